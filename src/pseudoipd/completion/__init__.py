@@ -1,0 +1,1 @@
+"""Derive, impute and check the summaries that trials did not report."""

@@ -1,0 +1,1 @@
+"""Fitted models: per-trial effects, two-stage, one-stage and binary."""
