@@ -1,0 +1,57 @@
+"""Writing tables to CSV and Excel, so that a label such as `=1+1` stays text."""
+
+import re
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pseudoipd.errors import DataError
+
+# A CSV file has no types, so spreadsheets run whatever starts like a formula, unless an apostrophe leads.
+# Text that already looks guarded gains another apostrophe, so that reading can always take one off.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def guard(cell: object) -> object:
+    """A cell that no spreadsheet takes for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguard(text: str) -> str:
+    """The text that `guard` was given."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def write_trials(frame: pd.DataFrame, path: str | PathLike[str]) -> Path:
+    """Write a table of arms as .csv, .tsv or .xlsx, without its empty columns."""
+    path = Path(path)
+    frame = frame.dropna(axis="columns", how="all")
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        return write_workbook({"Trials": frame}, path)
+    if suffix not in _SEPARATORS:
+        raise DataError(f"Cannot write {path.name}: end its name in .csv, .tsv or .xlsx.")
+    # Excel needs the byte-order mark to see that the file is UTF-8.
+    guarded = frame.map(guard).rename(columns=guard)
+    guarded.to_csv(path, sep=_SEPARATORS[suffix], index=False, encoding="utf-8-sig")
+    return path
+
+
+def write_workbook(sheets: Mapping[str, pd.DataFrame], path: str | PathLike[str]) -> Path:
+    """Write one worksheet for each frame."""
+    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+        for name, frame in sheets.items():
+            sheet = writer.book.add_worksheet(name)
+            # Left to itself, xlsxwriter turns some text into formulas and links.
+            sheet.add_write_handler(str, _write_text)
+            frame.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
+            sheet.autofit()
+    return Path(path)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
+    return sheet.write_string(row, column, text, *style) if text else None
