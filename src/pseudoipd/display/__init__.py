@@ -1,0 +1,1 @@
+"""Charts, tables and prose, shared by the explorer, the reports and the command line."""
