@@ -1,6 +1,7 @@
 """Wald intervals, the cap on Kenward-Roger's, and the prediction interval."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +22,9 @@ class Inference:
     df: Array
     margin: Array
     capped: NDArray[np.bool_]
+
+    def __getitem__(self, index: Any) -> "Inference":
+        return Inference(*(values[index] for values in vars(self).values()))
 
     @property
     def low(self) -> Array:

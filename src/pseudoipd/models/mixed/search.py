@@ -1,0 +1,72 @@
+"""Look for the highest maximum from several starts, since these likelihoods often have more than one."""
+
+from functools import cache
+
+import numpy as np
+
+from pseudoipd.models.intervals import Array
+from pseudoipd.models.mixed.blocks import Blocks
+from pseudoipd.models.mixed.likelihood import Variances
+from pseudoipd.models.mixed.newton import Optimum, climb
+
+_CHUNK = 12_000  # trials' blocks at a time: enough to hide NumPy's overhead, few enough to stay in cache
+
+
+def spreads(blocks: Blocks) -> tuple[Array, Array, Array]:
+    """For each random effect (B, q): the SD of the trials' own estimates, the least SE, and correlations."""
+    random = list(blocks.random)
+    estimates = blocks.data[random, -1]
+    centred = estimates - estimates.mean(-1, keepdims=True)
+    least = blocks.within[:, random, random].sum(0).min(-1).T
+    covariance = np.einsum("ibk,jbk->bij", centred, centred) / max(blocks.shape[1] - 1, 1)
+    sd = np.sqrt(np.einsum("bii->bi", covariance) + 0.25 * least)
+    return sd, np.sqrt(least), covariance / (sd[:, None] * sd[:, :, None])
+
+
+def placed(blocks: Blocks, sd: Array, root: Array) -> Variances:
+    """The point with G = diag(sd) root root' diag(sd), and the residual variances at their first guess."""
+    selection = np.eye(blocks.within.shape[1])[:, blocks.random]
+    log_scale = np.zeros((len(blocks.dof), len(root), blocks.shape[1] if blocks.per_trial else 1))
+    return Variances(selection * sd[:, None], root, log_scale)
+
+
+@cache
+def _depths(size: int) -> Array:
+    """Starts (S, q), each from 0 (as spread out as the trials' estimates) to 1 (next to no heterogeneity)."""
+    if size < 2:
+        return np.array([[0.0], [0.5], [1.0]])[: 3 if size else 1, :size]
+    single = np.eye(size)
+    return np.unique(np.concatenate([np.outer([0, 0.5, 1], np.ones(size)), single, 1 - single]), axis=0)
+
+
+def starts(blocks: Blocks) -> Variances:
+    """Every start for every member, start by start."""
+    sd, least, correlation = spreads(blocks)
+    size = len(blocks.random)
+    roots = ((0.2 * least / sd) ** _depths(size)[:, None])[..., None] * np.eye(size)
+    if not blocks.diagonal:
+        roots[0] = np.linalg.cholesky(correlation + 0.05 * np.eye(size))
+    return placed(blocks, np.tile(sd, (len(roots), 1)), np.concatenate(roots))
+
+
+def best_of(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
+    """The best end, for each member, of starts laid out start by start."""
+    batch, k = blocks.shape
+    members = np.arange(len(start.root))
+    chunks = np.array_split(members, min(len(members), 1 + len(members) * k // _CHUNK))
+    ends = [climb(blocks.take(chunk % batch), start.take(chunk), pinned) for chunk in chunks]
+    value, converged, iterations = (
+        np.concatenate([getattr(end, name) for end in ends]) for name in ("value", "converged", "iterations")
+    )
+    point = Variances(
+        np.concatenate([end.point.axes for end in ends]),
+        np.concatenate([end.point.root for end in ends]),
+        np.concatenate([end.point.log_scale for end in ends], 1),
+    )
+    best = (value - 1e-6 * converged).reshape(-1, batch).argmin(0) * batch + np.arange(batch)
+    return Optimum(point.take(best), value[best], converged[best], iterations[best])
+
+
+def maximise(blocks: Blocks) -> Optimum:
+    """The highest maximum that the standard starts reach."""
+    return best_of(blocks, starts(blocks))

@@ -1,0 +1,116 @@
+"""Two-stage meta-analysis: one effect per trial, then a random-effects pool."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from pseudoipd.models.effects import trial_effects
+from pseudoipd.models.fit import Contributions, Fit, estimate_of
+from pseudoipd.models.intervals import Array, prediction_interval
+from pseudoipd.models.pooling import Pooled, pool, tau2_interval
+from pseudoipd.models.request import continuous_measure, settings_for
+from pseudoipd.settings import Effect, Measure, Route, Settings, Tau2Method, label
+from pseudoipd.trials import Trials
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TwoStageFit(Fit):
+    """A pool of per-trial effects. `i2` is a percentage, and `q_p` the p value of Cochran's Q."""
+
+    tau2_method: Tau2Method
+    i2: float
+    q: float
+    q_p: float
+    loglik: float
+
+    @cached_property
+    def tau2_ci(self) -> tuple[float, float] | None:
+        """The Q-profile interval; None for a common effect or a single trial."""
+        if self.prediction is None:
+            return None
+        trials = self.contributions
+        low, high = tau2_interval(trials.estimate[None], trials.variance[None], self.level)[0]
+        return float(low), float(high)
+
+
+def two_stage(trials: Trials, effect: Effect = "ancova", **options: Any) -> TwoStageFit:
+    """Pool one effect from each trial.
+
+    `effect` is "ancova", "change", "followup", "baseline", "interaction" or "best". The options are fields
+    of `Settings`: chiefly `tau2_method`, `test`, `measure`, `standardiser` and `level`, and those of
+    `Trials.complete`.
+    """
+    settings = settings_for(trials, effect=effect, **options)
+    return fit_two_stage(trials, settings, effect)
+
+
+def fit_two_stage(
+    trials: Trials, settings: Settings, effect: Effect, prefer: Route | None = None
+) -> TwoStageFit:
+    """`two_stage`, from settings that are already validated."""
+    scale = continuous_measure(trials, settings)
+    summaries = trials.summaries(settings)
+    effects = trial_effects(summaries, effect, settings, prefer=prefer)
+    return pool_contributions(
+        effects.names,
+        effects.estimate[0],
+        effects.variance[0],
+        effects.routes,
+        settings,
+        name=label("effect", effect),
+        scale=scale,
+        left_out={**summaries.left_out, **effects.left_out},
+        notes=(*summaries.notes, *effects.notes),
+    )
+
+
+def pool_by(settings: Settings, y: Array, v: Array, design: Array | None = None) -> Pooled:
+    """`pool`, with the estimator, test and level that the settings ask for."""
+    return pool(
+        y, v, design=design, tau2_method=settings.tau2_method, test=settings.test, level=settings.level
+    )
+
+
+def pool_contributions(
+    names: Sequence[str],
+    y: Array,
+    v: Array,
+    routes: Sequence[str],
+    settings: Settings,
+    *,
+    name: str,
+    scale: Measure,
+    left_out: Mapping[str, str] | None = None,
+    notes: Sequence[str] = (),
+) -> TwoStageFit:
+    """Pool effects `y` with variances `v`, each of shape (K,)."""
+    pooled = pool_by(settings, y[None], v[None])
+    effect, tau2, q, k = estimate_of(pooled.effect), float(pooled.tau2[0]), float(pooled.q[0]), len(y)
+    heterogeneous = k > 1 and settings.tau2_method != "FE"
+    prediction = None
+    if heterogeneous:
+        df = np.inf if settings.test == "z" else k - 1
+        prediction = prediction_interval(effect.estimate, effect.se, effect.ci, tau2, df, settings.level)
+    if k == 1:
+        notes = (f"Only one trial ({names[0]}) is used, so this is its own result and not a pool.", *notes)
+    return TwoStageFit(
+        **vars(effect),
+        name=name,
+        tau2=tau2,
+        prediction=prediction,
+        scale=scale,
+        level=settings.level,
+        contributions=Contributions(tuple(names), y, v, pooled.weights[0], tuple(routes)),
+        left_out=dict(left_out or {}),
+        notes=tuple(dict.fromkeys(notes)),
+        boundary=heterogeneous and tau2 == 0,
+        tau2_method=settings.tau2_method,
+        i2=float(pooled.i2[0]),
+        q=q,
+        q_p=float(special.chdtrc(k - 1, q)) if k > 1 else np.nan,
+        loglik=float(pooled.loglik[0]),
+    )
