@@ -1,0 +1,107 @@
+"""Each method as a function from arms that report the same quantiles to candidate fits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from pseudoipd.errors import SettingsError
+from pseudoipd.quantiles.arms import Arms, Array
+from pseudoipd.quantiles.boxcox import fit_bc, fit_mln
+from pseudoipd.quantiles.candidates import Candidate
+from pseudoipd.quantiles.families import FAMILIES, Beta, Family, FamilyName, Normal
+from pseudoipd.quantiles.formulas import luo_mean, usual_columns, wan_sd
+from pseudoipd.quantiles.likelihood import fit_family
+from pseudoipd.quantiles.matching import match_family
+from pseudoipd.quantiles.rounding import unrounded
+from pseudoipd.settings import QuantileMethod
+
+Combine = Literal["average", "best"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `from_quantiles` that choose how to estimate."""
+
+    method: QuantileMethod = "ir"
+    family: FamilyName | None = None
+    combine: Combine = "average"
+    conditional: bool = True
+    share: bool = False
+    resolution: float | None = None
+
+    def __post_init__(self) -> None:
+        allowed = {"method": [*METHODS], "family": [None, *FAMILIES], "combine": ["average", "best"]}
+        for name, choices in allowed.items():
+            if getattr(self, name) not in choices:
+                raise SettingsError(f"{name} = {getattr(self, name)!r}: choose from {choices}.")
+        if self.family and self.method not in ("ir", "qe"):
+            raise SettingsError(f'Only "ir" and "qe" take a family; "{self.method}" does not.')
+        if self.resolution is not None and not 0 <= self.resolution < np.inf:
+            raise SettingsError(
+                f"resolution = {self.resolution!r}: give the rounding unit, such as 1 or 0.1."
+            )
+
+    def families(self, arms: Arms) -> list[type[Family]]:
+        if self.family:
+            return [FAMILIES[self.family]]
+        return [kind for kind in FAMILIES.values() if kind is not Beta or np.isfinite(arms.width)]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A method's fits, and the quantiles that it used."""
+
+    candidates: list[Candidate] = field(default_factory=list)
+    used: Array | None = None
+
+
+def _interval_regression(arms: Arms, options: Options) -> Attempt:
+    arms = unrounded(arms, options.resolution)
+    fits = [fit_family(kind, arms, conditional=options.conditional) for kind in options.families(arms)]
+    return Attempt(fits, arms.p)
+
+
+def _quantile_estimation(arms: Arms, options: Options) -> Attempt:
+    return Attempt([match_family(kind, arms) for kind in options.families(arms)], arms.p)
+
+
+def _luo(arms: Arms, options: Options, *, shi: bool) -> Attempt:
+    columns = usual_columns(arms.p, need_median=False)
+    if columns is None:
+        return Attempt()
+    rows, n, p, x = np.arange(len(arms)), arms.n, arms.p[columns], arms.values[:, columns]
+    mean = np.where(np.isnan(arms.mean) & (0.5 in p), luo_mean(n, p, x), arms.mean)
+    sd = wan_sd(n, p, x, shi=shi)
+    return Attempt([Candidate(Normal(mean[:, None], sd[:, None]), rows, mean, sd, np.zeros(len(n)))], p)
+
+
+def _box_cox(arms: Arms, options: Options, *, fit: Callable[[Arms], Candidate]) -> Attempt:
+    columns = usual_columns(arms.p)
+    if columns is None:
+        return Attempt()
+    arms = unrounded(arms.take(np.arange(len(arms)), columns), options.resolution, lift=False)
+    rows = np.flatnonzero(arms.values[:, 0] >= 0)
+    return Attempt([replace(fit(arms.take(rows)), rows=rows)], arms.p)
+
+
+@dataclass(frozen=True)
+class Method:
+    words: str
+    attempt: Callable[[Arms, Options], Attempt]
+    needs: str
+
+
+_USUAL = "a median with both quartiles or with the minimum and maximum"
+_POSITIVE = f"{_USUAL}, and no negative value"
+_SUPPORT = "values that a candidate distribution can take"
+METHODS = {
+    "ir": Method("interval regression", _interval_regression, _SUPPORT),
+    "luo_wan": Method("the Luo/Wan formulas", partial(_luo, shi=False), _USUAL),
+    "luo_shi": Method("the Luo/Shi formulas", partial(_luo, shi=True), _USUAL),
+    "qe": Method("quantile estimation", _quantile_estimation, _SUPPORT),
+    "bc": Method("the Box-Cox method", partial(_box_cox, fit=fit_bc), _POSITIVE),
+    "mln": Method("the MLN method", partial(_box_cox, fit=fit_mln), _POSITIVE),
+}
