@@ -238,10 +238,11 @@ def pool(
     tau2_method: Tau2Method = "REML",
     test: PoolTest = "capped-kr",
     level: float = 0.95,
+    tau2: Array | None = None,
 ) -> Pooled:
-    """Estimate tau2 and the coefficients. With no residual df, tau2 is 0 and the interval is normal."""
+    """Estimate the coefficients, and tau2 unless it is given. With no residual df the interval is normal."""
     data = Effects(y, v, design)
-    tau2 = _tau2(data, tau2_method)
+    tau2 = _tau2(data, tau2_method) if tau2 is None else tau2
     fit = data.at(tau2)
     if tau2_method == "FE" and test in ("capped-kr", "kenward-roger"):
         test = "z"
