@@ -90,6 +90,11 @@ class Arms:
         """Each value's position in its sorted sample, fractions allowed: (A, k)."""
         return 1 + self.p * (self.n[:, None] - 1)
 
+    @property
+    def positions(self) -> Array:
+        """Blom's plotting positions: about the probability below each value, and never 0 or 1."""
+        return (self.ranks - 0.375) / (self.n[:, None] + 0.25)
+
 
 def _checked(bounds: Bounds | None) -> Bounds | None:
     if bounds is None:

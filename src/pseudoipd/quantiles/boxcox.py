@@ -115,6 +115,8 @@ def _luo_wan(arms: Arms, y: Array) -> tuple[Array, Array]:
 
 
 def _candidate(arms: Arms, power: Array, location: Array, scale: Array) -> Candidate:
+    # A power near 0 is nearly a logarithm, which sends a value of 0 towards minus infinity.
+    scale = np.where((arms.values[:, 0] == 0) & (power < 0.1), np.nan, scale)
     fitted = PowerNormal(*(each[:, None] for each in (power, location, scale, arms.at(0.5))))
     mean, sd = fitted.moments()
     return Candidate(fitted, np.arange(len(arms)), mean[:, 0], sd[:, 0], np.zeros(len(arms)))

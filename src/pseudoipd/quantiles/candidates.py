@@ -10,7 +10,7 @@ from pseudoipd.quantiles.families import Beta, Distribution, Family, Normal
 from pseudoipd.quantiles.search import Minimum, newton
 
 # With less relative spread than this, the skewed families' formulas lose their digits.
-_LEAST_VARIATION = 1e-4
+_LEAST_VARIATION = 2.0**-10
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from pseudoipd.errors import ApproximationWarning, DataError, Problem, SettingsError
 from pseudoipd.quantiles import checks
@@ -22,6 +23,7 @@ from pseudoipd.quantiles.rounding import has_ties, rounding_unit
 from pseudoipd.settings import QuantileMethod
 
 _SD_DOUBT = 0.5
+_LONG_TAIL = 4
 _LOST_TAILS = 0.1
 
 
@@ -67,7 +69,7 @@ def from_quantiles(
     if family == "beta" and np.isinf(arms.width):
         raise SettingsError('family = "beta" needs the bounds of the scale, such as bounds=(0, 100).')
     table = _convert(arms, options, fall_back=False)
-    single = all(np.ndim(given) == 0 for given in (n, mean, *dict(quantiles).values()))
+    single = all(np.asarray(given).ndim == 0 for given in (n, mean, *dict(quantiles).values()))
 
     def problem(row: int, message: str) -> Problem:
         return Problem(message, arm=None if single else f"arm at index {row}")
@@ -134,8 +136,11 @@ def _convert(arms: Arms, options: Options, *, fall_back: bool) -> TableConversio
             methods[row], how[row] = name, source.how[row] + (", given the mean" if given[row] else "")
         for row, text in _doubts(arms, source, rows_used):
             cautions[row].append(text)
-        for fit in source.candidates:
-            candidates.append(replace(fit, score=np.where(rows_used[fit.rows], fit.score, -np.inf)))
+        candidates += [
+            replace(fit, score=np.where(rows_used[fit.rows], fit.score, -np.inf))
+            for fit in source.candidates
+            if rows_used[fit.rows].any()
+        ]
     for row in np.flatnonzero(fell_back).tolist():
         cautions[row].append(f"{refusal}, so interval regression was used")
     weights = np.where(fell_back[:, None], default.weights, chosen.weights)
@@ -157,9 +162,13 @@ def _convert(arms: Arms, options: Options, *, fall_back: bool) -> TableConversio
 
 def _doubts(arms: Arms, estimates: Estimates, among: Mask) -> Iterator[tuple[int, str]]:
     for rows, alike in arms.alike(among):
-        if len(alike.p) < 5 and (alike.p[0] > 0 or alike.p[-1] < 1):
+        if len(alike.p) < 5:
             for row in rows[has_ties(alike)].tolist():
-                yield row, "tied quantiles without a range say little about the SD, which may be far out"
+                yield row, "so few quantiles, with a tie among them, give only a rough mean and SD"
+        z = ndtri(alike.positions)
+        normal_sd = np.ptp(alike.values, axis=1) / np.ptp(z, axis=1)
+        for row in rows[estimates.sd[rows] > _LONG_TAIL * normal_sd].tolist():
+            yield row, "the SD comes mostly from a fitted tail, far beyond the reported values"
         if not np.isnan(alike.mean).all():
             least, most = checks.possible_means(alike)
             rounding = rounding_unit(alike.values) / 2

@@ -85,6 +85,13 @@ def _line(scores: Array, y: Array) -> tuple[Array, Array]:
     return y.mean(axis=-1) - slope * centre[..., 0], slope
 
 
+def _gamma_kernel(shape: Array, ratio: Array | float) -> Array:
+    """log(x f(x)) for a gamma density f, at x = ratio * mean, without cancellation at a large shape."""
+    stirling = np.log(shape / (2 * np.pi)) / 2 - (1 / 12 - (1 / 360 - 1 / 1260 / shape**2) / shape**2) / shape
+    constant = np.where(shape > 50, stirling, shape * np.log(shape) - shape - special.gammaln(shape))
+    return constant + shape * (np.log(ratio) - (ratio - 1))
+
+
 @dataclass(frozen=True)
 class Normal(Family):
     name = "normal"
@@ -183,7 +190,7 @@ class Gamma(Family):
         return 3 * np.log(root), 3 * slope / root
 
     def logpdf(self, x: Array) -> Array:
-        return self.shape * np.log(x / self.scale) - x / self.scale - special.gammaln(self.shape) - np.log(x)
+        return _gamma_kernel(self.shape, x / (self.shape * self.scale)) - np.log(x)
 
     def cdf(self, x: Array) -> Array:
         return special.gammainc(self.shape, x / self.scale)
@@ -264,9 +271,10 @@ class Beta(Family):
         return np.log(a / b), np.sqrt(1 / a + 1 / b)
 
     def logpdf(self, x: Array) -> Array:
-        share = x / self.width
-        kernel = (self.a - 1) * np.log(share) + (self.b - 1) * np.log1p(-share)
-        return kernel - special.betaln(self.a, self.b) - np.log(self.width)
+        share, total = x / self.width, self.a + self.b
+        below = _gamma_kernel(self.a, share * total / self.a)
+        above = _gamma_kernel(self.b, (1 - share) * total / self.b)
+        return below + above - _gamma_kernel(total, 1.0) - np.log(x * (1 - share))
 
     def cdf(self, x: Array) -> Array:
         return special.betainc(self.a, self.b, x / self.width)

@@ -38,7 +38,7 @@ def fit_family(kind: type[Family], arms: Arms, *, conditional: bool) -> Candidat
     def loss(family: Family, among: Index) -> Array:
         return -loglik(family, x[among], hidden[among], upper)
 
-    start = kind.guess(x, (arms.ranks - 0.375) / (n[:, None] + 0.25), arms.width)
+    start = kind.guess(x, arms.positions, arms.width)
     family, found = best_fit(kind, arms, loss, start)
     mean, sd = (moment[:, 0] for moment in family.moments())
 

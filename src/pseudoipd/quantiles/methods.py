@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from pseudoipd.quantiles.families import FAMILIES, Beta, Family, FamilyName, Nor
 from pseudoipd.quantiles.formulas import luo_mean, usual_columns, wan_sd
 from pseudoipd.quantiles.likelihood import fit_family
 from pseudoipd.quantiles.matching import match_family
-from pseudoipd.quantiles.rounding import unrounded
+from pseudoipd.quantiles.rounding import unrounded, untied
 from pseudoipd.settings import QuantileMethod
 
 Combine = Literal["average", "best"]
@@ -33,7 +33,7 @@ class Options:
     resolution: float | None = None
 
     def __post_init__(self) -> None:
-        allowed = {"method": [*METHODS], "family": [None, *FAMILIES], "combine": ["average", "best"]}
+        allowed = {"method": (*METHODS,), "family": (None, *FAMILIES), "combine": get_args(Combine)}
         for name, choices in allowed.items():
             if getattr(self, name) not in choices:
                 raise SettingsError(f"{name} = {getattr(self, name)!r}: choose from {choices}.")
@@ -61,7 +61,20 @@ class Attempt:
 def _interval_regression(arms: Arms, options: Options) -> Attempt:
     arms = unrounded(arms, options.resolution)
     fits = [fit_family(kind, arms, conditional=options.conditional) for kind in options.families(arms)]
-    return Attempt(fits, arms.p)
+    return Attempt(fits if options.family else [_within_reason(fit, arms) for fit in fits], arms.p)
+
+
+def _within_reason(fit: Candidate, arms: Arms) -> Candidate:
+    """Rule out a skewed family whose SD no sample on this scale could have, and cap the normal's.
+
+    Fitted to quartiles alone, a lognormal can have an SD so vast that even a tiny weight ruins the average.
+    """
+    n, height = arms.n[fit.rows], fit.mean - arms.origin
+    between_bounds = np.sqrt(height * (arms.width - height) * n / (n - 1)) if arms.width < np.inf else np.inf
+    if isinstance(fit.distribution, Normal):
+        return replace(fit, sd=np.minimum(fit.sd, between_bounds))
+    possible = fit.sd <= np.minimum(height * np.sqrt(n), between_bounds)
+    return replace(fit, score=np.where(possible, fit.score, -np.inf))
 
 
 def _quantile_estimation(arms: Arms, options: Options) -> Attempt:
@@ -82,9 +95,9 @@ def _box_cox(arms: Arms, options: Options, *, fit: Callable[[Arms], Candidate]) 
     columns = usual_columns(arms.p)
     if columns is None:
         return Attempt()
-    arms = unrounded(arms.take(np.arange(len(arms)), columns), options.resolution, lift=False)
     rows = np.flatnonzero(arms.values[:, 0] >= 0)
-    return Attempt([replace(fit(arms.take(rows)), rows=rows)], arms.p)
+    arms = untied(arms.take(rows, columns), options.resolution)
+    return Attempt([replace(fit(arms), rows=rows)], arms.p)
 
 
 @dataclass(frozen=True)
@@ -95,7 +108,7 @@ class Method:
 
 
 _USUAL = "a median with both quartiles or with the minimum and maximum"
-_POSITIVE = f"{_USUAL}, and no negative value"
+_POSITIVE = f"{_USUAL}, no negative value, and no 0 among very skewed values"
 _SUPPORT = "values that a candidate distribution can take"
 METHODS = {
     "ir": Method("interval regression", _interval_regression, _SUPPORT),

@@ -6,13 +6,16 @@ import numpy as np
 
 from pseudoipd.quantiles.arms import Arms, Array, Mask
 
+# A few values can share a large divisor by chance: 0, 0 and 18 were not rounded to the nearest 18.
+_LEAST_STEPS_IN_RANGE = 20
+
 
 def rounding_unit(values: Array) -> Array:
     """Each row's greatest common divisor. Unlike a count of decimals, it follows a change of unit."""
     finest = 1e-4 * (values[:, -1] - values[:, 0])
     unit = np.zeros(len(values))
-    for column in np.abs(values).T:
-        remainder = column
+    # Taking the gaps first keeps Euclid's rounding errors small when the values are far from 0.
+    for remainder in [*np.diff(values).T, np.abs(values[:, 0])]:
         while (going := remainder > 1e-3 * finest).any():
             nearest = np.abs(unit - remainder * np.round(unit / remainder))
             unit, remainder = np.where(going, remainder, unit), np.where(going, nearest, 0)
@@ -23,22 +26,37 @@ def has_ties(arms: Arms) -> Mask:
     return (np.diff(arms.values) == 0).any(axis=1)
 
 
-def unrounded(arms: Arms, resolution: float | None, *, lift: bool = True) -> Arms:
-    """Spread tied values evenly over their rounding interval, which ends at any bound of the scale.
+def unrounded(arms: Arms, resolution: float | None) -> Arms:
+    """Spread ties, and move a lone value on a bound a quarter of a unit inside. A minimum of 0 is a bound.
 
-    With `lift`, a lone value on a bound goes to the middle of that interval, a quarter of a unit inside.
-    A minimum of 0 counts as a bound; a quartile of 0 alone may have negative values below it.
+    Where a pile of values sits on the floor and little else is reported, the floor is ignored, which leaves
+    only the normal family. The others would take their whole shape from the spacing invented here.
     """
     x = arms.values
     low, high = arms.bounds or (-np.inf, np.inf)
     floor = np.where((arms.bounds is None) & (arms.at(0) == 0), 0, low)[:, None]
+    if arms.p[-1] < 1 or len(arms.p) <= 3:
+        floor = np.where(((x == floor) & (arms.p > 0)).any(axis=1, keepdims=True), -np.inf, floor)
+    return _spread(arms, resolution, floor, high, also=(x == floor) | (x == high))
+
+
+def untied(arms: Arms, resolution: float | None) -> Arms:
+    """Spread the ties of non-negative values, and move nothing else."""
+    return _spread(arms, resolution, np.zeros(1), np.inf, also=False)
+
+
+def _spread(arms: Arms, resolution: float | None, floor: Array, ceiling: float, also: Mask | bool) -> Arms:
+    """Place equal values evenly over their rounding interval, cut off at the floor and the ceiling."""
+    x = arms.values
     same = x[:, :, None] == x[:, None, :]
     count, place = same.sum(axis=2), np.tril(same, -1).sum(axis=2)
-    moves = (count > 1) | (lift & ((x == floor) | (x == high)))
+    moves = (count > 1) | also
     if not moves.any():
         return arms
-    unit = rounding_unit(x - arms.origin) if resolution is None else np.full(len(x), resolution)
-    gaps = np.diff(x)
-    half = np.minimum(unit, np.where(gaps > 0, gaps, np.inf).min(axis=1))[:, None] / 2
-    start, end = np.maximum(x - half, floor), np.minimum(x + half, high)
+    if resolution is None:
+        unit = np.fmin(rounding_unit(x - arms.origin), (arms.at(1) - arms.at(0)) / _LEAST_STEPS_IN_RANGE)
+    else:
+        gaps = np.diff(x)
+        unit = np.minimum(resolution, np.where(gaps > 0, gaps, np.inf).min(axis=1))
+    start, end = np.maximum(x - unit[:, None] / 2, floor), np.minimum(x + unit[:, None] / 2, ceiling)
     return replace(arms, values=np.where(moves, start + (end - start) * (place + 0.5) / count, x))
