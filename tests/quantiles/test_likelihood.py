@@ -33,6 +33,7 @@ def plain_loglik(distribution, quantiles):
 
 @pytest.mark.parametrize("family", PLAIN)
 @pytest.mark.parametrize("report", REPORTS)
+@pytest.mark.filterwarnings("ignore:divide by zero")  # Powell tries absurd parameters
 def test_the_fit_is_the_maximum_of_the_likelihood(family, report):
     quantiles = REPORTS[report]
     found = optimize.minimize(
