@@ -1,0 +1,93 @@
+"""Fit a batch of reviews and give their intervals. Arrays in, arrays out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from pseudoipd.models.counts.catalogue import MODELS, model_of, obstacles, unused, varies
+from pseudoipd.models.counts.solution import Solution
+from pseudoipd.models.counts.tables import Mask
+from pseudoipd.models.intervals import Array, Inference, wald
+from pseudoipd.models.pooling import pool, tau2_interval
+from pseudoipd.settings import PoolTest, Settings
+
+_TRIALS_AT_ONCE = 4000
+_TEST_OF_DF: dict[str, PoolTest] = {"studies": "t", "normal": "z", "kenward-roger": "kenward-roger"}
+
+
+@dataclass(frozen=True)
+class BinaryBatch:
+    """Shape (B,), or (B, 2) for `tau2_ci`. Numbers are NaN unless an estimate `exists` and `converged`."""
+
+    effect: Inference
+    tau2: Array
+    tau2_ci: Array
+    exists: Mask
+    converged: Mask
+
+
+def interval_rule(settings: Settings) -> PoolTest:
+    """The test that applies. Only the two-stage pool has Hartung-Knapp's; the others take its t."""
+    if settings.binary_model == "two_stage":
+        return settings.test if varies(settings) or settings.test in ("t", "knha", "adhoc") else "z"
+    if not MODELS[settings.binary_model].random:
+        return "z"
+    if settings.test == "capped-kr":
+        return _TEST_OF_DF.get(settings.df, "capped-kr")
+    return "t" if settings.test in ("knha", "adhoc") else settings.test
+
+
+def infer(solution: Solution, settings: Settings) -> Inference:
+    """The effect's interval. The standard error is always the model's own.
+
+    t on K - 1 df is too narrow when a few trials hold most of the weight. The default is therefore never
+    narrower than the capped Kenward-Roger interval of the trials' working contrasts, and `df` is lowered
+    until t(df) se has that width, so that the p value agrees with the interval.
+    """
+    if solution.effect is not None:
+        return solution.effect
+    rule, level = interval_rule(settings), settings.level
+    df = np.inf if rule == "z" else np.isfinite(solution.within).sum(axis=1) - 1.0
+    plain = wald(solution.estimate, solution.se, df, level)
+    if rule in ("z", "t"):
+        return plain
+    floor = pool(solution.contrasts, solution.within, test=rule, level=level).effect
+    wider = floor.margin > plain.margin
+    lowered = np.nan_to_num(special.stdtridf((1 + level) / 2, floor.margin / plain.se))
+    df, margin = np.where(wider, lowered, plain.df), np.where(wider, floor.margin, plain.margin)
+    return Inference(plain.estimate, plain.se, df, margin, wider & floor.capped)
+
+
+def tau2_limits(solution: Solution, level: float) -> Array:
+    """The Q-profile interval (B, 2) of the working contrasts, stretched if need be to hold the estimate."""
+    low, high = tau2_interval(solution.contrasts, solution.within, level).T
+    return np.column_stack([np.minimum(low, solution.tau2), np.maximum(high, solution.tau2)])
+
+
+def succeeded(solution: Solution) -> Mask:
+    return np.asarray(solution.converged & np.isfinite(solution.estimate + solution.se) & (solution.se > 0))
+
+
+@np.errstate(all="ignore")
+def binary_batch(events: Array, n: Array, settings: Settings) -> BinaryBatch:
+    """Fit the settings' model to counts (B, K, 2), control then treatment. n = 0 drops a trial."""
+    model = model_of(settings)
+    kept = ~unused(events, n, settings)[..., None]
+    events, n = 1.0 * events * kept, 1.0 * n * kept
+    exists = ~np.any(list(obstacles(events, n, settings).values()), axis=0)
+    numbers, limits = np.full((5, len(n)), np.nan), np.full((len(n), 2), np.nan)
+    converged, capped = np.zeros((2, len(n)), dtype=bool)
+
+    members, width = np.flatnonzero(exists), max(_TRIALS_AT_ONCE // n.shape[1], 1)
+    for start in range(0, len(members), width):
+        rows = members[start : start + width]
+        solution = model.solve(events[rows], n[rows], settings)
+        effect, good = infer(solution, settings), succeeded(solution)
+        values = effect.estimate, effect.se, effect.df, effect.margin, solution.tau2
+        numbers[:, rows] = np.where(good, values, np.nan)
+        converged[rows], capped[rows] = good, effect.capped
+        if varies(settings):
+            limits[rows[good]] = tau2_limits(solution, settings.level)[good]
+    estimate, se, df, margin, tau2 = numbers
+    return BinaryBatch(Inference(estimate, se, df, margin, capped), tau2, limits, exists, converged)

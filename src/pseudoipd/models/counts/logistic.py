@@ -1,0 +1,94 @@
+"""The logistic models by maximum likelihood: where to start, and what to read off at the maximum."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pseudoipd.models.counts.likelihood import COMMON, RANDOM, STRATIFIED, Design, Maximum, Point, maximise
+from pseudoipd.models.counts.solution import Solution, slope_only
+from pseudoipd.models.counts.tables import arm_logits, log_binomial_coefficients, working_contrasts
+from pseudoipd.models.intervals import Array
+
+_ROUGH, _FINE = 1e-3, 1e-10
+
+# A giant trial can give the likelihood a second maximum near tau2 = 0. Each start shrinks the observed
+# SDs of the (slope, intercept) by these factors.
+_SHRINK = np.array([[0.7, 0.8], [0.03, 0.8], [0.03, 0.03]])
+
+
+def _starts(design: Design, events: Array, n: Array, shrink: Array) -> Point:
+    """One start per row of `shrink` for each member; the starts are the slower axis."""
+    logits, variances = arm_logits(events, n)
+    present = n[..., 0] > 0
+    observed = np.array([logits[..., 1] - logits[..., 0], logits.mean(axis=-1)])
+    within = variances.sum(axis=-1) * np.array([1, 0.25])[:, None, None]
+    sd = np.sqrt(observed.var(axis=-1, where=present) + 0.05) * shrink[:, :, None]
+    weight = present / (within + sd[..., None] ** 2)
+    effect, intercept = (np.vecdot(weight, observed) / weight.sum(axis=-1)).swapaxes(0, 1).reshape(2, -1)
+    tau, sigma = sd.swapaxes(0, 1).reshape(2, -1)
+    own = np.tile(observed[1], (len(shrink), 1)) * design.own_intercepts
+    if design.own_intercepts:
+        shared = [effect, tau][: design.loadings.shape[1] - 1]
+    else:
+        a = np.hypot(sigma, tau / 2)
+        shared = [effect, intercept, a, (sigma**2 - tau**2 / 4) / a, sigma * tau / a]
+    return Point(np.array(shared).T, own, np.tile(logits, (len(shrink), 1, 1)))
+
+
+def _search(design: Design, events: Array, n: Array, nodes: int, shrink: Array) -> Maximum:
+    """Explore from every start by Laplace's approximation, then polish the best by quadrature."""
+    copies = (len(shrink), 1, 1)
+    starts = _starts(design, events, n, shrink)
+    scouts = maximise(design, starts, np.tile(events, copies), np.tile(n, copies), 1, _ROUGH)
+    best = scouts.loglik.reshape(len(shrink), -1).argmax(axis=0) * len(n) + np.arange(len(n))
+    top = maximise(design, Point(*(part[best] for part in scouts.point)), events, n, nodes, _FINE)
+    return top._replace(iterations=top.iterations + scouts.iterations[best])
+
+
+def _solution(design: Design, top: Maximum, events: Array, n: Array, nodes: int, between: Array) -> Solution:
+    estimate, se = top.point.shared[:, 0], np.sqrt(top.covariance[:, 0, 0])
+
+    def quadrature_error() -> Array:
+        # An infinite tolerance takes a single Newton step.
+        finer = maximise(design, top.point, events, n, max(2 * nodes + 1, 9), np.inf)
+        shifts = finer.point.shared[:, 0] - estimate, np.sqrt(finer.covariance[:, 0, 0]) - se
+        return np.abs(shifts).max(axis=0) / se
+
+    return Solution(
+        estimate,
+        se,
+        *working_contrasts(events, n, top.point.logits),
+        top.converged,
+        between,
+        loglik=top.loglik + log_binomial_coefficients(events, n),
+        iterations=top.iterations,
+        quadrature_error=None if design is COMMON else quadrature_error,
+    )
+
+
+def fit_common(events: Array, n: Array) -> Solution:
+    """One intercept per trial and one log odds ratio."""
+    top = maximise(COMMON, _starts(COMMON, events, n, np.zeros((1, 2))), events, n, 1, _FINE)
+    return _solution(COMMON, top, events, n, 1, np.zeros((len(n), 2, 2)))
+
+
+def fit_stratified(events: Array, n: Array, nodes: int) -> Solution:
+    """One intercept per trial and a random slope."""
+    top = _search(STRATIFIED, events, n, nodes, _SHRINK[:2])
+    return _solution(STRATIFIED, top, events, n, nodes, slope_only(top.point.shared[:, 1] ** 2))
+
+
+def fit_random(events: Array, n: Array, nodes: int) -> Solution:
+    """A random intercept and a random slope, correlated."""
+    # The grid treats the two arms differently. Ordering them by their data keeps the labels from mattering.
+    information = (events * (n - events) / np.maximum(n, 1)).sum(axis=1)
+    sign = np.where(information[:, 0] < information[:, 1], -1.0, 1.0)
+    events, n = (np.where(sign[:, None, None] < 0, arms[..., ::-1], arms) for arms in (events, n))
+
+    top = _search(RANDOM, events, n, nodes, _SHRINK)
+    _, intercept, a, b, c = top.point.shared.T
+    root = np.array([[sign * (b - a), sign * c], [(a + b) / 2, c / 2]]).transpose(2, 0, 1)
+    fit = _solution(RANDOM, top, events, n, nodes, root @ root.mT)
+    return replace(
+        fit, estimate=sign * fit.estimate, contrasts=sign[:, None] * fit.contrasts, intercept=intercept
+    )

@@ -1,0 +1,72 @@
+"""What a relative effect means for patients at a given risk."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from pseudoipd.errors import SettingsError
+from pseudoipd.models.counts.result import BinaryFit
+
+
+@dataclass(frozen=True)
+class AbsoluteRisks:
+    """Proportions; `difference` is treated minus control. The intervals take the control risk as known."""
+
+    control_risk: float
+    source: str
+    treated_risk: float
+    treated_ci: tuple[float, float]
+    level: float
+
+    @property
+    def difference(self) -> float:
+        return self.treated_risk - self.control_risk
+
+    @property
+    def difference_ci(self) -> tuple[float, float]:
+        return self.treated_ci[0] - self.control_risk, self.treated_ci[1] - self.control_risk
+
+    @property
+    def nnt(self) -> float:
+        """The number treated for one event more or fewer."""
+        return 1 / abs(self.difference) if self.difference else math.inf
+
+    @property
+    def sentence(self) -> str:
+        # Enough people that the control arm has at least ten events.
+        people = max(1000, 10 ** math.ceil(1 - math.log10(self.control_risk or 1)))
+        control, treated, low, high = (
+            round(people * risk) for risk in (self.control_risk, self.treated_risk, *self.treated_ci)
+        )
+
+        def change(count: int) -> str:
+            return f"{abs(count - control):,} {'more' if count > control else 'fewer'}"
+
+        return (
+            f"If {control:,} in {people:,} control patients have the event ({self.source}), then {treated:,} "
+            f"treated patients would: {change(treated)} "
+            f"({100 * self.level:g}% CI {change(low)} to {change(high)})."
+        )
+
+
+def absolute_risks(fit: BinaryFit, control_risk: float | None = None) -> AbsoluteRisks:
+    """Apply the pooled effect to a control risk: by default the setting's, or else the trials' median."""
+    risk, source = fit.settings.control_risk if control_risk is None else control_risk, "the chosen risk"
+    if risk is None:
+        risk, source = float(np.median(fit.events[:, 0] / fit.n[:, 0])), "the median of the trials"
+        if not 0 < risk < 1:
+            risk, source = float(fit.events[:, 0].sum() / fit.n[:, 0].sum()), "all control arms together"
+    elif not 0 < risk < 1:
+        raise SettingsError(f"control_risk is a proportion between 0 and 1, such as 0.2 for 20%; got {risk}.")
+
+    effects = np.array([fit.estimate, *fit.ci])
+    if fit.scale == "OR":
+        treated = special.expit(special.logit(risk) + np.clip(effects, -700, 700))
+    else:
+        treated = np.clip(
+            risk * np.exp(np.minimum(effects, 700)) if fit.scale == "RR" else risk + effects, 0, 1
+        )
+    middle, low, high = treated.tolist()
+    return AbsoluteRisks(risk, source, middle, (low, high), fit.level)
