@@ -1,0 +1,52 @@
+"""SDs for arms that report too few: from the same visit, in the trial's other arms and then in other trials."""
+
+import numpy as np
+
+from pseudoipd.completion.cells import BORROWED, ESTIMATED, Cells
+from pseudoipd.completion.scales import scale_codes, spans_tenfold
+from pseudoipd.completion.table import Index, Mask
+
+
+def lacks(cells: Cells, visit: str) -> Mask:
+    """The arms that need this visit's SD. Two of the three SDs are enough: the third follows from r."""
+    baseline, followup, change = (cells.known(f"sd_{of}") for of in ("baseline", "followup", "change"))
+    too_few = baseline.astype(int) + followup + change < 2
+    wanted = cells.known(f"mean_{visit}")
+    if visit == "followup":
+        wanted = wanted | (baseline & cells.known("mean_change"))
+    if visit == "change":
+        wanted = wanted & ~followup
+    return too_few & wanted & ~cells.known(f"sd_{visit}")
+
+
+def borrow_sds(cells: Cells, arms: Mask, standardised: bool) -> None:
+    """Fill the SDs that these arms need from those that they have, pooled with weights n - 1.
+
+    Trials that name no scale lend to each other only if nothing suggests that their scales differ.
+    """
+    visits = [visit for visit in ("followup", "baseline", "change") if (arms & lacks(cells, visit)).any()]
+    if not visits:
+        return
+    scale = scale_codes(cells.table)
+    unnamed = scale == 0
+    doubtful = standardised or len(set(scale[arms])) > 2 or spans_tenfold(cells, arms & unnamed)
+    named = cells.table.trial_text("scale") != ""
+    for pool, among, how in (
+        (cells.table.trial, arms, "borrowed from the trial's other arm at the same visit"),
+        (
+            scale,
+            arms & (named | (not doubtful)),
+            "borrowed from other trials on this scale at the same visit",
+        ),
+    ):
+        for visit in visits:
+            _borrow(cells, visit, pool, among & cells.known("n"), how)
+
+
+def _borrow(cells: Cells, visit: str, pool: Index, arms: Mask, how: str) -> None:
+    field = f"sd_{visit}"
+    lends = arms & cells.known(field) & (cells.grade(field) <= ESTIMATED)
+    df = np.bincount(pool, np.where(lends, cells["n"] - 1, 0))
+    squares = np.bincount(pool, np.where(lends, (cells["n"] - 1) * cells[field] ** 2, 0))
+    pooled = np.sqrt(squares / np.where(df > 0, df, np.nan))[pool]
+    cells.fill(field, arms & lacks(cells, visit) & ~np.isnan(pooled), pooled, how, BORROWED)

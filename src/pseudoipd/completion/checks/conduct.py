@@ -1,0 +1,135 @@
+"""Checks of how a trial went, and of whether a comparison of means suits it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import stdtr
+
+from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
+from pseudoipd.completion.checks.finding import VISIT_WORDS, Finding, controls, rounding
+from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
+from pseudoipd.completion.table import Index, Mask, Table
+from pseudoipd.completion.validation import has_contrast
+
+_HEAVY_LOSS = 0.2
+_UNEVEN_LOSS = 0.15
+# A normal distribution with its mean this many SDs above zero has a tenth of its values below zero.
+_SKEWED_BELOW = 1.28
+
+
+def _one_per_trial(table: Table, arms: Mask) -> Index:
+    rows = np.flatnonzero(arms)
+    return rows[np.unique(table.trial[rows], return_index=True)[1]]
+
+
+def baseline_imbalance(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    control = controls(table)
+    mean, n = cells["mean_baseline"], cells["_n_baseline"]
+    variance = cells["sd_baseline"] ** 2 / n
+    total = variance + variance[control]
+    gap = np.abs(mean - mean[control]) - 2 * rounding(table, "mean_baseline")
+    welch_df = total**2 / (variance**2 / (n - 1) + variance[control] ** 2 / (n[control] - 1))
+    p = 2 * stdtr(welch_df, -np.maximum(gap, 0) / np.sqrt(total))
+    exact = cells.grade("mean_baseline", "sd_baseline") <= DERIVED
+    tested = table.treated & exact & exact[control] & ~marked_cluster(table) & ~np.isnan(p)
+    # One clean sheet in a hundred raises this, however many trials it has.
+    for arm in np.flatnonzero(tested & (p < 0.01 / max(tested.sum(), 10))):
+        yield Finding(
+            arm,
+            ("mean_baseline", "sd_baseline"),
+            f"The baseline mean is {mean[arm]:.4g}, against {mean[control[arm]]:.4g} in the control arm: too far apart for "
+            f"chance (p {f'= {p[arm]:.1g}' if p[arm] >= 1e-4 else '< 0.0001'}). Check for a miscopied mean or an SE typed as an SD, and "
+            "whether the trial was randomised. Prefer ANCOVA, which adjusts for it.",
+        )
+
+
+def skewed(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table, seen = cells.table, np.zeros(len(cells.table), bool)
+    lowest = [
+        cells[f"{statistic}_{visit}"]
+        for statistic in ("mean", "min", "q1")
+        for visit in ("baseline", "followup")
+    ]
+    never_negative = not (np.array(lowest) < 0).any()
+    for visit in ("baseline", "followup"):
+        mean, sd = cells[f"mean_{visit}"], cells[f"sd_{visit}"]
+        near_zero = never_negative & (mean < _SKEWED_BELOW * sd) & (cells.grade(f"sd_{visit}") <= ESTIMATED)
+        q1, median, q3 = (table[f"{statistic}_{visit}"] for statistic in ("q1", "median", "q3"))
+        # Under normality, q3 + q1 - 2 median has an SE of 1.36 IQR / √n.
+        slack = (
+            4 * rounding(table, f"q1_{visit}", f"median_{visit}", f"q3_{visit}")
+            if table.has(f"q1_{visit}").any()
+            else 0
+        )
+        lopsided = np.abs(q3 + q1 - 2 * median) - slack > 3.5 * 1.36 * (q3 - q1) / np.sqrt(cells["n"])
+        for arm in _one_per_trial(table, (near_zero | lopsided) & ~seen):
+            if near_zero[arm]:
+                columns: tuple[str, ...] = (f"mean_{visit}", f"sd_{visit}")
+                sign = f"mean ({mean[arm]:.4g}) is close to zero for its SD ({sd[arm]:.4g}), so an outcome that cannot be negative is skewed"
+            else:
+                columns = (f"q1_{visit}", f"median_{visit}", f"q3_{visit}")
+                sign = f"median ({median[arm]:.4g}) is far from the middle of its quartiles, so the outcome is skewed"
+            advice = "Intervals from small trials are then approximate; see whether the result holds without this one."
+            yield Finding(arm, columns, f"The {VISIT_WORDS[visit]} {sign}. {advice}")
+        seen |= table.anywhere_in_trial(near_zero | lopsided)
+
+
+def loss_to_followup(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    if "n_baseline" not in table.numbers:
+        return
+    before, after, control = table["n_baseline"], table["n"], controls(table)
+    lost = 1 - after / before
+    # One or two people make a large share of a small arm.
+    uneven = (np.abs(lost - lost[control]) > _UNEVEN_LOSS) & (
+        np.fmax(before - after, (before - after)[control]) > 2
+    )
+    for arm in np.flatnonzero((lost > _HEAVY_LOSS + 1e-9) | uneven):
+        against = f", against {lost[control[arm]]:.0%} in the control arm" if uneven[arm] else ""
+        yield Finding(
+            arm,
+            ("n_baseline", "n"),
+            f"n goes from {before[arm]:g} to {after[arm]:g}, a loss of {lost[arm]:.0%}{against}. The follow-up n is used, but the "
+            "baseline describes other people too. Use the completers' baseline if it is given, or try excluding the trial.",
+        )
+    for arm in np.flatnonzero(after > before):
+        message = f"n rises from {before[arm]:g} to {after[arm]:g}. The two may be swapped; check the paper. The follow-up n is used."
+        yield Finding(arm, ("n_baseline", "n"), message)
+
+
+def fractional_count(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    for field in ("n", "events"):
+        for arm in np.flatnonzero(table[field] % 1 > 0):
+            yield Finding(
+                arm,
+                (field,),
+                f"{field} is {table[field][arm]:g}, not a whole number. It may be a percentage, a total split between arms, or "
+                "already corrected for clustering. It is used as given; enter the count if the paper has one.",
+            )
+
+
+def uncorrected_design(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    published = table.anywhere_in_trial(has_contrast(table))
+    unsized = table.anywhere_in_trial(np.isnan(cluster_size(table)))
+    lacking = marked_cluster(table) & ~published & (unsized | ~table.anywhere_in_trial(table.has("icc")))
+    for arm in _one_per_trial(table, lacking):
+        yield Finding(
+            arm,
+            ("cluster_size", "icc") if unsized[arm] else ("icc",),
+            "Clusters were randomised, so the trial gets too much weight unless it has a cluster size and an ICC. "
+            f"{'Enter both' if unsized[arm] else 'Enter its ICC, or set one for the analysis'}.",
+            whole_trial=True,
+        )
+    for arm in _one_per_trial(
+        table, marked_crossover(table) & ~published & ~table.anywhere_in_trial(table.has("r_paired"))
+    ):
+        yield Finding(
+            arm,
+            ("design", "r_paired"),
+            "This cross-over trial is analysed as parallel, which is right for first-period data. If the numbers "
+            "cover both periods, enter r_paired, or the paired difference and its SE.",
+            whole_trial=True,
+        )

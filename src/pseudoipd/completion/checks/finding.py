@@ -1,0 +1,60 @@
+"""What a check finds, and the measurements that several checks share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pseudoipd.completion.table import Array, Index, Table
+
+_MOST_DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A doubt about some cells of one arm or, with `whole_trial`, of that arm's trial."""
+
+    arm: int
+    columns: Sequence[str]
+    message: str
+    whole_trial: bool = False
+
+
+def rounding(table: Table, *fields: str) -> Array:
+    """For each arm, half the last decimal place to which its trial gives these fields.
+
+    The finest value in the trial decides, because a spreadsheet stores 8.0 as 8.
+    """
+    values = np.array([table[field] for field in fields])
+    scaled = values[..., None] * 10.0 ** np.arange(_MOST_DECIMALS)
+    places = (np.abs(scaled - np.rint(scaled)) > 1e-13 * np.abs(scaled)).sum(axis=-1).max(axis=0)
+    finest = np.zeros(len(table.names), int)
+    np.maximum.at(finest, table.trial, places)
+    return 0.5 * 10.0 ** -finest[table.trial]
+
+
+def median_of_others(values: Array, group: Index) -> Array:
+    """For each entry, the median of the rest of its group; NaN unless there are at least two of them."""
+    rows = np.flatnonzero(~np.isnan(values))
+    rows = rows[np.lexsort((values[rows], group[rows]))]
+    ordered, groups = values[rows], group[rows]
+    start = np.searchsorted(groups, groups)
+    others = np.searchsorted(groups, groups, side="right") - start - 1
+    enough = others >= 2
+    middle = (start + np.array([(others - 1) // 2, others // 2]))[:, enough]
+    middle += middle >= np.flatnonzero(enough)
+    medians = np.full(len(values), np.nan)
+    medians[rows[enough]] = ordered[middle].mean(axis=0)
+    return medians
+
+
+def controls(table: Table) -> Index:
+    """For each arm, the first control arm of its trial, or itself if there is none."""
+    first = np.full(len(table.names), -1)
+    rows = np.flatnonzero(~table.treated)
+    trials, at = np.unique(table.trial[rows], return_index=True)
+    first[trials] = rows[at]
+    return np.where(first[table.trial] < 0, np.arange(len(table)), first[table.trial])
+
+
+VISIT_WORDS = {"baseline": "baseline", "followup": "follow-up", "change": "change"}

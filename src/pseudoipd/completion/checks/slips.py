@@ -1,0 +1,254 @@
+"""Checks for slips of extraction: the wrong statistic, the wrong unit, or the same arm twice."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pseudoipd.completion.cells import ESTIMATED, Cells
+from pseudoipd.completion.checks.correlations import contrast_se_differs
+from pseudoipd.completion.checks.finding import VISIT_WORDS, Finding, median_of_others, rounding
+from pseudoipd.completion.fields import VISITS
+from pseudoipd.completion.rules import P_BOUNDS
+from pseudoipd.completion.scales import scale_codes, trial_sizes
+from pseudoipd.completion.table import Array, Mask, Table
+
+_TOO_SMALL = 3  # times smaller than comparable SDs
+_OTHER_VISIT = {"baseline": "followup", "followup": "baseline"}
+
+
+def _looks_like_se(cells: Cells, visit: str, usual_sd: Array, usual_mean: Array) -> Mask:
+    """Far below the usual SD, about right once multiplied by √n, and not because the mean is as small."""
+    shortfall = usual_sd / cells.table[f"sd_{visit}"]
+    root_n = np.sqrt(cells["n"])
+    suspect = (shortfall > _TOO_SMALL) & (shortfall > root_n / 2) & (shortfall < 2.5 * root_n)
+    if visit != "change":
+        suspect &= ~(usual_mean > np.sqrt(shortfall) * np.abs(cells[f"mean_{visit}"]))
+    return suspect
+
+
+def se_as_sd(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    # By role, since a treatment that works can shrink the SD in every trial.
+    group = 2 * scale_codes(table) + table.treated
+    usual = {visit: median_of_others(cells[f"sd_{visit}"], group) for visit in VISITS}
+    found: dict[int, dict[str, tuple[float, str]]] = {}
+    for visit in (visit for visit in VISITS if f"sd_{visit}" in table.numbers):
+        sd, size = cells[f"sd_{visit}"], np.abs(cells[f"mean_{visit}"])
+        references = []
+        if (usual[visit] > _TOO_SMALL * sd).any():
+            references.append(("in other trials", usual[visit], median_of_others(size, group)))
+        if (alone := np.isnan(usual[visit]) & ~np.isnan(sd)).any():
+            references += [
+                (where, np.where(alone, other, np.nan), mean)
+                for where, other, mean in _within_trial(cells, visit)
+            ]
+        for where, reference, mean in references:
+            suspect = _looks_like_se(cells, visit, reference, mean)
+            if visit != "change":
+                # An ordinary SD at the other visit, and not much larger than this one, vouches for it.
+                other = cells[f"sd_{_OTHER_VISIT[visit]}"]
+                suspect &= ~((other < 2.5 * sd) & (usual[_OTHER_VISIT[visit]] < 2 * other))
+            for arm in np.flatnonzero(suspect).tolist():
+                found.setdefault(arm, {}).setdefault(visit, (reference[arm], where))
+    for arm, visits in found.items():
+        facts = " ".join(
+            f"The {VISIT_WORDS[visit]} SD is {table[f'sd_{visit}'][arm]:.4g}, against {reference:.3g} {where}; "
+            f"as an SE it would give {table[f'sd_{visit}'][arm] * np.sqrt(cells['n'][arm]):.3g}."
+            for visit, (reference, where) in visits.items()
+        )
+        advice = "It may be an SE typed as an SD: check the paper, and if so move it to the SE column."
+        yield Finding(arm, [f"sd_{visit}" for visit in visits], f"{facts} {advice}")
+
+
+def _within_trial(cells: Cells, visit: str) -> Iterator[tuple[str, Array, Array]]:
+    table = cells.table
+    sd = cells[f"sd_{visit}"]
+    largest = np.full(len(table.names), np.nan)
+    np.fmax.at(largest, table.trial, sd)
+    size = np.full(len(table.names), np.nan)
+    np.fmax.at(size, table.trial, np.abs(cells[f"mean_{visit}"]))
+    yield "in another arm", largest[table.trial], size[table.trial]
+    if other := _OTHER_VISIT.get(visit):
+        yield f"at {VISIT_WORDS[other]}", cells[f"sd_{other}"], np.abs(cells[f"mean_{other}"])
+
+
+def sd_contradicts_se(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    for visit in VISITS:
+        sd, se = f"sd_{visit}", f"se_{visit}"
+        if sd in table.numbers and se in table.numbers:
+            root_n = np.sqrt(cells["_n_baseline" if visit == "baseline" else "n"])
+            slack = rounding(table, sd) + root_n * rounding(table, se) + 0.15 * table[sd]
+            for arm in np.flatnonzero(np.abs(table[sd] - root_n * table[se]) > slack):
+                yield Finding(
+                    arm,
+                    (sd, se),
+                    f"The {VISIT_WORDS[visit]} SD is {table[sd][arm]:.4g}, but the SE gives {(root_n * table[se])[arm]:.4g}. "
+                    "One of them, or n, is miscopied. The SD is used; clear it if the SE is right.",
+                )
+
+
+def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    fields = [f"mean_{visit}" for visit in VISITS]
+    if not set(fields) <= table.numbers.keys():
+        return
+    baseline, followup, change = (table[field] for field in fields)
+    slack = 2 * rounding(table, *fields[:2]) + rounding(table, *fields) + 1e-6 * np.abs(baseline)
+    for arm in np.flatnonzero(np.abs(followup - baseline - change) > slack):
+        difference = followup[arm] - baseline[arm]
+        reversed_sign = abs(difference + change[arm]) <= slack[arm]
+        cause = (
+            "The change has the wrong sign; reverse it."
+            if reversed_sign
+            else ("The change may be model-adjusted, or from other people; check the paper.")
+        )
+        yield Finding(
+            arm,
+            fields,
+            f"The change is given as {change[arm]:.4g}, but follow-up minus baseline is {difference:.4g}. {cause} "
+            "ANCOVA uses the two visits, and the change score the reported change.",
+        )
+
+
+def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    for visit in ("followup", "change"):
+        diff, mean, words = f"diff_{visit}", f"mean_{visit}", VISIT_WORDS[visit]
+        if diff in table.numbers:
+            from_arms = cells[mean] - cells[f"other.{mean}"]
+            unit = rounding(table, *(f"mean_{of}" for of in VISITS))
+            slack = 4 * unit + rounding(table, diff) + 1e-6 * np.abs(cells[mean])
+            for arm in np.flatnonzero(
+                (np.abs(table[diff] - from_arms) > slack) & (cells.grade(mean) < ESTIMATED)
+            ):
+                yield Finding(
+                    arm,
+                    (diff, mean),
+                    f"The {words} difference is given as {table[diff][arm]:.4g}, but the arms' means give {from_arms[arm]:.4g}. "
+                    "It may be control minus treatment, or adjusted and so belong in diff_ancova; check the paper.",
+                )
+        for arm in np.flatnonzero(
+            contrast_se_differs(cells, visit) & table.has(f"sd_{visit}", f"se_{visit}")
+        ):
+            yield Finding(
+                arm,
+                (f"se_{diff}", f"sd_{visit}"),
+                f"The SE of the {words} difference ({cells[f'se_{diff}'][arm]:.4g}) does not match the arms' SDs, which "
+                "are used. It may come from an adjusted model, and so belong in se_diff_ancova; check the paper.",
+            )
+
+
+def mean_off_centre(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    for of, centre in (
+        *((v, f"mean_{v}") for v in VISITS),
+        *((f"diff_{k}", f"diff_{k}") for k in ("ancova", "change", "followup", "smd")),
+    ):
+        low, high = f"ci_low_{of}", f"ci_high_{of}"
+        if {low, high, centre} <= table.numbers.keys():
+            slack = rounding(table, centre) + rounding(table, low, high) + 0.1 * (table[high] - table[low])
+            for arm in np.flatnonzero(np.abs((table[low] + table[high]) / 2 - table[centre]) > slack):
+                yield Finding(
+                    arm,
+                    (centre, low, high),
+                    f"{table[centre][arm]:.4g} is not in the middle of its interval, {table[low][arm]:.4g} to {table[high][arm]:.4g}. A sign may "
+                    "be lost, or these may be quartiles or on a log scale, and then give the wrong spread; check the paper.",
+                )
+
+
+def p_is_a_bound(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    for field in (field for field in table.numbers if field.startswith("p_")):
+        wanted = "sd_change" if field == "p_change" else f"se_{field[2:]}"
+        for arm in np.flatnonzero(np.isin(table[field], P_BOUNDS) & ~cells.known(wanted)):
+            yield Finding(
+                arm,
+                (field,),
+                f'p = {table[field][arm]:g} is taken to mean "p below that", so nothing is derived from it. '
+                "If it is exact, enter the t statistic instead.",
+            )
+
+
+def _chance_of_a_twin(cells: Cells) -> Array:
+    """The chance that another arm of the same population and size would round to the same numbers."""
+    table, chance = cells.table, np.ones(len(cells.table))
+    for visit in VISITS:
+        se = cells[f"sd_{visit}"] / np.sqrt(cells["n"])
+        for field, spread in ((f"mean_{visit}", se), (f"sd_{visit}", se / np.sqrt(2))):
+            if field in table.numbers:
+                chance *= np.where(
+                    table.has(field), np.fmin(rounding(table, field) / (np.sqrt(np.pi) * spread), 1), 1
+                )
+    return chance
+
+
+def duplicates(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    table = cells.table
+    fields = [field for field in table.numbers if field not in ("ci_level", "icc", "r_paired")]
+    rows = np.transpose([table[field] for field in fields]) + 0.0
+    keys = [row.tobytes() for row in np.where(np.isnan(rows), np.inf, rows)]
+    if len(set(keys)) == len(keys):
+        return
+    arms_of: dict[int, list[int]] = {}
+    for arm, trial in enumerate(table.trial.tolist()):
+        arms_of.setdefault(trial, []).append(arm)
+    # Small trials of a rare event often have the same counts.
+    telling = ~table.has("events") | ((table.per_trial(np.nan_to_num(table["events"])) >= 10)[table.trial])
+    first_trial: dict[tuple[bytes, ...], int] = {}
+    repeated = np.zeros(len(table), bool)
+    for arms in arms_of.values():
+        original = first_trial.setdefault(tuple(sorted(keys[arm] for arm in arms)), arms[0])
+        if original != arms[0] and len(arms) > 1 and telling[arms[0]]:
+            repeated[arms] = True
+            yield Finding(
+                arms[0],
+                [field for field in fields if table.has(field)[arms[0]]],
+                f"Every number is the same as in {table.study[original]}. One trial may be entered twice, or "
+                "published twice; if so, exclude one.",
+                whole_trial=True,
+            )
+    # Arms share their n about one time in ten.
+    pairs = len(table) * (len(table) - 1) / 2
+    unlikely = 0.1 * pairs * _chance_of_a_twin(cells) < 0.05
+    first_arm: dict[bytes, int] = {}
+    for arm, key in enumerate(keys):
+        original = first_arm.setdefault(key, arm)
+        if original != arm and unlikely[arm] and not repeated[arm] and cells.table.has(*_MEANS)[arm]:
+            yield Finding(
+                arm,
+                [field for field in fields if table.has(field)[arm]],
+                f"Every number is the same as in {table.study[original]}, {table.arm[original]}. If a row was copied, correct it. "
+                "If two comparisons share this arm, enter them as one trial, so that it counts once.",
+            )
+
+
+_MEANS = tuple(f"mean_{visit}" for visit in VISITS)
+
+
+def other_unit(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    """A trial whose mean and SD are both out by a similar factor, far more than the others differ."""
+    table = cells.table
+    first = np.unique(table.trial, return_index=True)[1]
+    group = scale_codes(table)[first]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean, sd = (
+            size - median_of_others(size, group)
+            for size in np.log(trial_sizes(cells, np.ones(len(table), bool)))
+        )
+        scatter = np.fmax(1.48 * median_of_others(np.abs(mean), group), 0.1)
+        far = (np.abs(mean) > np.log(2)) & ((np.abs(mean) > 4 * scatter) | (np.abs(mean) > np.log(8)))
+        in_step = (sd / mean > 0.6) & (sd / mean < 1.6)
+    for trial in np.flatnonzero(far & in_step):
+        factors = np.exp(np.abs([mean[trial], sd[trial]]))
+        yield Finding(
+            first[trial],
+            [
+                field
+                for field in table.numbers
+                if field.startswith(("mean_", "sd_")) and table.has(field)[first[trial]]
+            ],
+            f"The means are {factors[0]:.3g} times and the SDs {factors[1]:.3g} times {'larger' if mean[trial] > 0 else 'smaller'} than in the other trials. "
+            "This one may use another unit or scale; convert it, or pool a standardised difference.",
+            whole_trial=True,
+        )

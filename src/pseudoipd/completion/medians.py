@@ -1,0 +1,104 @@
+"""Means and SDs for arms that report medians."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pseudoipd.completion.cells import ESTIMATED, Cells
+from pseudoipd.completion.fields import VISITS
+from pseudoipd.completion.table import Array, Index
+from pseudoipd.completion.validation import QUANTILES
+from pseudoipd.errors import DataError, Problem
+from pseudoipd.settings import QuantileMethod
+
+if TYPE_CHECKING:
+    from pseudoipd.quantiles import TableConversion
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """One visit's conversions: entry i of `result` belongs to arm `rows[i]` of the table."""
+
+    rows: Index
+    result: "TableConversion"
+
+
+def quantile_fields(visit: str) -> list[str]:
+    return [f"{statistic}_{visit}" for statistic in (*QUANTILES, "iqr", "range")]
+
+
+def convert_medians(
+    cells: Cells, method: QuantileMethod, bounds: tuple[float, float] | None
+) -> dict[str, Conversion]:
+    """Fill each missing mean and SD that quantiles can give. A known mean constrains the fit.
+
+    Also sets `_excess_<visit>`: how much more an estimated mean varies than a reported one would.
+    """
+    table, conversions, problems = cells.table, {}, []
+    for visit in VISITS:
+        mean, sd = f"mean_{visit}", f"sd_{visit}"
+        rows = np.flatnonzero(table.has(*quantile_fields(visit)))
+        if len(rows):
+            rows = rows[~(cells.known(mean) & cells.known(sd))[rows]]
+        if not len(rows):
+            continue
+        from pseudoipd.quantiles import convert_table
+
+        n = cells["_n_baseline" if visit == "baseline" else "n"]
+        result = convert_table(
+            n[rows],
+            {p: table[f"{name}_{visit}"][rows] for name, p in QUANTILES.items()},
+            mean=cells[mean][rows],
+            iqr=table[f"iqr_{visit}"][rows],
+            span=table[f"range_{visit}"][rows],
+            method=method,
+            bounds=(-np.inf, np.inf) if visit == "change" else bounds,
+        )
+        problems += [
+            Problem(why, table.study[rows[i]], table.arm[rows[i]], f"quantiles at {visit}")
+            for i, why in result.impossible.items()
+        ]
+        conversions[visit] = Conversion(rows, result)
+        _fill(cells, visit, conversions[visit], n)
+    if problems:
+        raise DataError("These quantiles cannot all be true:", problems)
+    return conversions
+
+
+def _fill(cells: Cells, visit: str, conversion: Conversion, n: Array) -> None:
+    table, result = cells.table, conversion.result
+    mean, sd, se = np.full((3, len(table)), np.nan)
+    mean[conversion.rows], sd[conversion.rows], se[conversion.rows] = result.mean, result.sd, result.se
+    how = np.full(len(table), "", dtype=object)
+    how[conversion.rows] = result.how
+    unconverted = np.isnan(mean) & table.has(f"median_{visit}")
+    estimated = ~cells.known(f"mean_{visit}") & (unconverted | ~np.isnan(mean))
+    for field, values in ((f"mean_{visit}", mean), (f"sd_{visit}", sd)):
+        gaps = ~cells.known(field) & ~np.isnan(values)
+        for words in dict.fromkeys(how[gaps]):
+            cells.fill(field, gaps & (how == words), values, words, ESTIMATED)
+    alone = "the median, as nothing else shows the shape"
+    cells.fill(f"mean_{visit}", estimated & unconverted, table[f"median_{visit}"], alone, ESTIMATED)
+    # As a share of SD² / n, so that it also suits a reported or borrowed SD. A normal median's is π/2 - 1.
+    excess = np.where(unconverted, np.pi / 2 - 1, np.fmax(n * (se / sd) ** 2 - 1, 0))
+    cells.values[f"_excess_{visit}"] = np.where(estimated, excess, 0)
+
+
+def estimation_variances(cells: Cells, sds: dict[str, Array]) -> dict[str, Array]:
+    """The variance that estimating from quantiles adds to each visit's mean, and the two visits' `covariance`.
+
+    Separate conversions are taken to err independently; a mean computed from two others has both errors.
+    """
+    own = {}
+    for visit in VISITS:
+        n = cells["_n_baseline" if visit == "baseline" else "n"]
+        own[visit] = np.nan_to_num(cells[f"_excess_{visit}"] * sds[f"sd_{visit}"] ** 2 / n)
+    total = own["baseline"] + own["followup"] + own["change"]
+    computed = {
+        visit: (cells.grade(f"mean_{visit}") == ESTIMATED) & ~(cells[f"_excess_{visit}"] > 0)
+        for visit in VISITS
+    }
+    variances = {visit: np.where(computed[visit], total, own[visit]) for visit in VISITS}
+    shared = computed["followup"] * own["baseline"] + computed["baseline"] * own["followup"]
+    return {**variances, "covariance": shared}

@@ -1,0 +1,153 @@
+"""Values that no trial could have reported, and trials that cannot be used."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from pseudoipd.completion.fields import CONTRASTS, NUMBER_FIELDS, VISITS
+from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.errors import DataError, Problem
+
+Kind = Literal["continuous", "binary"]
+
+QUANTILES = {"min": 0.0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1.0}
+_DIFFERENCES = tuple(f"diff_{kind}" for kind in (*CONTRASTS, "smd"))
+
+
+def _starting(*prefixes: str) -> tuple[str, ...]:
+    return tuple(field for field in NUMBER_FIELDS if field.startswith(prefixes))
+
+
+# The fields, the values that they cannot take, and why.
+_LIMITS: tuple[tuple[tuple[str, ...], Callable[[Array], Mask], str], ...] = (
+    (NUMBER_FIELDS, np.isinf, "must be finite"),
+    (
+        _starting("sd_"),
+        lambda x: x <= 0,
+        "an SD must be above 0; leave the cell empty if it was not reported",
+    ),
+    (_starting("se_", "var_"), lambda x: x <= 0, "an SE or a variance must be above 0"),
+    (("r", "r_paired"), lambda x: np.abs(x) >= 1, "a correlation must lie strictly between -1 and 1"),
+    (_starting("p_"), lambda x: (x < 0) | (x > 1), "a p value must lie between 0 and 1"),
+    (("ci_level",), lambda x: (x <= 0) | (x >= 1), "give the level as a fraction, such as 0.95"),
+    (("icc",), lambda x: (x < 0) | (x >= 1), "an ICC must be at least 0 and below 1"),
+    (("events", *_starting("iqr_", "range_")), lambda x: x < 0, "cannot be negative"),
+    (("n_baseline", "clusters", "cluster_size"), lambda x: x < 1, "must be at least 1"),
+)
+
+# The lower field, the higher one, and whether they may be equal.
+_ORDERS = (
+    ("events", "n", True),
+    *((f"ci_low_{of}", f"ci_high_{of}", False) for of in (*VISITS, *_DIFFERENCES)),
+    *((f"{a}_{visit}", f"{b}_{visit}", True) for visit in VISITS for a, b in combinations(QUANTILES, 2)),
+    *((f"iqr_{visit}", f"range_{visit}", True) for visit in VISITS),
+)
+
+
+def kind_of(table: Table) -> Kind:
+    """Binary if more arms give event counts than give a continuous result."""
+    continuous = _has_mean(table, "followup") | _has_mean(table, "change")
+    return "binary" if table.has("events").sum() > continuous.sum() else "continuous"
+
+
+def validate(table: Table, kind: Kind) -> None:
+    """Raise one DataError that lists every impossible value."""
+    position = {field: i for i, field in enumerate(table.columns())}
+    found = sorted(
+        (arm, position[field], field, why)
+        for field, wrong, why in _impossible(table, kind)
+        for arm in np.flatnonzero(wrong)
+    )
+    problems = [
+        Problem(why, table.study[arm], table.arm[arm], field, _shown(table, field, arm))
+        for arm, _, field, why in found
+    ]
+    problems += [
+        Problem(f"appears {count} times; give each arm one row and its own name", study, arm)
+        for (study, arm), count in Counter(zip(table.study, table.arm, strict=True)).items()
+        if count > 1
+    ]
+    if problems:
+        raise DataError("The table holds impossible values:", problems)
+
+
+def _shown(table: Table, field: str, arm: int) -> object:
+    if field in table.text:
+        return table.text[field][arm]
+    value = float(table[field][arm])
+    return int(value) if value.is_integer() else value
+
+
+def _impossible(table: Table, kind: Kind) -> Iterator[tuple[str, Mask, str]]:
+    for fields, wrong, why in _LIMITS:
+        yield from ((field, wrong(values), why) for field, values in table.numbers.items() if field in fields)
+    for low, high, may_tie in _ORDERS:
+        if low in table.numbers and high in table.numbers:
+            wrong_way = table[low] > table[high] if may_tie else table[low] >= table[high]
+            yield low, wrong_way, f"{'cannot be above' if may_tie else 'must be below'} {high}"
+    size = "n" if "n" in table.numbers else "n_baseline"
+    if size in table.numbers and kind == "binary":
+        yield size, table[size] < 1, "an arm needs at least 1 person"
+    elif size in table.numbers:
+        paired = _has_mean(table, "baseline") | table.has("sd_baseline", "r")
+        yield size, paired & (table[size] < 3), "an arm with a baseline needs at least 3 people"
+        yield size, ~paired & (table[size] < 2), "an arm needs at least 2 people"
+    if "direction" in table.text:
+        unknown = np.array([word not in (None, "lower", "higher") for word in table.text["direction"]])
+        yield "direction", unknown, "say which is better: lower or higher"
+
+
+def _has_mean(table: Table, visit: str) -> Mask:
+    """Whether a visit's mean is reported, or follows from that visit's other cells."""
+    found = table.has(f"mean_{visit}", f"median_{visit}")
+    for low, high in (("ci_low", "ci_high"), ("q1", "q3"), ("min", "max")):
+        if f"{low}_{visit}" in table.numbers:
+            found |= table.has(f"{low}_{visit}") & table.has(f"{high}_{visit}")
+    return found
+
+
+def has_contrast(table: Table) -> Mask:
+    """The treated arms that carry a difference from control, and some measure of its precision."""
+    found = np.zeros(len(table), bool)
+    for name in _DIFFERENCES:
+        if name in table.numbers or f"ci_low_{name}" in table.numbers:
+            found |= table.has(name) & table.has(*(f"{how}_{name}" for how in ("se", "var", "t", "p")))
+            found |= table.has(f"ci_low_{name}") & table.has(f"ci_high_{name}")
+    return found & table.treated
+
+
+def usable_arms(table: Table, kind: Kind, set_aside: Mapping[str, str]) -> tuple[Mask, dict[str, str]]:
+    """The arms that can be analysed, and the reason for each trial that cannot."""
+    if kind == "binary":
+        sized, results, result = table.has("n"), [table.has("events")], "number of events"
+        by_contrast = np.zeros(len(table), bool)
+    else:
+        baseline, followup, change = (_has_mean(table, visit) for visit in VISITS)
+        results = [followup | (baseline & change), change | (baseline & followup)]
+        sized, result = table.has("n", "n_baseline"), "follow-up or change result"
+        by_contrast = has_contrast(table)
+
+    def in_both_roles(arms: Mask) -> Mask:
+        return table.anywhere_in_trial(arms & table.treated) & table.anywhere_in_trial(arms & ~table.treated)
+
+    comparable = [sized & has for has in results]
+    used = np.logical_or.reduce([arms & in_both_roles(arms) for arms in comparable])
+    if by_contrast.any():
+        used |= by_contrast | (~table.treated & table.anywhere_in_trial(by_contrast & ~used))
+    reasons = dict(set_aside)
+    if reasons:
+        used &= np.array([name not in reasons for name in table.names])[table.trial]
+    lost = ~table.anywhere_in_trial(used)
+    if lost.any():
+        for lacking, reason in (
+            (~table.anywhere_in_trial(~table.treated), "no control arm"),
+            (~table.anywhere_in_trial(table.treated), "no treatment arm"),
+            (~in_both_roles(sized), "no sample size for one or both arms"),
+            (lost, f"no {result} for one or both arms"),
+        ):
+            for name in table.trials_of(lost & lacking):
+                reasons.setdefault(name, reason)
+    return used, reasons

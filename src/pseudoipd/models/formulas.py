@@ -1,0 +1,57 @@
+"""One trial's effect, treatment minus control, and its variance, from arm summaries.
+
+Arguments broadcast together, with a last axis of (control, treatment) that the results lack.
+"""
+
+import numpy as np
+from scipy.special import poch
+
+from pseudoipd.completion.table import Array
+
+
+def _both(values: Array) -> Array:
+    return values[..., 0] + values[..., 1]
+
+
+def _contrast(values: Array) -> Array:
+    return values[..., 1] - values[..., 0]
+
+
+def mean_difference(n: Array, mean: Array, sd: Array) -> tuple[Array, Array]:
+    """With the unpooled variance. For the follow-up, the change or the baseline."""
+    return _contrast(mean), _both(sd**2 / n)
+
+
+def pooled_sd(n: Array, sd: Array) -> Array:
+    return np.sqrt(_both((n - 1) * sd**2) / (_both(n) - 2))
+
+
+def common_slope(n: Array, sd_baseline: Array, sd_followup: Array, r: Array) -> Array:
+    """The within-arm regression of follow-up on baseline."""
+    return _both((n - 1) * r * sd_baseline * sd_followup) / _both((n - 1) * sd_baseline**2)
+
+
+def ancova(
+    n: Array, mean_baseline: Array, sd_baseline: Array, mean_followup: Array, sd_followup: Array, r: Array
+) -> tuple[Array, Array]:
+    """The coefficient of treatment in followup ~ baseline + treatment, as least squares on the people gives it."""
+    slope = common_slope(n, sd_baseline, sd_followup, r)
+    squares = _both((n - 1) * sd_baseline**2)
+    residual = (_both((n - 1) * sd_followup**2) - slope**2 * squares) / (_both(n) - 3)
+    imbalance = _contrast(mean_baseline)
+    return _contrast(mean_followup) - slope * imbalance, residual * (_both(1 / n) + imbalance**2 / squares)
+
+
+def interaction(n: Array, sd_baseline: Array, sd_followup: Array, r: Array) -> tuple[Array, Array]:
+    """The difference in slope, from followup ~ baseline * treatment."""
+    residual = _both((n - 1) * sd_followup**2 * (1 - r**2)) / (_both(n) - 4)
+    return _contrast(r * sd_followup / sd_baseline), residual * _both(1 / ((n - 1) * sd_baseline**2))
+
+
+def hedges_g(
+    estimate: Array, variance: Array, standardiser: Array, df: Array, people: Array
+) -> tuple[Array, Array]:
+    """A difference in SDs, less its small-sample bias. No argument has an axis of arms."""
+    correction = poch((df - 1) / 2, 0.5) / np.sqrt(df / 2)
+    g = correction * estimate / standardiser
+    return g, variance / standardiser**2 + g**2 / (2 * people)

@@ -1,0 +1,79 @@
+"""Pseudo IPD: made-up people whose means, SDs and correlation are exactly those of each arm."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.completion.summaries import Summaries
+from pseudoipd.completion.table import Array, Index, listed
+from pseudoipd.errors import ApproximationWarning, SetAsideWarning
+from pseudoipd.models.effects import one_stage_support
+from pseudoipd.settings import Settings
+from pseudoipd.trials import Trials
+
+
+def pseudo_ipd(trials: Trials, seed: int | None = 1) -> pd.DataFrame:
+    """One row per person: study, arm, treated (0/1), baseline and followup; or event (0/1), for counts.
+
+    A linear mixed model gives the same answer on these rows as on the real people, whatever the seed. They
+    are the trials that `one_stage` uses, with signs reversed where a scale runs the other way; any others are
+    named in a warning. `baseline` is NaN if no trial has one.
+    """
+    settings = (trials.settings or Settings()).replace(interaction=False, measure=None)
+    summaries = trials.summaries(trials.settings)
+    layout = summaries.layout
+    table = layout.plan.cells.table
+    index, has_baseline = np.arange(len(summaries.studies)), False
+    if trials.kind == "continuous":
+        support = one_stage_support(summaries, settings)
+        index, has_baseline = support.index, support.has_baseline
+        if reasons := [
+            f"{name} ({why})" for name, why in support.left_out.items() if name not in summaries.left_out
+        ]:
+            warnings.warn(f"No pseudo IPD for {'; '.join(reasons)}.", SetAsideWarning, stacklevel=2)
+    arms = np.flatnonzero(layout.plan.arms & np.isin(layout.groups.place // 2, index))
+    n = _whole(summaries, "n", arms)
+    arm_of = np.repeat(np.arange(len(arms)), n)
+    rows = arms[arm_of]
+    people = pd.DataFrame(
+        {"study": table.study[rows], "arm": table.arm[rows], "treated": table.treated[rows].astype(int)}
+    )
+    if trials.kind == "binary":
+        place_in_arm = np.arange(len(rows)) - (np.cumsum(n) - n)[arm_of]
+        return people.assign(event=(place_in_arm < _whole(summaries, "events", arms)[arm_of]).astype(int))
+
+    own = {
+        name: values[rows]
+        for name, values in {**layout.means, **layout.arm_values(summaries.settings)[0]}.items()
+    }
+    first, second = (
+        _standardise(draws, arm_of) for draws in np.random.default_rng(seed).normal(size=(2, len(rows)))
+    )
+    if not has_baseline:
+        return people.assign(baseline=np.nan, followup=own["mean_followup"] + own["sd_followup"] * first)
+    sample_r = np.bincount(arm_of, first * second) / (n - 1)
+    unrelated = _standardise(second - sample_r[arm_of] * first, arm_of)
+    related = own["r"] * first + np.sqrt(1 - own["r"] ** 2) * unrelated
+    return people.assign(
+        baseline=own["mean_baseline"] + own["sd_baseline"] * first,
+        followup=own["mean_followup"] + own["sd_followup"] * related,
+    )
+
+
+def _standardise(values: Array, arm_of: Index) -> Array:
+    """Mean 0 and SD 1 within each arm."""
+    n = np.bincount(arm_of)
+    centred = values - (np.bincount(arm_of, values) / n)[arm_of]
+    return centred / np.sqrt(np.bincount(arm_of, centred**2) / (n - 1))[arm_of]
+
+
+def _whole(summaries: Summaries, field: str, arms: Index) -> Index:
+    cells = summaries.layout.plan.cells
+    counts = cells[field][arms]
+    if (fractional := counts % 1 != 0).any():
+        names = listed(dict.fromkeys(cells.table.study[arms[fractional]]))
+        warnings.warn(
+            f"{field} was rounded to a whole number for {names}.", ApproximationWarning, stacklevel=3
+        )
+    return np.rint(counts).astype(np.intp)
