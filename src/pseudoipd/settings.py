@@ -60,6 +60,7 @@ LABELS: Mapping[str, Mapping[str, str]] = {
     },
     "routes": {
         "reported_ancova": "Reported ANCOVA",
+        "reported_smd": "Reported SMD",
         "ancova": "Recovered ANCOVA",
         "change": "Change score",
         "followup": "Follow-up only",

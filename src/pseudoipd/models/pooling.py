@@ -111,12 +111,17 @@ class Effects:
 
 
 def _likelihood_tau2(data: Effects, restricted: bool) -> Array:
-    # The likelihood can have two maxima: scan for the higher, then take Newton steps inside its bracket.
+    # The likelihood can have two maxima: scan for both, then take Newton steps inside their brackets.
     smallest = 0.02 * data.v.min(-1)
     grid = smallest * (2 + 2 * data.unweighted.q / smallest) ** _SCAN
     grid[0] = 0
-    best = data.deviance(data.at(grid), restricted).argmin(0)
-    members = np.arange(len(best))
+    scan = data.deviance(data.at(grid), restricted)
+    dips = np.ones(scan.shape, dtype=bool)
+    dips[1:] = scan[1:] < scan[:-1]
+    dips[:-1] &= ~dips[1:]
+    best = np.where(dips, scan, np.inf).argsort(0)[: 1 + (dips.sum(0) > 1).any()]
+    members = np.arange(scan.shape[1])
+    best = np.where(dips[best, members], best, best[0])
     low, tau2, high = (grid[np.clip(best + shift, 0, len(grid) - 1), members] for shift in (-1, 0, 1))
     moving = data.df > 0
     for _ in range(_MAX_STEPS):
@@ -134,7 +139,7 @@ def _likelihood_tau2(data: Effects, restricted: bool) -> Array:
         moving = np.abs(step) > np.where(inside, 1e-6, 1e-11) * (tau2 + smallest)
         if not moving.any():
             break
-    return tau2
+    return tau2[data.deviance(fit, restricted).argmin(0), members] if len(tau2) > 1 else tau2[0]
 
 
 def _hedges_tau2(data: Effects) -> Array:

@@ -63,7 +63,7 @@ def fit_two_stage(
         settings,
         name=label("effect", effect),
         scale=scale,
-        left_out={**summaries.left_out, **effects.left_out},
+        left_out=effects.left_out,
         notes=(*summaries.notes, *effects.notes),
     )
 

@@ -82,7 +82,6 @@ class Model:
     """Blocks, and what is needed to read a fit to them."""
 
     blocks: Blocks
-    within: Array  # (L, rows, rows, B, K): as in the blocks
     constant: Array  # (B,): what -2 log-likelihood adds to the blocks' objective
     columns: tuple[str, ...]
     first_guess: Array  # (L, B, K) or (L, B, 1): the residual variances that the blocks are relative to
@@ -95,9 +94,7 @@ class Model:
 def _lines(arms: Arms) -> tuple[Array, Array, Array, Array, Array, Array | None]:
     """Each arm's coefficients (2, c, B, K), their covariance per unit variance, dof, RSS and log|X'X|."""
     given = np.broadcast_arrays(*(array for array in vars(arms).values() if array is not None))
-    n, mean, sd, *baseline = (
-        np.array(given, ndmin=4 if given[0].ndim == 3 else 3).transpose(0, 3, 1, 2).copy()
-    )
+    n, mean, sd, *baseline = np.array(given, dtype=float).transpose(0, 3, 1, 2).copy()
     if not baseline:
         return mean[:, None], (1 / n)[:, None, None], n - 1, (n - 1) * sd**2, np.log(n), None
     mean_baseline, sd_baseline, r = baseline
@@ -164,7 +161,6 @@ def build(arms: Arms, settings: Settings) -> Model:
     constant = (dof * np.log(guess) + rss).sum((0, 2)) + log_information.sum((0, 2))
     return Model(
         blocks=Blocks(data, within, dof, rss, tuple(random), diagonal, restricted, sharing.per_trial),
-        within=within[:, :rows, :rows],
         constant=constant + (people - restricted * fixed_count) * np.log(2 * np.pi),
         columns=tuple(columns),
         first_guess=guess,

@@ -10,7 +10,7 @@ where the last product leaves out the residual's own corner. It is the only term
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +40,10 @@ class Variances:
 
     def take(self, members: Any) -> Self:
         return type(self)(self.axes[members], self.root[members], self.log_scale[:, members])
+
+    def put(self, members: Any, points: Self) -> None:
+        self.axes[members], self.root[members] = points.axes, points.root
+        self.log_scale[:, members] = points.log_scale
 
 
 @cache
@@ -99,14 +103,16 @@ class Likelihood:
         columns = self.columns if self.blocks.restricted else self.columns[:, -1:]
         moved = self._moved(directions, columns)
         inner = np.einsum("ipbk,jiqbk->jpqbk", self.columns, moved)
-        own = inner if self.blocks.restricted else inner[:, -1:]
-        gradient = np.einsum("jiibk->jbk", directions) - np.einsum("jppbk->jbk", own)
+        square = inner if self.blocks.restricted else inner[:, -1:]
+        gradient = np.einsum("jiibk->jbk", directions) - np.einsum("jppbk->jbk", square)
         curvature = 2 * _products(moved) - _products(directions)
         for variance, position in enumerate(self._residual_positions(directions)):
             curvature[position, position] += gradient[position] + self.rss[variance]
             gradient[position] += self.blocks.dof[variance] - self.rss[variance]
         coupling = _packed(inner)[:, :-1] if self.blocks.restricted else np.sqrt(2) * inner[:, :-1, 0]
-        return gradient, self._arrow(curvature, coupling, sign=-1)
+        own = gradient[len(gradient) - len(self._least_curvature) :]
+        # A floor that grows with the slope keeps each trial's step short, and vanishes at the maximum.
+        return gradient, Arrow(curvature, coupling, -1, self._least_curvature + 0.5 * np.abs(own))
 
     def expected(self, directions: Array) -> Arrow:
         """The expected Hessian of the restricted objective, from directions cut to the observed rows."""
@@ -115,7 +121,8 @@ class Likelihood:
         curvature = _products(directions) - 2 * _products(moved)
         for variance, position in enumerate(self._residual_positions(directions)):
             curvature[position, position] += self.blocks.dof[variance]
-        return self._arrow(curvature, _packed(np.einsum("ipbk,jiqbk->jpqbk", design, moved)), sign=1)
+        coupling = _packed(np.einsum("ipbk,jiqbk->jpqbk", design, moved))
+        return Arrow(curvature, coupling, 1, self._least_curvature)
 
     @staticmethod
     def _moved(directions: Array, columns: Array) -> Array:
@@ -125,9 +132,10 @@ class Likelihood:
     def _residual_positions(self, directions: Array) -> range:
         return range(0) if self.blocks.known else range(len(directions) - len(self.within), len(directions))
 
-    def _arrow(self, curvature: Array, coupling: Array, sign: int) -> Arrow:
-        own_dof = self.blocks.dof if self.blocks.per_trial else self.blocks.dof[:0]
-        return Arrow(curvature, coupling, sign, floor=0.05 * own_dof)
+    @cached_property
+    def _least_curvature(self) -> Array:
+        """One row for each residual variance that belongs to a single trial."""
+        return 0.05 * (self.blocks.dof if self.blocks.per_trial else self.blocks.dof[:0])
 
 
 def _products(matrices: Array) -> Array:

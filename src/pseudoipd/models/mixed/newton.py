@@ -119,12 +119,13 @@ def climb(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
         better = (fall >= 0) & np.isfinite(proposal.gain + proposal.size)
         # Far below its maximum the likelihood is steeper than quadratic, and plain steps would crawl.
         stretch = (fall > 0.56 * moving.gain) & (moving.gain > 1) & (proposal.gain > 1)
-        longer = np.where(stretch, np.minimum(2 * length[live], 4), 1)
+        # A step that gained little has usually jumped across zero to its own mirror image.
+        poor = (fall < 0.15 * length[live] * moving.gain) & (moving.gain > 1e-3)
+        longer = np.where(poor, 0.4, np.where(stretch, np.minimum(2 * length[live], 4), 1))
         length[live] = np.where(better, np.minimum(longer, _LONGEST_STEP / proposal.size), length[live] / 4)
         kept = live[better]
         value[kept] = fit.value[better]
-        point.axes[kept], point.root[kept] = trial.axes[better], trial.root[better]
-        point.log_scale[:, kept] = trial.log_scale[:, better]
+        point.put(kept, trial.take(better))
         step.root[kept], step.log_scale[:, kept] = proposal.root[better], proposal.log_scale[:, better]
         step.gain[kept], step.size[kept] = proposal.gain[better], proposal.size[better]
 

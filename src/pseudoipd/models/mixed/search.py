@@ -7,8 +7,10 @@ import numpy as np
 from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.likelihood import Variances
+from pseudoipd.models.mixed.modes import better_modes
 from pseudoipd.models.mixed.newton import Optimum, climb
 
+_MOST_SWITCHES = 5
 _CHUNK = 12_000  # trials' blocks at a time: enough to hide NumPy's overhead, few enough to stay in cache
 
 
@@ -49,12 +51,29 @@ def starts(blocks: Blocks) -> Variances:
     return placed(blocks, np.tile(sd, (len(roots), 1)), np.concatenate(roots))
 
 
+def _settle(blocks: Blocks, start: Variances, pinned: int) -> Optimum:
+    """Climb, and climb again for as long as some trial has a better way to share out its arms' variances."""
+    optimum = climb(blocks, start, pinned)
+    members = np.arange(blocks.shape[0] if blocks.per_trial and len(blocks.dof) == 2 else 0)
+    for _ in range(_MOST_SWITCHES):
+        if not len(members):
+            break
+        point, switched = better_modes(blocks.take(members), optimum.point.take(members))
+        members = members[switched]
+        if len(members):
+            again = climb(blocks.take(members), point.take(switched), pinned)
+            optimum.point.put(members, again.point)
+            optimum.value[members], optimum.converged[members] = again.value, again.converged
+            optimum.iterations[members] += again.iterations
+    return optimum
+
+
 def best_of(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
     """The best end, for each member, of starts laid out start by start."""
     batch, k = blocks.shape
     members = np.arange(len(start.root))
     chunks = np.array_split(members, min(len(members), 1 + len(members) * k // _CHUNK))
-    ends = [climb(blocks.take(chunk % batch), start.take(chunk), pinned) for chunk in chunks]
+    ends = [_settle(blocks.take(chunk % batch), start.take(chunk), pinned) for chunk in chunks]
     value, converged, iterations = (
         np.concatenate([getattr(end, name) for end in ends]) for name in ("value", "converged", "iterations")
     )

@@ -21,6 +21,7 @@ _COORDINATE = {"treatment": 0, "interaction": 1, "across": 0}
 class Solution:
     """A batch of fitted models. Its terms are treatment, then interaction and across if there are any."""
 
+    arms: Arms
     model: Model
     optimum: Optimum
     fit: Likelihood
@@ -114,4 +115,4 @@ def solve(arms: Arms, settings: Settings) -> Solution:
     """Fit the one-stage model to every review in the batch."""
     model = build(arms, settings)
     optimum = maximise(model.blocks)
-    return Solution(model, optimum, Likelihood(model.blocks, optimum.point), settings)
+    return Solution(arms, model, optimum, Likelihood(model.blocks, optimum.point), settings)

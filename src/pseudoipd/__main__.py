@@ -1,0 +1,3 @@
+from pseudoipd.cli import main
+
+main()

@@ -1,0 +1,213 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` and `fit` start quickly."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pseudoipd import __version__
+from pseudoipd.cli.flags import with_flags
+from pseudoipd.errors import PseudoIPDError, SettingsError
+from pseudoipd.files import replacing
+
+if TYPE_CHECKING:
+    from pseudoipd.analysis import Analysis
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_FILE_HELP = "A data file, a saved analysis (.json) or an example's name, such as sleep_apnea."
+File = Annotated[str, typer.Argument(metavar="FILE", help=_FILE_HELP)]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pseudoipd {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Patient-level meta-analysis from published trial summaries."""
+
+
+def _analysis(file: str, reading: dict[str, Any], settings: dict[str, Any]) -> "Analysis":
+    from pseudoipd.analysis import Analysis, analyse, open_source
+
+    opened = open_source(file, **reading)
+    return opened.replace(**settings) if isinstance(opened, Analysis) else analyse(opened, **settings)
+
+
+def _unused(path: Path) -> Path:
+    if path.exists():
+        raise FileExistsError(f"{path} exists already. Name the output with -o.")
+    return path
+
+
+def _keep_input(file: str, *outputs: Path | None) -> None:
+    """A workbook of results must not take the place of the sheet that it came from."""
+    source = Path(file)
+    for output in outputs:
+        if (
+            output
+            and output.exists()
+            and source.exists()
+            and source.suffix != ".json"
+            and output.samefile(source)
+        ):
+            raise PseudoIPDError(f"{output} is the data file itself. Choose another name for the output.")
+
+
+@app.command()
+@with_flags
+def explore(
+    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help=_FILE_HELP)] = None,
+    port: Annotated[int | None, typer.Option(help="The local port. Unset: any free one.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    *,
+    settings: dict[str, Any],
+) -> None:
+    """Open the explorer as a page on this machine."""
+    from pseudoipd.explorer.app import serve
+    from pseudoipd.settings import Settings
+
+    checked = Settings(**settings).model_dump(mode="json", include=set(settings))
+    serve(file, port=port, open_browser=browser, settings=checked)
+
+
+@app.command()
+@with_flags
+def fit(
+    file: File,
+    json: Annotated[bool, typer.Option("--json", help="Print every digit, as JSON.")] = False,
+    sensitivity: Annotated[bool, typer.Option("--sensitivity", help="Add the sensitivity verdict.")] = False,
+    save: Annotated[Path | None, typer.Option(help="Also save the analysis to this .json file.")] = None,
+    *,
+    reading: dict[str, Any],
+    settings: dict[str, Any],
+) -> None:
+    """Analyse the trials and print the results."""
+    from pseudoipd.cli.output import as_json, print_analysis
+
+    _keep_input(file, save)
+    analysis = _analysis(file, reading, settings)
+    if json:
+        print(as_json(analysis, sensitivity))
+    else:
+        print_analysis(analysis, sensitivity)
+    if save:
+        analysis.save(save)
+
+
+@app.command()
+@with_flags
+def read(file: File, *, reading: dict[str, Any]) -> None:
+    """Show how a sheet is read: its columns, its controls, and what is not used."""
+    from pseudoipd.analysis import Analysis, open_source
+
+    opened = open_source(file, **reading)
+    print(opened.trials if isinstance(opened, Analysis) else opened)
+
+
+@app.command()
+@with_flags
+def report(
+    file: File,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="A .pdf, .html, .ipynb or .xlsx file. Unset: FILE's name with .pdf, if that is free.",
+        ),
+    ] = None,
+    template: Annotated[str, typer.Option(help="summary, full, sensitivity, or your own notebook.")] = "full",
+    title: Annotated[str | None, typer.Option(help="The report's title.")] = None,
+    paper: Annotated[str, typer.Option(help="A4 or Letter.")] = "A4",
+    *,
+    reading: dict[str, Any],
+    settings: dict[str, Any],
+) -> None:
+    """Write a report."""
+    from pseudoipd import reporting
+    from pseudoipd.cli.output import progress_bar
+
+    output = output or _unused(Path(Path(file).name).with_suffix(".pdf"))
+    _keep_input(file, output)
+    analysis = _analysis(file, reading, settings)
+    with progress_bar() as progress:
+        options: dict[str, Any] = {"template": template, "title": title, "paper": paper, "progress": progress}
+        reporting.report(analysis, output, **options)
+    print(f"Wrote {output}")
+
+
+@app.command()
+@with_flags
+def simulate(
+    design: Annotated[
+        str, typer.Argument(help="coverage, thesis, giant, continuous, or a FILE for trials like yours.")
+    ] = "coverage",
+    replicates: Annotated[int, typer.Option(help="Reviews to simulate in each scenario.")] = 1000,
+    method: Annotated[
+        list[str] | None, typer.Option(help="A method to compare. Repeatable. Unset: all.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The results depend on this alone.")] = 1,
+    jobs: Annotated[int, typer.Option(help="Worker processes; -1 is one per core.")] = -1,
+    checkpoint: Annotated[
+        Path | None, typer.Option(help="A folder of finished batches, to resume from.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write every measure to this CSV.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the coverage to a .svg, .png or .pdf file.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print every measure, as JSON.")] = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Measure each method's bias and coverage on simulated reviews."""
+    from pseudoipd import simulation
+    from pseudoipd.analysis import open_source
+
+    if plot and plot.suffix not in (".svg", ".png", ".pdf"):
+        raise SettingsError(f"--plot writes .svg, .png or .pdf; got {plot}.")
+    _keep_input(design, output)
+    source = design if design in simulation.DESIGNS else open_source(design, **reading)
+    found = simulation.simulate(
+        source, replicates=replicates, methods=method or None, seed=seed, jobs=jobs, checkpoint=checkpoint
+    )
+    print(
+        found.performance.to_json(orient="records", indent=1)
+        if json
+        else found.summary().to_string(index=False)
+    )
+    if output:
+        with replacing(output) as scratch:
+            found.performance.to_csv(scratch, index=False)
+    if plot:
+        from pseudoipd.display.charts.simulation import plot_simulation
+
+        with replacing(plot) as scratch:
+            plot_simulation(found).save(scratch)
+
+
+@app.command()
+def template(
+    name: Annotated[
+        str, typer.Argument(help="data (a blank workbook), or a report: summary, full or sensitivity.")
+    ],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")] = None,
+) -> None:
+    """Copy out a blank data sheet, or a report notebook to edit. It never overwrites a file."""
+    output = _unused(output or Path("trials.xlsx" if name == "data" else f"{name}.ipynb"))
+    if name == "data":
+        from pseudoipd.reading import write_template
+
+        write_template(output)
+    else:
+        from pseudoipd.reporting import copy_template
+
+        copy_template(name, output)
+    print(f"Wrote {output}")

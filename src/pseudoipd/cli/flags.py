@@ -1,0 +1,158 @@
+"""A flag for every setting and every reading choice, made from their definitions."""
+
+import inspect
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any, get_args, get_origin
+
+import typer
+
+from pseudoipd.errors import SettingsError
+from pseudoipd.settings import Settings, choices
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How one keyword is typed at the command line, and how what was typed becomes its value."""
+
+    name: str
+    help: str
+    kind: Any = str
+    metavar: str | None = None
+    parse: Callable[[Any], Any] = lambda typed: typed
+
+
+def _pairs(typed: Sequence[str]) -> list[tuple[str, str]]:
+    if malformed := [item for item in typed if "=" not in item]:
+        raise SettingsError(f"Expected NAME=VALUE, got {malformed[0]!r}.")
+    return [(name, value) for name, _, value in (item.rpartition("=") for item in typed)]
+
+
+def _value_or_mapping(typed: Sequence[str]) -> Any:
+    """One value, or NAME=VALUE pairs; NAME:treatment=VALUE and NAME:control=VALUE nest."""
+    if len(typed) == 1 and "=" not in typed[0]:
+        return typed[0]
+    mapping: dict[str, Any] = {}
+    for name, value in _pairs(typed):
+        study, _, role = name.rpartition(":")
+        if study and role in ("treatment", "control") and isinstance(mapping.setdefault(study, {}), dict):
+            mapping[study][role] = value
+        else:
+            mapping[name] = value
+    return mapping
+
+
+def _one_or_list(typed: Sequence[str]) -> Any:
+    return typed[0] if len(typed) == 1 else list(typed)
+
+
+def _lists(typed: Sequence[str]) -> dict[str, list[str]]:
+    pairs = _pairs(typed)
+    return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
+
+
+def _labels(by_study: Callable[[Sequence[str]], Any]) -> Callable[[Sequence[str]], Any]:
+    return lambda typed: by_study(typed) if all("=" in item for item in typed) else _one_or_list(typed)
+
+
+def _mapping(typed: Sequence[str]) -> dict[str, str]:
+    return dict(_pairs(typed))
+
+
+def _repeatable(name: str, help: str, metavar: str, parse: Callable[[Any], Any]) -> Flag:
+    return Flag(name, f"{help} Repeatable.", list[str], metavar, parse)
+
+
+READING = {
+    "sheet": Flag("--sheet", "The worksheet to read."),
+    "outcome": _repeatable(
+        "--outcome", "The outcome, or several in order of priority.", "NAME", _one_or_list
+    ),
+    "time": _repeatable(
+        "--time", "first, last, or a value (the nearest visit).", "[STUDY=]TIME", _labels(_mapping)
+    ),
+    "control": _repeatable("--control", "The control arm's label.", "[STUDY=]LABEL", _labels(_mapping)),
+    "arms": _repeatable("--arm", "An arm to keep.", "[STUDY=]LABEL", _labels(_lists)),
+    "study": _repeatable("--study-column", "A column that names the study.", "HEADER", _one_or_list),
+    "columns": _repeatable("--column", "What a column holds.", "HEADER=FIELD", _mapping),
+    "where": _repeatable("--where", "Keep only rows with this value.", "HEADER=VALUE", _lists),
+    "contrast": Flag("--contrast", "What a ready-made difference is: ancova, change or followup."),
+    "encoding": Flag("--encoding", "A text file's encoding, such as cp1250."),
+    "decimal": Flag("--decimal", "The decimal mark, a point or a comma."),
+}
+
+
+def _setting_flag(field: str) -> Flag:
+    definition = Settings.model_fields[field]
+    name, default, options = f"--{field.replace('_', '-')}", definition.default, choices(field)
+    kinds = (definition.annotation, *get_args(definition.annotation))
+    help = f"{definition.title}. {definition.description}"
+    help += f" One of: {', '.join(options)}." if options else ""
+    help += f" Default: {default}." if default not in (None, (), {}) and not isinstance(default, bool) else ""
+    if isinstance(default, bool):
+        return Flag(f"{name}/--no-{name[2:]}", f"{help} Default: {'on' if default else 'off'}.", bool)
+    if any(get_origin(kind) is dict for kind in kinds):
+        metavar = "NAME=VALUE" if get_origin(definition.annotation) is dict else "[NAME=]VALUE"
+        return _repeatable(name, help, metavar, _value_or_mapping)
+    for kind in kinds:
+        if get_origin(kind) is tuple:
+            is_list = get_args(kind)[-1] is Ellipsis
+            return (
+                _repeatable(name, help, "NAME", tuple)
+                if is_list
+                else Flag(name, help, tuple[float, float], "LOW HIGH")
+            )
+    return Flag(name, help, metavar="VALUE")
+
+
+SETTINGS = {field: _setting_flag(field) for field in Settings.model_fields}
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `reading` and `settings` parameters into flags. It receives only those that were given."""
+    own = inspect.signature(command).parameters
+    panels = {"reading": (READING, "Reading a sheet"), "settings": (SETTINGS, "Settings")}
+    groups = {group: panel for group, panel in panels.items() if group in own}
+
+    @wraps(command)
+    def run(**typed: Any) -> None:
+        for group, (flags, _) in groups.items():
+            given = {keyword: typed.pop(f"{group}_{keyword}") for keyword in flags}
+            typed[group] = {
+                key: flags[key].parse(value) for key, value in given.items() if value not in (None, [], ())
+            }
+        command(**typed)
+
+    parameters = [parameter for name, parameter in own.items() if name not in groups]
+    for group, (flags, panel) in groups.items():
+        for keyword, flag in flags.items():
+            option = typer.Option(
+                flag.name, help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
+            )
+            annotation = Annotated[flag.kind | None, option]
+            name = f"{group}_{keyword}"
+            parameters.append(
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            )
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def suggestions(offered: Mapping[str, Sequence[object]]) -> list[str]:
+    """The flags that would settle an ambiguity, since the error itself speaks of Python keywords."""
+    lines = []
+    for keyword, values in offered.items():
+        flag = READING.get(keyword) or SETTINGS.get(keyword)
+        if flag and values:
+            first = values[0]
+            typed = (
+                [f"{name}={value}" for name, value in first.items()]
+                if isinstance(first, Mapping)
+                else [str(first)]
+            )
+            example = " ".join(f"{flag.name} {shlex.quote(item)}" for item in typed)
+            lines.append(f"At the command line, for example: {example}")
+    return lines

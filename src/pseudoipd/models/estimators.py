@@ -1,0 +1,143 @@
+"""Every estimator by its key, fitted once or over a batch of assumptions, and the choice of the headline."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.completion.summaries import Summaries
+from pseudoipd.completion.table import listed
+from pseudoipd.errors import DataError
+from pseudoipd.models.effects import Effects, one_stage_support, trial_effects
+from pseudoipd.models.fit import Fit
+from pseudoipd.models.intervals import Array, Inference
+from pseudoipd.models.mixed.blocks import Arms
+from pseudoipd.models.mixed.solution import solve
+from pseudoipd.models.one_stage import fit_one_stage, supported_arms
+from pseudoipd.models.two_stage import fit_two_stage, pool_by
+from pseudoipd.settings import Effect, Route, Settings, label
+from pseudoipd.trials import Trials
+
+CONTINUOUS_ESTIMATORS = ("one_stage", "ancova", "change", "followup")
+
+
+@dataclass(frozen=True)
+class Results:
+    """One estimator's treatment effect over a batch; NaN where the assumptions are impossible."""
+
+    effect: Inference
+    tau2: Array
+
+    def frame(self, **labels: Any) -> pd.DataFrame:
+        """One row per member, after the given label columns."""
+        effect = self.effect
+        columns = {"estimate": effect.estimate, "se": effect.se, "ci_low": effect.low, "ci_high": effect.high}
+        return pd.DataFrame({**labels, **columns, "tau2": self.tau2, "p": effect.p})
+
+
+def _preferred_route(settings: Settings) -> Route | None:
+    return cast(Route, settings.effect) if settings.effect in CONTINUOUS_ESTIMATORS else None
+
+
+def _effects(summaries: Summaries, settings: Settings, key: str) -> Effects:
+    prefer = _preferred_route(settings) if key == "best" else None
+    return trial_effects(summaries, cast(Effect, key), settings, prefer=prefer)
+
+
+def without_interaction(settings: Settings) -> Settings:
+    """The interaction is a second fit, and never changes an estimator's treatment effect."""
+    return settings.model_copy(update={"interaction": False}) if settings.interaction else settings
+
+
+def fit_estimator(trials: Trials, settings: Settings, key: str) -> Fit:
+    """Fit "one_stage", a two-stage effect, or a binary model."""
+    if trials.kind == "binary":
+        from pseudoipd.models.counts import fit_binary
+
+        return fit_binary(trials, settings.replace(binary_model=key))
+    if key == "one_stage":
+        return fit_one_stage(trials, without_interaction(settings))
+    return fit_two_stage(
+        trials, settings, cast(Effect, key), _preferred_route(settings) if key == "best" else None
+    )
+
+
+def trials_used(summaries: Summaries, settings: Settings, key: str) -> tuple[str, ...]:
+    """The trials that a continuous estimator can take, without fitting it."""
+    if key != "one_stage":
+        return tuple(_effects(summaries, settings, key).names)
+    return tuple(
+        summaries.studies[row] for row in one_stage_support(summaries, without_interaction(settings)).index
+    )
+
+
+def evaluate(summaries: Summaries, settings: Settings, key: str) -> Results:
+    """A continuous estimator on every member of a batch of completed tables, in one call to its engine."""
+    # An arm that is impossible throughout has already been routed by its reported change.
+    possible = (summaries.possible | ~summaries.possible.any(0)).all((1, 2))
+    usable = np.flatnonzero(possible) if possible.any() else np.arange(1)
+    if key == "one_stage":
+        settings = without_interaction(settings)
+        arms = vars(supported_arms(summaries, one_stage_support(summaries, settings), settings)).values()
+        batch = (array if array is None or len(array) == 1 else array[usable] for array in arms)
+        solution = solve(Arms(*batch), settings)  # type: ignore[arg-type]
+        effect, tau2 = solution.effect, solution.tau2
+    else:
+        effects = _effects(summaries, settings, key)
+        pooled = pool_by(settings, effects.estimate[usable], effects.variance[usable])
+        effect, tau2 = pooled.effect, pooled.tau2
+
+    def spread(values: Any) -> Any:
+        full = np.zeros(len(possible), dtype=values.dtype)
+        full[usable] = values
+        return full if full.dtype == bool else np.where(possible, full, np.nan)
+
+    return Results(Inference(*map(spread, vars(effect).values())), spread(tau2))
+
+
+def choose_primary(trials: Trials, settings: Settings) -> tuple[str, str]:
+    """The headline estimator's key, and the reason for it. It never leaves out a usable trial."""
+    if trials.kind == "binary":
+        from pseudoipd.models.counts import headline_model
+
+        model, reason = headline_model(settings)
+        return (
+            model,
+            reason
+            or f"The chosen model for event counts gives the headline: {label('binary_model', model)}.",
+        )
+    summaries = trials.summaries(settings)
+    best = _effects(summaries, settings, "best")
+    asked = _preferred_route(settings)
+    if asked:
+        others = [name for name, route in zip(best.names, best.routes, strict=True) if route != asked]
+        reason = f"{label('effect', asked)} was chosen as the headline analysis"
+        if not others and _effects(summaries, settings, asked).names == best.names:
+            return asked, f"{reason}."
+        return "best", f"{reason}; other routes keep in {listed(others)}." if others else f"{reason}."
+    obstacle = _one_stage_obstacle(summaries, without_interaction(settings), best)
+    if obstacle:
+        return "best", f"Each trial enters by its best route, because {obstacle}."
+    return "one_stage", "Every usable trial supports the one-stage model, so it gives the headline."
+
+
+def _one_stage_obstacle(summaries: Summaries, settings: Settings, best: Effects) -> str | None:
+    if settings.measure == "SMD":
+        return "standardised differences are pooled in two stages"
+    if len(best.names) == 1:
+        return "there is only one trial"
+    try:
+        support = one_stage_support(summaries, settings)
+    except DataError:
+        return "no trial reported what the one-stage model needs"
+    supported = {summaries.studies[index] for index in support.index}
+    if by_hand := [name for name in support.better_elsewhere if name in settings.routes]:
+        return f"a route was set for {listed(by_hand)}"
+    if lacking := [name for name in best.names if name not in supported or name in support.better_elsewhere]:
+        return f"the one-stage model cannot take {listed(lacking)} as reported"
+    try:
+        supported_arms(summaries, support, settings)
+    except DataError as error:
+        return f"the one-stage model is not identified ({str(error).splitlines()[0].rstrip('.')})"
+    return None

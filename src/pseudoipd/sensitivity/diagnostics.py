@@ -1,0 +1,101 @@
+"""Which trials the result rests on, small-study effects, and the effect against baseline."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.errors import DataError
+from pseudoipd.models.estimators import Results, without_interaction
+from pseudoipd.models.fit import Estimate, Fit, estimate_of
+from pseudoipd.models.mixed.solution import solve
+from pseudoipd.models.one_stage import OneStageFit, why_not_identified
+from pseudoipd.models.pooling import pool
+from pseudoipd.models.two_stage import pool_by
+from pseudoipd.sensitivity.question import Question
+from pseudoipd.trials import Trials
+
+EGGER_FEWEST_TRIALS = 10
+_CHUNK = 100_000
+
+
+def leave_one_out(trials: Trials, **options: Any) -> pd.DataFrame:
+    """The headline result without each `study` in turn, the other trials' completed values staying as they are.
+
+    `shift` is the change in the estimate, `cooks_distance` its square over the full variance, and `residual`
+    the trial's standardised distance from what the others predict.
+    """
+    question = Question.of(trials, options)
+    full, own = question.primary, question.primary.contributions
+    if full.k < 3:
+        raise DataError("Leaving one trial out needs at least three.")
+    everyone, others = np.arange(full.k), np.arange(full.k - 1)
+    chunks = np.array_split(everyone, 1 + full.k**2 // _CHUNK)
+    parts = [_refit(question, others + (others >= left[:, None])).frame() for left in chunks]
+    frame = pd.concat(parts, ignore_index=True)
+    frame.insert(0, "study", own.names)
+    shift = frame.estimate - full.estimate
+    residual = (own.estimate - frame.estimate) / np.sqrt(own.variance + frame.tau2 + frame.se**2)
+    return frame.assign(shift=shift, cooks_distance=(shift / full.se) ** 2, residual=residual)
+
+
+def _refit(question: Question, kept: Any) -> Results:
+    """The headline estimator on each row of `kept`, which holds positions among its trials."""
+    summaries, own = question.summaries, question.primary.contributions
+    settings = without_interaction(question.settings)
+    if question.trials.kind == "binary":
+        from pseudoipd.models.counts import binary_batch
+
+        rows = pd.Index(summaries.studies).get_indexer(own.names)[kept]
+        counts = binary_batch(summaries.events[rows], summaries.n[rows], settings)
+        return Results(counts.effect, counts.tau2)
+    if not isinstance(question.primary, OneStageFit):
+        pooled = pool_by(settings, own.estimate[kept], own.variance[kept])
+        return Results(pooled.effect, pooled.tau2)
+    arms = question.primary.solution.arms.take(kept)
+    if obstacle := why_not_identified(arms, settings):
+        raise DataError(obstacle)
+    solution = solve(arms, settings)
+    return Results(solution.effect, solution.tau2)
+
+
+def without_imputed(trials: Trials, origin: str = "imputed", **options: Any) -> Fit:
+    """The headline result without the trials that have an "imputed" value, or one "estimated" from medians."""
+    question = Question.of(trials, options)
+    summaries, settings = question.summaries, question.settings
+    marked = {"imputed": summaries.imputed, "estimated": summaries.estimated}[origin]
+    if marked.all() or not marked.any():
+        raise DataError(f"{'Every' if marked.any() else 'No'} trial has an {origin} value.")
+    names = [study for study, is_marked in zip(summaries.studies, marked, strict=True) if is_marked]
+    return Question(trials, settings.replace(exclude=(*settings.exclude, *names))).primary
+
+
+def egger(fit: Fit) -> Estimate:
+    """Egger's test of a fit's trials: the weighted slope of their effects on their standard errors."""
+    y, v = fit.contributions.estimate[None], fit.contributions.variance[None]
+    if fit.k < EGGER_FEWEST_TRIALS or np.ptp(v) <= 1e-9 * v.max():
+        raise DataError(f"Egger's test needs at least {EGGER_FEWEST_TRIALS} trials of differing precision.")
+    design = np.array([np.ones(v.shape), np.sqrt(v)])
+    return estimate_of(
+        pool(y, v, design=design, tau2_method="FE", test="knha", level=fit.level).terms, (1, 0)
+    )
+
+
+def baseline_effect(fit: OneStageFit) -> pd.DataFrame:
+    """The effect for a patient with each `baseline`, in a trial whose mean is `fit.centre`, with its band.
+
+    The line covers two within-trial SDs on either side.
+    """
+    arms = fit.solution.arms
+    if fit.interaction is None or fit.centre is None or arms.sd_baseline is None:
+        raise DataError("This fit has no interaction. Fit it with interaction=True.")
+    covariance = fit.solution.fit.covariance[:2, :2, 0]
+    correlation = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
+    offset = np.linspace(-2, 2, 41) * np.sqrt(np.average(np.square(arms.sd_baseline), weights=arms.n))
+    # Built from the two terms' own margins, so that the band keeps their small-sample allowance.
+    at_centre, tilt = fit.ci[1] - fit.estimate, offset * (fit.interaction.ci[1] - fit.interaction.estimate)
+    margin = np.sqrt(at_centre**2 + tilt**2 + 2 * correlation * at_centre * tilt)
+    line = fit.estimate + offset * fit.interaction.estimate
+    return pd.DataFrame(
+        {"baseline": fit.centre + offset, "estimate": line, "ci_low": line - margin, "ci_high": line + margin}
+    )

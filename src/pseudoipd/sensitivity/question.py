@@ -1,0 +1,85 @@
+"""The analysis whose assumptions are being varied."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pseudoipd.completion.summaries import Summaries
+from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.models.estimators import Results, choose_primary, evaluate, fit_estimator
+from pseudoipd.models.fit import Fit
+from pseudoipd.models.intervals import Array
+from pseudoipd.models.one_stage import OneStageFit, fit_one_stage
+from pseudoipd.models.request import continuous_measure, settings_for
+from pseudoipd.settings import Settings
+from pseudoipd.trials import Trials
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Trials and settings, with the headline estimator that they lead to."""
+
+    trials: Trials
+    settings: Settings
+
+    @classmethod
+    def of(cls, trials: Trials, options: dict[str, Any]) -> Self:
+        return cls(trials, settings_for(trials, **options))
+
+    @cached_property
+    def choice(self) -> tuple[str, str]:
+        return choose_primary(self.trials, self.settings)
+
+    @property
+    def key(self) -> str:
+        return self.choice[0]
+
+    @cached_property
+    def primary(self) -> Fit:
+        return fit_estimator(self.trials, self.settings, self.key)
+
+    @cached_property
+    def interaction(self) -> OneStageFit:
+        return fit_one_stage(self.trials, self.settings.replace(interaction=True))
+
+    @cached_property
+    def summaries(self) -> Summaries:
+        return self.trials.summaries(self.settings)
+
+    @cached_property
+    def unknown(self) -> NDArray[np.bool_]:
+        """The arms (K, 2) whose r is open to question: not reported, not derived, and not set by name."""
+        unknown = self.summaries.r_free.copy()
+        for row, study in enumerate(self.summaries.studies):
+            given = self.settings.r_by_study.get(study)
+            if given is not None:
+                unknown[row] &= [
+                    isinstance(given, dict) and role not in given for role in ("control", "treatment")
+                ]
+        return unknown
+
+    def require_unknown_r(self) -> None:
+        continuous_measure(self.trials, self.settings)
+        if not self.unknown.any():
+            raise DataError("No correlation is missing. To vary the reported ones, pass override=True.")
+
+    def at(self, r: ArrayLike) -> Summaries:
+        """The tables completed with each r, which broadcasts to (B, K, 2), in the arms where it is unknown."""
+        return self.trials.summaries(self.settings, r=np.where(self.unknown, r, np.nan))
+
+    def results_at(self, r: ArrayLike, key: str | None = None) -> Results:
+        return evaluate(self.at(r), self.settings, key or self.key)
+
+    def r_values(self, r: ArrayLike | None, step: float) -> Array:
+        """The given correlations, or the plausible range's ends and every multiple of `step` between."""
+        if r is None:
+            low, high = self.settings.r_range
+            inner = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
+            return np.unique(np.round([low, *inner, high], 10))
+        values = np.ravel(np.asarray(r, dtype=float))
+        if not len(values) or not (np.abs(values) < 1).all():
+            raise SettingsError(f"Each r must lie strictly between -1 and 1; got {values.tolist()}.")
+        return values

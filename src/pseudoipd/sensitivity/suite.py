@@ -1,0 +1,143 @@
+"""All the sensitivity analyses of one analysis, each computed on first use."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.errors import DataError
+from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.sensitivity import diagnostics, sweeps, tipping
+from pseudoipd.sensitivity.bounds import Bounds, r_bounds
+from pseudoipd.sensitivity.imputation import Imputation, impute_r
+from pseudoipd.sensitivity.question import Question
+from pseudoipd.sensitivity.wording import conclude
+from pseudoipd.trials import Trials
+
+Part = TypeVar("Part")
+_MOST_REMEMBERED = 64
+
+
+def unless_refused(compute: Callable[[], Part]) -> Part | None:
+    """A part of an analysis, or None where these data do not allow it."""
+    try:
+        return compute()
+    except DataError:
+        return None
+
+
+class Sensitivity:
+    """A part that does not apply is None.
+
+    `memory` is shared by analyses of one table, so that moving r does not recompute the sweeps over it.
+    """
+
+    def __init__(self, question: Question, memory: dict[Any, Any] | None = None) -> None:
+        self.question = question
+        self._memory = {} if memory is None else memory
+
+    @cached_property
+    def _varied(self) -> Question | None:
+        """The question whose r is swept: the analysis's own or, if no r is missing, one that overrides them."""
+        own = self.question
+        if own.trials.kind == "binary":
+            return None
+        if own.unknown.any():
+            return own
+        overriding = Question(own.trials, own.settings.replace(override=True, r=0.5))
+        return overriding if overriding.unknown.any() else None
+
+    @property
+    def overrides(self) -> bool:
+        """Whether the sweeps over r replace reported correlations."""
+        return self._varied is not None and self._varied.settings.override
+
+    @property
+    def current_r(self) -> float | None:
+        """The r that the analysis gives to every unknown arm; None if it has none, or several."""
+        used = self.question.summaries.r[0][self.question.unknown]
+        return float(used[0]) if len(used) and np.ptp(used) < 1e-9 else None
+
+    def _run(self, function: Callable[..., Part], question: Question | None, **fixed: Any) -> Part | None:
+        if question is None:
+            return None
+        options = {**vars(question.settings), **fixed}
+        key = (function, repr(options))
+        if key not in self._memory:
+            if len(self._memory) >= _MOST_REMEMBERED:
+                self._memory.clear()
+            trials = question.trials.completed(question.settings.replace(**fixed))
+            self._memory[key] = found = unless_refused(lambda: function(trials))
+            return found
+        return self._memory.get(key)
+
+    def _over_r(self, function: Callable[..., Part], question: Question | None) -> Part | None:
+        """A part that sets every unknown r itself, and so does not depend on the analysis's."""
+        return self._run(function, question, r=0.5, interaction=False)
+
+    @cached_property
+    def curve(self) -> pd.DataFrame | None:
+        return self._over_r(sweeps.sweep, self._varied)
+
+    @cached_property
+    def structures(self) -> pd.DataFrame | None:
+        return self._over_r(sweeps.sweep_structures, self._varied)
+
+    @cached_property
+    def r_map(self) -> pd.DataFrame | None:
+        return self._over_r(sweeps.r_map, self._varied)
+
+    @cached_property
+    def tipping_points(self) -> list[tipping.TippingPoint] | None:
+        # Which side the important difference lies on can follow the estimate, so it is settled first.
+        important = tipping.thresholds(self.question)[-1] or None
+        return self._run(tipping.tipping_points, self._varied, r=0.5, important_difference=important)
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        return self._over_r(r_bounds, self.question)
+
+    @cached_property
+    def imputation(self) -> Imputation | None:
+        return self._over_r(impute_r, self.question)
+
+    @cached_property
+    def sd_ratios(self) -> pd.DataFrame | None:
+        return self._run(sweeps.sweep_sd_ratio, self.question)
+
+    @cached_property
+    def specifications(self) -> pd.DataFrame | None:
+        return self._run(sweeps.specifications, self.question)
+
+    @cached_property
+    def leave_one_out(self) -> pd.DataFrame | None:
+        return self._run(diagnostics.leave_one_out, self.question)
+
+    @cached_property
+    def without_imputed(self) -> Fit | None:
+        return self._run(diagnostics.without_imputed, self.question)
+
+    @cached_property
+    def without_estimated(self) -> Fit | None:
+        trials = self.question.trials.completed(self.question.settings)
+        return unless_refused(lambda: diagnostics.without_imputed(trials, "estimated"))
+
+    @cached_property
+    def egger(self) -> Estimate | None:
+        return unless_refused(lambda: diagnostics.egger(self.question.primary))
+
+    @cached_property
+    def baseline_effect(self) -> pd.DataFrame | None:
+        return unless_refused(lambda: diagnostics.baseline_effect(self.question.interaction))
+
+    @cached_property
+    def verdict(self) -> str:
+        """Whether the chosen analysis's conclusion survives, in a few plain sentences."""
+        return conclude(self)
+
+
+def verdict(trials: Trials, **options: Any) -> str:
+    """Whether the headline conclusion survives the assumptions, in a few plain sentences."""
+    return Sensitivity(Question.of(trials, options)).verdict

@@ -1,0 +1,135 @@
+"""Results over grids of assumptions. Every frame ends with estimate, se, ci_low, ci_high, tau2 and p."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pseudoipd.errors import DataError, PseudoIPDWarning, SettingsError
+from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, evaluate, trials_used
+from pseudoipd.models.request import continuous_measure
+from pseudoipd.sensitivity.question import Question
+from pseudoipd.settings import choices
+from pseudoipd.trials import Trials
+
+_SD_RATIOS = np.round(np.arange(0.7, 1.301, 0.01), 2)
+
+
+def _stacked(part: Callable[[Any], pd.DataFrame], keys: Iterable[Any]) -> pd.DataFrame:
+    """The parts that these trials support, one under another; the first error if they support none."""
+    frames, errors = [], []
+    for key in keys:
+        try:
+            frames.append(part(key))
+        except DataError as error:
+            errors.append(error)
+    if not frames:
+        raise errors[0]
+    return pd.concat(frames, ignore_index=True)
+
+
+def _estimators(question: Question) -> Iterable[str]:
+    return dict.fromkeys([*CONTINUOUS_ESTIMATORS, question.key])
+
+
+def sweep(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
+    """Every estimator at each r, given to the arms that lack one; with `override=True`, to all arms.
+
+    `analysis` is "one_stage", "ancova", "change" or "followup", and also "best" where that is the headline.
+    """
+    question = Question.of(trials, options)
+    continuous_measure(trials, question.settings)
+    if not question.unknown.any():
+        message = (
+            "No correlation is missing, so r changes nothing. To vary the reported ones, pass override=True."
+        )
+        warnings.warn(message, PseudoIPDWarning, stacklevel=2)
+    values = question.r_values(r, 0.025)
+    summaries = question.at(values[:, None, None])
+    return _stacked(
+        lambda key: evaluate(summaries, question.settings, key).frame(r=values, analysis=key),
+        _estimators(question),
+    )
+
+
+def sweep_structures(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
+    """The one-stage model at each r, under each residual structure (`variance`)."""
+    question = Question.of(trials, options)
+    question.require_unknown_r()
+    values = question.r_values(r, 0.05)
+    summaries = question.at(values[:, None, None])
+
+    def under(variance: str) -> pd.DataFrame:
+        results = evaluate(summaries, question.settings.replace(variance=variance), "one_stage")
+        return results.frame(r=values, variance=variance)
+
+    return _stacked(under, choices("variance"))
+
+
+def r_map(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
+    """The headline result at each pair of `r_treatment` and `r_control`."""
+    question = Question.of(trials, options)
+    question.require_unknown_r()
+    values = np.linspace(*question.settings.r_range, 11) if r is None else question.r_values(r, 0.1)
+    control, treatment = (grid.ravel() for grid in np.meshgrid(values, values))
+    results = question.results_at(np.stack([control, treatment], -1)[:, None])
+    return results.frame(r_treatment=treatment, r_control=control)
+
+
+def sweep_sd_ratio(trials: Trials, sd_ratio: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
+    """The headline result at each ratio of follow-up to baseline SD, in the arms where one was assumed.
+
+    `impossible` names the arms whose reported SD of the change rules a ratio out; its results are NaN.
+    """
+    question = Question.of(trials, options)
+    continuous_measure(trials, question.settings)
+    if not question.summaries.sd_assumed.any():
+        raise DataError("No arm's SD was assumed from its other visit, so sd_ratio changes nothing.")
+    ratios = np.ravel(np.asarray(_SD_RATIOS if sd_ratio is None else sd_ratio, dtype=float))
+    if not len(ratios) or not (ratios > 0).all():
+        raise SettingsError(f"Each sd_ratio must be above 0; got {ratios.tolist()}.")
+    summaries = trials.summaries(question.settings, sd_ratio=ratios)
+    arms = np.array(
+        [[f"{study} ({role})" for role in ("control", "treatment")] for study in summaries.studies]
+    )
+    impossible = [", ".join(arms[~possible]) for possible in summaries.possible]
+    frame = evaluate(summaries, question.settings, question.key).frame(sd_ratio=ratios, impossible=impossible)
+    frame.loc[frame.impossible != "", "estimate":] = np.nan
+    return frame
+
+
+def specifications(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
+    """Every estimator, study effect and residual structure at several r, in order of estimate.
+
+    A missing `r` stands for the correlations as they are in the analysis, whose own row is `chosen`. Only
+    estimators that use all of that analysis's trials are compared.
+    """
+    question = Question.of(trials, options)
+    settings = question.settings
+    continuous_measure(trials, settings)
+    varied = question.r_values(np.linspace(*settings.r_range, 3) if r is None else r, 0.1)
+    values = np.array([np.nan, *(varied if question.unknown.any() else [])])
+    summaries = question.at(values[:, None, None])
+
+    def fitted(model: tuple[str, str | None, str | None]) -> pd.DataFrame:
+        key, study, variance = model
+        own = settings.replace(study=study, variance=variance) if study else settings
+        is_primary = key == question.key and own == settings
+        frame = evaluate(summaries, own, key).frame(
+            analysis=key, study=study, variance=variance, r=values, chosen=is_primary & np.isnan(values)
+        )
+        return frame.drop_duplicates(["estimate", "se"])
+
+    models: list[tuple[str, str | None, str | None]] = []
+    for key in _estimators(question):
+        with suppress(DataError):
+            if trials_used(question.summaries, settings, key) == question.primary.contributions.names:
+                one_stage = [
+                    (key, study, variance) for study in choices("study") for variance in choices("variance")
+                ]
+                models += one_stage if key == "one_stage" else [(key, None, None)]
+    return _stacked(fitted, models).dropna(subset="estimate").sort_values("estimate", ignore_index=True)

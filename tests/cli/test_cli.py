@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from reviews import people, summarised
+
+import pseudoipd as ipd
+from pseudoipd.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def command(*arguments, status=0):
+        with pytest.raises(SystemExit) as stopped:
+            main(list(arguments))
+        printed = capsys.readouterr()
+        assert stopped.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return command
+
+
+def test_json_holds_the_analysis(run):
+    flags = "--r treatment=0.9 --r control=0.8 --variance arm --exclude Lau --r-range 0.1 0.9 --no-random-interaction"
+    printed = json.loads(
+        run("fit", "calcium_weight", "--json", "--r-by-study", "Winters:control=0.7", *flags.split())
+    )
+    analysis = ipd.analyse(
+        ipd.example("calcium_weight"), r={"treatment": 0.9, "control": 0.8}, variance="arm", exclude=["Lau"],
+        r_range=(0.1, 0.9), random_interaction=False, r_by_study={"Winters": {"control": 0.7}},
+    )  # fmt: skip
+    assert ipd.Settings(**printed["settings"]) == analysis.settings
+    assert (printed["estimate"], *printed["ci"]) == (analysis.primary.estimate, *analysis.primary.ci)
+    assert printed["estimators"]["change"]["se"] == analysis.fit("change").se
+
+
+def test_every_setting_is_a_flag(run):
+    text = run("fit", "--help")
+    assert [name for name in ipd.Settings.model_fields if f"--{name.replace('_', '-')} " not in text] == []
+
+
+def test_a_saved_analysis_keeps_its_settings_unless_a_flag_changes_them(run):
+    first = json.loads(run("fit", "calcium_weight", "--r", "0.9", "--json", "--save", "review.json"))
+    assert json.loads(run("fit", "review.json", "--json")) == first
+    changed = json.loads(run("fit", "review.json", "--json", "--variance", "arm"))["settings"]
+    assert (changed["r"], changed["variance"]) == (0.9, "arm")
+
+
+def test_tables_print_labels_as_typed(run):
+    summarised(people(1)).replace("T0", "[bold]T0[/bold] :smile:").to_csv("trials.csv", index=False)
+    assert "[bold]T0[/bold] :smile:" in run("fit", "trials.csv", "--sensitivity", "--interaction")
+
+
+def test_counts_are_fitted_too(run):
+    assert json.loads(run("fit", "bcg", "--json"))["estimate"] == pytest.approx(-0.74177, abs=1e-3)
+
+
+def test_an_ambiguous_sheet_names_the_flag(run):
+    table = summarised(people(1))
+    pd.concat([table.assign(outcome="pain"), table.assign(outcome="sleep", n=40)]).to_csv(
+        "trials.csv", index=False
+    )
+    assert "--outcome pain" in run("fit", "trials.csv", status=2)
+    assert json.loads(run("fit", "trials.csv", "--outcome", "pain", "--json"))["estimate"] == pytest.approx(
+        ipd.one_stage(ipd.read(table)).estimate
+    )
+    assert "mean_baseline" in run("read", "trials.csv", "--outcome", "pain")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "nothing.csv"], "no file nothing.csv"),
+        (["fit", "iron", "--variance", "each"], "'study', 'arm', 'group' or 'common'"),
+        (["fit", "iron", "--routes", "change"], "routes"),
+        (["fit", "iron", "--sheet", "one"], "do not apply"),
+        (["report", "iron", "-o", "missing/review.pdf"], "missing"),
+    ],
+)
+def test_bad_input_exits_with_a_message(run, arguments, message):
+    assert message in run(*arguments, status=2)
+
+
+def test_an_impossible_value_has_no_traceback(tmp_path):
+    summarised(people(1)).assign(sd_followup=-1).to_csv(tmp_path / "bad.csv", index=False)
+    done = subprocess.run(
+        [sys.executable, "-m", "pseudoipd", "fit", tmp_path / "bad.csv"], capture_output=True, text=True
+    )
+    assert done.returncode == 2
+    assert "sd_followup" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_nothing_is_overwritten_by_accident(run, tmp_path):
+    run("template", "data")
+    before = (tmp_path / "trials.xlsx").read_bytes()
+    assert "exists already" in run("template", "data", status=2)
+    assert "data file itself" in run("report", "trials.xlsx", "-o", "trials.xlsx", status=2)
+    assert (tmp_path / "trials.xlsx").read_bytes() == before
+
+
+def test_a_copied_template_reports_a_saved_analysis(run, tmp_path):
+    ipd.analyse(ipd.example("sleep_apnea"), variance="arm").save("review.json")
+    run("template", "summary")
+    run("report", "review.json", "-o", "review.html", "--template", "summary.ipynb")
+    assert "−41.1" in (tmp_path / "review.html").read_text()
+
+
+def test_simulate_writes_its_measures(run):
+    run("simulate", "sleep_apnea", "--replicates", "20", "--jobs", "1", "-o", "measures.csv")
+    assert set(pd.read_csv("measures.csv").replicates) == {20}

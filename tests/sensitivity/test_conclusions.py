@@ -1,0 +1,100 @@
+import itertools
+
+import numpy as np
+import pytest
+from reviews import people, review, summarised
+from scipy import stats
+
+import pseudoipd as ipd
+from pseudoipd import sensitivity
+from pseudoipd.models.intervals import wald
+from pseudoipd.sensitivity.imputation import rubin
+from pseudoipd.sensitivity.question import Question
+
+
+@pytest.fixture(scope="module")
+def borderline():
+    """Trials whose interval ends exactly at zero when r is 0.6."""
+    table = summarised(people(7, tau=0.1)).drop(columns="r")
+    table.loc[table.arm == "treatment", "mean_followup"] -= ipd.one_stage(ipd.read(table), r=0.6).ci[1]
+    return ipd.read(table)
+
+
+def test_the_tipping_point_is_found(borderline):
+    (point,) = sensitivity.tipping_points(borderline, r_range=(0.4, 0.8))
+    assert point.r == pytest.approx([0.6], abs=1e-5)
+    low, high = ipd.one_stage(borderline, r=0.4).ci
+    assert point.contains == (low <= 0 <= high)
+    assert "r = 0.60" in point.sentence
+    assert "does not survive" in sensitivity.verdict(borderline, r=0.7, r_range=(0.4, 0.8))
+
+
+def test_an_important_difference_lies_on_the_side_of_benefit():
+    trials = review(2, without_r=range(6), effect=-9)
+    size = -ipd.one_stage(trials, r=0.31).ci[1]
+    zero, important = sensitivity.tipping_points(trials, important_difference=size, direction="lower")
+    assert zero.r == ()
+    assert "no tipping point" in zero.sentence
+    assert important.threshold == -size
+    assert min(abs(r - 0.31) for r in important.r) < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("effect", ["best", "change"])
+def test_bounds_match_brute_force(seed, effect):
+    trials, options = review(seed, k=4, without_r=(0, 1)), {"effect": effect, "r_range": (0.1, 0.9)}
+    found = sensitivity.r_bounds(trials, **options)
+    every = np.full((5**4, 4, 2), np.nan)
+    every[:, :2] = np.reshape(list(itertools.product(np.linspace(0.1, 0.9, 5), repeat=4)), (-1, 2, 2))
+    brute = Question.of(trials, options).results_at(every).effect
+    ours = np.array([*found.estimate, *found.ci]) * [-1, 1, -1, 1]
+    theirs = np.array([-brute.estimate.min(), brute.estimate.max(), -brute.low.min(), brute.high.max()])
+    # The search promises only that no single change does better; it should also come very close to the best.
+    assert (ours >= theirs - 1e-4 * (found.ci[1] - found.ci[0])).all()
+    single = np.eye(8, dtype=bool)[:4].reshape(4, 1, 4, 2)
+    changed = np.where(single, np.linspace(0.1, 0.9, 9)[:, None, None], found.r[2]).reshape(-1, 4, 2)
+    assert Question.of(trials, options).results_at(changed).effect.low.min() == pytest.approx(found.ci[0])
+
+    by_study = {
+        f"T{row}": dict(zip(("control", "treatment"), found.r[3, row], strict=True)) for row in (0, 1)
+    }
+    assert ipd.analyse(trials, r_by_study=by_study, **options).primary.ci[1] == pytest.approx(found.ci[1])
+
+
+def test_rubins_rules():
+    pooled, share = rubin(wald(np.array([1.0, 2, 3]), np.array([1.0, 1, 2]), np.inf, 0.95), 0.95)
+    within, between = 2, 4 / 3
+    df = 2 * (1 + within / between) ** 2
+    assert (pooled.estimate[0], pooled.se[0] ** 2, pooled.df[0], share) == pytest.approx(
+        (2, within + between, df, 0.4)
+    )
+    assert pooled.margin[0] == pytest.approx(stats.t.ppf(0.975, df) * pooled.se[0])
+
+
+def test_imputation_is_seeded_and_collapses_when_r_is_certain():
+    trials = review(3, without_r=range(6))
+    assert sensitivity.impute_r(trials, seed=4) == sensitivity.impute_r(trials, seed=4)
+    assert sensitivity.impute_r(trials).missing_information > 0.001
+    certain = sensitivity.impute_r(trials, r_range=(0.5, 0.5000001))
+    assert certain.ci == pytest.approx(ipd.one_stage(trials, r=0.5).ci, rel=1e-5)
+
+
+def test_imputation_draws_on_the_known_correlations():
+    assert "8 known correlations" in sensitivity.impute_r(review(3, without_r=(0, 1))).source
+
+
+def test_a_firm_result_survives_and_says_what_was_replaced():
+    verdict = ipd.analyse(ipd.example("hypertension")).sensitivity.verdict
+    assert "survives every check" in verdict
+    assert "in place of the reported ones" in verdict
+
+
+@pytest.mark.filterwarnings("ignore::pseudoipd.PseudoIPDWarning")
+@pytest.mark.parametrize("k", [1, 2, 3])
+@pytest.mark.parametrize("dropped", [["r"], ["r", "mean_baseline", "sd_baseline"]])
+def test_few_trials_get_a_verdict(k, dropped):
+    parts = ipd.analyse(ipd.read(summarised(people(1, k=k)).drop(columns=dropped))).sensitivity
+    assert parts.verdict.startswith("The chosen analysis shows")
+    assert (parts.leave_one_out is None) == (k < 3)
+    assert (parts.curve is None) == (len(dropped) > 1)
+    assert parts.egger is None
