@@ -1,0 +1,211 @@
+"""The data, where each value came from, and what is needed to run the analysis again."""
+
+import platform
+from importlib.metadata import version
+
+import pandas as pd
+
+from pseudoipd import __version__
+from pseudoipd.analysis import Analysis
+from pseudoipd.completion.fields import CONTRASTS, VISITS
+from pseudoipd.completion.table import listed
+from pseudoipd.display import prose
+from pseudoipd.display.numbers import MISSING, decimals_of, number
+from pseudoipd.display.table import Cell, Column, Row, Table
+from pseudoipd.display.tables.parts import count_cell, numeric
+from pseudoipd.settings import Settings
+
+_VISITS = {"baseline": "Baseline", "followup": "Follow-up", "change": "Change"}
+_CONTRASTS = {**_VISITS, "ancova": "ANCOVA", "smd": "Standardised"}
+_ARM_COLUMNS = {
+    "events": numeric("Events"),
+    "n": numeric("n"),
+    **{
+        f"{part.lower()}_{visit}": numeric(part, _VISITS[visit])
+        for visit in VISITS
+        for part in ("Mean", "SD")
+    },
+    "r": numeric("r"),
+}
+_MARKS = {"reported": "", "derived": "d", "estimated": "e", "imputed": "i"}
+_LEGEND = {
+    "d": "d: derived by algebra from reported values.",
+    "e": "e: estimated from a median or other quantiles.",
+    "i": "i: imputed, or computed from an imputed value.",
+}
+_MOST_NAMED = 6
+
+
+def _values(analysis: Analysis) -> dict[tuple[str, str], dict[str, tuple[float, str]]]:
+    """For each arm of the trials that are used, each field's value and mark."""
+    used = set(analysis.primary.contributions.names)
+    arms: dict[tuple[str, str], dict[str, tuple[float, str]]] = {}
+    for cell in analysis.trials.origins().itertuples():
+        if cell.study in used:
+            arms.setdefault((cell.study, cell.arm), {})[cell.field] = cell.value, _MARKS[cell.origin]
+    return arms
+
+
+def _marked(found: tuple[float, str] | None, digits: int) -> Cell:
+    if found is None:
+        return Cell(MISSING)
+    value, mark = found
+    # A reported value keeps its own digits, up to four, so that it can be checked against the paper.
+    return Cell(number(value, digits if mark else max(digits, decimals_of([value], most=4))), (value,), mark)
+
+
+def _legend(rows: list[Row]) -> list[str]:
+    marks = {cell.mark for row in rows for cell in row.cells if isinstance(cell, Cell)}
+    meanings = [meaning for mark, meaning in _LEGEND.items() if mark in marks]
+    return (
+        ["Values are as reported, unless marked.", *meanings] if meanings else ["All values are as reported."]
+    )
+
+
+def arms(analysis: Analysis) -> Table | None:
+    values = _values(analysis)
+    fields = [field for field in _ARM_COLUMNS if any(field in arm for arm in values.values())]
+    if not fields:
+        return None
+    digits = {
+        field: decimals_of(arm[field][0] for arm in values.values() if field in arm) for field in fields
+    }
+    frame = analysis.trials.reported.to_frame()
+    roles = dict(zip(zip(frame.study, frame.arm, strict=True), frame.role, strict=True))
+    rows = [
+        Row(
+            [
+                study,
+                arm if arm.casefold() == roles[study, arm] else f"{arm} ({roles[study, arm]})",
+                *(_marked(cells.get(field), digits[field]) for field in fields),
+            ]
+        )
+        for (study, arm), cells in values.items()
+    ]
+    notes = _legend(rows) + ["r is the correlation between baseline and follow-up."] * ("r" in fields)
+    if analysis.summaries.flipped.any():
+        notes.append("Means are shown before any reversal of sign.")
+    return Table(
+        "The data, arm by arm", [Column("Trial"), Column("Arm"), *map(_ARM_COLUMNS.get, fields)], rows, notes
+    )
+
+
+def contrasts(analysis: Analysis) -> Table | None:
+    rows = [
+        Row(
+            [
+                study,
+                arm,
+                _CONTRASTS[kind],
+                *(_marked(cell, decimals_of([cell[0]] if cell else [])) for cell in pair),
+            ]
+        )
+        for (study, arm), cells in _values(analysis).items()
+        for kind in (*CONTRASTS, "smd")
+        if any(pair := (cells.get(f"diff_{kind}"), cells.get(f"se_diff_{kind}")))
+    ]
+    columns = [Column("Trial"), Column("Arm"), Column("Analysis"), numeric("Difference"), numeric("SE")]
+    return (
+        Table("Differences from control that the trials published", columns, rows, _legend(rows))
+        if rows
+        else None
+    )
+
+
+def field_words(field: str) -> str:
+    """sd_followup as "follow-up SD"."""
+    statistic, _, of = field.rpartition("_")
+    names = {"mean": "mean", "sd": "SD", "diff": "difference", "se_diff": "difference's SE"}
+    return f"{_CONTRASTS[of]} {names[statistic]}" if statistic in names and of in _CONTRASTS else field
+
+
+def origins(analysis: Analysis) -> Table | None:
+    used = analysis.primary.contributions.names
+    values = analysis.trials.origins()
+    filled: dict[tuple[str, str, str], list[str]] = {}
+    for cell in values[(values.origin != "reported") & values.study.isin(used)].itertuples():
+        filled.setdefault((cell.origin, cell.field, cell.how), []).append(cell.study)
+    rows = []
+    for (origin, field, how), studies in sorted(filled.items(), key=lambda item: item[0][0]):
+        names = list(dict.fromkeys(studies))
+        few = listed(names) if len(names) <= _MOST_NAMED else prose.counted(len(names), "trial")
+        rows.append(
+            Row(
+                [
+                    field_words(field),
+                    origin,
+                    how,
+                    count_cell(len(studies)),
+                    "all" if len(names) == len(used) else few,
+                ]
+            )
+        )
+    columns = [Column("Value"), Column("Origin"), Column("How"), numeric("Arms"), Column("Trials")]
+    return Table("How the values that were not reported were found", columns, rows) if rows else None
+
+
+def _words(title: str, headings: list[str], rows: list[list[str]]) -> Table | None:
+    return (
+        Table(title, [Column(heading) for heading in headings], [Row(row) for row in rows]) if rows else None
+    )
+
+
+def _text(value: object, empty: str = "") -> str:
+    return empty if pd.isna(value) else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def edits(analysis: Analysis) -> Table | None:
+    rows = [
+        [edit.study, edit.arm, edit.column, _text(edit.old, "empty"), _text(edit.new, "empty")]
+        for edit in analysis.trials.edits
+    ]
+    return _words("Corrections made after the sheet was read", ["Trial", "Arm", "Column", "Was", "Is"], rows)
+
+
+def set_aside(analysis: Analysis) -> Table | None:
+    rows = [[study, prose.sentence(reason)] for study, reason in analysis.primary.left_out.items()]
+    return _words("Trials that the headline analysis does not use", ["Trial", "Reason"], rows)
+
+
+def checks(analysis: Analysis) -> Table | None:
+    rows = [
+        [
+            found.severity.capitalize(),
+            ", ".join(filter(None, map(_text, (found.study, found.arm)))),
+            found.message,
+        ]
+        for found in analysis.checks.itertuples()
+    ]
+    return _words("What the checks found", ["Level", "Trial", "Finding"], rows)
+
+
+def reading(analysis: Analysis) -> Table | None:
+    columns = analysis.trials.reading.columns if analysis.trials.reading else ()
+    return _words(
+        "How the sheet's columns were read", ["Column", "Read as"], [list(pair) for pair in columns]
+    )
+
+
+def settings(analysis: Analysis) -> Table | None:
+    rows = [
+        [str(Settings.model_fields[name].title), name, repr(value)]
+        for name, value in vars(analysis.settings).items()
+    ]
+    return _words("Every setting", ["Setting", "Keyword", "Value"], rows)
+
+
+def provenance(analysis: Analysis) -> Table | None:
+    source = analysis.trials.reading
+    changed = ", ".join(f"{name}={value!r}" for name, value in analysis.settings.changed().items())
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
+    rows = [
+        ["Source", source.source if source else ""],
+        ["Notes on the source", " ".join(source.notes) if source else ""],
+        [
+            "Data fingerprint",
+            f"{analysis.fingerprint} (from SHA-256 of the reported data, with any corrections)",
+        ],
+        ["Settings", f"The defaults, except {changed}" if changed else "The defaults"],
+        ["Software", f"pseudoipd {__version__}, Python {platform.python_version()}, {libraries}"],
+    ]
+    return _words("What this report was made from", ["Item", "Detail"], [row for row in rows if row[1]])

@@ -1,0 +1,101 @@
+"""What the effect may depend on: baseline, subgroups and other trial-level columns."""
+
+from collections.abc import Mapping
+
+from pseudoipd.analysis import Analysis
+from pseudoipd.display import prose
+from pseudoipd.display.numbers import MISSING, Format, degrees, number, p_phrase, percent
+from pseudoipd.display.table import Cell, Column, Row, Table
+from pseudoipd.display.tables import parts
+from pseudoipd.display.tables.parts import numeric
+from pseudoipd.models.fit import Estimate
+from pseudoipd.models.moderators import MetaRegression
+
+
+def interaction(analysis: Analysis) -> Table | None:
+    if not prose.has_baseline(analysis):
+        return None
+    fit, pool = analysis.interaction, analysis.fit("interaction")
+    terms: list[tuple[str, int, Estimate]] = []
+    if fit and fit.interaction:
+        terms.append(("Within trials, one-stage", fit.k, fit.interaction))
+    if pool:
+        terms.append(("Within trials, two-stage", pool.k, pool))
+    if fit and fit.across:
+        terms.append(("Across trials (ecological)", fit.k, fit.across))
+    source = fit or pool
+    if source is None:
+        return None
+    rows = [
+        Row([name, parts.count_cell(k), *parts.test_cells(Format.of(term), term)]) for name, k, term in terms
+    ]
+    shared = set(prose.caveats(analysis))
+    own = [note for note in (*source.notes, *prose.not_used(source.left_out.items())) if note not in shared]
+    notes = [
+        "Each slope is the change in the difference between treatment and control for one unit more of baseline.",
+        *parts.cap_note(*(term for _, _, term in terms)),
+        *own,
+    ]
+    columns = [Column("Comparison"), numeric("Trials"), *parts.test_columns(analysis, "Slope")]
+    return Table("Treatment-by-baseline interaction", columns, rows, notes)
+
+
+def subgroups(analysis: Analysis) -> Table | None:
+    if (split := analysis.subgroups) is None:
+        return None
+    style, rows = Format.of(analysis.primary), []
+    for name, fit in split.fits.items():
+        i2 = prose.i_squared(fit)
+        tau2 = parts.variance_cell(style, fit.tau2) if fit.prediction else Cell(MISSING)
+        rows.append(
+            Row(
+                [name, parts.count_cell(fit.k), *parts.test_cells(style, fit), tau2, Cell(percent(i2), (i2,))]
+            )
+        )
+    notes = [
+        "Each subgroup is pooled in two stages, on its own.",
+        f"Test for subgroup differences: Q = {number(split.q, 2)} on {split.df} df, {p_phrase(split.p)}.",
+        *parts.cap_note(*split.fits.values()),
+        *_also_left_out(analysis, split.left_out),
+    ]
+    columns = [
+        Column("Subgroup"),
+        numeric("Trials"),
+        *parts.test_columns(analysis),
+        numeric("τ²"),
+        numeric("I²"),
+    ]
+    return Table(f"Subgroups by {split.column}", columns, rows, notes)
+
+
+def regression(analysis: Analysis) -> Table | None:
+    title = f"Meta-regression on {', '.join(analysis.settings.moderators)}"
+    return _regression(analysis, analysis.regression, title)
+
+
+def baseline_regression(analysis: Analysis) -> Table | None:
+    title = "Meta-regression of follow-up differences on the treated arms' mean baseline (ecological)"
+    return _regression(analysis, analysis.baseline_regression, title)
+
+
+def _regression(analysis: Analysis, fit: MetaRegression | None, title: str) -> Table | None:
+    if fit is None:
+        return None
+    rows = []
+    for term in fit.coefficients.itertuples():
+        ci = (term.ci_low, term.ci_high)
+        result = Estimate(estimate=term.estimate, se=term.se, ci=ci, p=term.p, df=term.df)
+        rows.append(Row([term.term, *parts.test_cells(Format.of(result), result)]))
+    style, residual_df = Format.of(analysis.primary), fit.k - len(rows)
+    notes = [
+        f"Two-stage, on {prose.counted(fit.k, 'trial')}{f'; coefficients are of the log {fit.scale}' * style.log}.",
+        f"Test of all moderators: {p_phrase(fit.qm_p)}.",
+        f"Residual τ² = {style.variance(fit.tau2)} ({percent(fit.r2)} of τ² explained);",
+        f"residual Q = {number(fit.qe, 2)} on {degrees(residual_df)} df, {p_phrase(fit.qe_p)}.",
+        *_also_left_out(analysis, fit.left_out),
+    ]
+    return Table(title, [Column("Term"), *parts.test_columns(analysis, "Coefficient")], rows, notes)
+
+
+def _also_left_out(analysis: Analysis, left_out: Mapping[str, str]) -> list[str]:
+    return prose.not_used(item for item in left_out.items() if item[0] not in analysis.primary.left_out)
