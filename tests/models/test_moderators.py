@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -60,6 +61,15 @@ def test_the_papers_regression_on_baseline(dataset, expected):
     assert (slope.estimate, slope.se, slope.ci_low, slope.ci_high, fit.tau2) == pytest.approx(
         expected, abs=1e-3
     )
+
+
+def test_the_regression_line_and_its_band():
+    fit = ipd.meta_regression(TRIALS, "weeks", test="z")
+    line = fit.line("weeks")
+    design = np.column_stack([np.ones(len(line)), line.x])
+    assert line.estimate.to_numpy() == pytest.approx(design @ fit.coefficients.estimate)
+    variance = np.einsum("ni,ij,nj->n", design, fit.covariance, design)
+    assert (line.ci_high - line.estimate).to_numpy() == pytest.approx(1.959964 * np.sqrt(variance))
 
 
 def test_a_trial_with_no_value_is_named():

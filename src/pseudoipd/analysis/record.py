@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import pandas as pd
 
@@ -22,6 +22,9 @@ from pseudoipd.sensitivity.question import Question
 from pseudoipd.sensitivity.suite import Sensitivity, unless_refused
 from pseudoipd.settings import Settings, choices
 from pseudoipd.trials import Trials
+
+if TYPE_CHECKING:
+    from pseudoipd.models.counts import AbsoluteRisks, BinaryFit
 
 _INTERACTION = "one_stage_interaction"
 
@@ -162,13 +165,13 @@ class Analysis:
         return split(self.trials, self.settings, self._per_trial, column) if column else None
 
     @cached_property
-    def absolute_risks(self) -> Any:
+    def absolute_risks(self) -> "AbsoluteRisks | None":
         """For event counts, the risks with and without treatment at `settings.control_risk`."""
         if self.kind != "binary":
             return None
         from pseudoipd.models.counts import absolute_risks
 
-        return absolute_risks(self.primary, self.settings.control_risk)
+        return absolute_risks(cast("BinaryFit", self.primary), self.settings.control_risk)
 
     @cached_property
     def sensitivity(self) -> Sensitivity:

@@ -131,7 +131,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
             option = typer.Option(
                 flag.name, help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
             )
-            annotation = Annotated[flag.kind | None, option]
+            annotation: Any = Annotated[flag.kind | None, option]
             name = f"{group}_{keyword}"
             parameters.append(
                 inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

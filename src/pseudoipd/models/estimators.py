@@ -89,7 +89,7 @@ def evaluate(summaries: Summaries, settings: Settings, key: str) -> Results:
         effect, tau2 = pooled.effect, pooled.tau2
 
     def spread(values: Any) -> Any:
-        full = np.zeros(len(possible), dtype=values.dtype)
+        full = np.zeros(possible.shape, dtype=values.dtype)
         full[usable] = values
         return full if full.dtype == bool else np.where(possible, full, np.nan)
 

@@ -49,7 +49,9 @@ def quantile(df: ArrayLike, level: float) -> Array:
 def wald(estimate: Array, se: Array, df: ArrayLike, level: float) -> Inference:
     """estimate ± t(df) se."""
     margin = quantile(df, level) * se
-    return Inference(estimate, se, df + np.zeros_like(se), margin, np.zeros(margin.shape, dtype=bool))
+    return Inference(
+        estimate, se, np.full(se.shape, df, dtype=float), margin, np.zeros(margin.shape, dtype=bool)
+    )
 
 
 def capped(inference: Inference, cap: Inference) -> Inference:

@@ -32,6 +32,7 @@ class MetaRegression:
 
     coefficients: pd.DataFrame
     studies: pd.DataFrame
+    design: Array
     covariance: Array
     tau2: float
     qm: float
@@ -45,6 +46,22 @@ class MetaRegression:
     @property
     def k(self) -> int:
         return len(self.studies)
+
+    def line(self, moderator: str) -> pd.DataFrame:
+        """The fit over one numeric moderator, the others at their weighted means: x, estimate, ci_low, ci_high."""
+        term = self.coefficients.term.tolist().index(moderator, 1)
+        slope, values = self.coefficients.iloc[term], self.design[term]
+        # At the weighted centre of all the moderators the fitted value is uncorrelated with every slope.
+        weight = 1 / (self.studies.se**2 + self.tau2)
+        x = np.linspace(values.min(), values.max(), 41)
+        offset = x - np.average(values, weights=weight)
+        fitted = np.average(self.studies.fitted, weights=weight) + slope.estimate * offset
+        margin = (slope.ci_high - slope.estimate) * np.sqrt(
+            1 / (weight.sum() * self.covariance[term, term]) + offset**2
+        )
+        return pd.DataFrame(
+            {"x": x, "estimate": fitted, "ci_low": fitted - margin, "ci_high": fitted + margin}
+        )
 
 
 @dataclass(frozen=True)
@@ -138,6 +155,7 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
         .assign(weight=100 * pooled.weights[0] / pooled.weights.sum(), fitted=found.estimate @ design)
         .join(values.drop(columns=["study", "estimate", "se", "weight", "fitted"], errors="ignore"))
         .reset_index(drop=True),
+        design=design,
         covariance=pooled.fit.covariance[..., 0],
         tau2=tau2,
         qm=qm,

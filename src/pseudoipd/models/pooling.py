@@ -61,7 +61,7 @@ class Regression:
 
     def unexplained(self, values: Array) -> Array:
         """The squared length of whitened values (..., B, K) once the design is projected out."""
-        along = np.einsum("ibk,...bk->i...b", self.basis, values)
+        along = np.einsum("i...k,...k->i...", self.basis, values)
         return np.vecdot(values, values) - (along**2).sum(0)
 
 

@@ -47,7 +47,7 @@ class Variances:
 
 
 @cache
-def entries(size: int, diagonal: bool) -> tuple[Any, Any]:
+def entries(size: int, diagonal: bool) -> tuple[Any, ...]:
     """The rows and columns of a covariance matrix's free entries."""
     return np.diag_indices(size) if diagonal else np.tril_indices(size)
 

@@ -141,5 +141,5 @@ def climb(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
             active = blocks.take(live)
 
     # The last short step is safe to take unchecked, and doubles the correct digits.
-    last = 1.0 * (converged & (step.size < 1e-3))
+    last = np.where(converged & (step.size < 1e-3), 1.0, 0.0)
     return Optimum(_move(point, step, last, blocks.diagonal, pinned), value, converged, iterations)

@@ -99,7 +99,7 @@ class Solution:
         if method == "kenward-roger":
             return wald(estimate, *kenward_roger(self.fit, count), level)
         if method != "capped-kr":
-            df = {"studies": self.trial_df, "between-within": residual_df, "normal": np.inf}[method]
+            df = {"studies": self.trial_df, "between-within": residual_df}.get(method, np.inf)
             return wald(estimate, se, df, level)
 
         random = np.array([[coordinate in self.model.blocks.random] for coordinate in self.coordinates])
