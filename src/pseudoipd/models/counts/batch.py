@@ -18,9 +18,14 @@ _TEST_OF_DF: dict[str, PoolTest] = {"studies": "t", "normal": "z", "kenward-roge
 
 @dataclass(frozen=True)
 class BinaryBatch:
-    """Shape (B,), or (B, 2) for `tau2_ci`. Numbers are NaN unless an estimate `exists` and `converged`."""
+    """Shape (B,), or (B, 2) for `tau2_ci`. Results are NaN unless an estimate `exists` and `converged`.
+
+    `model_se` is the standard error before any small-sample correction, and `trials` counts those used.
+    """
 
     effect: Inference
+    model_se: Array
+    trials: Array
     tau2: Array
     tau2_ci: Array
     exists: Mask
@@ -76,7 +81,7 @@ def binary_batch(events: Array, n: Array, settings: Settings) -> BinaryBatch:
     kept = ~unused(events, n, settings)[..., None]
     events, n = 1.0 * events * kept, 1.0 * n * kept
     exists = ~np.any(list(obstacles(events, n, settings).values()), axis=0)
-    numbers, limits = np.full((5, len(n)), np.nan), np.full((len(n), 2), np.nan)
+    numbers, limits = np.full((6, len(n)), np.nan), np.full((len(n), 2), np.nan)
     converged, capped = np.zeros((2, len(n)), dtype=bool)
 
     members, width = np.flatnonzero(exists), max(_TRIALS_AT_ONCE // n.shape[1], 1)
@@ -84,10 +89,11 @@ def binary_batch(events: Array, n: Array, settings: Settings) -> BinaryBatch:
         rows = members[start : start + width]
         solution = model.solve(events[rows], n[rows], settings)
         effect, good = infer(solution, settings), succeeded(solution)
-        values = effect.estimate, effect.se, effect.df, effect.margin, solution.tau2
+        values = effect.estimate, effect.se, effect.df, effect.margin, solution.se, solution.tau2
         numbers[:, rows] = np.where(good, values, np.nan)
         converged[rows], capped[rows] = good, effect.capped
         if varies(settings):
             limits[rows[good]] = tau2_limits(solution, settings.level)[good]
-    estimate, se, df, margin, tau2 = numbers
-    return BinaryBatch(Inference(estimate, se, df, margin, capped), tau2, limits, exists, converged)
+    estimate, se, df, margin, model_se, tau2 = numbers
+    effects, trials = Inference(estimate, se, df, margin, capped), np.sign(n[..., 0]).sum(axis=1)
+    return BinaryBatch(effects, model_se, trials, tau2, limits, exists, converged)

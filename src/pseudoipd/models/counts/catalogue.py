@@ -57,8 +57,8 @@ def _two_stage(events: Array, n: Array, settings: Settings) -> Solution:
     y, v = trial_contrasts(events, n, measure_of(settings))
     pooled = pool_by(settings, y, v)
     effect, between = pooled.effect, slope_only(pooled.tau2)
-    converged = np.isfinite(effect.estimate)
-    return Solution(effect.estimate, effect.se, y, v, converged, between, loglik=pooled.loglik, effect=effect)
+    se, converged = pooled.weights.sum(axis=-1) ** -0.5, np.isfinite(effect.estimate)
+    return Solution(effect.estimate, se, y, v, converged, between, loglik=pooled.loglik, effect=effect)
 
 
 MODELS: dict[BinaryModel, Model] = {

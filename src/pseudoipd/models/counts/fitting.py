@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from pseudoipd.completion.summaries import Summaries
+from pseudoipd.completion.table import listed
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.models.counts.batch import infer, succeeded
 from pseudoipd.models.counts.catalogue import (
@@ -18,7 +20,7 @@ from pseudoipd.models.counts.catalogue import (
 )
 from pseudoipd.models.counts.result import BinaryFit
 from pseudoipd.models.counts.solution import Solution
-from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
+from pseudoipd.models.counts.tables import Mask, has_zero_cell, trial_contrasts
 from pseudoipd.models.fit import Contributions, estimate_of
 from pseudoipd.models.intervals import Array, prediction_interval
 from pseudoipd.models.pooling import pool
@@ -70,8 +72,9 @@ def fit_binary(trials: Trials, settings: Settings) -> BinaryFit:
         raise DataError(
             f"{_name(settings)}: the fit did not converge. Try another estimation method or model."
         )
-    notes = (*_cautions(solution, events, n, names, settings), *summaries.notes, *summaries.uncorrected_notes)
-    return _assemble(solution, events, n, names, settings, left_out, tuple(dict.fromkeys(notes)))
+    notes = [*_cautions(solution, events, n, names, settings), *summaries.notes]
+    notes += _design_notes(summaries, ~dropped)
+    return _assemble(solution, events, n, names, settings, left_out, tuple(notes))
 
 
 def _name(settings: Settings) -> str:
@@ -120,6 +123,22 @@ def _cautions(
             f"The likelihood is only roughly approximated for these counts: a finer grid moves the result by "
             f"{error:.2f} of a standard error. Refit with {advice}."
         )
+    return notes
+
+
+def _design_notes(summaries: Summaries, used: Mask) -> list[str]:
+    designs = summaries.designs
+    notes = designs.uncorrected_notes(
+        summaries.studies, used & ~designs.crossover & np.isnan(designs.effect[:, 0])
+    )
+    for trials, words in (
+        ((summaries.design_effect > 1).any(axis=1), "Counts were divided by the design effect of clustering"),
+        (designs.crossover, "Marked as cross-over, but counts can only be analysed as parallel groups"),
+    ):
+        if (trials & used).any():
+            notes.append(
+                f"{words}: {listed(summaries.studies[row] for row in np.flatnonzero(trials & used))}."
+            )
     return notes
 
 
