@@ -1,4 +1,4 @@
-"""SDs for arms that report too few: from the same visit, in the trial's other arms and then in other trials."""
+"""SDs for arms that report too few: from the same visit, in the same trial and then in others."""
 
 import numpy as np
 
@@ -28,9 +28,8 @@ def borrow_sds(cells: Cells, arms: Mask, standardised: bool) -> None:
     if not visits:
         return
     scale = scale_codes(cells.table)
-    unnamed = scale == 0
-    doubtful = standardised or len(set(scale[arms])) > 2 or spans_tenfold(cells, arms & unnamed)
     named = cells.table.trial_text("scale") != ""
+    doubtful = standardised or len(set(scale[arms & named])) > 1 or spans_tenfold(cells, arms & ~named)
     for pool, among, how in (
         (cells.table.trial, arms, "borrowed from the trial's other arm at the same visit"),
         (

@@ -35,6 +35,11 @@ class Groups:
         """For a mask, whether any arm is in it."""
         return self._reduce(np.maximum, values)
 
+    def in_trial(self, arms: Mask) -> Mask:
+        """(..., K), whether a trial has any of these arms."""
+        roles = self.highest(arms)
+        return roles[..., 0] | roles[..., 1]
+
     def _reduce(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         if self.one_each:
             return values[..., self.first]

@@ -60,7 +60,8 @@ class Completer:
         standardised = settings.measure == "SMD"
         key = (
             settings.quantile_method, settings.bounds, settings.exclude, settings.donors, standardised,
-            repr(settings.icc), repr(settings.direction), override.tobytes(), *settings.r_by_study, None, *settings.routes,
+            repr(settings.icc), repr(settings.direction), override.tobytes(),
+            tuple(settings.r_by_study), tuple(settings.routes),
         )  # fmt: skip
 
         def lay_out() -> Layout:
@@ -73,7 +74,7 @@ class Completer:
             excluded = {
                 name: "excluded by the analyst" for name in settings.exclude if name not in self.set_aside
             }
-            return Layout(plan, {**self.set_aside, **excluded}, settings)
+            return Layout(plan, self.kind, {**self.set_aside, **excluded}, settings)
 
         return self._remember("layout", key, lay_out)
 

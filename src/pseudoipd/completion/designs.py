@@ -1,6 +1,7 @@
 """Cluster and cross-over trials, and differences between arms that a trial published."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -8,6 +9,13 @@ from pseudoipd.completion.cells import DERIVED, REPORTED, Cells
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.fields import CONTRASTS
 from pseudoipd.completion.table import Array, Mask, Table, listed
+
+_DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
+_NO_DESIGN_EFFECT = "Cluster-randomised, but given too much weight for want of an ICC or a cluster size"
+_NOT_PAIRED = (
+    "Marked as cross-over, but analysed as parallel for want of a paired SE or r_paired, "
+    "which is right only for first-period data"
+)
 
 
 @dataclass(frozen=True)
@@ -31,23 +39,16 @@ class Designs:
     def marked(self) -> Mask:
         return self.cluster | self.crossover
 
+    def cautions(self, uncorrected: Mask) -> list[tuple[Mask, str]]:
+        """What to say, and of which trials, where marked trials are treated as ordinary ones."""
+        return [(self.cluster & uncorrected, _NO_DESIGN_EFFECT), (self.crossover & uncorrected, _NOT_PAIRED)]
+
     def uncorrected_notes(self, names: tuple[str, ...], uncorrected: Mask) -> list[str]:
-        """What to say beside a result in which these marked trials are treated as ordinary ones."""
-        consequences = (
-            (
-                self.cluster,
-                "Cluster-randomised, but not corrected for want of an ICC or a cluster size, so given too much weight",
-            ),
-            (
-                self.crossover,
-                "Marked as cross-over, but analysed as parallel for want of a paired SE or r_paired, "
-                "which is right only for first-period data",
-            ),
-        )
+        """The same, as sentences."""
         return [
-            f"{words}: {listed(names[k] for k in np.flatnonzero(marked & uncorrected))}."
-            for marked, words in consequences
-            if (marked & uncorrected).any()
+            f"{words}: {listed(compress(names, trials))}."
+            for trials, words in self.cautions(uncorrected)
+            if trials.any()
         ]
 
 
@@ -98,9 +99,6 @@ def designs_of(cells: Cells, groups: Groups, icc: float | dict[str, float] | Non
     return Designs(cluster, marked_crossover(table)[first], effect, _trial_mean(table, "r_paired")[first])
 
 
-_DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
-
-
 def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask) -> dict[str, Contrast]:
     """Each kind of published difference, for the trials whose arms do not give it as directly.
 
@@ -123,7 +121,7 @@ def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask)
 
 
 def _all_arms(cells: Cells, groups: Groups, field: str, at_most: int) -> Mask:
-    return ~groups.highest(~cells.known(field) | (cells.grade(field) > at_most)).any(axis=1)
+    return ~groups.in_trial(~cells.known(field) | (cells.grade(field) > at_most))
 
 
 def _against_one_control(cells: Cells, groups: Groups, kind: str) -> tuple[Array, Array]:
@@ -133,7 +131,8 @@ def _against_one_control(cells: Cells, groups: Groups, kind: str) -> tuple[Array
     taken to be equal.
     """
     unsized = cells.table.anywhere_in_trial(~cells.known("n"))
-    n, control_n = np.where(unsized, 1, cells["n"]), np.where(unsized, 1, cells["other.n"])
+    n = np.where(unsized, 1, cells["n"])
+    control_n = np.where(unsized | ~cells.known("other.n"), n, cells["other.n"])
     weight = n / groups.spread(groups.total(n))
     se, shared = cells[f"se_diff_{kind}"], n / (n + control_n)
     own = groups.total((weight * se) ** 2 * (1 - shared))

@@ -1,6 +1,7 @@
 """The columns of a table of trials, which has one row per arm."""
 
 VISITS = ("baseline", "followup", "change")
+VISIT_WORDS = {"baseline": "baseline", "followup": "follow-up", "change": "change"}
 CONTRASTS = ("ancova", "change", "followup")
 
 # `role` is "treatment" or "control". A trial may have several arms of either role.

@@ -86,7 +86,7 @@ def _fill(cells: Cells, visit: str, conversion: Conversion, n: Array) -> None:
 
 
 def estimation_variances(cells: Cells, sds: dict[str, Array]) -> dict[str, Array]:
-    """The variance that estimating from quantiles adds to each visit's mean, and the two visits' `covariance`.
+    """The variance that estimation adds to each visit's mean, and the `covariance` of the two visits.
 
     Separate conversions are taken to err independently; a mean computed from two others has both errors.
     """

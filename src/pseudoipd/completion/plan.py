@@ -27,7 +27,7 @@ IMPUTED_FIELDS = ("sd_baseline", "sd_followup", "r", "sd_change")
 class Plan:
     """How the `arms` in use are completed.
 
-    `cells` grades every value, but holds only those that neither r nor the SD ratio moves; `fill` gives the rest.
+    `cells` grades every value, but `fill` gives those that r or the SD ratio moves.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Plan:
             apply(cells, SD_RULES)
         baseline, followup, r, change = (cells.known(field) for field in IMPUTED_FIELDS)
 
-        # Rule 2: the change SD and one visit's. A small change SD means a high r, for which a middling r has no root.
+        # The change SD and one visit's. If the change SD is the smaller, a middling r may have no root.
         one_visit = arms & change & ~r & (baseline ^ followup)
         small = one_visit & (cells["sd_change"] <= np.fmax(cells["sd_baseline"], cells["sd_followup"]))
         self._root = one_visit & ~small

@@ -1,10 +1,13 @@
 """Which trials measure on the same scale, and which way each scale runs."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from pseudoipd.completion.cells import Cells
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.table import Array, Index, Mask, Table, listed
+from pseudoipd.completion.validation import Kind
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.settings import Direction
 
@@ -12,13 +15,16 @@ _SPAN = 10
 _ADVICE = 'Choose measure="SMD", or measure="MD" if the trials do share one scale and unit.'
 
 
+@lru_cache(maxsize=1024)
 def _plain(label: str) -> str:
-    """Ignore case, spaces and hyphens: BDI-II is "bdi ii"."""
+    """Ignore case, spaces and hyphens, so that "BDI-II" and "bdi ii" are one scale."""
     return "".join(letter for letter in label.casefold() if letter not in " -_–")
 
 
 def scale_codes(table: Table) -> Index:
     """A code per arm for its trial's scale and unit; 0 where neither is named."""
+    if table.text.keys().isdisjoint(("scale", "unit")):
+        return np.zeros(len(table), np.intp)
     codes = {("", ""): 0}
     labels = []
     for field in ("scale", "unit"):
@@ -61,12 +67,13 @@ def mixed_scales(cells: Cells, arms: Mask) -> str | None:
         raw = cells.known("mean_followup") | cells.known("mean_change")
         raw |= cells.known("diff_ancova") | cells.known("diff_change") | cells.known("diff_followup")
         if names := table.trials_of(arms & ~table.anywhere_in_trial(raw)):
-            return f'Only a standardised difference is given for {listed(names)}. Choose measure="SMD", or measure="MD" to do without.'
+            advice = 'Choose measure="SMD", or measure="MD" to do without.'
+            return f"Only a standardised difference is given for {listed(names)}. {advice}"
     return None
 
 
 def directions(
-    table: Table, groups: Groups, chosen: Direction | dict[str, Direction] | None
+    table: Table, groups: Groups, chosen: Direction | dict[str, Direction] | None, kind: Kind
 ) -> tuple[Direction | None, Mask, list[str]]:
     """Which way is better once scales agree, the trials (K,) whose means must change sign, and notes.
 
@@ -85,6 +92,12 @@ def directions(
     target = chosen if isinstance(chosen, str) else commoner
     if not (lower and higher):
         return target, none, []
+    if kind == "binary":
+        return (
+            None,
+            none,
+            ["The event is harmful in some trials and not in others; counts are used as given."],
+        )
     names = np.array(groups.names, dtype=object)
     flipped = (better != target) & (better != "")
     notes = [f"Signs were reversed so that {target} is better throughout: {listed(names[flipped])}."]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.completion.cells import ASSUMED, BORROWED, ESTIMATED, Cells, Grades
+from pseudoipd.completion.cells import ASSUMED, BORROWED, ESTIMATED, Grades
 from pseudoipd.completion.checks import round_r
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.correlation import given_r
@@ -17,6 +17,7 @@ from pseudoipd.completion.medians import estimation_variances
 from pseudoipd.completion.plan import Plan
 from pseudoipd.completion.scales import directions, mixed_scales
 from pseudoipd.completion.table import ROLES, Array, Mask, Table, listed
+from pseudoipd.completion.validation import Kind
 from pseudoipd.settings import Direction, Settings
 
 _MEANS = tuple(f"mean_{visit}" for visit in VISITS)
@@ -25,36 +26,33 @@ _MEANS = tuple(f"mean_{visit}" for visit in VISITS)
 class Layout:
     """Everything about the analysed trials that depends on neither r nor the SD ratio."""
 
-    def __init__(self, plan: Plan, left_out: Mapping[str, str], settings: Settings) -> None:
+    def __init__(self, plan: Plan, kind: Kind, left_out: Mapping[str, str], settings: Settings) -> None:
         self.plan, self.left_out = plan, left_out
         cells, table = plan.cells, plan.cells.table
         self.groups = groups = Groups(table, plan.arms)
-        self.direction, self.flipped, direction_notes = directions(table, groups, settings.direction)
-        if table.has("events").any() and not cells.values.keys() & set(_MEANS) and self.flipped.any():
-            self.direction, self.flipped, direction_notes = None, self.flipped & False, [_OPPOSITE_EVENTS]
+        self.direction, self.flipped, direction_notes = directions(table, groups, settings.direction, kind)
         sign = np.where(self.flipped, -1.0, 1.0)
         self.arm_sign = groups.spread(np.repeat(sign[:, None], 2, axis=1))
         self.means = {field: cells[field] * self.arm_sign for field in _MEANS}
         self.n, self.events = groups.total(cells["n"]), groups.total(cells["events"])
         graded = np.array([cells.grade(field) for field in SUMMARY_FIELDS])
         self.grades = dict(zip(SUMMARY_FIELDS, groups.highest(graded), strict=True))
-        flags = [(graded >= ASSUMED).any(axis=0), (graded == ESTIMATED).any(axis=0), plan.unreconciled]
-        self.imputed, self.estimated, self.unreconciled, overridden = groups.highest(
-            np.array([*flags, plan.overridden])
-        ).any(axis=-1)
+        self.imputed = groups.in_trial(graded.max(axis=0) >= ASSUMED)
+        self.estimated = groups.in_trial(np.logical_or.reduce(graded == ESTIMATED))
+        self.unreconciled = groups.in_trial(plan.unreconciled)
         self.r_free, self.sd_assumed = groups.highest(np.array([plan.r_free, plan.sd_assumed]))
         self.designs = designs_of(cells, groups, settings.icc)
-        trust_se = self.designs.marked | (self.unreconciled & ~self._own_change_sds(cells))
-        self.contrasts = {
-            kind: Contrast(sign * contrast.estimate, contrast.variance)
-            for kind, contrast in contrasts_of(cells, groups, trust_se, overridden).items()
-        }
-        self.notes = (*self._notes(cells, table), *direction_notes)
+        self.contrasts: dict[str, Contrast] = {}
+        if cells.links:
+            lacks_own = groups.in_trial(~table.has("sd_change", "se_change"))
+            trust_se = self.designs.marked | (self.unreconciled & lacks_own)
+            for name, found in contrasts_of(
+                cells, groups, trust_se, groups.in_trial(plan.overridden)
+            ).items():
+                self.contrasts[name] = Contrast(sign * found.estimate, found.variance)
+        self.notes = (*self._notes(table), *direction_notes)
 
-    def _own_change_sds(self, cells: Cells) -> Mask:
-        return ~self.groups.highest(~cells.table.has("sd_change", "se_change")).any(axis=1)
-
-    def _notes(self, cells: Cells, table: Table) -> list[str]:
+    def _notes(self, table: Table) -> list[str]:
         arms = self.plan.arms
         notes = []
         if not self.groups.one_each:
@@ -64,9 +62,8 @@ class Layout:
             names = map("{} ({})".format, table.study[unused], table.arm[unused])
             notes.append(f"Arms with no usable result were left out: {listed(names)}.")
         if (differs := arms & (np.abs(table["n_baseline"] - table["n"]) > 0)).any():
-            notes.append(
-                f"n differs between the visits, and the follow-up n is used: {listed(table.trials_of(differs))}."
-            )
+            trials = listed(table.trials_of(differs))
+            notes.append(f"n differs between the visits, and the follow-up n is used: {trials}.")
         return notes
 
     @cached_property
@@ -76,7 +73,7 @@ class Layout:
     @cached_property
     def r_was_imputed_before(self) -> Mask:
         """The trials (K,) whose SDs show that whoever made the sheet assumed their r."""
-        return self.groups.highest(~np.isnan(round_r(self.plan.derived, self.plan.context))).any(axis=1)
+        return self.groups.in_trial(~np.isnan(round_r(self.plan.derived, self.plan.context)))
 
     def arm_values(
         self, settings: Settings, r: Array | None = None, sd_ratio: Array | None = None
@@ -100,7 +97,9 @@ class Layout:
     ) -> "Summaries":
         cells, groups = self.plan.cells, self.groups
         values, possible = self.arm_values(settings, r, sd_ratio)
-        batch = np.broadcast_shapes((1,), () if r is None else r.shape[:-2], np.shape(sd_ratio))
+        batch = np.broadcast_shapes(
+            (1,), () if r is None else r.shape[:-2], () if sd_ratio is None else sd_ratio.shape
+        )
         shape = (*batch, *self.n.shape)
         combined = groups.combine(cells["n"], {**self.means, **values})
         combined["possible"] = ~groups.highest(~possible)
@@ -112,11 +111,6 @@ class Layout:
             }
         arrays: dict[str, Any] = {name: _as_batch(values, shape) for name, values in combined.items()}
         return Summaries(layout=self, settings=settings, estimation=estimation, **arrays)
-
-
-_OPPOSITE_EVENTS = (
-    "The event is harmful in some trials and beneficial in others; the counts are used as given."
-)
 
 
 def _as_batch(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -182,7 +176,8 @@ class Summaries:
 
     def is_borrowed(self, *fields: str) -> Mask:
         """(K,), the trials in which any of these fields rests on an SD from elsewhere."""
-        return (np.array([self.grades[field] for field in fields]) == BORROWED).any(axis=(0, 2))
+        highest = np.maximum.reduce([self.grades[field] for field in fields])
+        return (highest[:, 0] == BORROWED) | (highest[:, 1] == BORROWED)
 
     @property
     def r_free(self) -> Mask:
@@ -222,6 +217,14 @@ class Summaries:
     def design_effect(self) -> Array:
         """(K, 2), 1 unless a cluster correction applies."""
         return np.fmax(self.designs.effect, 1)
+
+    @cached_property
+    def has_published_se(self) -> Mask:
+        """(K,), the trials whose own SE of a difference between arms is to be used."""
+        found = np.zeros(len(self.studies), bool)
+        for contrast in self.layout.contrasts.values():
+            found |= ~np.isnan(contrast.variance)
+        return found
 
     @property
     def left_out(self) -> Mapping[str, str]:

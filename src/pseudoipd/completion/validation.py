@@ -74,7 +74,7 @@ def validate(table: Table, kind: Kind) -> None:
         raise DataError("The table holds impossible values:", problems)
 
 
-def _shown(table: Table, field: str, arm: int) -> object:
+def _shown(table: Table, field: str, arm: int | np.intp) -> object:
     if field in table.text:
         return table.text[field][arm]
     value = float(table[field][arm])
@@ -98,6 +98,8 @@ def _impossible(table: Table, kind: Kind) -> Iterator[tuple[str, Mask, str]]:
     if "direction" in table.text:
         unknown = np.array([word not in (None, "lower", "higher") for word in table.text["direction"]])
         yield "direction", unknown, "say which is better: lower or higher"
+        first, given = table.trial_text("direction"), table.text["direction"]
+        yield "direction", given.astype(bool) & (given != first), "differs from the trial's other arms"
 
 
 def _has_mean(table: Table, visit: str) -> Mask:
@@ -133,8 +135,11 @@ def usable_arms(table: Table, kind: Kind, set_aside: Mapping[str, str]) -> tuple
     def in_both_roles(arms: Mask) -> Mask:
         return table.anywhere_in_trial(arms & table.treated) & table.anywhere_in_trial(arms & ~table.treated)
 
-    comparable = [sized & has for has in results]
-    used = np.logical_or.reduce([arms & in_both_roles(arms) for arms in comparable])
+    # Arms are comparable only on one kind of result: each trial takes the kind that more of them have.
+    used = np.zeros(len(table), bool)
+    for arms in (sized & has for has in results):
+        arms &= in_both_roles(arms)
+        used = np.where((table.per_trial(arms) > table.per_trial(used))[table.trial], arms, used)
     if by_contrast.any():
         used |= by_contrast | (~table.treated & table.anywhere_in_trial(by_contrast & ~used))
     reasons = dict(set_aside)

@@ -1,23 +1,26 @@
-"""Each trial's own effect by its best route, and the trials that the one-stage model can take."""
+"""Each trial's own effect, and the trials that the one-stage model can take."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from pseudoipd.completion.cells import DERIVED
-from pseudoipd.completion.checks.finding import VISIT_WORDS
+from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Array, Index, Mask, listed
 from pseudoipd.errors import DataError, Problem
-from pseudoipd.models.routes import ROUTES, Candidate, analysed_in_pairs, standardised
+from pseudoipd.models.routes import REGRESSION_FIELDS, Choice, analysed_in_pairs, by_change, choose
 from pseudoipd.settings import Effect, Route, Settings, label
 
-# For each effect, its routes in order of preference, and what a trial needs for any of them.
+# Some trials, as a mask (K,), and something to say about them.
+Remark = tuple[Mask, str]
+
+# For each effect, its routes in order of preference, and why a trial would have none.
 _ORDERS: dict[Effect, tuple[tuple[str, ...], str]] = {
     "best": (
         ("reported_ancova", "ancova", "change", "followup", "reported_smd"),
-        "no SD is reported, and none can be borrowed",
+        "lacks an SD, and there is none to borrow",
     ),
     "ancova": (("ancova", "reported_ancova", "change"), "lacks a mean or an SD at baseline or follow-up"),
     "change": (("change",), "lacks the mean or the SD of the change"),
@@ -27,15 +30,12 @@ _ORDERS: dict[Effect, tuple[tuple[str, ...], str]] = {
 }
 _PAIRED = "a cross-over trial, which gives only a paired effect"
 _UNRECONCILED = "no correlation reproduces its reported change SD or SE"
-_INTERACTION_FIELDS = ("sd_baseline", "sd_followup", "r")
-
-# What counts against a route. Of two that cost the same, the earlier is taken.
-_BORROWED, _UNCORRECTED, _PAIRED_CHANGE = 2.0, 4.0, 1.0
+_BORROWED = "An SD was borrowed"
 
 
 @dataclass(frozen=True)
 class Effects:
-    """The K' trials of `summaries.studies[index]`. `estimate` and `variance` have shape (B, K')."""
+    """The K' trials at `index` in the summaries. `estimate` and `variance` have shape (B, K')."""
 
     index: Index
     names: tuple[str, ...]
@@ -48,7 +48,7 @@ class Effects:
 
 @dataclass(frozen=True)
 class Support:
-    """The trials that the one-stage model can take; `better_elsewhere` are those of them with a better route."""
+    """The trials that the one-stage model can take. Those in `better_elsewhere` have a better route."""
 
     index: Index
     left_out: Mapping[str, str]
@@ -60,217 +60,134 @@ class Support:
 def trial_effects(
     summaries: Summaries, effect: Effect, settings: Settings, *, prefer: Route | None = None
 ) -> Effects:
-    """Each trial's effect. With "best", `prefer` is tried first, and `settings.routes` decides for its trials."""
-    order, lacking = _ORDERS[effect]
+    """Each trial's effect. With "best", `settings.routes` decides for its trials, and `prefer` goes first."""
+    order = _ORDERS[effect][0]
     if effect == "best" and prefer:
         order = (prefer, *(route for route in order if route != prefer))
-    smd = settings.measure == "SMD" and effect != "interaction"
-    forced = _forced_routes(summaries, settings) if effect == "best" else {}
-    barred, notes = _interaction_limits(summaries, settings) if effect == "interaction" else ([], [])
-    by_change = _by_change(summaries)
-    shape = summaries.r.shape[:2]
-    estimate, variance = np.full((2, *shape), np.nan)
-    cost, routes = np.full(shape[1], np.inf), np.full(shape[1], "", dtype=object)
-    borrowed, uncorrected, published, unstandardised = np.zeros((4, shape[1]), bool)
-
-    for route in order:
-        if (not forced and not cost.any()) or (candidate := ROUTES[route](summaries, settings)) is None:
-            continue
-        if route == "reported_smd" and not smd:
-            barred.append(
-                (candidate.open & np.isinf(cost), 'gives only a standardised difference; use measure="SMD"')
-            )
-            continue
-        if smd and route != "reported_smd":
-            unstandardised |= candidate.open
-            candidate = standardised(candidate, summaries, settings)
-        is_open = candidate.open
-        allowed = is_open
-        if route in ("ancova", "interaction"):
-            allowed = is_open & ~by_change
-        elif route == "change" and effect == "ancova":
-            allowed = is_open & by_change
-        ignores_design = _ignores_design(summaries, candidate)
-        own_cost = _BORROWED * candidate.borrowed + _UNCORRECTED * ignores_design
-        if route == "change":
-            # r_paired describes the two periods' outcomes, so it suits their changes less well.
-            own_cost += _PAIRED_CHANGE * (candidate.paired & ~candidate.published)
-        taken = allowed & (own_cost < cost)
-        for k, wanted in forced.items():
-            taken[k] = wanted == route and is_open[k]
-        for whole, part in (
-            (estimate, candidate.estimate), (variance, candidate.variance), (cost, own_cost),
-            (borrowed, candidate.borrowed), (uncorrected, ignores_design), (published, candidate.published),
-        ):  # fmt: skip
-            np.copyto(whole, part, where=taken)
-        routes[taken] = route
-
-    if closed := [
-        Problem(f"has too little for the route {label('routes', route)!r}", summaries.studies[k])
-        for k, route in forced.items()
-        if not routes[k]
-    ]:
-        raise DataError("Choose another route for these trials:", closed)
-    missing = np.isinf(cost)
-    if missing.any():
-        barred += [
-            (
-                missing & unstandardised,
-                f"lacks the {VISIT_WORDS[settings.standardiser]} SD that standardises this pool",
-            ),
-            (missing & analysed_in_pairs(summaries) & (effect in ("ancova", "interaction")), _PAIRED),
-            (missing & by_change & (effect == "interaction"), _UNRECONCILED),
-        ]
-        barred = [
-            (
-                missing
-                & ~unstandardised
-                & (effect == "interaction")
-                & ~by_change
-                & ~analysed_in_pairs(summaries),
-                lacking,
-            ),
-            *barred,
-            (missing, lacking),
-        ]
-    used, left_out = _leave_out(
-        summaries, barred, f"No trial can be used for the analysis {label('effect', effect)!r}:"
-    )
-
-    sentences = [
-        (
-            by_change & (routes == "change") & (effect != "change"),
-            "Analysed by the reported change, which no correlation reproduces",
-        ),
-        (borrowed, "An SD was borrowed"),
-    ]
-    if summaries.designs.marked.any():
-        designs = summaries.designs
-        notes += designs.uncorrected_notes(summaries.studies, used & uncorrected)
-        sentences += [
-            (
-                designs.cluster & ~uncorrected & ~published,
-                "Variances were inflated by the design effect of clustering",
-            ),
-            (
-                designs.marked & published,
-                "The published SE is taken to allow for the cluster or cross-over design",
-            ),
-            (designs.crossover & ~uncorrected & ~published, "Analysed as paired"),
-        ]
-    if smd:
-        words = VISIT_WORDS[settings.standardiser]
-        ready_made = routes == "reported_smd"
-        if (used & ~ready_made).any():
-            notes.append(f"Differences are standardised by the pooled {words} SD, with Hedges' correction.")
-        sentences += [
-            (
-                summaries.is_imputed(f"sd_{settings.standardiser}").any(axis=1) & ~ready_made,
-                f"The {words} SD that standardises the difference is imputed",
-            ),
-            (ready_made, "The sheet's own standardised difference is used, whatever its standardiser"),
-        ]
+    choice = choose(summaries, effect, order, settings)
+    barred = [] if choice.found.all() else list(_why_no_route(summaries, effect, choice, settings))
+    if effect == "interaction":
+        barred.append(_manufactured(summaries, settings))
+    used, left_out = _leave_out(summaries, barred, f'the analysis "{label("effect", effect)}"')
+    notes = _sentences(summaries, used, _about_routes(summaries, effect, choice))
+    if effect == "interaction":
+        notes += _what_if(summaries, used)
+    elif settings.measure == "SMD":
+        notes += _about_standardiser(summaries, used, choice, settings)
     index = np.flatnonzero(used)
-    return Effects(
-        index,
-        tuple(_names(summaries, used)),
-        estimate[:, index],
-        variance[:, index],
-        tuple(routes[index]),
-        left_out,
-        (*notes, *_sentences(summaries, used, sentences)),
-    )
+    estimate, variance = choice.estimate[:, index], choice.variance[:, index]
+    names, routes = tuple(_names(summaries, used)), tuple(choice.route[index])
+    return Effects(index, names, estimate, variance, routes, left_out, tuple(notes))
+
+
+def _why_no_route(
+    summaries: Summaries, effect: Effect, choice: Choice, settings: Settings
+) -> Iterator[Remark]:
+    missing = ~choice.found
+    standardiser = VISIT_WORDS[settings.standardiser]
+    yield missing & choice.unstandardised, f"lacks the {standardiser} SD that standardises this pool"
+    if ready_made := summaries.layout.contrasts.get("smd"):
+        advice = 'gives only a standardised difference, which needs measure="SMD" and effect="best"'
+        yield missing & ~np.isnan(ready_made.estimate), advice
+    if effect in ("ancova", "interaction"):
+        yield missing & analysed_in_pairs(summaries), _PAIRED
+        yield missing & by_change(summaries), _UNRECONCILED
+    yield missing, _ORDERS[effect][1]
+
+
+def _about_routes(summaries: Summaries, effect: Effect, choice: Choice) -> Iterator[Remark]:
+    if effect in ("best", "ancova") and (unreconciled := by_change(summaries)).any():
+        words = "Analysed by the reported change, whose SD or SE no correlation reproduces"
+        yield unreconciled & (choice.route == "change"), words
+    yield choice.borrowed, _BORROWED
+    designs = summaries.designs
+    if designs.marked.any():
+        yield from designs.cautions(choice.uncorrected)
+        corrected = ~choice.uncorrected & ~choice.published
+        yield designs.cluster & corrected, "Variances were multiplied by the design effect of clustering"
+        yield designs.crossover & corrected, "Analysed as paired"
+        yield designs.marked & choice.published, "The published SE is taken to allow for the trial's design"
+
+
+def _about_standardiser(summaries: Summaries, used: Mask, choice: Choice, settings: Settings) -> list[str]:
+    words = VISIT_WORDS[settings.standardiser]
+    ready_made = choice.route == "reported_smd"
+    imputed = summaries.is_imputed(f"sd_{settings.standardiser}").any(axis=1) & ~ready_made
+    remarks = [
+        (imputed, f"The {words} SD that standardises the difference is not reported, and was imputed"),
+        (ready_made, "The sheet's own standardised difference is used, whatever its standardiser"),
+    ]
+    method = f"Differences are standardised by the pooled {words} SD, with Hedges' correction."
+    return [*([] if ready_made[used].all() else [method]), *_sentences(summaries, used, remarks)]
 
 
 def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
-    """The trials with both visits; or, if no trial has a baseline, those with a follow-up."""
+    """The trials with both visits or, if no trial has a baseline, those with a follow-up."""
     if settings.measure == "SMD":
-        raise DataError(
-            'The one-stage model needs one scale for all trials. Pool an SMD in two stages, with effect="best".'
-        )
-    s, designs = summaries, summaries.designs
-    has_followup = np.isfinite(s.mean_followup + s.sd_followup).all(axis=2).any(axis=0)
-    has_both = np.isfinite(s.mean_followup + s.mean_baseline + s.r).all(axis=2).any(axis=0)
-    has_baseline = bool((has_both | s.layout.unreconciled | ~s.possible.all(axis=(0, 2))).any())
-    if settings.interaction and not has_baseline:
-        raise DataError("An interaction with baseline needs baseline values, and no trial has them.")
-    barred = [(_by_change(s), _UNRECONCILED)]
-    if has_baseline:
-        barred.append((~has_both, _ORDERS["ancova"][1]))
-    else:
-        barred.append((~has_followup, _ORDERS["followup"][1]))
-    if designs.marked.any():
-        published = np.any([~np.isnan(contrast.variance) for contrast in s.layout.contrasts.values()], axis=0)
-        corrected = designs.cluster & ((s.design_effect > 1).any(axis=1) | published)
-        barred += [
-            (analysed_in_pairs(s), _PAIRED),
-            (corrected, "a cluster trial, whose correction needs two stages"),
-        ]
-    limits, notes = _interaction_limits(s, settings) if settings.interaction else ([], [])
-    used, left_out = _leave_out(s, barred + limits, "No trial can be used for the one-stage model:")
-
-    notes += designs.uncorrected_notes(s.studies, used & np.isnan(designs.effect[:, 0]))
-    borrowed = s.is_borrowed(*(_INTERACTION_FIELDS if has_baseline else ("sd_followup",)))
-    sentences = [
-        (borrowed, "An SD was borrowed"),
-        (s.estimated, "The one-stage model treats means and SDs estimated from medians as exact"),
+        raise DataError("The one-stage model needs one scale for all trials. Pool an SMD in two stages.")
+    unreconciled = by_change(summaries)
+    complete = _has(summaries.mean_baseline + summaries.mean_followup + summaries.r)
+    has_baseline = bool((complete | unreconciled).any())
+    own: Effect = "ancova" if has_baseline else "followup"
+    if not has_baseline:
+        if settings.interaction:
+            raise DataError("An interaction with baseline needs baseline values, and no trial has them.")
+        complete = _has(summaries.mean_followup + summaries.sd_followup)
+    barred = [(unreconciled, _UNRECONCILED), (~complete, _ORDERS[own][1])]
+    borrowed = summaries.is_borrowed(*(REGRESSION_FIELDS if has_baseline else ["sd_followup"]))
+    remarks = [
+        (borrowed, _BORROWED),
+        (summaries.estimated, "The one-stage model takes means and SDs estimated from medians to be exact"),
     ]
-    elsewhere = {}
-    if (used & borrowed).any() or settings.routes or "ancova" in s.layout.contrasts:
-        own, best = "ancova" if has_baseline else "followup", trial_effects(s, "best", settings)
-        for k, name, route in zip(best.index, best.names, best.routes, strict=True):
-            if used[k] and route != own and (borrowed[k] or name in settings.routes or not has_baseline):
-                why = (
-                    "its route was chosen by the analyst"
-                    if name in settings.routes
-                    else "it reports enough for a better route"
-                )
-                elsewhere[name] = why
-    return Support(
-        np.flatnonzero(used), left_out, has_baseline, (*notes, *_sentences(s, used, sentences)), elsewhere
-    )
-
-
-def _by_change(summaries: Summaries) -> Mask:
-    """The trials whose completed values cannot reproduce the change that they reported."""
-    return summaries.layout.unreconciled | ~summaries.possible.all(axis=2).any(axis=0)
-
-
-def _ignores_design(summaries: Summaries, candidate: Candidate) -> Mask:
     designs = summaries.designs
-    unpaired = designs.crossover & ~candidate.paired
-    return ~candidate.published & (unpaired | (designs.cluster & np.isnan(designs.effect[:, 0])))
+    if designs.marked.any():
+        corrected = designs.cluster & ((summaries.design_effect > 1).any(axis=1) | summaries.has_published_se)
+        barred.append((analysed_in_pairs(summaries), _PAIRED))
+        barred.append((corrected, "a cluster trial, whose correction needs two stages"))
+        remarks += designs.cautions(designs.crossover | np.isnan(designs.effect[:, 0]))
+    if settings.interaction:
+        barred.append(_manufactured(summaries, settings))
+    used, left_out = _leave_out(summaries, barred, "the one-stage model")
+    notes = _sentences(summaries, used, remarks) + (_what_if(summaries, used) if settings.interaction else [])
+
+    elsewhere = {}
+    if borrowed.any() or settings.routes or (summaries.layout.contrasts and not has_baseline):
+        best = choose(summaries, "best", _ORDERS["best"][0], settings).route
+        for k in np.flatnonzero(used & (best != own)):
+            if (name := summaries.studies[k]) in settings.routes:
+                elsewhere[name] = "its route was chosen by the analyst"
+            elif borrowed[k] or not has_baseline:
+                elsewhere[name] = f'what it reported better suits the route "{label("routes", best[k])}"'
+    return Support(np.flatnonzero(used), left_out, has_baseline, tuple(notes), elsewhere)
 
 
-def _forced_routes(summaries: Summaries, settings: Settings) -> dict[int, Route]:
-    if not settings.routes:
-        return {}
-    return {k: settings.routes[name] for k, name in enumerate(summaries.studies) if name in settings.routes}
+def _has(values: Array) -> Mask:
+    return np.asarray(np.isfinite(values[..., 0] + values[..., 1]).any(axis=0))
 
 
-def _interaction_limits(summaries: Summaries, settings: Settings) -> tuple[list[tuple[Mask, str]], list[str]]:
-    """The interaction is made of r and the two SDs, so imputing them would manufacture it."""
-    grades = np.array([summaries.grades[field] for field in _INTERACTION_FIELDS])
-    assumed = (grades > DERIVED).any(axis=(0, 2)) | summaries.layout.r_was_imputed_before
-    if settings.r is None:
-        own_r = np.array([name in settings.r_by_study for name in summaries.studies])
-        limits = [(assumed & ~own_r, "its r or an SD is assumed, and the interaction is made of them")]
-        assumed = assumed & own_r
-    else:
-        limits = []
-    what_if = (
-        "This interaction is a what-if, not an estimate: it is made of r and the SDs, which are assumed in"
-    )
-    return limits, [f"{what_if} {listed(_names(summaries, assumed))}."] if assumed.any() else []
+def _assumed(summaries: Summaries) -> Mask:
+    """The trials whose r or SDs were assumed, by us or by whoever made the sheet."""
+    grades = np.array([summaries.grades[field] for field in REGRESSION_FIELDS])
+    return (grades > DERIVED).any(axis=(0, 2)) | summaries.layout.r_was_imputed_before
+
+
+def _manufactured(summaries: Summaries, settings: Settings) -> Remark:
+    """Imputing r or an SD would manufacture the interaction, so that is done only for an explicit r."""
+    asked = np.array([settings.r is not None or name in settings.r_by_study for name in summaries.studies])
+    return _assumed(summaries) & ~asked, "its r or an SD is assumed, and the interaction is made of them"
+
+
+def _what_if(summaries: Summaries, used: Mask) -> list[str]:
+    words = "This interaction is a what-if, not an estimate, since it is made of r and SDs that are assumed"
+    return _sentences(summaries, used, [(_assumed(summaries), words)])
 
 
 def _names(summaries: Summaries, trials: Mask) -> list[str]:
-    return [summaries.studies[k] for k in np.flatnonzero(trials).tolist()]
+    studies = summaries.studies
+    return [studies[k] for k in np.flatnonzero(trials).tolist()]
 
 
-def _leave_out(
-    summaries: Summaries, barred: list[tuple[Mask, str]], none_left: str
-) -> tuple[Mask, dict[str, str]]:
+def _leave_out(summaries: Summaries, barred: list[Remark], analysis: str) -> tuple[Mask, dict[str, str]]:
     """The trials that remain, and the first reason against each of the others."""
     used, left_out = np.ones(len(summaries.studies), bool), dict(summaries.left_out)
     for trials, reason in barred:
@@ -278,13 +195,11 @@ def _leave_out(
             left_out.update(dict.fromkeys(_names(summaries, used & trials), reason))
             used &= ~trials
     if not used.any():
-        raise DataError(none_left, [Problem(reason, study) for study, reason in left_out.items()])
+        problems = [Problem(reason, study) for study, reason in left_out.items()]
+        raise DataError(f"No trial can be used for {analysis}:", problems)
     return used, left_out
 
 
-def _sentences(summaries: Summaries, used: Mask, sentences: list[tuple[Mask, str]]) -> list[str]:
-    return [
-        f"{words}: {listed(_names(summaries, used & trials))}."
-        for trials, words in sentences
-        if (used & trials).any()
-    ]
+def _sentences(summaries: Summaries, used: Mask, remarks: Iterable[Remark]) -> list[str]:
+    about = [(used & trials, words) for trials, words in remarks]
+    return [f"{words}: {listed(_names(summaries, trials))}." for trials, words in about if trials.any()]

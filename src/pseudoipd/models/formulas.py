@@ -34,7 +34,7 @@ def common_slope(n: Array, sd_baseline: Array, sd_followup: Array, r: Array) -> 
 def ancova(
     n: Array, mean_baseline: Array, sd_baseline: Array, mean_followup: Array, sd_followup: Array, r: Array
 ) -> tuple[Array, Array]:
-    """The coefficient of treatment in followup ~ baseline + treatment, as least squares on the people gives it."""
+    """The least-squares coefficient of treatment in followup ~ baseline + treatment."""
     slope = common_slope(n, sd_baseline, sd_followup, r)
     squares = _both((n - 1) * sd_baseline**2)
     residual = (_both((n - 1) * sd_followup**2) - slope**2 * squares) / (_both(n) - 3)

@@ -1,15 +1,22 @@
 """The ways to get a trial's effect from what it reported. A new one is one entry in `ROUTES`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from pseudoipd.completion.designs import Designs
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Array, Mask
+from pseudoipd.errors import DataError, Problem
 from pseudoipd.models import formulas
-from pseudoipd.settings import Settings
+from pseudoipd.settings import Effect, Settings, label
+
+REGRESSION_FIELDS = ("sd_baseline", "sd_followup", "r")
+
+# What counts against a route. Each outweighs all those before it.
+_PAIRED_CHANGE, _BORROWED, _UNCORRECTED = 1.0, 2.0, 4.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class Candidate:
 
     @property
     def open(self) -> Mask:
-        return np.isfinite(self.estimate + self.variance).any(axis=0)
+        return np.asarray(np.isfinite(self.estimate + self.variance).any(axis=0))
 
 
 def _nobody(summaries: Summaries) -> Mask:
@@ -41,10 +48,14 @@ def _reported(kind: str, summaries: Summaries, settings: Settings) -> Candidate 
 def analysed_in_pairs(summaries: Summaries) -> Mask:
     """The cross-over trials that give what a paired effect needs."""
     designs = summaries.designs
-    paired = ~np.isnan(designs.r_paired)
-    for contrast in summaries.layout.contrasts.values():
-        paired |= designs.crossover & ~np.isnan(contrast.variance)
-    return paired
+    return ~np.isnan(designs.r_paired) | (designs.crossover & summaries.has_published_se)
+
+
+def by_change(summaries: Summaries) -> Mask:
+    """The trials whose completed values cannot reproduce the change SD or SE that they reported."""
+    if summaries.possible.all():
+        return summaries.layout.unreconciled
+    return summaries.layout.unreconciled | ~summaries.possible.all(axis=2).any(axis=0)
 
 
 def _from_regression(summaries: Summaries, estimate: Array, variance: Array) -> Candidate:
@@ -52,7 +63,7 @@ def _from_regression(summaries: Summaries, estimate: Array, variance: Array) -> 
     if summaries.designs.marked.any():
         inflation = (summaries.design_effect / summaries.n).sum(axis=-1) / (1 / summaries.n).sum(axis=-1)
         variance = np.where(analysed_in_pairs(summaries), np.nan, variance * inflation)
-    return Candidate(estimate, variance, summaries.is_borrowed("sd_baseline", "sd_followup", "r"), none, none)
+    return Candidate(estimate, variance, summaries.is_borrowed(*REGRESSION_FIELDS), none, none)
 
 
 def _ancova(summaries: Summaries, settings: Settings) -> Candidate:
@@ -105,11 +116,79 @@ ROUTES: dict[str, Callable[[Summaries, Settings], Candidate | None]] = {
 
 def standardised(candidate: Candidate, summaries: Summaries, settings: Settings) -> Candidate:
     """Hedges' g by the pool's one kind of standardiser; NaN for trials that lack it."""
-    field = f"sd_{settings.standardiser}"
     total = summaries.n.sum(axis=-1)
-    people = np.where(
-        analysed_in_pairs(summaries), total / 2, (summaries.n / summaries.design_effect).sum(axis=-1)
-    )
-    standardiser = formulas.pooled_sd(summaries.n, getattr(summaries, field))
+    independent = (summaries.n / summaries.design_effect).sum(axis=-1)
+    people = np.where(analysed_in_pairs(summaries), total / 2, independent)
+    standardiser = formulas.pooled_sd(summaries.n, getattr(summaries, f"sd_{settings.standardiser}"))
     g, variance = formulas.hedges_g(candidate.estimate, candidate.variance, standardiser, total - 2, people)
     return replace(candidate, estimate=g, variance=variance)
+
+
+class Choice:
+    """The route taken for each trial so far, and what it gave. `route` is "" for a trial with none."""
+
+    def __init__(self, batch: int, k: int) -> None:
+        self.estimate, self.variance = np.full((2, batch, k), np.nan)
+        self.route = np.full(k, "", dtype=object)
+        self.cost = np.full(k, np.inf)
+        self.borrowed, self.published, self.unstandardised = np.zeros((3, k), bool)
+
+    @property
+    def found(self) -> Mask:
+        return np.isfinite(self.cost)
+
+    @property
+    def uncorrected(self) -> Mask:
+        """The cluster and cross-over trials that are treated as ordinary ones."""
+        return self.cost >= _UNCORRECTED
+
+    def take(self, trials: Mask, route: str, candidate: Candidate, cost: Array) -> None:
+        self.route[trials] = route
+        np.copyto(self.cost, cost, where=trials)
+        for part in ("estimate", "variance", "borrowed", "published"):
+            np.copyto(getattr(self, part), getattr(candidate, part), where=trials)
+
+
+def _cost(route: str, candidate: Candidate, designs: Designs) -> Array:
+    cost = np.where(candidate.borrowed, _BORROWED, 0.0)
+    if designs.marked.any():
+        ignored = (designs.crossover & ~candidate.paired) | (designs.cluster & np.isnan(designs.effect[:, 0]))
+        # r_paired is between the two periods' outcomes, so it suits their changes less well.
+        second_hand = candidate.paired & (route == "change")
+        cost += ~candidate.published * (_UNCORRECTED * ignored + _PAIRED_CHANGE * second_hand)
+    return cost
+
+
+def choose(summaries: Summaries, effect: Effect, order: Sequence[str], settings: Settings) -> Choice:
+    """For each trial, the open route that costs least, and of those the earliest in `order`."""
+    choice = Choice(*summaries.r.shape[:2])
+    smd = settings.measure == "SMD" and effect != "interaction"
+    chosen = settings.routes if effect == "best" else {}
+    forced = {k: chosen[name] for k, name in enumerate(summaries.studies) if name in chosen} if chosen else {}
+    unreconciled = by_change(summaries)
+    for route in order:
+        candidate = ROUTES[route](summaries, settings)
+        if candidate is None or (route == "reported_smd" and not smd):
+            continue
+        if smd and route != "reported_smd":
+            choice.unstandardised |= candidate.open
+            candidate = standardised(candidate, summaries, settings)
+        is_open, cost = candidate.open, _cost(route, candidate, summaries.designs)
+        taken = is_open & (cost < choice.cost)
+        if route in ("ancova", "interaction"):
+            taken &= ~unreconciled
+        elif route == "change" and effect == "ancova":
+            taken &= unreconciled
+        for k, wanted in forced.items():
+            taken[k] = wanted == route and is_open[k]
+        choice.take(taken, route, candidate, cost)
+        if not choice.cost.any():
+            break
+    closed = [
+        Problem(f'reports too little for the route "{label("routes", route)}"', summaries.studies[k])
+        for k, route in forced.items()
+        if not choice.route[k]
+    ]
+    if closed:
+        raise DataError("Choose another route for these trials:", closed)
+    return choice

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.completion.checks import CHECKS
-from pseudoipd.completion.checks.finding import VISIT_WORDS
 from pseudoipd.completion.completer import Completer
 from pseudoipd.completion.fields import (
     FIELDS,
@@ -15,6 +14,7 @@ from pseudoipd.completion.fields import (
     NUMBER_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,
+    VISIT_WORDS,
     VISITS,
 )
 from pseudoipd.completion.medians import quantile_fields

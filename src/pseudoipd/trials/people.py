@@ -50,7 +50,7 @@ def _labelled(people: pd.DataFrame) -> pd.DataFrame:
     source = next((column for column in ("role", "treated", "arm") if column in rows), None)
     if "study" not in rows or source is None:
         raise DataError("Person-level rows need a study column, and a role, treated or arm column.")
-    role = rows[source].astype(object).map({0: "control", 1: "treatment", **{word: word for word in ROLES}})
+    role = rows[source].astype(object).map(dict(zip((0, 1, *ROLES), ROLES * 2, strict=True)))
     labels = pd.DataFrame({"study": rows["study"], "arm": rows.get("arm", role), "role": role}).astype(object)
     if len(unlabelled := np.flatnonzero(labels.isna().any(axis=1))):
         raise DataError(

@@ -77,12 +77,12 @@ class Trials:
 
     @classmethod
     def from_people(cls, people: pd.DataFrame) -> Self:
-        """From one row per person: study, treated (0/1) or role, and baseline and followup, or event (0/1)."""
+        """From one row per person: study, treated (0/1) or role, and baseline and followup, or event."""
         frame, flags = summarise_people(people)
         return cls.from_frame(frame, flags=flags)
 
     def with_people(self, people: pd.DataFrame) -> Self:
-        """A copy that also has these person-level trials. They replace the numbers of a trial of that name."""
+        """A copy that also has these person-level trials. They replace any trial of the same name."""
         frame, flags = summarise_people(people)
         if ("events" in frame) != (self.kind == "binary"):
             raise DataError(f"The table's outcome is {self.kind}, but that of the person-level rows is not.")
@@ -171,7 +171,9 @@ class Trials:
             edits.append(
                 Edit(self._table.study[row], self._table.arm[row], name, *frames.plain([old, value]))
             )
-        return replace(self, edits=(*self.edits, *edits))._with_columns(columns)
+        corrected = {(edit.study, edit.arm, edit.column) for edit in edits}
+        flags = tuple(flag for flag in self._flags if (flag.study, flag.arm, flag.column) not in corrected)
+        return replace(self, edits=(*self.edits, *edits), _flags=flags)._with_columns(columns)
 
     def _with_columns(self, columns: Mapping[str, Any]) -> Self:
         before = self._completer
@@ -180,7 +182,7 @@ class Trials:
         return replace(self, _completer=completer)
 
     def complete(self, **options: Any) -> Self:
-        """Fill the gaps, starting from what was reported. Takes r, override, sd_ratio or any other setting."""
+        """Fill the gaps, starting from what was reported. Takes r, override, sd_ratio or any setting."""
         settings = Settings(**options)
         self._completer.layout(settings)
         return self.completed(settings)
@@ -252,6 +254,14 @@ class Trials:
         from pseudoipd.trials.writing import write_trials
 
         return write_trials(self.to_frame(), path)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Trials):
+            return NotImplemented
+        return self.settings == other.settings and (self is other or self.to_dict() == other.to_dict())
+
+    def __hash__(self) -> int:
+        return hash(self.studies)
 
     def __repr__(self) -> str:
         from pseudoipd.trials.showing import as_text

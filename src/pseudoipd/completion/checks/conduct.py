@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import stdtr
 
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
-from pseudoipd.completion.checks.finding import VISIT_WORDS, Finding, controls, rounding
+from pseudoipd.completion.checks.finding import Finding, controls, rounding
 from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
+from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.completion.table import Index, Mask, Table
 from pseudoipd.completion.validation import has_contrast
 
@@ -38,9 +39,10 @@ def baseline_imbalance(cells: Cells, context: Table | None) -> Iterator[Finding]
         yield Finding(
             arm,
             ("mean_baseline", "sd_baseline"),
-            f"The baseline mean is {mean[arm]:.4g}, against {mean[control[arm]]:.4g} in the control arm: too far apart for "
-            f"chance (p {f'= {p[arm]:.1g}' if p[arm] >= 1e-4 else '< 0.0001'}). Check for a miscopied mean or an SE typed as an SD, and "
-            "whether the trial was randomised. Prefer ANCOVA, which adjusts for it.",
+            f"The baseline mean is {mean[arm]:.4g}, against {mean[control[arm]]:.4g} in the control arm: "
+            f"too far apart for chance (p {f'= {p[arm]:.1g}' if p[arm] >= 1e-4 else '< 0.0001'}). Check for "
+            "a miscopied mean or an SE typed as an SD, and whether the trial was randomised. Prefer "
+            "ANCOVA, which adjusts for it.",
         )
 
 
@@ -66,11 +68,14 @@ def skewed(cells: Cells, context: Table | None) -> Iterator[Finding]:
         for arm in _one_per_trial(table, (near_zero | lopsided) & ~seen):
             if near_zero[arm]:
                 columns: tuple[str, ...] = (f"mean_{visit}", f"sd_{visit}")
-                sign = f"mean ({mean[arm]:.4g}) is close to zero for its SD ({sd[arm]:.4g}), so an outcome that cannot be negative is skewed"
+                sign = (
+                    f"mean ({mean[arm]:.4g}) is close to zero for its SD ({sd[arm]:.4g}), so an outcome that "
+                    "cannot be negative is skewed"
+                )
             else:
                 columns = (f"q1_{visit}", f"median_{visit}", f"q3_{visit}")
-                sign = f"median ({median[arm]:.4g}) is far from the middle of its quartiles, so the outcome is skewed"
-            advice = "Intervals from small trials are then approximate; see whether the result holds without this one."
+                sign = f"median ({median[arm]:.4g}) is far from the middle of its quartiles, a sign of skew"
+            advice = "A small trial's interval is then approximate; see if the result holds without it."
             yield Finding(arm, columns, f"The {VISIT_WORDS[visit]} {sign}. {advice}")
         seen |= table.anywhere_in_trial(near_zero | lopsided)
 
@@ -90,11 +95,12 @@ def loss_to_followup(cells: Cells, context: Table | None) -> Iterator[Finding]:
         yield Finding(
             arm,
             ("n_baseline", "n"),
-            f"n goes from {before[arm]:g} to {after[arm]:g}, a loss of {lost[arm]:.0%}{against}. The follow-up n is used, but the "
-            "baseline describes other people too. Use the completers' baseline if it is given, or try excluding the trial.",
+            f"n goes from {before[arm]:g} to {after[arm]:g}, a loss of {lost[arm]:.0%}{against}. The "
+            "follow-up n is used, but the baseline describes other people too. Use the completers' "
+            "baseline if it is given, or try excluding the trial.",
         )
     for arm in np.flatnonzero(after > before):
-        message = f"n rises from {before[arm]:g} to {after[arm]:g}. The two may be swapped; check the paper. The follow-up n is used."
+        message = f"n rises from {before[arm]:g} to {after[arm]:g}. The two may be swapped; check the paper."
         yield Finding(arm, ("n_baseline", "n"), message)
 
 
@@ -105,8 +111,9 @@ def fractional_count(cells: Cells, context: Table | None) -> Iterator[Finding]:
             yield Finding(
                 arm,
                 (field,),
-                f"{field} is {table[field][arm]:g}, not a whole number. It may be a percentage, a total split between arms, or "
-                "already corrected for clustering. It is used as given; enter the count if the paper has one.",
+                f"{field} is {table[field][arm]:g}, not a whole number. It may be a percentage, a total "
+                "split between arms, or already corrected for clustering. It is used as given; enter the "
+                "count if the paper has one.",
             )
 
 
@@ -119,8 +126,8 @@ def uncorrected_design(cells: Cells, context: Table | None) -> Iterator[Finding]
         yield Finding(
             arm,
             ("cluster_size", "icc") if unsized[arm] else ("icc",),
-            "Clusters were randomised, so the trial gets too much weight unless it has a cluster size and an ICC. "
-            f"{'Enter both' if unsized[arm] else 'Enter its ICC, or set one for the analysis'}.",
+            "Clusters were randomised, so the trial gets too much weight unless it has a cluster size and "
+            f"an ICC. {'Enter both' if unsized[arm] else 'Enter its ICC, or set one for the analysis'}.",
             whole_trial=True,
         )
     for arm in _one_per_trial(
@@ -129,7 +136,7 @@ def uncorrected_design(cells: Cells, context: Table | None) -> Iterator[Finding]
         yield Finding(
             arm,
             ("design", "r_paired"),
-            "This cross-over trial is analysed as parallel, which is right for first-period data. If the numbers "
-            "cover both periods, enter r_paired, or the paired difference and its SE.",
+            "This cross-over trial is analysed as parallel, which is right for first-period data. If the "
+            "numbers cover both periods, enter r_paired, or the paired difference and its SE.",
             whole_trial=True,
         )

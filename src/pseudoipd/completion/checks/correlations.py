@@ -83,23 +83,26 @@ def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
         yield Finding(
             arm,
             THREE_SDS,
-            f"The SDs at baseline ({baseline[arm]:.4g}), at follow-up ({followup[arm]:.4g}) and of the change "
-            f"({change[arm]:.4g}) imply r = {r:.2f}, which is impossible, so r is treated as missing. "
+            f"The SDs at baseline ({baseline[arm]:.4g}), at follow-up ({followup[arm]:.4g}) and of the "
+            f"change ({change[arm]:.4g}) imply r = {r:.2f}, which is impossible, so r is treated as "
+            "missing. "
             f"{cause}; check all three. {_BY_CHANGE if cells.grade('sd_change')[arm] <= POOLED else ''}".strip(),
         )
     for arm in np.flatnonzero(_no_sd_fits(cells)):
         yield Finding(
             arm,
             ("r", "sd_change"),
-            f"With r = {cells['r'][arm]:.3g} and an SD of {np.fmax(baseline, followup)[arm]:.4g} at one visit, no SD at the "
-            f"other gives a change SD of {change[arm]:.4g}. That may be an SE, or r a guess; check both. {_BY_CHANGE}",
+            f"With r = {cells['r'][arm]:.3g} and an SD of {np.fmax(baseline, followup)[arm]:.4g} at one "
+            f"visit, no SD at the other gives a change SD of {change[arm]:.4g}. That may be an SE, or r a "
+            f"guess; check both. {_BY_CHANGE}",
         )
     for arm in np.flatnonzero(_contrast_not_reproduced(cells)):
         yield Finding(
             arm,
             ("se_diff_change",),
-            f"The SE of the difference in change ({cells['se_diff_change'][arm]:.4g}) cannot be reproduced from the arms' "
-            f"SDs and r. It may come from an adjusted model, and so belong in se_diff_ancova. {_BY_CHANGE}",
+            f"The SE of the difference in change ({cells['se_diff_change'][arm]:.4g}) cannot be reproduced "
+            "from the arms' SDs and r. It may come from an adjusted model, and so belong in "
+            f"se_diff_ancova. {_BY_CHANGE}",
             whole_trial=True,
         )
 
@@ -115,8 +118,8 @@ def negative_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
         yield Finding(
             arm,
             ("r",) if reported else THREE_SDS,
-            f"r is {cells['r'][arm]:.2f}, but people who start high rarely end low. {cause}; check the paper. "
-            "It is used for this arm, and lent to no other.",
+            f"r is {cells['r'][arm]:.2f}, but people who start high rarely end low. {cause}; check the "
+            "paper. It is used for this arm, and lent to no other.",
         )
 
 
@@ -134,8 +137,8 @@ def r_contradicts_sds(cells: Cells, context: Table | None) -> Iterator[Finding]:
         yield Finding(
             arm,
             ("r", *THREE_SDS),
-            f"r is given as {table['r'][arm]:.3g}, but the three SDs imply {implied[arm]:.2f}. r may have been "
-            "assumed; if so, clear it. ANCOVA uses r, and the change score the change SD.",
+            f"r is given as {table['r'][arm]:.3g}, but the three SDs imply {implied[arm]:.2f}. r may have "
+            "been assumed; if so, clear it. ANCOVA uses r, and the change score the change SD.",
         )
 
 
@@ -231,6 +234,7 @@ def assumed_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
         yield Finding(
             arm,
             ("sd_change",),
-            f"The three SDs imply r = {values[arm]:.2f}, as they do in too many arms of this sheet for chance. The "
-            "change SD was evidently imputed, so this r is lent to no other arm. If the paper gives none, clear it.",
+            f"The three SDs imply r = {values[arm]:.2f}, as they do in too many arms of this sheet for "
+            "chance. The change SD was evidently imputed, so this r is lent to no other arm. If the paper "
+            "gives none, clear it.",
         )

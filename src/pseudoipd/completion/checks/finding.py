@@ -14,7 +14,7 @@ _MOST_DECIMALS = 9
 class Finding:
     """A doubt about some cells of one arm or, with `whole_trial`, of that arm's trial."""
 
-    arm: int
+    arm: int | np.intp
     columns: Sequence[str]
     message: str
     whole_trial: bool = False
@@ -55,6 +55,3 @@ def controls(table: Table) -> Index:
     trials, at = np.unique(table.trial[rows], return_index=True)
     first[trials] = rows[at]
     return np.where(first[table.trial] < 0, np.arange(len(table)), first[table.trial])
-
-
-VISIT_WORDS = {"baseline": "baseline", "followup": "follow-up", "change": "change"}

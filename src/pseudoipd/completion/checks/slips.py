@@ -6,13 +6,14 @@ import numpy as np
 
 from pseudoipd.completion.cells import ESTIMATED, Cells
 from pseudoipd.completion.checks.correlations import contrast_se_differs
-from pseudoipd.completion.checks.finding import VISIT_WORDS, Finding, median_of_others, rounding
-from pseudoipd.completion.fields import VISITS
+from pseudoipd.completion.checks.finding import Finding, median_of_others, rounding
+from pseudoipd.completion.fields import VISIT_WORDS, VISITS
 from pseudoipd.completion.rules import P_BOUNDS
 from pseudoipd.completion.scales import scale_codes, trial_sizes
 from pseudoipd.completion.table import Array, Mask, Table
 
 _TOO_SMALL = 3  # times smaller than comparable SDs
+_MEANS = tuple(f"mean_{visit}" for visit in VISITS)
 _OTHER_VISIT = {"baseline": "followup", "followup": "baseline"}
 
 
@@ -52,8 +53,8 @@ def se_as_sd(cells: Cells, context: Table | None) -> Iterator[Finding]:
                 found.setdefault(arm, {}).setdefault(visit, (reference[arm], where))
     for arm, visits in found.items():
         facts = " ".join(
-            f"The {VISIT_WORDS[visit]} SD is {table[f'sd_{visit}'][arm]:.4g}, against {reference:.3g} {where}; "
-            f"as an SE it would give {table[f'sd_{visit}'][arm] * np.sqrt(cells['n'][arm]):.3g}."
+            f"The {VISIT_WORDS[visit]} SD is {table[f'sd_{visit}'][arm]:.4g}, against {reference:.3g} "
+            f"{where}; as an SE it would give {table[f'sd_{visit}'][arm] * np.sqrt(cells['n'][arm]):.3g}."
             for visit, (reference, where) in visits.items()
         )
         advice = "It may be an SE typed as an SD: check the paper, and if so move it to the SE column."
@@ -83,8 +84,9 @@ def sd_contradicts_se(cells: Cells, context: Table | None) -> Iterator[Finding]:
                 yield Finding(
                     arm,
                     (sd, se),
-                    f"The {VISIT_WORDS[visit]} SD is {table[sd][arm]:.4g}, but the SE gives {(root_n * table[se])[arm]:.4g}. "
-                    "One of them, or n, is miscopied. The SD is used; clear it if the SE is right.",
+                    f"The {VISIT_WORDS[visit]} SD is {table[sd][arm]:.4g}, but the SE gives "
+                    f"{(root_n * table[se])[arm]:.4g}. One of them, or n, is miscopied. The SD is used; "
+                    "clear it if the SE is right.",
                 )
 
 
@@ -106,8 +108,8 @@ def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
         yield Finding(
             arm,
             fields,
-            f"The change is given as {change[arm]:.4g}, but follow-up minus baseline is {difference:.4g}. {cause} "
-            "ANCOVA uses the two visits, and the change score the reported change.",
+            f"The change is given as {change[arm]:.4g}, but follow-up minus baseline is {difference:.4g}. "
+            f"{cause} ANCOVA uses the two visits, and the change score the reported change.",
         )
 
 
@@ -125,8 +127,9 @@ def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]
                 yield Finding(
                     arm,
                     (diff, mean),
-                    f"The {words} difference is given as {table[diff][arm]:.4g}, but the arms' means give {from_arms[arm]:.4g}. "
-                    "It may be control minus treatment, or adjusted and so belong in diff_ancova; check the paper.",
+                    f"The {words} difference is given as {table[diff][arm]:.4g}, but the arms' means give "
+                    f"{from_arms[arm]:.4g}. It may be control minus treatment, or adjusted and so belong in "
+                    "diff_ancova; check the paper.",
                 )
         for arm in np.flatnonzero(
             contrast_se_differs(cells, visit) & table.has(f"sd_{visit}", f"se_{visit}")
@@ -134,8 +137,9 @@ def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]
             yield Finding(
                 arm,
                 (f"se_{diff}", f"sd_{visit}"),
-                f"The SE of the {words} difference ({cells[f'se_{diff}'][arm]:.4g}) does not match the arms' SDs, which "
-                "are used. It may come from an adjusted model, and so belong in se_diff_ancova; check the paper.",
+                f"The SE of the {words} difference ({cells[f'se_{diff}'][arm]:.4g}) does not match the "
+                "arms' SDs, which are used. It may come from an adjusted model, and so belong in "
+                "se_diff_ancova; check the paper.",
             )
 
 
@@ -152,8 +156,9 @@ def mean_off_centre(cells: Cells, context: Table | None) -> Iterator[Finding]:
                 yield Finding(
                     arm,
                     (centre, low, high),
-                    f"{table[centre][arm]:.4g} is not in the middle of its interval, {table[low][arm]:.4g} to {table[high][arm]:.4g}. A sign may "
-                    "be lost, or these may be quartiles or on a log scale, and then give the wrong spread; check the paper.",
+                    f"{table[centre][arm]:.4g} is not in the middle of its interval, {table[low][arm]:.4g} "
+                    f"to {table[high][arm]:.4g}. A sign may be lost, or these may be quartiles or on a log "
+                    "scale, and then give the wrong spread; check the paper.",
                 )
 
 
@@ -211,19 +216,18 @@ def duplicates(cells: Cells, context: Table | None) -> Iterator[Finding]:
     # Arms share their n about one time in ten.
     pairs = len(table) * (len(table) - 1) / 2
     unlikely = 0.1 * pairs * _chance_of_a_twin(cells) < 0.05
+    has_means = table.has(*_MEANS)
     first_arm: dict[bytes, int] = {}
     for arm, key in enumerate(keys):
         original = first_arm.setdefault(key, arm)
-        if original != arm and unlikely[arm] and not repeated[arm] and cells.table.has(*_MEANS)[arm]:
+        if original != arm and unlikely[arm] and not repeated[arm] and has_means[arm]:
             yield Finding(
                 arm,
                 [field for field in fields if table.has(field)[arm]],
-                f"Every number is the same as in {table.study[original]}, {table.arm[original]}. If a row was copied, correct it. "
-                "If two comparisons share this arm, enter them as one trial, so that it counts once.",
+                f"Every number is the same as in {table.study[original]}, {table.arm[original]}. If a row "
+                "was copied, correct it. If two comparisons share this arm, enter them as one trial, so "
+                "that it counts once.",
             )
-
-
-_MEANS = tuple(f"mean_{visit}" for visit in VISITS)
 
 
 def other_unit(cells: Cells, context: Table | None) -> Iterator[Finding]:
@@ -248,7 +252,8 @@ def other_unit(cells: Cells, context: Table | None) -> Iterator[Finding]:
                 for field in table.numbers
                 if field.startswith(("mean_", "sd_")) and table.has(field)[first[trial]]
             ],
-            f"The means are {factors[0]:.3g} times and the SDs {factors[1]:.3g} times {'larger' if mean[trial] > 0 else 'smaller'} than in the other trials. "
-            "This one may use another unit or scale; convert it, or pool a standardised difference.",
+            f"The means are {factors[0]:.3g} times and the SDs {factors[1]:.3g} times "
+            f"{'larger' if mean[trial] > 0 else 'smaller'} than in the other trials. This one may use "
+            "another unit or scale; convert it, or pool a standardised difference.",
             whole_trial=True,
         )
