@@ -109,7 +109,9 @@ def coverage(level: float) -> str:
 def effect_name(scale: str, outcome: str | None = None, unit: str | None = None) -> str:
     """An axis or column title, such as "Mean difference in weight (kg)"."""
     name = label("measure", scale)
-    if outcome:
+    if outcome and outcome[0].isupper():  # it cannot be lower-cased: it may begin with a name
+        name = f"{outcome}: {name.lower()}"
+    elif outcome:
         name += f" {'in' if scale in ('MD', 'SMD') else 'for'} {outcome}"
     return f"{name} ({unit})" if unit and scale == "MD" else name
 

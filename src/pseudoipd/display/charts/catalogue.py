@@ -1,0 +1,121 @@
+"""Every figure by its key, in the order in which they are shown."""
+
+from collections.abc import Mapping
+
+from pseudoipd.display.charts import comparisons, diagnostics, moderators, sweeps
+from pseudoipd.display.charts.figure import Figure
+from pseudoipd.display.charts.forest import forest
+from pseudoipd.display.charts.quantiles import quantiles
+from pseudoipd.display.charts.r_map import r_map
+from pseudoipd.display.charts.specifications import specifications
+
+CHARTS: Mapping[str, Figure] = {
+    "estimators": Figure(
+        "The analyses compared",
+        "results",
+        comparisons.estimators,
+        "The pooled effect and its {level} confidence interval under each analysis that these trials "
+        "allow. The headline analysis is in bold.",
+    ),
+    "forest": Figure(
+        "Forest plot",
+        "results",
+        forest,
+        "Each trial's effect with its {level} confidence interval; a square's area follows the trial's "
+        "weight. The diamond spans the pooled interval, and an arrow marks an interval that runs off the "
+        "axis.",
+    ),
+    "measures": Figure(
+        "Follow-up, change and baseline",
+        "results",
+        comparisons.measures,
+        "Treatment minus control in each trial, with {level} confidence intervals. The follow-up and "
+        "change differences part company by as much as the arms differed at baseline, which is what ANCOVA "
+        "adjusts for.",
+    ),
+    "subgroups": Figure(
+        "Subgroups",
+        "results",
+        comparisons.subgroups,
+        "A two-stage pool of each subgroup's trials, with its {level} confidence interval. Differences "
+        "between subgroups are observational.",
+    ),
+    "regression": Figure(
+        "Meta-regression",
+        "results",
+        moderators.regression,
+        "The trials' effects against a moderator, with the fitted line and its pointwise {level} band. The "
+        "slope compares trials, not patients.",
+    ),
+    "curve": Figure(
+        "The result over the correlation",
+        "sensitivity",
+        sweeps.curve,
+        "Each estimator and its {level} confidence interval as the assumed correlation varies. The numbers "
+        "above each plot are for this analysis.",
+    ),
+    "structures": Figure(
+        "Residual structures over the correlation",
+        "sensitivity",
+        sweeps.structures,
+        "The one-stage estimate and its {level} confidence interval as the assumed correlation varies, "
+        "under each way of sharing residual variances. The numbers above each plot are for this analysis.",
+    ),
+    "r_map": Figure(
+        "Treatment and control correlations",
+        "sensitivity",
+        r_map,
+        "The headline estimate when the treated and the control arms are given different correlations.",
+    ),
+    "sd_ratios": Figure(
+        "The result over the SD ratio",
+        "sensitivity",
+        sweeps.sd_ratios,
+        "The headline estimate and its {level} confidence interval as the assumed ratio of follow-up SD to "
+        "baseline SD varies.",
+    ),
+    "specifications": Figure(
+        "Specification curve",
+        "sensitivity",
+        specifications,
+        "Every combination of analytic choices, in order of its estimate, with {level} confidence "
+        "intervals. The marks under each one show the choices that made it.",
+    ),
+    "leave_one_out": Figure(
+        "Leaving one trial out",
+        "diagnostics",
+        diagnostics.leave_one_out,
+        "The headline result and its {level} confidence interval without each trial in turn.",
+    ),
+    "influence": Figure(
+        "Influence",
+        "diagnostics",
+        diagnostics.influence,
+        "Trials high in the plot move the estimate most: Cook's distance is the squared shift, in standard "
+        "errors, when one is left out. Trials beyond the dotted lines disagree with the rest.",
+    ),
+    "funnel": Figure(
+        "Contour-enhanced funnel plot",
+        "diagnostics",
+        diagnostics.funnel,
+        "Each trial's effect against its standard error. A trial inside the shaded bands' inner edge has p "
+        "above 0.10, and one outside them p below 0.01. Small trials missing from the middle suggest "
+        "publication bias, though asymmetry has other causes too.",
+    ),
+    "baseline_effect": Figure(
+        "Effect against baseline",
+        "diagnostics",
+        moderators.baseline_effect,
+        "The effect expected for a patient with each baseline value, in a trial of average baseline, with "
+        "its pointwise {level} band. Trials are drawn at their mean baseline; the slope across them is "
+        "ecological and need not hold for patients.",
+    ),
+    "quantiles": Figure(
+        "Distributions fitted to quantiles",
+        "diagnostics",
+        quantiles,
+        "The distribution from which each arm's mean and SD were estimated, against the quantiles that it "
+        "reported. Three or five numbers do not identify a family, so the families' weights are not a "
+        "finding.",
+    ),
+}
