@@ -1,0 +1,75 @@
+"""Markdown as Jupyter reads it, turned into HTML that needs no script and no other file."""
+
+import base64
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+from nbconvert.filters.markdown_mistune import InvalidNotebook, IPythonRenderer, MarkdownWithMath
+
+_EM = 16  # the size at which equations are drawn; they are then scaled to the text around them
+_UNNUMBERED = ("equation", "equation*", "displaymath")
+
+
+class _Renderer(IPythonRenderer):
+    def inline_math(self, body: str) -> str:
+        return equation(body, inline=True)
+
+    def block_math(self, body: str) -> str:
+        return equation(body, inline=False)
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(body if name in _UNNUMBERED else rf"\begin{{{name}}}{body}\end{{{name}}}")
+
+    def inline_html(self, html: str) -> str:
+        # Embedding pictures parses the fragment, which would close a lone <sub> before its text.
+        return super().inline_html(html) if html.lower().startswith("<img") else html
+
+    def block_code(self, code: str, info: str | None = None) -> str:
+        return f"<pre>{escape(code.rstrip())}</pre>"
+
+
+def markdown(source: str, folder: Path, attachments: Mapping[str, dict[str, str]] | None = None) -> str:
+    """HTML with its equations and pictures inside. Raises ValueError if one of those cannot be had."""
+    renderer = _Renderer(
+        escape=False,
+        embed_images=True,
+        exclude_anchor_links=True,
+        path=str(folder),
+        attachments=dict(attachments or {}),
+    )
+    try:
+        html = MarkdownWithMath(renderer).render(source)
+    except InvalidNotebook as error:
+        raise ValueError(str(error)) from None
+    for picture in BeautifulSoup(html, "html.parser").select('img:not([src^="data:"])'):
+        raise ValueError(
+            f"The picture {picture.get('src')} is not a file in the notebook's folder or below it. "
+            "A report holds all of its pictures, so save it there."
+        )
+    return html
+
+
+def equation(latex: str, *, inline: bool) -> str:
+    """An equation as a vector picture, sized in em and set on the baseline."""
+    import ziamath
+
+    try:
+        drawn = ziamath.Latex(latex.strip(), inline=inline, size=_EM)
+        svg = drawn.svgxml()
+    except Exception as error:  # the LaTeX parser's errors share no base class
+        raise ValueError(f"The equation {latex.strip()} cannot be read ({type(error).__name__}).") from None
+    _, top, _, height = map(float, svg.attrib["viewBox"].split())
+    size, drop = height / _EM, (top + height) / _EM
+    return (
+        f'<img class="{"math" if inline else "math display"}" alt="{escape(latex.strip())}" '
+        f'src="{data_address("image/svg+xml", drawn.svg().encode())}" '
+        f'data-height="{size:.3f}" data-drop="{drop:.3f}" '
+        f'style="height:{size:.3f}em;vertical-align:{-drop:.3f}em">'
+    )
+
+
+def data_address(mime: str, content: bytes) -> str:
+    """An address that holds the file itself."""
+    return f"data:{mime};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,44 @@
+"""Where the report notebooks and page layouts are."""
+
+from os import PathLike
+from pathlib import Path
+
+from pseudoipd.errors import ReportError
+
+TEMPLATES = {
+    "summary": "One page: the finding, the forest plot and what it rests on",
+    "full": "The whole analysis, with data, checks, methods and references",
+    "sensitivity": "An appendix on how far the conclusion depends on the assumptions",
+}
+
+# A wheel has the templates inside the package. An editable install runs from the checkout, where they are not.
+_PACKAGE = Path(__file__).resolve().parents[1]
+FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1] / "templates"
+LAYOUTS = FOLDER / "layouts"
+
+
+def find_template(template: str | PathLike[str]) -> Path:
+    """The notebook of a bundled template's name, or of a path."""
+    if isinstance(template, str) and template in TEMPLATES:
+        return FOLDER / f"{template}.ipynb"
+    path = Path(template).expanduser()
+    if not path.is_file():
+        raise ReportError(
+            f"There is no template {str(template)!r}. Choose from {', '.join(TEMPLATES)}, or give a notebook's path."
+        )
+    return path.resolve()
+
+
+def copy_template(name: str, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
+    """Copy a bundled template to `path`, to be edited and passed back as `template=`."""
+    if name not in TEMPLATES:
+        raise ReportError(f"There is no template {name!r}. Choose from {', '.join(TEMPLATES)}.")
+    path = Path(path).expanduser()
+    try:
+        with path.open("wb" if overwrite else "xb") as copy:
+            copy.write(find_template(name).read_bytes())
+    except FileExistsError:
+        raise ReportError(f"{path} already exists, and was left as it is. Choose another name.") from None
+    except OSError as error:
+        raise ReportError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
