@@ -68,7 +68,12 @@ def slow_search(solution, rng: np.random.Generator, starts: int) -> np.ndarray:
 
 def trial_run(settings: Settings, k: int, batch: int, starts: int, seed: int) -> dict:
     arms = awkward(np.random.default_rng([seed, k]), batch, k)
-    counts = {"default": not settings.changed(), "study": settings.study, "fits": batch}
+    counts = {
+        "default": not settings.changed(),
+        "study": settings.study,
+        "variance": settings.variance,
+        "fits": batch,
+    }
     if why_not_identified(arms, settings):
         return counts | {"refused": batch}
     solution = solve(arms, settings)
@@ -83,7 +88,7 @@ def trial_run(settings: Settings, k: int, batch: int, starts: int, seed: int) ->
 def main(data_sets: int = 2000, starts: int = 24, seed: int = 2027) -> None:
     batch = data_sets // len(TRIAL_COUNTS)
     jobs = (delayed(trial_run)(model, k, batch, starts, seed) for model in models() for k in TRIAL_COUNTS)
-    totals = pd.DataFrame(Parallel(-1)(jobs)).groupby(["default", "study"]).sum().astype(int)
+    totals = pd.DataFrame(Parallel(-1)(jobs)).groupby(["default", "study", "variance"]).sum().astype(int)
     totals["best found, %"] = 100 - 100 * totals["lower maximum"] / (totals.fits - totals.get("refused", 0))
     print(f"{len(models())} models, {data_sets} data sets each, against {starts} random starts")
     show(totals.reset_index().to_dict("records"))

@@ -1,7 +1,7 @@
 """Time fits beside nlme, lme4 and metafor, in one run. Needs Debian's r-cran-{nlme,lme4,metafor,jsonlite}.
 
 python benchmarks/peers.py         the default model, two-stage pools and the command line (2 minutes)
-python benchmarks/peers.py all     also every one-stage model of the reference table (over an hour of R)
+python benchmarks/peers.py all     also every one-stage model of the reference table (about 15 minutes)
 """
 
 import subprocess

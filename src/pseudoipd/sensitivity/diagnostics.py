@@ -1,6 +1,6 @@
 """Which trials the result rests on, small-study effects, and the effect against baseline."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -41,13 +41,13 @@ def leave_one_out(trials: Trials, **options: Any) -> pd.DataFrame:
 
 def _refit(question: Question, kept: Any) -> Results:
     """The headline estimator on each row of `kept`, which holds positions among its trials."""
-    summaries, own = question.summaries, question.primary.contributions
+    own = question.primary.contributions
     settings = without_interaction(question.settings)
     if question.trials.kind == "binary":
-        from pseudoipd.models.counts import binary_batch
+        from pseudoipd.models.counts import BinaryFit, binary_batch
 
-        rows = pd.Index(summaries.studies).get_indexer(own.names)[kept]
-        counts = binary_batch(summaries.events[rows], summaries.n[rows], settings)
+        full = cast(BinaryFit, question.primary)
+        counts = binary_batch(full.events[kept], full.n[kept], settings.replace(binary_model=question.key))
         return Results(counts.effect, counts.tau2)
     if not isinstance(question.primary, OneStageFit):
         pooled = pool_by(settings, own.estimate[kept], own.variance[kept])

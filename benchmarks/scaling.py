@@ -1,0 +1,126 @@
+"""Time and peak memory of every feature, through every interface, on fresh reviews of 3 to 1,000 trials.
+
+python benchmarks/scaling.py
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from harness import generated, seconds, show
+
+import pseudoipd as ipd
+from pseudoipd import sensitivity
+
+COUNTS = (3, 10, 100, 1000)
+SENSITIVITY_PARTS = (
+    "curve", "structures", "r_map", "sd_ratios", "tipping_points", "bounds", "imputation", "specifications",
+    "leave_one_out", "without_imputed", "egger", "baseline_effect", "verdict",
+)  # fmt: skip
+
+
+def whole_sensitivity(trials: ipd.Trials) -> list:
+    parts = ipd.analyse(trials).sensitivity
+    return [getattr(parts, name) for name in SENSITIVITY_PARTS]
+
+
+def sweep(trials: ipd.Trials) -> object:
+    return ipd.sweep(trials, r=np.linspace(0, 0.95, 41))
+
+
+def features(k: int, folder: Path) -> dict[str, Callable[[], object]]:
+    table = generated(k, seed=900 + k)
+    table.to_csv(file := folder / "trials.csv", index=False)
+    trials = ipd.read(file)
+    events = np.random.default_rng(k).binomial(table.n.astype(int), np.repeat(np.linspace(0.1, 0.5, k), 2))
+    counts = ipd.read(table[["study", "arm", "n"]].assign(events=events))
+    quartiles = {
+        p: table.mean_followup + z * table.sd_followup for p, z in ((0.25, -0.6), (0.5, 0), (0.75, 0.7))
+    }
+    explorer, moves = ipd.explore(trials), np.random.default_rng(0)
+    return {
+        "read": lambda: ipd.read(file),
+        "read, complete and check": lambda: ipd.read(file).complete().checks(),
+        "pseudo IPD": lambda: ipd.pseudo_ipd(trials),
+        "one-stage": lambda: ipd.one_stage(trials),
+        "  with its tau2 interval": lambda: ipd.one_stage(trials).tau2_ci,
+        "  arm variances, Satterthwaite": lambda: ipd.one_stage(trials, variance="arm", df="satterthwaite"),
+        "  random study": lambda: ipd.one_stage(trials, study="random"),
+        "two-stage with intervals": lambda: ipd.two_stage(trials).tau2_ci,
+        "binary": lambda: ipd.binary(counts),
+        "medians": lambda: ipd.from_quantiles(table.n, quartiles),
+        "41-point sweep": lambda: sweep(trials),
+        "leave-one-out": lambda: sensitivity.leave_one_out(trials),
+        "whole sensitivity set": lambda: whole_sensitivity(trials),
+        "save and load": lambda: ipd.load(ipd.analyse(trials).save(folder / "review.json")),
+        "explorer, open": lambda: ipd.explore(trials).close(),
+        "explorer, move (Python's part)": lambda: explorer.update(r=round(moves.uniform(0, 0.9), 2)),
+    }
+
+
+def in_process(work: Callable[[], object]) -> tuple[float, float]:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds(work, 0.5), peak / 1e6
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    start = time.perf_counter()
+    child = subprocess.Popen(
+        [sys.executable, "-m", "pseudoipd", *map(str, arguments)], stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"pseudoipd {arguments[0]} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+
+
+def main() -> None:
+    warnings.simplefilter("ignore", ipd.PseudoIPDWarning)
+    found: dict[str, dict[int, tuple[float, float]]] = {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for k in COUNTS:
+            row = {feature: in_process(work) for feature, work in features(k, folder).items()}
+            row["pseudoipd fit"] = command("fit", folder / "trials.csv")
+            for kind in ("html", "pdf"):
+                row[f"pseudoipd report, {kind}"] = command(
+                    "report", folder / "trials.csv", "-o", folder / f"r.{kind}"
+                )
+            for feature, figures in row.items():
+                found.setdefault(feature, {})[k] = figures
+    print(
+        "Milliseconds by number of trials; peak MB (allocated, or a command's largest process); growth from 100"
+    )
+    show(
+        {"feature": feature}
+        | {f"{k}, ms": 1e3 * by_k[k][0] for k in COUNTS}
+        | {"100, MB": by_k[100][1], "1000, MB": by_k[1000][1], "time x": by_k[1000][0] / by_k[100][0]}
+        for feature, by_k in found.items()
+    )
+
+    def one_fit(trials: ipd.Trials) -> float:
+        return seconds(lambda: ipd.one_stage(trials))
+
+    ten, twenty = (ipd.read(generated(k, seed=k + 1)) for k in (10, 20))
+    small = generated(10, seed=11)
+    print(
+        f"\nA 41-point sweep of four estimators: {seconds(lambda: sweep(ten)) / one_fit(ten):.1f} one-stage fits"
+    )
+    print(f"The whole sensitivity set at 20 trials: {seconds(lambda: whole_sensitivity(twenty), 3):.2f} s")
+    print(
+        f"1,000 times the patients: {one_fit(ipd.read(small.assign(n=small.n * 1000))) / one_fit(ten):.2f} times the time"
+    )
+
+
+if __name__ == "__main__":
+    main()
