@@ -1,16 +1,7 @@
-"""From a reviewer's sheet to `Trials`."""
+"""From a reviewer's sheet to `Trials`: bytes, a grid, the meaning of each header, records, arms."""
 
-from pathlib import Path
+from pseudoipd.reading.columns import COLUMN_FIELDS
+from pseudoipd.reading.front import Survey, read, survey
+from pseudoipd.reading.template import write_template
 
-import pandas as pd
-
-from pseudoipd.trials import Trials
-from pseudoipd.trials.provenance import Reading
-
-
-def read(source: str | Path | pd.DataFrame) -> Trials:
-    """Read a table that has one row per arm, headed by the names of `Trials.to_frame`."""
-    frame = source if isinstance(source, pd.DataFrame) else pd.read_csv(source)
-    if "role" not in frame:
-        frame = frame.assign(role=frame["arm"])
-    return Trials.from_frame(frame, reading=Reading(layout="one row per arm"))
+__all__ = ["COLUMN_FIELDS", "Survey", "read", "survey", "write_template"]

@@ -1,0 +1,199 @@
+"""Numbers from cells: decimal commas, thousands, and several numbers in one cell."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.errors import DataError
+from pseudoipd.reading.arrays import Array, each
+from pseudoipd.reading.headers import SPREADS, parse
+from pseudoipd.reading.request import ask
+from pseudoipd.reading.vocabulary import MISSING, NO, YES
+
+_SIGNS = str.maketrans("−–—‐‑－·٫’（）", "------..'()", "*†‡§¶ᵃᵇᶜᵈ")
+_DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:[.,]\d{3}){2,}|\d*[.,]?\d+\.?)"
+_NUMBER = rf"([-+]? ?{_DIGITS}(?:[eE][-+]?\d+)?) ?%?"
+_PAIR = rf"{_NUMBER} ?(?:to|-|[,;~:]|/) ?{_NUMBER}"
+_NAME = r"(?:((?:\d\d ?% ?)?[A-Za-z.]{2,5}) ?[=:]? ?)?"
+_ONE = re.compile(rf"(?:[nNrpP] ?= ?|[=~≈] ?)?{_NUMBER}")
+_TWO = re.compile(rf"{_NUMBER} ?(?:(?:±|\+/?-|[;/]|, ) ?|[(\[] ?(?:± ?)?){_NAME}{_NUMBER} ?[)\]]?")
+_THREE = re.compile(rf"{_NUMBER},? ?[(\[] ?{_NAME}{_PAIR} ?[)\]]")
+_ENDS = re.compile(rf"[(\[]? ?{_PAIR} ?[)\]]?")
+_BRACKETED = re.compile(rf"(?:± ?|\+/?- ?|[(\[] ?){_NUMBER} ?[)\]]?")
+_COUNT = re.compile(rf"{_NUMBER}(?: ?(?:/|of|out of) ?{_NUMBER})?(?: ?\([\d., ]+%?\))?")
+_LONE_MEAN = re.compile(r"(.*\d) ?(?:± ?|\()(?:NR|NA|n/a|-|\?)\)?", re.IGNORECASE)
+_BOUND = re.compile(r"[pP]? ?[<>≤≥]=? ?[\d.,]+|n\.?s\.?|not significant|sig\.?", re.IGNORECASE)
+_PAIRS = {"ci": ("ci_low", "ci_high"), "iqr": ("q1", "q3"), "range": ("min", "max")}
+_COUNTS = frozenset({"n", "events", "nonevents", "clusters"})
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_LONGEST_CELL = 80
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a sheet writes numbers. It only matters for a cell such as 1,234 or 1.234."""
+
+    marks: frozenset[str]  # the decimal marks that other cells prove
+    typed: bool
+
+    @classmethod
+    def of(cls, columns: Iterable[Array], decimal: str | None, typed: bool) -> "Notation":
+        text = " ".join(" ".join(column) for column in columns)
+        proof = r"\d{0}(?:\d\d?(?![\d.,])|\d{{4}})|(?<![\d.,])(?:0|\d{{4,}}){0}\d"
+        marks = {mark for mark in ".," if mark in text and re.search(proof.format(re.escape(mark)), text)}
+        return cls(frozenset(decimal or marks), typed)
+
+    def number(self, text: str, is_count: bool) -> float:
+        text = text.replace(" ", "").replace("'", "").removesuffix(".")
+        marks = [letter for letter in text if letter in ".,"]
+        if not marks:
+            return float(text)
+        if len(marks) > 1:
+            is_decimal = marks[-1] != marks[0]
+        else:
+            is_decimal = not _GROUPED.fullmatch(text) or self._is_decimal(marks[0], text, is_count)
+        whole, _, fraction = text.rpartition(marks[-1]) if is_decimal else (text, "", "")
+        return float(f"{re.sub('[.,]', '', whole)}{'.' if is_decimal else ''}{fraction}")
+
+    def _is_decimal(self, mark: str, text: str, is_count: bool) -> bool:
+        if mark == ".":
+            return self.typed or self.marks != {","}
+        if is_count:
+            return self.marks == {","} and text.endswith("000")
+        if len(self.marks) != 1:
+            ask(
+                f"The comma in {text} may mark decimals or thousands. Which is the decimal mark?",
+                decimal=".,",
+            )
+        return self.marks == {","}
+
+
+def tidy(cell: str) -> str:
+    return cell.translate(_SIGNS).strip()
+
+
+def is_missing(cell: str) -> bool:
+    return tidy(cell).lower() in MISSING
+
+
+def holds_two(cell: str) -> bool:
+    """Whether a cell looks like "12.3 (4.5)" or "12.3 ± 4.5"."""
+    return len(cell) < _LONGEST_CELL and bool(re.search(r"\d ?(±|\+/?-|[(\[]) ?[-+]?[.,]?\d", tidy(cell)))
+
+
+def read_column(
+    cells: Array, statistics: tuple[str, ...], notation: Notation
+) -> tuple[dict[str, Array], dict[int, str]]:
+    """A column's numbers by statistic, and for each row that gave none the reason why."""
+    if statistics == ("person",):
+        cells = each(
+            lambda cell: "1" if cell.lower() in YES - {"x"} else "0" if cell.lower() in NO - {"-1"} else cell,
+            cells,
+        )
+    if (numbers := _plain_numbers(cells, notation)) is not None and statistics[0] != "ci":
+        return {statistics[0]: numbers}, {}
+    codes, texts = pd.factorize(cells)
+    unit = _shared_unit(texts)
+    values: dict[str, Array] = {}
+    reasons = {}
+    for code, text in enumerate(texts):
+        if is_missing(text):
+            continue
+        found = _read_cell(tidy(text).removesuffix(unit).strip(), statistics, notation)
+        if not found or not np.isfinite(list(found.values())).all():
+            reasons[code] = _why_not(tidy(text), statistics)
+            continue
+        for statistic, number in found.items():
+            if statistic not in values:
+                values[statistic] = np.full(len(texts), np.nan)
+            values[statistic][code] = number
+    faults = {int(row): reasons[codes[row]] for row in np.flatnonzero(np.isin(codes, list(reasons)))}
+    return {statistic: numbers[codes] for statistic, numbers in values.items()}, faults
+
+
+def as_numbers(cells: Array, notation: Notation) -> Array | None:
+    """A column's numbers, if it has nothing else and their notation is clear."""
+    if (numbers := _plain_numbers(cells, notation)) is not None:
+        return numbers
+    if not all(not cell or _ONE.fullmatch(tidy(cell)) for cell in pd.unique(cells)):
+        return None
+    try:
+        return read_column(cells, ("value",), notation)[0].get("value")
+    except DataError:
+        return None
+
+
+def _plain_numbers(cells: Array, notation: Notation) -> Array | None:
+    """The quick way, for a column that Python reads as it is."""
+    present = (cells != "") & (cells != "NA")
+    numbers = np.full(len(cells), np.nan)
+    try:
+        numbers[present] = cells[present].astype(float)
+    except ValueError:
+        return None
+    is_plain = np.isfinite(numbers[present]).all() and "_" not in "".join(cells)
+    return numbers if is_plain and (notation.typed or notation.marks != {","}) else None
+
+
+def _shared_unit(texts: Array) -> str:
+    """A unit that follows every number of a column."""
+    numbers = [tidy(text) for text in texts if len(text) < _LONGEST_CELL and re.search(r"\d", text)]
+    endings = {match[0] if (match := re.search(r"[A-Za-z/]+$", text)) else "" for text in numbers}
+    return endings.pop() if len(endings) == 1 and len(numbers) > 1 else ""
+
+
+def _read_cell(text: str, statistics: tuple[str, ...], notation: Notation) -> dict[str, float]:
+    first, second = (*statistics, "")[:2]
+    if len(text) > _LONGEST_CELL:
+        return {}
+    if lone := _LONE_MEAN.fullmatch(text):
+        text = lone[1]
+    found: dict[str, str] = {}
+    if first == "events":
+        if "%" not in text.partition("(")[0] and (match := _COUNT.fullmatch(text)):
+            found = {"events": match[1], "n": match[2]}
+    elif first in _PAIRS and not _is_width(text, first, notation) and (match := _ENDS.fullmatch(text)):
+        found = dict(zip(_PAIRS[first], match.groups(), strict=True))
+    elif match := _ONE.fullmatch(text) or (first in SPREADS and _BRACKETED.fullmatch(text)):
+        found = {} if first == "ci" or (first == "n" and "%" in text) else {first: match[1]}
+    elif (match := _THREE.fullmatch(text)) and (name := _named(match[2], second)) in _PAIRS:
+        is_width = _is_width(text[match.start(3) : match.end(4)], name, notation)
+        ends = (
+            {name: f"{match[3]},{match[4]}"}
+            if is_width
+            else dict(zip(_PAIRS[name], match.group(3, 4), strict=True))
+        )
+        found = {first: match[1], **ends}
+    elif (match := _TWO.fullmatch(text)) and (name := _named(match[2], second)) not in ("", "ci"):
+        found = {first: match[1], name: match[3]}
+    return {name: notation.number(number, name in _COUNTS) for name, number in found.items() if number}
+
+
+def _is_width(text: str, statistic: str, notation: Notation) -> bool:
+    """Where commas mark decimals, "2,8" is one number."""
+    return statistic != "ci" and "." not in notation.marks and bool(re.fullmatch(r"\d+,\d+", text))
+
+
+def _named(word: str | None, otherwise: str) -> str:
+    """A cell such as "4.1 (SE 0.3)" overrules its header."""
+    if not word:
+        return otherwise
+    meaning = parse(word)
+    is_usual = meaning.level in (None, 0.95)
+    return meaning.statistics[0] if is_usual and SPREADS & set(meaning.statistics[:1]) else ""
+
+
+def _why_not(text: str, statistics: tuple[str, ...]) -> str:
+    if statistics == ("p",) and _BOUND.fullmatch(text):
+        return BOUND
+    if re.match(r"\d{4}-\d\d-\d\d", text):
+        return "a date, which a spreadsheet may have made out of a number"
+    if holds_two(text):
+        return "holds numbers that its header does not name"
+    return "not a number"
+
+
+BOUND = "a bound on p, from which nothing can be derived"

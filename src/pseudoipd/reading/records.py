@@ -1,0 +1,90 @@
+"""The sheet with one record for each arm, visit and outcome, whatever its layout was."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from pseudoipd.reading.arrays import Array, blank, groups
+from pseudoipd.reading.request import Account, listed
+from pseudoipd.trials.provenance import Unused
+
+_OUTCOMES = ("mean", "median", "q1", "min", "person")
+
+
+@dataclass(frozen=True)
+class Records:
+    """Equal-length arrays. Labels are text, blank when absent; `row` points into the table."""
+
+    labels: dict[str, Array]
+    numbers: dict[str, Array]
+    lines: Array  # of the table's rows
+    account: Account
+    line_word: str = "row"
+
+    def __len__(self) -> int:
+        return len(self.labels["row"])
+
+    def __getitem__(self, name: str) -> Array:
+        return self.labels[name]
+
+    def number(self, field: str) -> Array:
+        return self.numbers[field] if field in self.numbers else np.full(len(self), np.nan)
+
+    def has(self, fields: Iterable[str]) -> Array:
+        """Whether each record has any of these fields."""
+        present = [~np.isnan(self.numbers[field]) for field in fields if field in self.numbers]
+        return np.any(present, axis=0) if present else np.zeros(len(self), dtype=bool)
+
+    @property
+    def has_outcome(self) -> Array:
+        """Whether each record says anything about how its arm ended."""
+        return self.has(
+            ["events", *(f"{name}_{visit}" for name in _OUTCOMES for visit in ("followup", "change"))]
+        )
+
+    @property
+    def has_contrast(self) -> Array:
+        return self.has(field for field in self.numbers if field.startswith("diff_"))
+
+    def by(self, *names: str) -> Array:
+        return groups(*(self.labels[name] for name in names))
+
+    def replace(self, numbers: dict[str, Array] | None = None, **labels: Array) -> "Records":
+        numbers = self.numbers if numbers is None else numbers
+        return Records({**self.labels, **labels}, numbers, self.lines, self.account, self.line_word)
+
+    def take(self, which: Array) -> "Records":
+        if which.dtype == bool and which.all():
+            return self
+        labels = {name: values[which] for name, values in self.labels.items()}
+        return self.replace({field: values[which] for field, values in self.numbers.items()}, **labels)
+
+    def without(self, mask: Array, reason: str, name: str = "") -> "Records":
+        """Drop records, and say so for each study. `name` is the label that tells the user which."""
+        dropped = defaultdict(list)
+        which = self[name] if name else blank(len(self))
+        for study, row, label in zip(self["study"][mask], self["row"][mask], which[mask], strict=True):
+            dropped[study].append((row, label))
+        for study, entries in dropped.items():
+            what = listed(label for _, label in entries if label)
+            place = self.place(row for row, _ in entries)
+            self.account.unused.append(Unused(place, f"{study}: {what}" if what else study, reason))
+        return self.take(~mask)
+
+    def set_aside(self, reasons: dict[str, str]) -> "Records":
+        """Give up on whole trials, by name."""
+        if not reasons:
+            return self
+        self.account.set_aside.update(reasons)
+        mask = np.fromiter((study in reasons for study in self["study"]), bool, len(self))
+        return self.without(mask, "its trial is set aside")
+
+    def place(self, rows: Iterable[int]) -> str:
+        """Such as "rows 3-5, 9"."""
+        lines = sorted({int(self.lines[row]) for row in rows})
+        runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
+        spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+        return f"{self.line_word}{'s' * (len(lines) > 1)} {spans}"

@@ -1,0 +1,99 @@
+"""Habits of hand-made sheets that would otherwise pass for more trials, more arms or missing numbers."""
+
+import re
+
+import numpy as np
+
+from pseudoipd.reading.arrays import Array, anywhere, each, first_where, groups, is_first, total, variety
+from pseudoipd.reading.facets import visit_named
+from pseudoipd.reading.headers import find_time, in_days
+from pseudoipd.reading.records import Records
+from pseudoipd.reading.request import listed
+
+_VISIT = re.compile(
+    r"\b(baseline|pre|post|follow-? ?up)(?:[ -]?(?:test|treatment|intervention))?\b", re.IGNORECASE
+)
+
+
+def repair(records: Records) -> Records:
+    for name in ("study", "arm"):
+        records = _times_in_labels(records, name)
+    return _carry_sizes(_without_bare_totals(records))
+
+
+def _split(label: str) -> tuple[str, str]:
+    """A label without the visit in it, and that visit."""
+    if found := find_time(label):
+        amount, unit, rest = found
+        stem, time = rest, f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+    elif match := _VISIT.search(label):
+        stem, time = _VISIT.sub(" ", label), match[0]
+    else:
+        return label, ""
+    return " ".join(re.sub(r"\(\s*\)|\[\s*\]|\bat\b", " ", stem).split()).strip(" ,:;_-"), time
+
+
+def _times_in_labels(records: Records, name: str) -> Records:
+    """ "Lee 2020 (6 months)" and "Lee 2020 (12 months)" are one trial, as two such controls are one arm."""
+    worded = each(
+        lambda label: bool(
+            re.search(r"\d[ _-]?[dwmyh]|(?:day|week|wk|month)s?[ _]?\d|pre|post|base|follow", label, re.I)
+        ),
+        records[name],
+        bool,
+    )
+    if not worded.any() or (records["time"] != "").any():
+        return records
+    stem, time = (each(lambda label, part=part: _split(label)[part], records[name]) for part in (0, 1))
+    trial = groups(stem) if name == "study" else records.by("study")
+    same = groups(trial, stem)
+    is_repeated = (variety(same, time, time != "") > 1) & (stem != "")
+    if name == "arm":
+        # Treatments that last 8 or 12 weeks are two arms; it is the control's repeats that show visits.
+        is_repeated &= ~anywhere(trial, ~is_repeated)
+    if not is_repeated.any():
+        return records
+    records.account.notes.append(
+        f"Visits are read from the {name} labels of {listed(records['study'][is_repeated])}."
+    )
+    days = each(lambda text: np.nan if (found := in_days(text)) is None else found, time, float)
+    is_early = is_repeated & (each(visit_named, time) == "baseline")
+    numbers = dict(records.numbers)
+    for field in [field for field in numbers if field.endswith("_followup") and is_early.any()]:
+        early = field.replace("_followup", "_baseline")
+        numbers[early] = np.where(is_early, numbers[field], records.number(early))
+        numbers[field] = np.where(is_early, np.nan, numbers[field])
+    return records.replace(
+        numbers,
+        **{name: np.where(is_repeated, stem, records[name])},
+        time=np.where(is_repeated, time, ""),
+        days=np.where(is_repeated, days, np.nan),
+        visit=np.where(is_early, "baseline", records["visit"]),
+        is_firm=records["is_firm"] | is_repeated,
+    )
+
+
+def _without_bare_totals(records: Records) -> Records:
+    """A last row that only adds up the n of the rows above."""
+    is_last = records["row"] == records["row"].max(initial=0)
+    n = np.nan_to_num(records.number("n_"))
+    side = records.by("side")
+    is_sum = is_last & (n > 0) & (total(side, n) == 2 * n) & (total(side, n > 0) > 2)
+    is_unnamed = anywhere(records.by("study"), ~is_last)
+    is_total = (
+        is_last
+        & is_unnamed
+        & is_sum[is_last].all()
+        & (~records.has_outcome | (records["side"] != "") | (records["arm"] == ""))
+    )
+    return records.without(is_total, "a total, not a trial")
+
+
+def _carry_sizes(records: Records) -> Records:
+    """An n that is written only on its arm's first row holds for the arm's other outcomes and visits."""
+    n = records.number("n_")
+    arm, is_given = records.by("study", "arm"), ~np.isnan(n)
+    is_first_row: Array = is_first(arm)
+    if is_first_row.all() or not is_given.any() or (is_given & ~is_first_row).any():
+        return records
+    return records.replace({**records.numbers, "n_": first_where(arm, n, is_given)})

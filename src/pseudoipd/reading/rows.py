@@ -1,0 +1,93 @@
+"""Rows that are not arms: titles, notes, section headings and totals."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from pseudoipd.reading.arrays import Array, blank, each, filled_down
+from pseudoipd.reading.request import Account
+from pseudoipd.reading.tables import Table, is_numeric
+from pseudoipd.reading.vocabulary import NOTE_ROW, SUMMARY_ROW
+from pseudoipd.trials.provenance import Unused
+
+SECTION = "section heading"
+_CITATION = re.compile(r"[^\W\d_].*\b(19|20)\d\d[a-z]?\)?|.* et al\.?")
+
+
+def skip_rows(table: Table, mask: Array, reason: str, account: Account) -> Table:
+    for line, cells in zip(table.lines[mask], table.cells[mask], strict=True):
+        account.unused.append(Unused(f"{table.line_word} {line}", _opening(cells), reason))
+    return table.take(~mask) if mask.any() else table
+
+
+def _opening(cells: Array) -> str:
+    text = ", ".join(filter(None, cells))
+    return text if len(text) <= 100 else f"{text[:97]}..."
+
+
+def without_remarks(table: Table, study: str | None, account: Account) -> tuple[Table, list[str]]:
+    """The rows about trials, with any section headings as a column; and the text of titles and notes."""
+    account.unused += [Unused(f"{table.line_word} {n}", text[:100], "a title") for n, text in table.titles]
+    filled = table.cells != ""
+    first = table.cells[np.arange(len(filled)), filled.argmax(axis=1)]
+    names = table.column(study) if study else blank(len(first))
+    is_lone = filled.sum(axis=1) == 1
+    is_note = each(lambda cell: bool(NOTE_ROW.match(cell)), first, bool)
+    is_note[is_note] = [sum(map(is_numeric, row)) < 2 for row in table.cells[is_note]]
+    is_note[0] |= _is_help(table.cells[0])
+    is_total = each(lambda cell: bool(SUMMARY_ROW.fullmatch(cell)), np.where(names != "", names, first), bool)
+    is_total &= (names != "") | (filled.argmax(axis=1) == 0) | (table.cells[:, 0] == "") & (study is None)
+    # A name alone on its row is a study if its arms follow, or if it looks like a citation.
+    is_study = is_lone & (names != "") & np.r_[(names[1:] == "") & ~is_lone[1:], False]
+    is_study[is_lone] |= each(_is_citation, names[is_lone], bool)
+    is_text = is_lone & ~is_study & ~is_note & ~is_total
+    is_text[is_text] = ~each(is_numeric, first[is_text], bool)
+    data = np.flatnonzero(~is_lone & ~is_note & ~is_total)
+    is_note |= is_text & (np.arange(len(first)) > data.max(initial=-1))
+    is_note |= (np.arange(len(first)) > data.max(initial=-1)) & np.maximum.accumulate(is_note) & is_lone
+    remarks = [text for _, text in table.titles] + [" ".join(row) for row in table.cells[is_note | is_text]]
+    is_heading = is_text & ~is_note
+    sections = filled_down(np.where(is_heading, first, ""))
+    if is_heading.any() and table.titles:
+        sections = np.where(sections == "", table.titles[-1][1], sections)
+    if len(set(sections[data])) > 1 and (sections[data] != "").all():
+        table = table.plus(SECTION, sections)
+    reasons = np.select([is_note, is_total, is_heading], ["a note", "a total, not a trial", "a heading"], "")
+    for row in np.flatnonzero(reasons != ""):
+        cells = table.cells[row, : filled.shape[1]]
+        account.unused.append(
+            Unused(f"{table.line_word} {table.lines[row]}", _opening(cells), str(reasons[row]))
+        )
+    return table.take(reasons == "") if (reasons != "").any() else table, remarks
+
+
+def _is_citation(text: str) -> bool:
+    return len(text.split()) <= 6 and bool(_CITATION.fullmatch(text))
+
+
+def _is_help(row: Array) -> bool:
+    """A row of instructions or units, under the header."""
+    cells = [cell for cell in row if cell]
+    if len(cells) < 2 or any(map(is_numeric, cells)) or _is_citation(cells[0]):
+        return False
+    return 2 * sum(len(cell.split()) > 2 or cell.startswith(("(", "[")) for cell in cells) >= len(cells)
+
+
+def without_filled_values(table: Table, account: Account) -> Table:
+    """A completed table names the values that were not reported. Reading must not promote them."""
+    if "filled" not in table.headers or "role" not in table.headers:
+        return table
+    cells, lists = table.cells.copy(), table.column("filled")
+    fields = [field for field in table.headers if any(field in names.split() for names in set(lists))]
+    for field in fields:
+        cells[
+            each(lambda names, field=field: field in names.split(), lists, bool), table.headers.index(field)
+        ] = ""
+    if fields:
+        account.notes.append(
+            f"This table had been completed. The values that its 'filled' column names ({', '.join(fields)}) "
+            "were not reported, and are worked out afresh; delete that column to treat them as reported."
+        )
+    cells[:, table.headers.index("filled")] = ""
+    return replace(table, cells=cells)

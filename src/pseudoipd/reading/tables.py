@@ -1,0 +1,233 @@
+"""Finding the tables in a grid: their headers, however many rows these take, and their bodies."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from pseudoipd.reading.arrays import Array, each, key_of
+from pseudoipd.reading.headers import parse
+from pseudoipd.reading.limits import HEADER_ROWS
+from pseudoipd.reading.sources import Grid
+from pseudoipd.reading.vocabulary import TIME_UNITS
+
+_NUMERIC = re.compile(r"[-+−–<>~]?\s?[.,]?\d[\d\s.,;%/±()\[\]eE+−–*-]*")
+_LONGEST_BANNER = 6  # words
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header and the rows under it."""
+
+    name: str
+    headers: list[str]  # distinct, as the user names them
+    texts: list[str]  # as they are written, which may repeat
+    cells: Array
+    lines: Array  # each row's number in the sheet
+    shifted: Array  # rows whose cells do not line up with the header
+    titles: list[tuple[int, str]]
+    typed: bool
+    hidden: bool = False
+    line_word: str = "row"
+
+    def column(self, header: str) -> Array:
+        return self.cells[:, self.headers.index(header)]
+
+    def take(self, rows: Array) -> "Table":
+        return replace(self, cells=self.cells[rows], lines=self.lines[rows], shifted=self.shifted[rows])
+
+    def plus(self, header: str, values: Array) -> "Table":
+        cells = np.column_stack([self.cells, values])
+        return replace(self, headers=[*self.headers, header], texts=[*self.texts, header], cells=cells)
+
+
+def is_numeric(cell: str) -> bool:
+    return bool(_NUMERIC.fullmatch(cell))
+
+
+def find_tables(grid: Grid, named: Collection[str]) -> list[Table]:
+    """The tables of a sheet, top to bottom. `named` holds the headers that the user has explained."""
+    lines = np.flatnonzero((grid.cells != "").any(axis=1))
+    if len(lines) < 2:
+        return []
+    down = [_score(row, named) for row in grid.cells[lines[:HEADER_ROWS]]]
+    across = [_score(column, named) for column in grid.cells[:HEADER_ROWS, :3].T]
+    if max(down) < 3 and max(across) >= 4 and len(lines) < HEADER_ROWS:
+        turned = replace(grid, cells=grid.cells.T, lengths=None)
+        return [replace(table, line_word="column") for table in find_tables(turned, named)]
+    widths = [
+        0 if any(map(is_numeric, row)) else (row != "").sum() for row in grid.cells[lines[:HEADER_ROWS]]
+    ]
+    header = int(np.argmax(down if max(down) >= 2 else widths))
+    # The best header may be that of a later table.
+    header = next(
+        (i for i in range(header) if down[i] >= 4 and _has_data(grid.cells[lines[i:header]])), header
+    )
+    tables = []
+    while len(lines):
+        table, used, header = _table_at(grid, lines, header)
+        tables.append(table)
+        lines = lines[used:]
+    if len(tables) > 1:
+        spans = [f"rows {t.lines[0]}-{t.lines[-1]}" if len(t.lines) else "" for t in tables]
+        tables = [replace(t, name=f"{t.name} {span}".strip()) for t, span in zip(tables, spans, strict=True)]
+    return [table for table in tables if len(table.lines)]
+
+
+def _score(row: Array, named: Collection[str] = ()) -> int:
+    """How many of a row's cells are known headers; 0 for a row of data."""
+    cells = [cell for cell in row if cell]
+    if 4 * sum(map(is_numeric, cells)) > len(cells):
+        return 0
+    return sum(parse(cell).is_known or key_of(cell) in named for cell in cells)
+
+
+def _has_data(rows: Array) -> bool:
+    return any(sum(map(is_numeric, row)) >= 2 for row in rows)
+
+
+def _table_at(grid: Grid, lines: Array, header: int) -> tuple[Table, int, int]:
+    """The table with this header row, how many lines it takes, and the next header's place after them."""
+    cells = grid.cells[lines]
+    top = bottom = header
+    while bottom + 1 < len(cells) and _continues(cells[bottom], cells[bottom + 1]):
+        bottom += 1
+    while top > 0 and bottom - top < 3 and _is_banner(cells[top - 1], cells[top : bottom + 1]):
+        top -= 1
+    texts = _combine(cells[top : bottom + 1])
+    own = {tuple(map(key_of, row)) for row in cells[top : bottom + 1]}
+    body = np.arange(bottom + 1, len(cells))
+    measured = [i for i, text in enumerate(texts) if parse(text).statistics] or list(range(len(texts)))
+    wordy = body
+    for column in measured:
+        wordy = wordy[~each(is_numeric, cells[wordy, column], bool)]
+    repeats = [row for row in wordy if tuple(map(key_of, cells[row])) in own]
+    others = (row for row in wordy if row not in repeats and row > bottom + 2)
+    following = next((row for row in others if _is_other_header(cells[row])), len(cells))
+    end = following
+    while following < len(cells) and end - 1 > bottom + 1 and not _has_data(cells[end - 1 : end]):
+        end -= 1
+    body = np.setdiff1d(body[body < end], repeats)
+    shifted = np.zeros(len(body), dtype=bool)
+    if grid.lengths is not None:
+        width, lengths = grid.lengths[lines[top : bottom + 1]].max(), grid.lengths[lines[body]]
+        shifted = (cells[body, width:] != "").any(axis=1) | (grid.exact & (lengths < width))
+    titles = [(int(lines[row]) + 1, " ".join(filter(None, cells[row]))) for row in range(top)]
+    table = Table(
+        grid.name,
+        _distinct(texts),
+        texts,
+        cells[body],
+        lines[body] + 1,
+        shifted,
+        titles,
+        grid.typed,
+        grid.hidden,
+    )
+    return table, int(end), int(following - end)
+
+
+def _is_other_header(row: Array) -> bool:
+    meanings = [parse(cell) for cell in row if cell]
+    statistics = {meaning.statistics for meaning in meanings if meaning.statistics and not meaning.rest}
+    return len(statistics) >= 2 and _score(row) >= 4 and not any(map(is_numeric, row))
+
+
+def _continues(header: Array, below: Array) -> bool:
+    """Whether the row below is more header: known words, under blanks or under a repeated banner."""
+    if any(map(is_numeric, below)):
+        return False
+    counts = Counter(header)
+    known = [i for i, cell in enumerate(below) if parse(cell).is_numeric and parse(cell).is_known]
+    return len(known) >= 2 and any(not header[i] or counts[header[i]] > 1 for i in known)
+
+
+def _is_banner(row: Array, below: Array) -> bool:
+    """Whether a row labels groups of columns, and is not a title."""
+    filled = np.flatnonzero(row != "")
+    if not any(parse(cell).is_numeric for cell in below[:, filled].ravel()) or row[filled[0]].endswith(":"):
+        return False
+    if len(set(row[filled])) > 1:
+        # A title that a comma has cut in two starts at the edge, above a header of its own.
+        is_cut = filled[0] == 0 and below[0, 0] != "" and filled[-1] == len(filled) - 1 < len(row) // 2
+        return not is_cut and not _has_data(row[None])
+    return filled[0] > np.argmax((below != "").any(axis=0)) and len(row[filled[0]].split()) <= _LONGEST_BANNER
+
+
+def _combine(rows: Array) -> list[str]:
+    """One header a column, from the bottom row and whatever the banners above add to it."""
+    texts = list(rows[-1])
+    for level in range(len(rows) - 2, -1, -1):
+        counts = Counter(texts)
+        edges = (rows[:level] != "").any(axis=0) & (rows[:level] != np.roll(rows[:level], 1, axis=1)).any(
+            axis=0
+        )
+        for column, banner in enumerate(_spread(rows[level], texts, edges)):
+            text = texts[column]
+            if banner and banner != text and (not text or counts[text] > 1 or _adds(banner, text)):
+                texts[column] = f"{banner} {text}".strip()
+    return texts
+
+
+def _adds(banner: str, text: str) -> bool:
+    above, own = parse(banner), parse(text)
+    if not own.is_numeric or own.rest:
+        return bool(above.visit) and text.lower() in TIME_UNITS
+    bare = not (own.visit or own.arm or own.number)
+    parts = ("visit", "arm", "statistics", "effect")
+    new = [part for part in parts if getattr(above, part) and not getattr(own, part)]
+    return bare or bool(new and (new != ["arm"] or "unsure arm" not in above.marks))
+
+
+def _spread(row: Array, texts: list[str], edges: Array) -> list[str]:
+    """A banner covers the columns to its right, whether or not its cells were merged."""
+    if centred := _centred(row, texts):
+        return centred
+    spread, banner, seen = [], "", set[str]()
+    for label, text, edge in zip(row, texts, edges, strict=True):
+        meaning = parse(text)
+        has_begun = any(parse(earlier).is_numeric for earlier in seen)
+        is_foreign = has_begun and (meaning.effect or not meaning.is_known) and not parse(banner).effect
+        if label:
+            banner, seen = label, set()
+        elif edge or not text or "" in seen or text in seen or is_foreign:
+            banner = ""
+        spread.append(banner)
+        seen.add(text)
+    return spread
+
+
+def _centred(row: Array, texts: list[str]) -> list[str]:
+    """Banners typed over the middle of equal groups of columns; empty if they were not."""
+    places = np.flatnonzero(
+        [bool(label) and parse(text).is_numeric for label, text in zip(row, texts, strict=True)]
+    )
+    steps = {after - before for before, after in pairwise(places)}
+    if len(steps) != 1:
+        return []
+    step = steps.pop()
+    start = texts.index(texts[places[0]])
+    while start > places[0] - step + 1 and start > 0 and texts[start - 1] == texts[start - 1 + step] != "":
+        start -= 1
+    if start >= places[0] or start + step * len(places) > len(texts):
+        return []
+    spread = list(row)
+    for count, place in enumerate(places):
+        spread[start + count * step : start + (count + 1) * step] = [row[place]] * step
+    return spread
+
+
+def _distinct(texts: list[str]) -> list[str]:
+    """Blank and repeated headers are named by their column's letter."""
+    counts = Counter(texts)
+    return [
+        text if text and counts[text] == 1 else f"{text} [{_letter(column)}]".strip()
+        for column, text in enumerate(texts)
+    ]
+
+
+def _letter(column: int) -> str:
+    return (_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

@@ -1,0 +1,275 @@
+"""From rows and slots to records: arms, visits and outcomes that ran across now run down."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from pseudoipd.completion.fields import VISITS
+from pseudoipd.errors import Problem
+from pseudoipd.reading.arrays import Array, anywhere, blank, each, joined
+from pseudoipd.reading.cells import BOUND
+from pseudoipd.reading.columns import Column
+from pseudoipd.reading.facets import PERCENT, format_columns, statistics_named, time_unit
+from pseudoipd.reading.headers import LOCATIONS, SPREADS, in_days
+from pseudoipd.reading.labels import Pool, text
+from pseudoipd.reading.records import Records
+from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.sides import side_of
+from pseudoipd.reading.slots import Slot
+from pseudoipd.reading.tables import Table, is_numeric
+from pseudoipd.trials.provenance import Unused
+
+_NUMBERED = {"group 1": "treatment", "group 2": "control"}
+_LONGEST_NAME = 80
+
+
+def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Pool) -> Records:
+    size = len(table.lines)
+    slots = _route_by_format(slots, pool)
+    sides, times, outcomes = (
+        list(dict.fromkeys(slot.place[i] for slot in slots if slot.place[i])) or [""] for i in range(3)
+    )
+    names = _side_names(sides, pool, size)
+    days = {time: _days_of(time, pool, size) for time in times}
+    blocks = []
+    for outcome in outcomes:
+        for time in times:
+            for is_percent in sorted({False, *(slot.is_percent for slot in slots)}):
+                for side in sides:
+                    place = (side, time, outcome)
+                    own = [
+                        s
+                        for s in slots
+                        if all(part in ("", whole) for part, whole in zip(s.place, place, strict=True))
+                    ]
+                    own = [
+                        s
+                        for s in own
+                        if s.is_percent == is_percent or (is_percent and s.field.startswith("n_"))
+                    ]
+                    block = {
+                        **labels,
+                        **names.get(side, {}),
+                        "row": np.arange(size),
+                        "side": blank(size, side),
+                    }
+                    if outcome and len(outcomes) > 1:
+                        block["outcome"] = joined(labels["outcome"], blank(size, outcome), ": ")
+                    if time:
+                        is_free = (labels["time"] == "") | (len(times) > 1)
+                        block["time"] = np.where(is_free, time, labels["time"]).astype(object)
+                        block["days"] = np.where(is_free, days[time], labels["days"])
+                        block["is_firm"] = np.ones(size, dtype=bool)
+                    if is_percent:
+                        block["kind"] = blank(size, PERCENT)
+                    blocks.append(_block(own, block, table))
+    fields = dict.fromkeys(field for _, numbers in blocks for field in numbers)
+    records = Records(
+        {name: np.concatenate([block[name] for block, _ in blocks]) for name in blocks[0][0]},
+        {f: np.concatenate([numbers.get(f, np.full(size, np.nan)) for _, numbers in blocks]) for f in fields},
+        table.lines,
+        pool.account,
+        table.line_word,
+    )
+    for slot in slots:
+        pool.account.unused += [
+            Unused(f"{records.place([row])}, {slot.column.header}", slot.column.cells[row], reason)
+            for row, reason in slot.faults.items()
+        ]
+    records = _place_visits(records.take(np.argsort(records["row"], kind="stable")))
+    return _without_empty_blocks(records, len(sides))
+
+
+def _block(
+    slots: list[Slot], labels: dict[str, Array], table: Table
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    numbers: dict[str, Array] = {}
+    fault = blank(len(table.lines))
+    # A column for this very arm or visit overrules one for all of them.
+    for slot in sorted(slots, key=lambda slot: sum(map(bool, slot.place))):
+        is_new = ~np.isnan(slot.numbers)
+        numbers[slot.field] = np.where(is_new, slot.numbers, numbers.get(slot.field, np.nan))
+        for row, reason in slot.faults.items():
+            if (reason != BOUND and "diff_" not in slot.field) or (
+                reason != BOUND and not slot.place[0] and slot.field.startswith("diff_")
+            ):
+                cell = f"{slot.column.header} is {slot.column.cells[row]!r} in {table.line_word} {table.lines[row]}"
+                fault[row] = f"{fault[row]}; " * bool(fault[row]) + f"{cell} ({reason})"
+    return {**labels, "fault": fault}, numbers
+
+
+def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, Array]]:
+    """The label, role and further names of each arm that runs across."""
+    if sides == [""]:
+        return {}
+    same = _NUMBERED | {role: side for side, role in _NUMBERED.items()}
+    columns: dict[str, list[Column]] = defaultdict(list)
+    for column in pool.columns:
+        meaning, side = column.meaning, side_of(column.meaning)
+        side = next((s for s in (side, f"group {meaning.number}", same.get(side)) if s in sides), "")
+        is_name = not (meaning.statistics or meaning.visit or meaning.effect or set(meaning.labels) - {"arm"})
+        is_name = (is_name and set(meaning.rest) <= {"dose"}) or (
+            column.text.lower() in ("t1", "t2", "t3", "t4")
+        )
+        if column.text.lower() in ("t1", "t2", "t3", "t4"):
+            side = f"group {column.text[1]}"
+        if side in sides and is_name and column.values and not all(map(is_numeric, column.values)):
+            columns[side].append(column)
+    names = {}
+    for side in sides:
+        usable = [c for c in columns[side] if np.median([len(v) for v in c.values]) <= _LONGEST_NAME]
+        usable.sort(
+            key=lambda c: (
+                not c.fixed,
+                bool(c.meaning.rest),
+                "multi" in c.meaning.marks,
+                "kind" in c.meaning.marks,
+            )
+        )
+        name, detail = blank(size), blank(size)
+        for column in usable:
+            if (column is usable[0] and not column.meaning.rest) or "multi" in column.meaning.marks:
+                name = joined(name, text(column))
+                pool.account.headers[column.header] = f"arm_{_NUMBERED.get(side, side)}"
+            else:
+                detail = joined(detail, text(column))
+        role = side.split()[0] if side.startswith(("treatment", "control")) else ""
+        names[side] = {
+            "arm": np.where(name == "", side, name).astype(object),
+            "role": blank(size, role),
+            "detail": detail,
+        }
+    return names
+
+
+def _days_of(time: str, pool: Pool, size: int) -> Array:
+    """When a visit that has its own columns took place, from its name or from a column such as "time (fu1)"."""
+    for column in pool.columns:
+        if time and column.meaning.time == time and "time" in column.meaning.labels and column.has_numbers:
+            unit = time_unit(column.text)
+            cells = pool.claim(column, "time")
+            pool.account.details[column.header] = time
+            return each(
+                lambda cell, unit=unit: np.nan if (d := in_days(cell, unit)) is None else d, cells, float
+            )
+    return np.full(size, np.nan if (days := in_days(time)) is None else days)
+
+
+def _route_by_format(slots: list[Slot], pool: Pool) -> list[Slot]:
+    """Sort a column such as "SD or SE" by the column that says which each row holds."""
+    formats = format_columns(pool)
+    routed = []
+    for slot in slots:
+        statistic, _, visit = slot.field.rpartition("_")
+        meaning = slot.column.meaning
+        sayers = [
+            c
+            for c in formats
+            if c.meaning.arm in ("", meaning.arm) and c.meaning.visit in ("", meaning.visit)
+        ]
+        is_centre = statistic == "value" or (
+            statistic == "mean" and {"mean", "median"} <= set(meaning.statistics)
+        )
+        kinds = (
+            {*LOCATIONS, *SPREADS, "n", "q3", "max", "ci_high"}
+            if statistic == "value"
+            else LOCATIONS
+            if is_centre
+            else SPREADS
+        )
+        sayers = [c for c in sayers if any(kinds & set(statistics_named(value)) for value in c.values)]
+        if not sayers or not (is_centre or statistic in ("spread", "var", "sd")):
+            routed.append(_unrouted(slot, pool))
+            continue
+        said = each(
+            lambda value, kinds=kinds: next((s for s in statistics_named(value) if s in kinds), ""),
+            sayers[0].cells,
+        )
+        if statistic == "sd":
+            _check_sd_column(slot, said, sayers[0], slots)
+            routed.append(slot)
+            continue
+        pool.claim(sayers[0], "format")
+        said = np.where((said == "") & is_centre, "mean", said)
+        usable = [name for name in dict.fromkeys(said) if name not in ("", "ci", "spread")]
+        lost = np.flatnonzero(~np.isin(said, usable) & ~np.isnan(slot.numbers))
+        faults = slot.faults | {
+            int(row): f"{sayers[0].header} does not say SD, SE, variance or IQR" for row in lost
+        }
+        for name in usable or ["sd"]:
+            field = name if name == "events" else f"{name}_{visit}"
+            routed.append(
+                Slot(
+                    slot.column, field, np.where(said == name, slot.numbers, np.nan), faults, slot.is_percent
+                )
+            )
+            faults = {}
+    return routed
+
+
+def _unrouted(slot: Slot, pool: Pool) -> Slot:
+    statistic, _, visit = slot.field.rpartition("_")
+    header = slot.column.header
+    if statistic == "spread":
+        ask(
+            f"{header!r} may hold SDs or SEs, and no column says which.",
+            columns=[{header: "sd"}, {header: "se"}],
+        )
+    if statistic == "mean" and {"mean", "median"} <= set(slot.column.meaning.statistics):
+        pool.account.flags.append(Problem("may hold medians too, but all are read as means", column=header))
+    return (
+        Slot(slot.column, f"mean_{visit}", slot.numbers, slot.faults, slot.is_percent)
+        if statistic == "value"
+        else slot
+    )
+
+
+def _check_sd_column(slot: Slot, said: Array, sayer: Column, slots: list[Slot]) -> None:
+    """A row marked "SE" has a number under "SD". Was it converted, or not yet?"""
+    has_own_column = any(other.field.startswith("se_") and "diff" not in other.field for other in slots)
+    if ((said == "se") & ~np.isnan(slot.numbers)).any() and not has_own_column and not slot.column.fixed:
+        headers = [
+            other.column.header
+            for other in slots
+            if other.field.startswith("sd_") and other.column.meaning.statistics == ("sd",)
+        ]
+        if headers:
+            ask(
+                f"{sayer.header!r} says SE for some rows, but their numbers are under {listed(headers)}.",
+                "The first converts those rows from SEs; the second says that they are SDs already.",
+                columns=[dict.fromkeys(headers, "spread"), {sayer.header: "moderator"}],
+            )
+
+
+def _place_visits(records: Records) -> Records:
+    """Give each visitless number its row's visit, which is follow-up unless the row says otherwise."""
+    visit = np.where(records["visit"] == "imputed", "followup", records["visit"])
+    numbers = dict(records.numbers)
+    is_early = visit == "baseline"
+    has_own = records.has(["mean_baseline", "median_baseline"])
+    for field in [field for field in numbers if field.endswith("_") and "diff_" not in field]:
+        values = numbers.pop(field)
+        if field == "n_":
+            numbers[field] = np.where(visit == "", values, np.nan)
+        for name in VISITS:
+            is_here = (visit == name) | ((visit == "") & (name == "followup") & (field != "n_"))
+            if is_here.any() and (field not in ("p_", "t_") or name == "change"):
+                own = numbers.get(field + name, np.full(len(records), np.nan))
+                numbers[field + name] = np.where(is_here & np.isnan(own), values, own)
+    if "events" in numbers:
+        numbers["events"] = np.where(is_early, np.nan, numbers["events"])
+    records = records.replace(numbers)
+    return records.without(
+        is_early & has_own & ~records.has_outcome, "before treatment, and its row gives a baseline", "time"
+    )
+
+
+def _without_empty_blocks(records: Records, sides: int) -> Records:
+    """Not every trial has a third arm or a second follow-up."""
+    is_said = records.has_outcome | (records["fault"] != "")
+    has_side = is_said | records.has(f for f in records.numbers if f.startswith(("n_", "mean_", "median_")))
+    keep = has_side | (records.has_contrast & (sides <= 2))
+    measured = anywhere(records.by("row", "time", "outcome", "kind"), is_said | records.has_contrast)
+    keep &= measured | ~anywhere(records["row"], measured)
+    # An empty row stays, so that its trial can be set aside by name.
+    return records.take(keep | ~anywhere(records["row"], keep))
