@@ -1,0 +1,148 @@
+"""The correlation sliders: for all arms, for each role, and for one trial."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import ipywidgets as ui
+import numpy as np
+
+from pseudoipd.explorer.actions import Actions
+from pseudoipd.explorer.controls import Control, control_for, place, slider_value
+from pseudoipd.explorer.session import Session
+from pseudoipd.settings import LABELS, Settings
+
+_ROLES = ("control", "treatment")  # the order of the arms in Summaries
+
+
+def moving_r(session: Session, **changes: Any) -> Session:
+    """Change settings as the slider does: if r would reach no arm, it overrides the reported ones."""
+    summaries = session.summaries
+    idle = summaries is not None and not summaries.r_free.any() and np.isfinite(summaries.r).any()
+    if idle and changes.get("r") is not None:
+        changes.setdefault("override", True)
+    return session.with_settings(**changes)
+
+
+def _slider(name: str, title: str, explanation: str) -> Control:
+    return Control(name, ui.FloatSlider(0.5, min=0, max=0.99, step=0.01, description=title), explanation)
+
+
+def _resting_place(session: Session, where: tuple[Any, ...] = ()) -> float:
+    """Where a slider that nobody has set should sit: among the correlations now in use."""
+    summaries = session.summaries
+    if summaries is None:
+        return 0.5
+    r, free = summaries.r[0][where], summaries.r_free[where]
+    known = r[np.isfinite(r) & (free if free.any() else True)]
+    return float(np.clip(np.median(known).round(2), -0.99, 0.99)) if known.size else 0.5
+
+
+class Correlation(ui.VBox):
+    """One slider for both arms, or, unlinked, one for each."""
+
+    def __init__(self, actions: Actions) -> None:
+        self.main = _slider("r", "Correlation", Settings.model_fields["r"].description or "")
+        self.control = _slider("r_control", "Correlation, control", "The same, for control arms.")
+        self.override = control_for("override")
+        link = ui.Checkbox(True, description="Same r in both arms", indent=False)
+        self.linked = Control("linked", link, "Untick for a treatment slider and a control slider.")
+        self.reset = ui.Button(description="Unset", tooltip="Go back to the reported and borrowed r")
+        super().__init__([self.main, self.control, self.override, self.linked, self.reset])
+        self.add_class("ipd-correlation")
+
+        for slider in (self.main, self.control):
+            actions.watch(slider.widget, lambda session: moving_r(session, r=self._r()), dragging=True)
+        actions.watch(link, lambda session: session.with_settings(r=self._r()))
+        actions.watch(self.override.widget, self._toggle_override)
+        actions.click(self.reset, lambda session: session.with_settings(r=None, override=False))
+
+    def show(self, session: Session, reasons: Mapping[str, str]) -> None:
+        """Display the session's correlation."""
+        r, summaries, reason = session.settings.r, session.summaries, reasons.get("r")
+        linked = not isinstance(r, dict)
+        self.linked.widget.value = linked
+        self.control.layout.display = "none" if linked else None
+        self.main.widget.description = "Correlation" if linked else "Correlation, treatment"
+        for role, slider in (("treatment", self.main), ("control", self.control)):
+            value = r.get(role) if isinstance(r, dict) else r
+            arms = () if linked else (slice(None), _ROLES.index(role))
+            slider.widget.min = min(slider.widget.min, session.settings.r_range[0])
+            if slider is self.main or not linked:
+                place(slider.widget, _resting_place(session, arms) if value is None else value)
+
+        explanation = None
+        if summaries is not None:
+            free = int(summaries.r_free.sum())
+            reach = f"sets {free} of {summaries.r_free.size} arms" if free else "every arm has its own"
+            state = "Not set. " if r is None and free else ""
+            explanation = f"{state}Baseline to follow-up; {reach}{'' if free else ', until you move this'}."
+        self.main.allow(reason, explanation)
+        for control in (self.control, self.linked, self.override):
+            control.allow(reason)
+        self.override.show(session)
+        self.reset.disabled = r is None
+
+    def _r(self) -> float | dict[str, float]:
+        treatment = slider_value(self.main.widget)
+        if self.linked.widget.value:
+            return treatment
+        just_unlinked = self.control.layout.display == "none"
+        control = treatment if just_unlinked else slider_value(self.control.widget)
+        return {"treatment": treatment, "control": control}
+
+    def _toggle_override(self, session: Session) -> Session:
+        override = self.override.widget.value
+        return session.with_settings(override=override, r=self._r() if override else session.settings.r)
+
+
+class OneTrial(ui.VBox):
+    """The correlation and the route of a chosen trial."""
+
+    def __init__(self, actions: Actions) -> None:
+        fields = Settings.model_fields
+        self.trial = Control(
+            "trial", ui.Dropdown(description="Trial"), "The trial that the next two apply to."
+        )
+        self.r = _slider("r_by_study", "Its correlation", fields["r_by_study"].description or "")
+        self.route = Control(
+            "routes", ui.Dropdown(description="Its route"), fields["routes"].description or ""
+        )
+        self.reset = ui.Button(description="Unset its correlation")
+        super().__init__([self.trial, self.r, self.reset, self.route])
+
+        actions.watch(self.trial.widget, lambda session: session)
+        actions.watch(self.r.widget, lambda session: self._set_r(session, slider_value(self.r.widget)), True)
+        actions.click(self.reset, lambda session: self._set_r(session, None))
+        actions.watch(
+            self.route.widget, lambda session: self._set(session, "routes", self.route.widget.value)
+        )
+
+    def show(self, session: Session, reasons: Mapping[str, str]) -> None:
+        """Display what is set for the chosen trial. A star marks each trial that has something set."""
+        settings, summaries = session.settings, session.summaries
+        studies = list(session.trials.studies) if session.trials else []
+        study = self.trial.widget.value if self.trial.widget.value in studies else next(iter(studies), None)
+        marked = {*settings.r_by_study, *settings.routes}
+        self.trial.offer([(f"{name} *" if name in marked else name, name) for name in studies], study)
+        self.trial.allow(reasons.get("routes"))
+        routes = [(words, route) for route, words in LABELS["routes"].items()]
+        self.route.offer([("Best available", None), *routes], settings.routes.get(study or ""))
+        self.route.allow(reasons.get("routes"))
+
+        own, reason, arms = settings.r_by_study.get(study or ""), reasons.get("r_by_study"), ()
+        if summaries is not None and study in summaries.studies:
+            arms = (list(summaries.studies).index(study),)
+            if own is None and not summaries.r_free[arms].any():
+                reason = reason or "No r is assumed for this trial. To replace its own, tick Override."
+        place(self.r.widget, own if isinstance(own, float) else _resting_place(session, arms))
+        self.r.allow(reason)
+        self.reset.disabled = own is None
+
+    def _set_r(self, session: Session, r: float | None) -> Session:
+        return self._set(session, "r_by_study", r)
+
+    def _set(self, session: Session, setting: str, value: object) -> Session:
+        by_trial = {**getattr(session.settings, setting), self.trial.widget.value: value}
+        return session.with_settings(
+            **{setting: {key: one for key, one in by_trial.items() if one is not None}}
+        )

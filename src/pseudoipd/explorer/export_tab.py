@@ -1,0 +1,145 @@
+"""The Export tab. Files are made in a thread, from the analysis that was on screen at the click."""
+
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from html import escape
+from pathlib import Path
+
+import ipywidgets as ui
+
+from pseudoipd.analysis import Analysis
+from pseudoipd.display.charts import CHARTS, image
+from pseudoipd.errors import DataError
+from pseudoipd.explorer.bridge import Page
+from pseudoipd.explorer.script import script
+from pseudoipd.explorer.session import Session, explain
+from pseudoipd.explorer.summary import error_html
+from pseudoipd.models.people import pseudo_ipd
+from pseudoipd.reading import write_template
+from pseudoipd.reporting import TEMPLATES, report
+from pseudoipd.trials.writing import write_trials
+
+Writer = Callable[[Path], object]
+
+
+class Downloads(ui.HBox):
+    """Makes files one at a time, and shows how far it has got."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.bar = ui.FloatProgress(min=0, max=1, layout={"display": "none"})
+        self.status = ui.HTML()
+        self._worker = ThreadPoolExecutor(1, "pseudoipd-export")
+        super().__init__([self.bar, self.status])
+        self.add_class("ipd-downloads")
+
+    def start(self, name: str, write: Writer) -> Future[None]:
+        """Write a file of this name, and hand it to the browser."""
+        self.progress(f"Making {name}", 0.02)
+        return self._worker.submit(self._make, name, write)
+
+    def progress(self, message: str, fraction: float) -> None:
+        """Show a step of the work."""
+        self.bar.layout.display = None
+        self.bar.value, self.status.value = fraction, escape(message)
+
+    def _make(self, name: str, write: Writer) -> None:
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                write(Path(folder, name))
+                self.page.download(name, Path(folder, name).read_bytes())
+            self.status.value = ""
+        except Exception as error:  # nobody else would hear of a failure in this thread
+            self.status.value = error_html(f"{name} could not be made. {explain(error)}")
+        self.bar.layout.display = "none"
+
+
+class ExportTab(ui.VBox):
+    """The report, figures, tables, pseudo IPD, the saved analysis, and a script."""
+
+    def __init__(self, downloads: Downloads) -> None:
+        self._downloads = downloads
+        self._session = Session()
+        self._buttons: list[ui.Button] = []
+        self.template = ui.Dropdown(description="Contents", options=list(TEMPLATES), value="full")
+        formats = {"PDF": "pdf", "HTML": "html", "Notebook": "ipynb"}
+        self.format = ui.Dropdown(description="Format", options=list(formats.items()))
+        self.paper = ui.Dropdown(description="Paper", options=["A4", "Letter"])
+        self.title = ui.Text(description="Title", placeholder="Optional")
+        figures = [(figure.title, key) for key, figure in CHARTS.items()]
+        self.figure = ui.Dropdown(description="Figure", options=figures, value="forest")
+        self.seed = ui.BoundedIntText(1, min=0, max=2**31 - 1, description="Seed")
+        self.code = ui.HTML()
+        self.quick_report = self._button("Download report", self._report, "primary")
+        blank = ui.Button(description="Blank data sheet")
+        blank.on_click(lambda _: downloads.start("trials.xlsx", write_template))
+
+        report_options = [self.template, self.format, self.paper, self.title]
+        images = [self._image_button(kind) for kind in ("svg", "png", "pdf")]
+        tables = [
+            self._file_button("Tables (Excel)", "tables.xlsx", report),
+            self._file_button("Completed data (CSV)", "trials.csv", lambda one, path: one.trials.save(path)),
+            blank,
+        ]
+        people = [self.seed, self._file_button("Pseudo IPD (CSV)", "pseudo_ipd.csv", self._write_people)]
+        saved = [self._file_button("Saved analysis", "analysis.json", Analysis.save)]
+        sections = {
+            "Report": ("The findings, figures and methods text.", [*report_options, self._button("Make the report", self._report, "primary")]),
+            "Figures": ("SVG and PDF stay sharp at any size.", [self.figure, *images]),
+            "Tables": ("Every table unrounded, the data with gaps filled, or a sheet to start from.", tables),
+            "People": ("One row per person, matching every mean, SD and correlation.", people),
+            "Analysis": ("The data, edits and settings. Upload it on the Data tab to carry on.", saved),
+            "Python": ("These lines reproduce what is on screen.", [self.code]),
+        }  # fmt: skip
+        super().__init__([_section(title, *content) for title, content in sections.items()])
+        self.add_class("ipd-export")
+
+    def show(self, session: Session, *, is_open: bool) -> None:
+        """Export from this session from now on."""
+        self._session = session
+        for button in self._buttons:
+            button.disabled = session.analysis is None
+        code = script(session) if is_open and session.analysis else ""
+        self.code.value = f'<pre tabindex="0">{escape(code)}</pre>' if code else ""
+
+    def _button(self, words: str, export: Callable[[Analysis], object], style: str = "") -> ui.Button:
+        button = ui.Button(description=words, button_style=style)
+        button.on_click(lambda _: self._session.analysis and export(self._session.analysis))
+        self._buttons.append(button)
+        return button
+
+    def _file_button(self, words: str, name: str, write: Callable[[Analysis, Path], object]) -> ui.Button:
+        return self._button(words, lambda one: self._downloads.start(name, lambda path: write(one, path)))
+
+    def _image_button(self, kind: str) -> ui.Button:
+        def export(analysis: Analysis) -> None:
+            key = self.figure.value
+            self._downloads.start(f"{key}.{kind}", lambda path: _write_image(key, analysis, kind, path))
+
+        return self._button(kind.upper(), export)
+
+    def _report(self, analysis: Analysis) -> None:
+        options = {
+            "template": self.template.value,
+            "paper": self.paper.value,
+            "title": self.title.value or None,
+        }
+        self._downloads.start(
+            f"report.{self.format.value}",
+            lambda path: report(analysis, path, progress=self._downloads.progress, **options),
+        )
+
+    def _write_people(self, analysis: Analysis, path: Path) -> None:
+        write_trials(pseudo_ipd(analysis.trials, seed=self.seed.value), path)
+
+
+def _write_image(key: str, analysis: Analysis, kind: str, path: Path) -> None:
+    if CHARTS[key].rows(analysis) is None:
+        raise DataError("That figure does not apply to this analysis.")
+    path.write_bytes(image(key, analysis, kind))
+
+
+def _section(title: str, explanation: str, children: list[ui.Widget]) -> ui.VBox:
+    heading = ui.HTML(f'<h3>{title}</h3><p class="ipd-caption">{explanation}</p>')
+    return ui.VBox([heading, ui.HBox(children).add_class("ipd-row")]).add_class("ipd-section")

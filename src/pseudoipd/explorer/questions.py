@@ -1,0 +1,194 @@
+"""Questions about the user's sheet: which outcome, which control, what each column holds."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import anywidget
+import traitlets
+
+from pseudoipd.explorer import STATIC
+from pseudoipd.explorer.actions import Actions
+from pseudoipd.explorer.session import Session, Sheet
+from pseudoipd.reading import COLUMN_FIELDS
+from pseudoipd.settings import LABELS, Settings, label
+
+_WORDING = {
+    "sheet": ("Sheet", "The sheet of the workbook that holds the trials."),
+    "outcome": ("Outcome", "One outcome is analysed at a time."),
+    "time": ("Follow-up time", "Each trial's first or last visit, or the one nearest a time."),
+    "control": ("Control arms", "Tick each label that names a comparator."),
+    "arms": ("Arms to keep", "With none ticked, all arms of a role are combined."),
+    "contrast": ("Kind of difference", "How the trials' ready-made differences were computed."),
+    "columns": ("Column to use", "Several columns could hold the same thing."),
+    "where": ("Rows to use", "The sheet has several rows for one arm."),
+    "study": ("Trial names", "The column that names each trial."),
+    "decimal": ("Decimal mark", "Whether a comma in a number marks decimals."),
+    "encoding": ("Text encoding", "Change this if accented letters look wrong."),
+}
+_TAKE_SEVERAL = ("control", "arms")
+_MERGED = ("columns", "where")
+_MOST_VALUES = 30  # a column with more is no use for picking rows
+
+
+@dataclass(frozen=True)
+class Question:
+    """`answer` takes the session and the values picked."""
+
+    title: str
+    explanation: str
+    options: Sequence[Any]
+    picked: Sequence[Any]
+    answer: Callable[[Session, list[Any]], Session]
+    group: str = ""
+    several: bool = False
+    required: bool = False
+    words: Callable[[Any], str] = str
+
+
+class Form(anywidget.AnyWidget):
+    """Menus and tick lists. One widget serves them all, since a sheet may have hundreds of columns."""
+
+    _esm = STATIC / "form.js"
+
+    form = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, actions: Actions) -> None:
+        super().__init__()
+        self._actions = actions
+        self._questions: dict[str, Question] = {}
+        self.on_msg(self._receive)
+
+    def show(self, session: Session) -> None:
+        """Ask whatever this session leaves open, and show the answers given so far."""
+        self._questions = dict(_questions(session))
+        menus: dict[tuple[str, ...], int] = {}  # the columns all share one long menu
+        items = [
+            {
+                **{
+                    name: getattr(one, name)
+                    for name in ("title", "explanation", "group", "several", "required")
+                },
+                "key": key,
+                "menu": menus.setdefault(tuple(map(one.words, one.options)), len(menus)),
+                "picked": [index for index, option in enumerate(one.options) if option in one.picked],
+            }
+            for key, one in self._questions.items()
+        ]
+        self.form = {"menus": list(menus), "items": items}
+
+    def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
+        if question := self._questions.get(message["key"]):
+            by_words = {question.words(option): option for option in question.options}
+            picked = [by_words[words] for words in message["picked"] if words in by_words]
+            self._actions.take(lambda session: question.answer(session, picked))
+        self.send({"answered": True})
+
+
+def _questions(session: Session) -> Iterator[tuple[str, Question]]:
+    asked = getattr(session.error, "choices", {})
+    if session.sheet is not None:
+        yield from _reading_questions(session.sheet)
+        yield from _row_questions(session.sheet)
+        yield from _column_questions(session.sheet)
+    if session.trials is not None:
+        for name in asked.keys() & Settings.model_fields.keys():
+            field = Settings.model_fields[name]
+            answer, words = partial(_answer_setting, name), partial(label, name)
+            yield name, Question(
+                field.title or name, field.description or "", asked[name], (), answer, required=True, words=words
+            )  # fmt: skip
+        yield from _direction_questions(session)
+
+
+def _reading_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
+    asked = sheet.survey.error.choices if sheet.survey.error else {}
+    given = {name: value for name, value in sheet.options.items() if name not in _MERGED}
+    for name, offered in ({name: () for name in given} | dict(sheet.survey.choices) | asked).items():
+        picked = _as_list(given.get(name))
+        options = [*offered, *(one for one in picked if one not in offered)]
+        if len(options) < 2 and not (picked or name in asked):
+            continue
+        title, explanation = _WORDING.get(name, (name.capitalize(), ""))
+        several = name in _TAKE_SEVERAL
+        yield name, Question(
+            title, explanation, options, picked if several else picked[:1], partial(_answer_reading, name),
+            several=several, required=name in asked, words=_words,
+        )  # fmt: skip
+        if name == "outcome" and picked and len(options) > 1:
+            yield "outcome_else", Question(
+                "Or else", "Other names or instruments for it, for trials that lack the first.",
+                [one for one in options if one != picked[0]], picked[1:], _answer_other_outcomes, several=True,
+            )  # fmt: skip
+
+
+def _row_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
+    where = sheet.options.get("where", {})
+    for header, field in sheet.survey.headers.items():
+        values = list(sheet.survey.values(header)) if field == "moderator" or header in where else []
+        if header in where or 1 < len(values) <= _MOST_VALUES:
+            picked, answer = _as_list(where.get(header)), partial(_answer_by_header, "where", header)
+            yield f"where:{header}", Question(header, "", values, picked, answer, "Use only some rows", True)
+
+
+def _column_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
+    group = "Correct the columns"
+    for header, field in sheet.survey.headers.items():
+        answer = partial(_answer_by_header, "columns", header)
+        yield f"column:{header}", Question(header, "", COLUMN_FIELDS, [field], answer, group)
+
+
+def _direction_questions(session: Session) -> Iterator[tuple[str, Question]]:
+    assert session.trials is not None
+    scales = session.trials.to_frame().get("scale")
+    names = [] if scales is None else list(scales.dropna().unique())
+    given = session.settings.direction
+    current = given if isinstance(given, dict) else dict.fromkeys(names, given)
+    for scale in names if len(names) > 1 else []:
+        yield f"direction:{scale}", Question(
+            scale, "", list(LABELS["direction"]), [current.get(scale)], partial(_answer_direction, current, scale),
+            "Direction of each scale", words=partial(label, "direction"),
+        )  # fmt: skip
+
+
+def _answer_reading(name: str, session: Session, picked: list[Any]) -> Session:
+    assert session.sheet is not None
+    value = picked if name in _TAKE_SEVERAL or not picked else picked[0]
+    if name in _MERGED:
+        value = {**session.sheet.options.get(name, {}), **dict(value)}
+    return session.with_reading(**{name: None if value in ([], {}) else value})
+
+
+def _answer_other_outcomes(session: Session, picked: list[Any]) -> Session:
+    assert session.sheet is not None
+    first, *earlier = _as_list(session.sheet.options["outcome"])
+    in_order_ticked = dict.fromkeys([first, *(one for one in earlier if one in picked), *picked])
+    return session.with_reading(outcome=list(in_order_ticked))
+
+
+def _answer_by_header(name: str, header: str, session: Session, picked: list[Any]) -> Session:
+    assert session.sheet is not None
+    answers = {key: value for key, value in session.sheet.options.get(name, {}).items() if key != header}
+    if picked:
+        answers[header] = picked if name == "where" else picked[0]
+    return session.with_reading(**{name: answers or None})
+
+
+def _answer_setting(name: str, session: Session, picked: list[Any]) -> Session:
+    return session.with_settings(**dict(zip([name], picked, strict=False)))
+
+
+def _answer_direction(current: Mapping[str, Any], scale: str, session: Session, picked: list[Any]) -> Session:
+    directions = {**current, scale: next(iter(picked), None)}
+    return session.with_settings(direction={key: one for key, one in directions.items() if one} or None)
+
+
+def _as_list(value: object) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _words(option: object) -> str:
+    if isinstance(option, dict):
+        return "; ".join(f"{header} → {value}" for header, value in option.items())
+    return f"{option:g}" if isinstance(option, float) else str(option)

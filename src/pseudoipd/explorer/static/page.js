@@ -1,0 +1,73 @@
+// Chores for the whole panel. See bridge.py.
+
+function save(name, content) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([content]));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+// A view is rendered before it is put on the page.
+function whenAttached(el, callback) {
+  const observer = new ResizeObserver(() => {
+    const panel = el.closest(".ipd-explorer");
+    if (!panel) return;
+    observer.disconnect();
+    callback(panel);
+  });
+  observer.observe(el);
+}
+
+// ipywidgets ties neither a slider's label nor a control's explanation to what takes the focus.
+function nameControls(panel) {
+  panel.addEventListener("focusin", ({ target }) => {
+    const control = target.closest(".ipd-control");
+    if (!control) return;
+    target.setAttribute("aria-description", control.querySelector(".ipd-help").textContent);
+    if (target.closest(".widget-slider")) {
+      target.setAttribute("aria-label", control.querySelector("label").textContent);
+    }
+  });
+  panel.querySelector(".ipd-headline")?.setAttribute("role", "status");
+  panel.querySelector(".ipd-notice")?.setAttribute("role", "alert");
+}
+
+async function dimWhileUnanswered(model, panel, listen) {
+  const controls = await Promise.all(
+    model.get("watched").map(async ([id, name]) => [await model.widget_manager.get_model(id), name]),
+  );
+  const compare = () => {
+    const now = controls.map(([control, name]) => control.get(name));
+    panel.toggleAttribute("data-waiting", JSON.stringify(now) !== JSON.stringify(model.get("answered")));
+  };
+  for (const [control, name] of controls) listen(control, `change:${name}`, compare);
+  listen(model, "change:answered", compare);
+  compare();
+}
+
+export default {
+  // Once for the model, so that two views of one explorer do not save a file twice.
+  initialize({ model }) {
+    model.on("msg:custom", (message, buffers) => save(message.download, buffers[0]));
+  },
+
+  render({ model, el }) {
+    const undo = [];
+    const listen = (source, event, handler) => {
+      source.on(event, handler);
+      undo.push(() => source.off(event, handler));
+    };
+    el.classList.add("ipd-page");
+    whenAttached(el, (panel) => {
+      // Otherwise JupyterLab takes the arrow keys, and letters such as D, for its own commands.
+      panel.dataset.lmSuppressShortcuts = "true";
+      nameControls(panel);
+      dimWhileUnanswered(model, panel, listen);
+      if (!panel.classList.contains("ipd-whole-page")) return;
+      // Reloading the stand-alone page starts afresh.
+      window.addEventListener("beforeunload", (event) => model.get("unsaved") && event.preventDefault());
+    });
+    return () => undo.forEach((step) => step());
+  },
+};
