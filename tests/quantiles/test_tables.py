@@ -120,5 +120,11 @@ def test_a_mean_with_a_range_needs_no_median():
     assert (arm.mean, arm.sd) == pytest.approx((9, 9 / ndtri(39.625 / 40.25)))
 
 
+def test_a_tiny_arm_in_a_table_falls_back_on_its_range():
+    table = convert_table(4, dict(zip(FIVE, [1, 2, 3, 4, 5], strict=True)))
+    assert (table.mean[0], table.sd[0]) == pytest.approx((3, 2 / ndtri(3.625 / 4.25)))
+    assert not table.unusable
+
+
 def test_an_empty_table_converts_to_nothing():
     assert len(convert_table([], {0.25: [], 0.75: []})) == 0

@@ -94,7 +94,7 @@ def convert_table(
 ) -> TableConversion:
     """Like `from_quantiles`, but a bad arm is recorded in the result, and nothing is raised or warned.
 
-    An arm that the method cannot take gets interval regression. One with fewer than two quantiles gets
+    An arm that the method cannot take gets interval regression. One whose quantiles say too little gets
     Wan's SD from the width of its `iqr` or its range (`span`), and its median for a mean.
     """
     arms = Arms.gather(n, quantiles, mean, bounds)
@@ -185,10 +185,10 @@ def _doubts(arms: Arms, estimates: Estimates, among: Mask) -> Iterator[tuple[int
 @np.errstate(all="ignore")
 def _with_widths(table: TableConversion, iqr: Array, span: Array) -> TableConversion:
     arms = table.reported
+    span = np.where(np.isnan(span), arms.at(1) - arms.at(0), span)
     iqr, span = (np.where(width > 0, width, np.nan) for width in (iqr, span))
     sd = sd_from_widths(arms.n, iqr, span, shi=True)
-    takes = np.isfinite(sd) & (arms.n >= 2) & ((~np.isnan(arms.values)).sum(axis=1) < 2)
-    takes[list(table.impossible)] = False
+    takes = np.isfinite(sd) & (arms.n >= 2) & np.isin(np.arange(len(arms)), list(table.unusable))
     given = ~np.isnan(arms.mean)
     mean = np.where(given, arms.mean, arms.at(0.5))
     # The median of normal data has pi / 2 times the variance of their mean.
