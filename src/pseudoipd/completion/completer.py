@@ -14,7 +14,7 @@ from pseudoipd.completion.plan import GIVEN_R, Plan
 from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
 from pseudoipd.completion.summaries import Layout, Summaries
 from pseudoipd.completion.table import Array, Mask, Table
-from pseudoipd.completion.validation import kind_of, usable_arms, validate
+from pseudoipd.completion.validation import kind_of, usable_arms, validate, with_implied_controls
 from pseudoipd.errors import DataError, Problem, SettingsError
 from pseudoipd.settings import Settings
 
@@ -26,10 +26,10 @@ class Completer:
     """One valid table with at least one usable trial. `context` holds the sheet's other outcomes."""
 
     def __init__(self, table: Table, context: Table | None, set_aside: Mapping[str, str]) -> None:
-        self.table, self.context = table, context
+        self.table, self.context = with_implied_controls(table), context
         self.kind = kind_of(table)
-        validate(table, self.kind)
-        self.usable, self.set_aside = usable_arms(table, self.kind, set_aside)
+        validate(self.table, self.kind)
+        self.usable, self.set_aside = usable_arms(self.table, self.kind, set_aside)
         if not self.usable.any():
             problems = [Problem(reason, study) for study, reason in self.set_aside.items()]
             raise DataError("No trial can be used:" if problems else "The table has no trials.", problems)

@@ -121,27 +121,36 @@ def has_contrast(table: Table) -> Mask:
     return found & table.treated
 
 
+def with_implied_controls(table: Table) -> Table:
+    """Add an empty control arm to each trial that has none but gives a difference from one."""
+    lone = has_contrast(table)
+    if not lone.any() or not (names := table.trials_of(lone & ~table.anywhere_in_trial(~table.treated))):
+        return table
+    added = {"study": names, "arm": ["control"] * len(names), "role": ["control"] * len(names)}
+    columns = table.columns().items()
+    return Table.from_columns({name: [*own, *added.get(name, [None] * len(names))] for name, own in columns})
+
+
 def usable_arms(table: Table, kind: Kind, set_aside: Mapping[str, str]) -> tuple[Mask, dict[str, str]]:
     """The arms that can be analysed, and the reason for each trial that cannot."""
     if kind == "binary":
-        sized, results, result = table.has("n"), [table.has("events")], "number of events"
-        by_contrast = np.zeros(len(table), bool)
+        sized, result = table.has("n"), "number of events"
+        results = [sized & table.has("events")]
     else:
-        baseline, followup, change = (_has_mean(table, visit) for visit in VISITS)
-        results = [followup | (baseline & change), change | (baseline & followup)]
         sized, result = table.has("n", "n_baseline"), "follow-up or change result"
-        by_contrast = has_contrast(table)
+        baseline, followup, change = (sized & _has_mean(table, visit) for visit in VISITS)
+        results = [followup | (baseline & change), change | (baseline & followup)]
+        if (by_contrast := has_contrast(table)).any():
+            results.append(by_contrast | ~table.treated)
 
     def in_both_roles(arms: Mask) -> Mask:
         return table.anywhere_in_trial(arms & table.treated) & table.anywhere_in_trial(arms & ~table.treated)
 
-    # Arms are comparable only on one kind of result: each trial takes the kind that more of them have.
+    # Arms are comparable only on one kind of result: each trial takes the kind that most of them have.
     used = np.zeros(len(table), bool)
-    for arms in (sized & has for has in results):
+    for arms in results:
         arms &= in_both_roles(arms)
         used = np.where((table.per_trial(arms) > table.per_trial(used))[table.trial], arms, used)
-    if by_contrast.any():
-        used |= by_contrast | (~table.treated & table.anywhere_in_trial(by_contrast & ~used))
     reasons = dict(set_aside)
     if reasons:
         used &= np.array([name not in reasons for name in table.names])[table.trial]

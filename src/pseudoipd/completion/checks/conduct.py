@@ -86,9 +86,10 @@ def loss_to_followup(cells: Cells, context: Table | None) -> Iterator[Finding]:
         return
     before, after, control = table["n_baseline"], table["n"], controls(table)
     lost = 1 - after / before
-    # One or two people make a large share of a small arm.
-    uneven = (np.abs(lost - lost[control]) > _UNEVEN_LOSS) & (
-        np.fmax(before - after, (before - after)[control]) > 2
+    gap, overall = np.abs(lost - lost[control]), 1 - (after + after[control]) / (before + before[control])
+    # A few people make a large share of a small arm, so the gap must also be two SEs.
+    uneven = (gap > _UNEVEN_LOSS) & (
+        gap**2 > 4 * overall * (1 - overall) * (1 / before + 1 / before[control])
     )
     for arm in np.flatnonzero((lost > _HEAVY_LOSS + 1e-9) | uneven):
         against = f", against {lost[control[arm]]:.0%} in the control arm" if uneven[arm] else ""

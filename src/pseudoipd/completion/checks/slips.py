@@ -10,7 +10,7 @@ from pseudoipd.completion.checks.finding import Finding, median_of_others, round
 from pseudoipd.completion.fields import VISIT_WORDS, VISITS
 from pseudoipd.completion.rules import P_BOUNDS
 from pseudoipd.completion.scales import scale_codes, trial_sizes
-from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.completion.table import Array, Index, Mask, Table
 
 _TOO_SMALL = 3  # times smaller than comparable SDs
 _MEANS = tuple(f"mean_{visit}" for visit in VISITS)
@@ -27,50 +27,54 @@ def _looks_like_se(cells: Cells, visit: str, usual_sd: Array, usual_mean: Array)
     return suspect
 
 
+def _references(cells: Cells, visit: str, group: Index, usual: Array) -> Iterator[tuple[str, Array, Array]]:
+    """SDs and means to compare an arm's with: other trials' or, if there are too few, its own trial's."""
+    table, sd, size = cells.table, cells[f"sd_{visit}"], np.abs(cells[f"mean_{visit}"])
+    if (usual > _TOO_SMALL * sd).any():
+        yield "in other trials", usual, median_of_others(size, group)
+    if (alone := np.isnan(usual) & ~np.isnan(sd)).any():
+        largest = np.full((len(table.names), 2), np.nan)
+        np.fmax.at(largest, table.trial, np.transpose([sd, size]))
+        yield "in another arm", np.where(alone, largest[table.trial, 0], np.nan), largest[table.trial, 1]
+        if other := _OTHER_VISIT.get(visit):
+            at_other = np.where(alone, cells[f"sd_{other}"], np.nan)
+            yield f"at {VISIT_WORDS[other]}", at_other, np.abs(cells[f"mean_{other}"])
+
+
+def _vouched_for(cells: Cells, visit: str, usual: dict[str, Array], suspects: Mask) -> Mask:
+    """The arms whose small SD is in keeping with another of their SDs, which is not itself suspect."""
+    sd, found = cells[f"sd_{visit}"], np.zeros(len(suspects), bool)
+    for other in ("baseline", "followup"):
+        if other != visit:
+            relative = cells[f"sd_{other}"] / usual[other]
+            in_keeping = relative < 2.5 * sd / usual[visit]
+            found |= in_keeping & (~suspects if visit == "change" else relative > 1 / 2.5)
+    return found
+
+
 def se_as_sd(cells: Cells, context: Table | None) -> Iterator[Finding]:
     table = cells.table
     # By role, since a treatment that works can shrink the SD in every trial.
     group = 2 * scale_codes(table) + table.treated
     usual = {visit: median_of_others(cells[f"sd_{visit}"], group) for visit in VISITS}
-    found: dict[int, dict[str, tuple[float, str]]] = {}
+    suspects = np.zeros(len(table), bool)
+    facts: dict[int, dict[str, str]] = {}
     for visit in (visit for visit in VISITS if f"sd_{visit}" in table.numbers):
-        sd, size = cells[f"sd_{visit}"], np.abs(cells[f"mean_{visit}"])
-        references = []
-        if (usual[visit] > _TOO_SMALL * sd).any():
-            references.append(("in other trials", usual[visit], median_of_others(size, group)))
-        if (alone := np.isnan(usual[visit]) & ~np.isnan(sd)).any():
-            references += [
-                (where, np.where(alone, other, np.nan), mean)
-                for where, other, mean in _within_trial(cells, visit)
-            ]
-        for where, reference, mean in references:
-            suspect = _looks_like_se(cells, visit, reference, mean)
-            if visit != "change":
-                # An ordinary SD at the other visit, and not much larger than this one, vouches for it.
-                other = cells[f"sd_{_OTHER_VISIT[visit]}"]
-                suspect &= ~((other < 2.5 * sd) & (usual[_OTHER_VISIT[visit]] < 2 * other))
-            for arm in np.flatnonzero(suspect).tolist():
-                found.setdefault(arm, {}).setdefault(visit, (reference[arm], where))
-    for arm, visits in found.items():
-        facts = " ".join(
-            f"The {VISIT_WORDS[visit]} SD is {table[f'sd_{visit}'][arm]:.4g}, against {reference:.3g} "
-            f"{where}; as an SE it would give {table[f'sd_{visit}'][arm] * np.sqrt(cells['n'][arm]):.3g}."
-            for visit, (reference, where) in visits.items()
-        )
-        advice = "It may be an SE typed as an SD: check the paper, and if so move it to the SE column."
-        yield Finding(arm, [f"sd_{visit}" for visit in visits], f"{facts} {advice}")
-
-
-def _within_trial(cells: Cells, visit: str) -> Iterator[tuple[str, Array, Array]]:
-    table = cells.table
-    sd = cells[f"sd_{visit}"]
-    largest = np.full(len(table.names), np.nan)
-    np.fmax.at(largest, table.trial, sd)
-    size = np.full(len(table.names), np.nan)
-    np.fmax.at(size, table.trial, np.abs(cells[f"mean_{visit}"]))
-    yield "in another arm", largest[table.trial], size[table.trial]
-    if other := _OTHER_VISIT.get(visit):
-        yield f"at {VISIT_WORDS[other]}", cells[f"sd_{other}"], np.abs(cells[f"mean_{other}"])
+        sd = table[f"sd_{visit}"]
+        for where, reference, mean in _references(cells, visit, group, usual[visit]):
+            found = _looks_like_se(cells, visit, reference, mean) & ~_vouched_for(
+                cells, visit, usual, suspects
+            )
+            suspects |= found
+            for arm in np.flatnonzero(found).tolist():
+                facts.setdefault(arm, {}).setdefault(
+                    f"sd_{visit}",
+                    f"The {VISIT_WORDS[visit]} SD is {sd[arm]:.4g}, against {reference[arm]:.3g} {where}; "
+                    f"as an SE it would give {sd[arm] * np.sqrt(cells['n'][arm]):.3g}.",
+                )
+    advice = "It may be an SE typed as an SD: check the paper, and if so move it to the SE column."
+    for arm, by_column in facts.items():
+        yield Finding(arm, list(by_column), " ".join([*by_column.values(), advice]))
 
 
 def sd_contradicts_se(cells: Cells, context: Table | None) -> Iterator[Finding]:
@@ -241,7 +245,7 @@ def other_unit(cells: Cells, context: Table | None) -> Iterator[Finding]:
             for size in np.log(trial_sizes(cells, np.ones(len(table), bool)))
         )
         scatter = np.fmax(1.48 * median_of_others(np.abs(mean), group), 0.1)
-        far = (np.abs(mean) > np.log(2)) & ((np.abs(mean) > 4 * scatter) | (np.abs(mean) > np.log(8)))
+        far = (np.abs(mean) > np.log(1.8)) & ((np.abs(mean) > 4 * scatter) | (np.abs(mean) > np.log(8)))
         in_step = (sd / mean > 0.6) & (sd / mean < 1.6)
     for trial in np.flatnonzero(far & in_step):
         factors = np.exp(np.abs([mean[trial], sd[trial]]))
