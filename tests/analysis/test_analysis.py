@@ -54,6 +54,14 @@ def test_the_headline_says_why_it_is_two_stage(trials, options, reason):
     assert reason in analysis.primary_reason
 
 
+def test_the_headline_carries_the_error_of_converting_medians():
+    quartiles = {"q1_followup": 44, "median_followup": 47, "q3_followup": 53}
+    trials = review(1).edit("T1", "control", mean_followup=None, sd_followup=None, **quartiles)
+    analysis = ipd.analyse(trials)
+    assert "medians as exact, in T1" in analysis.primary_reason
+    assert analysis.primary.ci == ipd.two_stage(trials).ci
+
+
 def test_different_scales_need_a_measure():
     trials = ipd.read(summarised(people(1, k=2)).assign(scale=["BDI", "BDI", "PHQ-9", "PHQ-9"]))
     with pytest.raises(ipd.DataError, match='measure="SMD"') as raised:

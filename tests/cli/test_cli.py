@@ -108,7 +108,7 @@ def test_a_copied_template_reports_a_saved_analysis(run, tmp_path):
     ipd.analyse(ipd.example("sleep_apnea"), variance="arm").save("review.json")
     run("template", "summary")
     run("report", "review.json", "-o", "review.html", "--template", "summary.ipynb")
-    assert "−41.1" in (tmp_path / "review.html").read_text()
+    assert "−41.07" in (tmp_path / "review.html").read_text()
 
 
 def test_simulate_writes_its_measures(run):

@@ -136,6 +136,12 @@ def _one_stage_obstacle(summaries: Summaries, settings: Settings, best: Effects)
         return f"a route was set for {listed(by_hand)}"
     if lacking := [name for name in best.names if name not in supported or name in support.better_elsewhere]:
         return f"the one-stage model cannot take {listed(lacking)} as reported"
+    if converted := [
+        name
+        for name, is_estimated in zip(summaries.studies, summaries.estimated, strict=True)
+        if is_estimated
+    ]:
+        return f"the one-stage model would treat what was estimated from medians as exact, in {listed(converted)}"
     try:
         supported_arms(summaries, support, settings)
     except DataError as error:
