@@ -52,7 +52,7 @@ def number(value: float | None, digits: int | None = None) -> str:
     if size < 10.0 ** -(digits + _NOISE_PLACES):
         return f"{0:.{min(digits, _MOST_DECIMALS)}f}"
     if size <= 0.5 * 10.0**-digits:
-        digits = -_exponent(size)
+        digits = -_exponent(float(f"{size:.0e}"))
     if size >= 1e9 or (digits > _MOST_DECIMALS and size < 1e-4):
         return sign + _scientific(size)
     return f"{sign}{size:{',' if size >= 1e4 else ''}.{digits}f}"

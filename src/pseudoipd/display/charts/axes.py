@@ -10,7 +10,8 @@ from pseudoipd.display.charts.lettering import text_width
 from pseudoipd.display.numbers import number
 
 Span = tuple[float, float]
-Ticks = list[tuple[float, str]]
+Tick = tuple[float, str]
+Ticks = list[Tick]
 
 # An interval this many times wider than the typical one runs off the axis, rather than squash the rest.
 _UNUSUALLY_WIDE = 5
@@ -36,7 +37,7 @@ class Axis:
         *,
         log: bool = False,
         exact: bool = False,
-        ticks: Sequence[float] = (),
+        ticks: Sequence[Tick] = (),
     ) -> Self:
         """An axis that holds the span. Unless `exact`, its ends are rounded, and so seldom move."""
         low, high = span
@@ -52,7 +53,7 @@ class Axis:
         upright = end < start
         candidates = _ratio_ticks(low, high) if log else _even_ticks(low, high)
         if ticks:
-            candidates = ([(value, number(value, 2)) for value in ticks[::stride]] for stride in count(1))
+            candidates = (list(ticks[::stride]) for stride in count(1))
         return cls(
             low, high, start, end, next(each for each in candidates if _uncrowded(each, scale, upright))
         )
@@ -75,14 +76,30 @@ def hull(values: Iterable[float]) -> Span:
     return (min(finite), max(finite)) if finite else (0.0, 0.0)
 
 
-def readable_span(intervals: Sequence[Span], also: Iterable[float] = ()) -> Span:
-    """A span that holds no effect and every ordinary interval, and as much else as comes cheaply."""
-    widths = sorted(high - low for low, high in intervals if 0 < high - low < math.inf)
-    limit = _UNUSUALLY_WIDE * widths[(len(widths) - 1) // 2] if widths else 0
-    low, high = hull([0.0, *(end for ends in intervals if ends[1] - ends[0] <= limit for end in ends)])
-    reach = 0.75 * (high - low) or math.inf
-    wanted = [*also, *(value for ends in intervals for value in (*ends, sum(ends) / 2))]
-    low, high = hull([low, high, *(value for value in wanted if low - reach <= value <= high + reach)])
+def widened(span: Span, values: Iterable[float], reach: float, clip: bool = False) -> Span:
+    """The span, grown to hold the values that lie within `reach` times its length.
+
+    Those further out are ignored or, with `clip`, take it as far as it may go.
+    """
+    room = reach * (span[1] - span[0]) or math.inf
+    low, high = span[0] - room, span[1] + room
+    if clip:
+        values = (min(max(value, low), high) for value in values)
+    return hull([*span, *(value for value in values if low <= value <= high)])
+
+
+def ordinary_limit(sizes: Iterable[float]) -> float:
+    """The widest interval, or largest standard error, that an axis must make room for."""
+    ordered = sorted(size for size in sizes if 0 < size < math.inf)
+    return _UNUSUALLY_WIDE * ordered[(len(ordered) - 1) // 2] if ordered else 0
+
+
+def readable_span(intervals: Sequence[Span], pooled: Iterable[float] = ()) -> Span:
+    """Holds no effect, every ordinary interval, and what else comes cheaply; pooled ends may cost more."""
+    limit = ordinary_limit(high - low for low, high in intervals)
+    span = hull([0.0, *(end for ends in intervals if ends[1] - ends[0] <= limit for end in ends)])
+    rest = [value for low, high in intervals if high - low > limit for value in (low, high, (low + high) / 2)]
+    low, high = hull([*widened(span, rest, 0.75), *widened(span, pooled, 3)])
     # Both sides of no effect stay in view.
     return min(low, -0.06 * high), max(high, -0.06 * low)
 

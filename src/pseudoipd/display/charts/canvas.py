@@ -45,7 +45,11 @@ class Canvas:
     def rows(self) -> Rows:
         """The finished figure. A clear box behind everything gives the view its size."""
         frame = {**_corners(0, 0, self.width, self.bottom + MARGIN), "tone": "paper", "opacity": 0}
-        return {**self._rows, "boxes": [frame, *self._rows["boxes"]]}
+        layers = {**self._rows, "boxes": [frame, *self._rows["boxes"]]}
+        for rows in layers.values():
+            for place, row in enumerate(rows):
+                row["id"] = place
+        return layers
 
     def text(
         self, x: float, y: float, text: str, align: str = "left", style: str = "body", live: bool = False
@@ -109,7 +113,7 @@ class Canvas:
                 self.rule(x, y, x + sample, y, pen)
             if pen.shape:
                 self.point(x + sample / 2, y, pen)
-            self.text(x + sample + 5, y, name, style="key")
+            self.text(x + sample + 5, y, name, style="key", live=True)
             x += length + 16
         if entries:
             self.bottom = y + LINE / 2 + 3

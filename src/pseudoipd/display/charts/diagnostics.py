@@ -3,7 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
-from pseudoipd.display.charts.axes import hull
+from pseudoipd.completion.table import listed
+from pseudoipd.display.charts.axes import hull, ordinary_limit
 from pseudoipd.display.charts.canvas import NO_EFFECT, Canvas, Pen
 from pseudoipd.display.charts.figure import POOLED, Sheet, Wording, pooled_interval, trial_intervals
 from pseudoipd.display.charts.intervals import Interval
@@ -100,9 +101,11 @@ def funnel(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
         return []
     words, own = Wording(analysis), trial_intervals(fit, _TRIAL)
     errors = [math.sqrt(variance) for variance in fit.contributions.variance.tolist()]
-    deepest = 1.08 * hull(errors)[1]
+    limit = 2 * ordinary_limit(errors)
+    beyond = [study for study, se in zip(own, errors, strict=True) if not se <= limit]
+    deepest = 1.08 * max(se for se in errors if se <= limit)
     edge = float(quantile(math.inf, 0.99)) * deepest
-    least, most = hull([fit.estimate, *(each.estimate for each in own.values())])
+    least, most = hull([fit.estimate, *(each.estimate for study, each in own.items() if study not in beyond)])
     canvas = Canvas(sheet.width)
     plot = panel(
         canvas,
@@ -125,6 +128,8 @@ def funnel(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
         canvas.paragraph(f"Egger's test of asymmetry: {p_phrase(egger.p)}.", "key")
     else:
         canvas.paragraph(f"Egger's test needs {EGGER_FEWEST_TRIALS} or more trials of differing precision.")
+    if beyond:
+        canvas.paragraph(f"Below the plot, with a far larger standard error: {listed(beyond)}.")
     return [canvas]
 
 

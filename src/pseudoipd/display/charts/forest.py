@@ -78,7 +78,7 @@ class _Forest:
         else:
             self.arms = mean_table(summaries, self.routes, one_scale=fit.scale == "MD")
         flags = {"†": summaries.imputed, "‡": summaries.estimated, "§": summaries.flipped}
-        flags["¶"] = (summaries.design_effect > 1).any(axis=1)
+        flags["¶"] = summaries.design_effect.max(axis=1) > 1
         self.marks = {study: "*" * route.endswith("0.5") for study, route in self.routes.items()}
         for mark, flagged in flags.items():
             for study in self.marks.keys() & compress(summaries.studies, flagged):

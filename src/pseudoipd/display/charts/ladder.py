@@ -14,8 +14,8 @@ from pseudoipd.display.charts.lettering import LINE, plain, text_width, wrap
 _GAP = 10
 _PLOT_GAP = 14
 _ROW_PADDING = 5
-_NARROWEST_LABELS = 96
-_NARROWEST_PLOT = 150
+_NARROWEST_LABELS = 76
+_NARROWEST_PLOT = 140
 _FOOT_GAP = 4
 
 
@@ -63,7 +63,8 @@ class Ladder:
         layout = _Layout(self, width)
         pages = [layout.lines]
         if page_height is not None:
-            pages = _paginate(layout.lines, page_height - layout.page([], last=True).bottom - MARGIN)
+            furniture = max(layout.page([], last).bottom for last in (False, True)) + MARGIN
+            pages = _paginate(layout.lines, page_height - furniture)
         return [layout.page(lines, last=lines is pages[-1]) for lines in pages]
 
 
@@ -113,7 +114,7 @@ class _Layout:
         drawn = [interval for row in ladder.rows for interval in row.intervals]
         span = readable_span(
             [(each.low, each.high) for each in drawn if each.form == "point"],
-            also=[end for each in drawn if each.form != "point" for end in (each.low, each.high)],
+            pooled=[end for each in drawn if each.form != "point" for end in (each.low, each.high)],
         )
         self.axis = Axis.over(span, start, start + plot, log=ladder.log)
         self.heading = wrap(ladder.heading, labels, "strong")
@@ -125,7 +126,9 @@ class _Layout:
         return width - 2 * MARGIN - columns - 2 * _PLOT_GAP + _GAP
 
     def _line(self, row: Row) -> _Line:
-        end = self.axis.start - _PLOT_GAP
+        end = whole_width = self.axis.start - _PLOT_GAP
+        if not row.cells:  # nothing is plotted here, so it may run up to the first upright line
+            end = self.axis(min(self.ladder.guide or 0, 0)) - 6
         for place in self.places if row.cells else ():
             if row.cells[place.index] and not place.column.after_plot:
                 end = place.left - place.gap
@@ -133,7 +136,6 @@ class _Layout:
         label = wrap(row.label, end - MARGIN + 0.01, row.style)
         depth = max(len(label), len(row.intervals))
         # A label that would make a tall, thin stack, or be broken inside a word, gets lines of its own.
-        whole_width = self.axis.start - _PLOT_GAP
         cramped = len(label) > max(len(row.intervals), 2) or " ".join(label) != plain(row.label)
         above = cramped and end < whole_width
         if above:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pseudoipd.display.charts.axes import hull, readable_span
+from pseudoipd.display.charts.axes import Span, hull, widened
 from pseudoipd.display.charts.canvas import NO_EFFECT, Canvas, Pen
 from pseudoipd.display.charts.figure import Sheet, Wording, trial_intervals, trial_shares
 from pseudoipd.display.charts.intervals import Interval
@@ -36,9 +36,7 @@ def baseline_effect(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     places = {
         study: mean for study, mean in zip(summaries.studies, means.tolist(), strict=True) if study in trials
     }
-    title = " ".join(
-        filter(None, ["Baseline", analysis.outcome_name, analysis.unit and f"({analysis.unit})"])
-    )
+    title = f"{analysis.outcome_name or 'Outcome'} at baseline" + f" ({analysis.unit})" * bool(analysis.unit)
     plot = _bubble_plot(sheet, words, title, line, places, trials, trial_shares(fit))
     ends = np.linspace(*hull(places.values()), 41)
     plot.curve(ends.tolist(), (fit.estimate + fit.across.estimate * (ends - fit.centre)).tolist(), _ACROSS)
@@ -67,18 +65,7 @@ def regression(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     name, words = numeric[0], Wording(analysis)
     term = terms.term.tolist().index(name, 1)
     slope, names = terms.iloc[term], studies.study.tolist()
-    values = studies.get(f"{name} (moderator)", studies[name]).to_numpy(float)
-
-    # At the weighted centre of all the moderators the fitted value is uncorrelated with every slope.
-    weight = 1 / (studies.se**2 + result.tau2)
-    centre = np.average(values, weights=weight)
-    x = np.linspace(values.min(), values.max(), 41)
-    fitted = np.average(studies.fitted, weights=weight) + slope.estimate * (x - centre)
-    margin = (slope.ci_high - slope.estimate) * np.sqrt(
-        1 / (weight.sum() * result.covariance[term, term]) + (x - centre) ** 2
-    )
-    line = Curve(x.tolist(), fitted.tolist(), (fitted - margin).tolist(), (fitted + margin).tolist())
-
+    values, line = result.design[term], Curve.of(result.line(name), "x")
     own = trial_intervals(analysis.fit("two_stage") or analysis.primary, _BUBBLE)
     places = dict(zip(names, values.tolist(), strict=True))
     shares = dict(zip(names, studies.weight.tolist(), strict=True))
@@ -99,6 +86,12 @@ def _slope(slope: Estimate, words: Wording) -> str:
     return f"{style.number(slope.estimate)} per unit ({interval}), {p_phrase(slope.p)}"
 
 
+def _roomy(span: Span) -> Span:
+    """With room for a bubble at either end."""
+    room = 0.03 * (span[1] - span[0])
+    return span[0] - room, span[1] + room
+
+
 def _bubble_plot(
     sheet: Sheet,
     words: Wording,
@@ -108,16 +101,12 @@ def _bubble_plot(
     trials: Mapping[str, Interval],
     shares: Mapping[str, float],
 ) -> Panel:
-    estimates = [*line.estimate, *(trials[study].estimate for study in places)]
-    low, high = hull([0, *estimates])
-    band = readable_span(line.intervals)
-    reach = high - low  # a band far wider than the data runs off the plot
+    estimates = [0, *line.estimate, *(trials[study].estimate for study in places)]
+    span = widened(hull(estimates), [*line.low, *line.high], 1, clip=True)
     plot = panel(
         Canvas(sheet.width),
-        Scale(title, hull([*line.x, *places.values()])),
-        Scale(
-            words.axis, hull([low, high, max(band[0], low - reach), min(band[1], high + reach)]), words.log
-        ),
+        Scale(title, _roomy(hull([*line.x, *places.values()]))),
+        Scale(words.axis, _roomy(span), words.log),
         240,
     )
     plot.level(0, NO_EFFECT)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from pseudoipd.display.charts.axes import Axis, Span
+from pseudoipd.display.charts.axes import Axis, Span, Tick
 from pseudoipd.display.charts.canvas import AXIS, GRID, MARGIN, Canvas, Pen, Tip, Vertex
 from pseudoipd.display.charts.lettering import LINE, text_width, wrap
 
@@ -24,7 +24,7 @@ class Scale:
     log: bool = False
     exact: bool = False
     falling: bool = False
-    ticks: Sequence[float] = ()
+    ticks: Sequence[Tick] = ()
 
     def axis(self, start: float, end: float) -> Axis:
         return Axis.over(self.span, start, end, log=self.log, exact=self.exact, ticks=self.ticks)

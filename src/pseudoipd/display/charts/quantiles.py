@@ -20,6 +20,7 @@ _VISITS = {"baseline": "baseline", "followup": "follow-up", "change": "change"}
 _CURVE_POINTS = 40
 _NARROWEST = 170
 _HEIGHT = 105
+_QUARTERS = [(share, str(share)) for share in range(0, 101, 25)]
 
 Converted = tuple[str, str, "ArmConversion"]
 
@@ -58,7 +59,7 @@ def _page(arms: list[Converted], width: int) -> Canvas:
         ([(study, "strong"), (f"{name}, n = {arm.n:g}", "key"), (_summary(arm), "note")], _across(rows))
         for (study, name, arm), rows in zip(arms, curves, strict=True)
     ]
-    upright = Scale("Percentage of patients at or below each value", (0, 100), exact=True)
+    upright = Scale("Percentage of patients at or below each value", (0, 100), exact=True, ticks=_QUARTERS)
     drawn = panels(canvas, plots, upright, _HEIGHT, narrowest=_NARROWEST, fill=False)
     for plot, (study, name, arm), rows in zip(drawn, arms, curves, strict=True):
         _draw(plot, f"{study}, {name}", arm, rows)

@@ -59,11 +59,12 @@ def r_map(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     results = list(zip(*(frame[name].tolist() for name in names), strict=True))
     grid = sorted({result[0] for result in results})
     span = (1.5 * grid[0] - grid[1] / 2, 1.5 * grid[-1] - grid[-2] / 2)
+    ticks = [(r, number(r, 2)) for r in grid]
     canvas = Canvas(sheet.width)
     plot = panel(
         canvas,
-        Scale("r in the control arms", span, exact=True, ticks=grid),
-        Scale("r in the treated arms", span, exact=True, ticks=grid),
+        Scale("r in the control arms", span, exact=True, ticks=ticks),
+        Scale("r in the treated arms", span, exact=True, ticks=ticks),
         _ROW_HEIGHT * len(grid),
         grid=False,
     )

@@ -30,6 +30,11 @@ DASHES = {"solid": [1, 0], "dashed": [5, 3], "dotted": [1.5, 2.5], "dash-dot": [
 @cache
 def spec(width: int = 760, dark: bool = False) -> dict[str, Any]:
     """Vega-Lite over the named data sets of `canvas.LAYERS`. Shared between callers: do not change it."""
+    return {**_compiled(dark), "width": width}
+
+
+@cache
+def _compiled(dark: bool) -> dict[str, Any]:
     import altair as alt
     from altair.utils.schemapi import debug_mode
 
@@ -37,7 +42,6 @@ def spec(width: int = 760, dark: bool = False) -> dict[str, Any]:
     with debug_mode(False), alt.theme.enable("none"):
         chart = alt.LayerChart(
             layer=_layers(dark),
-            width=width,
             height=1,  # the view grows to hold its marks
             autosize="pad",
             padding=0,
@@ -58,7 +62,12 @@ def _layers(dark: bool) -> list[Any]:
         return {"field": field, "type": "nominal", "scale": scale, "legend": None}
 
     def layer(name: str, mark: dict[str, Any], **encoding: Any) -> Any:
-        return alt.Chart(alt.NamedData(name=name), mark={"aria": False, **mark}).encode(**encoding)
+        if "detail" not in encoding:
+            # Vega then moves the elements that it has instead of replacing them, which halves a repaint.
+            encoding["key"] = {"field": "id", "type": "nominal"}
+        return alt.Chart(alt.NamedData(name=name), mark=alt.MarkDef(**{"aria": False, **mark})).encode(
+            **encoding
+        )
 
     def own(*fields: str) -> dict[str, Any]:
         return {name: {"expr": f"datum.{name}"} for name in fields}

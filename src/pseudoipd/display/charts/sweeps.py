@@ -1,13 +1,13 @@
 """The result as an assumption varies: the correlation, or the ratio of the two visits' SDs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import pandas as pd
 
-from pseudoipd.display.charts.axes import Span, hull, readable_span
+from pseudoipd.display.charts.axes import hull, widened
 from pseudoipd.display.charts.canvas import NO_EFFECT, PINNED, Canvas, Pen
 from pseudoipd.display.charts.figure import Sheet, Wording, comparable
 from pseudoipd.display.charts.panels import BAND_OPACITY, Panel, Scale, cells, panel, panels
@@ -63,10 +63,6 @@ class Curve:
             for key, own in rows.items()
         }
 
-    @property
-    def intervals(self) -> list[Span]:
-        return list(zip(self.low, self.high, strict=True))
-
     def draw(self, plot: Panel, pen: Pen) -> None:
         plot.band(self.x, self.low, self.high, pen.tone)
         plot.curve(self.x, self.estimate, pen)
@@ -115,7 +111,7 @@ def sd_ratios(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     plot = panel(
         canvas,
         Scale("Follow-up SD ÷ baseline SD, where one was assumed", hull([*line.x, now]), exact=True),
-        _effect_scale(analysis, words, [*line.intervals, fit.ci]),
+        _effect_scale(analysis, words, [line], fit.ci),
         200,
     )
     legend = _references(analysis, [plot])
@@ -164,10 +160,8 @@ def _over_r(
         ]
         for result in results.values()
     ]
-    intervals = [ends for key in results for ends in curves[key].intervals]
-    upright = _effect_scale(
-        analysis, words, intervals, [*(each.estimate for each in results.values()), *pinned.values()]
-    )
+    shown = [value for each in results.values() for value in (each.estimate, each.low, each.high)]
+    upright = _effect_scale(analysis, words, (curves[key] for key in results), [*shown, *pinned.values()])
     canvas = Canvas(sheet.width)
     plots = panels(canvas, [(heading, across) for heading in headings], upright, 180)
     references = _references(analysis, plots)
@@ -185,15 +179,13 @@ def _over_r(
 
 
 def _effect_scale(
-    analysis: "Analysis", words: Wording, intervals: Sequence[Span], also: Sequence[float] = ()
+    analysis: "Analysis", words: Wording, curves: Iterable[Curve], shown: Iterable[float]
 ) -> Scale:
-    """Includes no effect only when it is near, since the point is to see how far the result moves."""
-    low, high = hull(end for ends in intervals for end in ends)
-    fenced = readable_span(intervals)
-    low, high = hull([max(low, fenced[0]), min(high, fenced[1]), *also])
-    reach = 0.6 * (high - low)
-    near = [line for line in thresholds(analysis.sensitivity.question) if low - reach <= line <= high + reach]
-    return Scale(words.axis, hull([low, high, *near]))
+    """Holds the values shown and the bands, unless one explodes; no effect only if it is near."""
+    lines = list(curves)
+    span = hull([*shown, *(estimate for line in lines for estimate in line.estimate)])
+    span = widened(span, [end for line in lines for end in (*line.low, *line.high)], 1, clip=True)
+    return Scale(words.axis, widened(span, thresholds(analysis.sensitivity.question), 0.6))
 
 
 def _references(analysis: "Analysis", plots: Sequence[Panel]) -> list[tuple[str, Pen]]:
