@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +9,9 @@ from pseudoipd import __version__
 from pseudoipd.analysis import Analysis
 from pseudoipd.completion.table import listed
 from pseudoipd.display import prose
-from pseudoipd.display.model_methods import describe_model, describe_pooling
-from pseudoipd.display.numbers import number
+from pseudoipd.display.model_methods import describe_model, describe_pool_interval, describe_pooling
 from pseudoipd.display.references import Citations
+from pseudoipd.sensitivity.suite import Sensitivity
 
 _CONVERSIONS = {
     "ir": ("interval regression on the reported quantiles, averaged over candidate distributions", "rand"),
@@ -55,8 +54,8 @@ def _data(analysis: Analysis, cite: Citations) -> Iterator[str]:
     excluded = [study for study in fit.left_out if study in analysis.settings.exclude]
     if excluded:
         yield f"We excluded {listed(excluded)}."
-    if unusable := [study for study in fit.left_out if study not in excluded]:
-        yield f"{listed(unusable)} could not be used."
+    unusable = ((study, reason) for study, reason in fit.left_out.items() if study not in excluded)
+    yield from prose.not_used(unusable, "We could not use")
     yield from _completion(analysis, cite)
 
     used = np.isin(summaries.studies, fit.contributions.names)
@@ -67,6 +66,13 @@ def _data(analysis: Analysis, cite: Citations) -> Iterator[str]:
             "Cluster trials that gave no adjusted SE were down-weighted by the design effect 1 + (m − 1) × ICC, "
             "where m is the mean cluster size."
         )
+        if icc := analysis.settings.icc:
+            assumed = (
+                [f"{own:g} for {study}" for study, own in icc.items()]
+                if isinstance(icc, dict)
+                else [f"{icc:g}"]
+            )
+            yield f"Where a trial gave no ICC, we assumed {listed(assumed)}."
     if np.isfinite(summaries.designs.r_paired[used]).any():
         yield "Cross-over trials that gave the correlation between periods were analysed as paired."
     if summaries.flipped[used].any():
@@ -88,12 +94,15 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
     for method, converted in methods_used.items():
         words, *works = _CONVERSIONS[method]
         arms_counted = prose.counted(len(converted), "arm")
-        yield f"In {arms_counted} that reported quantiles, a missing mean or SD was estimated by {words} {cite(*works)}."
+        yield f"In {arms_counted} with quantiles, a missing mean or SD was estimated by {words} {cite(*works)}."
+
+    if any(excess.any() for excess in summaries.estimation.values()):
+        yield "Two-stage variances include the error of an estimated mean."
 
     if borrowed := len(values[values.how.str.startswith("borrowed")]):
         yield (
-            f"{prose.counted(borrowed, 'missing SD')} {'was' if borrowed == 1 else 'were'} borrowed from the same "
-            "visit, in the trial's other arm or else in other trials on that scale."
+            f"We borrowed {prose.counted(borrowed, 'missing SD')} from the same visit, in the trial's other arm or "
+            "else in other trials on that scale."
         )
     if analysis.kind == "binary":
         return
@@ -111,24 +120,27 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
 def _further(analysis: Analysis, cite: Citations) -> Iterator[str]:
     others = [fit.name for key, fit in analysis.estimators.items() if key != analysis.primary_key]
     if others:
-        yield f"For comparison we also fitted: {'; '.join(others)}."
+        names = map(prose.mid_sentence, others)
+        yield f"The result was compared with those of other analyses ({'; '.join(names)})."
     if analysis.kind == "continuous" and analysis.primary_key == "one_stage" and others:
         yield f"Two-stage analyses were {describe_pooling(analysis.settings, cite)}."
+        yield describe_pool_interval(analysis.settings, cite)
     if prose.has_baseline(analysis) and (second := analysis.interaction):
         settings = analysis.settings
         yield (
             f"In a separate one-stage model of {prose.counted(second.k, 'trial')} we estimated the "
             f"treatment-by-baseline interaction, as a {'random' if settings.random_interaction else 'common'} effect, "
-            f"with baseline centred within each trial to keep it apart from the across-trial slope {cite('ecological')}."
+            "with baseline centred within each trial to keep it apart from the across-trial slope "
+            f"{cite('ecological')}."
         )
-        yield from (note for note in second.notes if "what-if" in note)
+        yield from prose.what_if(second)
     if split := analysis.subgroups:
         yield (
             f"Subgroups by {split.column} were each pooled separately in two stages, and compared by a Q test."
         )
     if analysis.regression:
-        yield f"The trials' effects were regressed on {listed(analysis.settings.moderators)} in a two-stage meta-regression."
-    if tried := list(_sensitivity(analysis.sensitivity, analysis.settings.r_range, cite)):
+        yield f"The trials' effects were meta-regressed on {listed(analysis.settings.moderators)}."
+    if tried := list(_sensitivity(analysis.sensitivity, cite)):
         joined = "; ".join([*tried[:-1], f"and {tried[-1]}"]) if tried[1:] else tried[0]
         yield f"In sensitivity analyses we {joined}."
     if analysis.sensitivity.egger:
@@ -136,9 +148,9 @@ def _further(analysis: Analysis, cite: Citations) -> Iterator[str]:
     yield f"All analyses used pseudoipd {__version__}."
 
 
-def _sensitivity(done: Any, r_range: tuple[float, float], cite: Citations) -> Iterator[str]:
-    span = " to ".join(number(end, 2) for end in r_range)
+def _sensitivity(done: Sensitivity, cite: Citations) -> Iterator[str]:
     if done.curve is not None:
+        span = prose.span((done.curve.r.min(), done.curve.r.max()))
         what = (
             "replaced every correlation by a common value"
             if done.overrides
@@ -151,7 +163,8 @@ def _sensitivity(done: Any, r_range: tuple[float, float], cite: Citations) -> It
             f"{cite('rubin')}"
         )
     if done.sd_ratios is not None:
-        yield f"varied the assumed ratio of SDs from {done.sd_ratios.sd_ratio.min():g} to {done.sd_ratios.sd_ratio.max():g}"
+        ratios = done.sd_ratios.sd_ratio
+        yield f"varied the assumed ratio of SDs from {prose.span((ratios.min(), ratios.max()))}"
     if done.specifications is not None and len(done.specifications) > 1:
         yield f"compared {len(done.specifications)} specifications of the analysis"
     if done.without_imputed:

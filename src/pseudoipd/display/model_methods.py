@@ -28,6 +28,7 @@ _INTERVALS = {
     "knha": ("the Hartung-Knapp method", "knapp_hartung"),
     "adhoc": ("the Hartung-Knapp method, with the SE never below the usual one", "knapp_hartung"),
 }
+_INTERVAL_WORKS = {"Kenward-Roger": "kenward_roger", "Hartung-Knapp": "knapp_hartung"}
 _RESIDUALS = {
     "study": "a separate residual variance for each trial",
     "arm": "a separate residual variance for each arm of each trial",
@@ -92,9 +93,11 @@ def _one_stage(fit: OneStageFit, settings: Settings, cite: Citations) -> Iterato
         terms = "intercept and baseline slope"
     study = f"a {'fixed' if settings.study == 'stratified' else 'random'} {terms} for each trial"
     effect = f"a {'random' if settings.random_treatment else 'common'} treatment effect"
-    yield f"It had {study}, {effect} and {_RESIDUALS[settings.variance]}, and was fitted by {_LIKELIHOODS[settings.method]}."
+    likelihood = _LIKELIHOODS[settings.method]
+    yield f"It had {study}, {effect} and {_RESIDUALS[settings.variance]}, and was fitted by {likelihood}."
     if settings.study == "random" and (settings.random_treatment or fit.centre is not None):
-        yield f"The random effects were {'allowed to be correlated' if settings.covariance == 'unstructured' else 'independent'}."
+        related = "allowed to be correlated" if settings.covariance == "unstructured" else "independent"
+        yield f"The random effects were {related}."
     yield "The effect is the mean difference, treatment minus control."
 
 
@@ -129,6 +132,19 @@ def describe_pooling(settings: Settings, cite: Citations) -> str:
     return f"pooled by inverse variance in a random-effects model, with τ² estimated by {words} {cite(work)}"
 
 
+def describe_pool_interval(settings: Settings, cite: Citations) -> str:
+    """The interval of the two-stage analyses that stand beside a one-stage headline."""
+    if settings.test == "z" or (
+        settings.tau2_method == "FE" and settings.test in ("capped-kr", "kenward-roger")
+    ):
+        return "Their intervals use the normal distribution."
+    if settings.test == "t":
+        return "Their intervals use the t distribution."
+    words, work = _INTERVALS[settings.test]
+    cap = ", capped by pseudoipd's own rule" if settings.test == "capped-kr" else ""
+    return f"Their intervals are by {words} {cite(work)}{cap}."
+
+
 def _interval(fit: Fit, rule: str, cite: Citations) -> Iterator[str]:
     opening, df = f"The {coverage(fit.level)} confidence interval", f"{degrees(fit.df)} degrees of freedom"
     if math.isinf(fit.df):
@@ -147,18 +163,26 @@ def _interval(fit: Fit, rule: str, cite: Citations) -> Iterator[str]:
 
 
 def _counts(fit: Any, settings: Settings, cite: Citations) -> Iterator[str]:
-    said = {name: words.rstrip(".") for name, words in fit.reporting}
-    yield f"The effect is the {label('measure', fit.scale).lower()} of treatment against control."
-    works = {"Model": _COUNT_WORKS.get(fit.model, ())}
-    if fit.method in ("aghq", "laplace", "pql"):
-        works["Estimation"] = ("pql" if fit.method == "pql" else "quadrature",)
-    elif fit.model == "two_stage" and fit.prediction:
-        works["Estimation"] = (_TAU2[settings.tau2_method][1],)
-    if "Kenward-Roger" in said["Interval"]:
-        works["Interval"] = ("kenward_roger",)
-    elif "Hartung-Knapp" in said["Interval"]:
-        works["Interval"] = ("knapp_hartung",)
-    for name in ("Model", "Random effects", "Estimation", "Interval", "Zero cells", "Convergence"):
-        cited = f" {cite(*works[name])}" if works.get(name) else ""
-        yield f"{name}: {said[name]}{cited}."
+    said = {name: words.rstrip(".").replace("this package's", "pseudoipd's") for name, words in fit.reporting}
+    works = _COUNT_WORKS.get(fit.model)
+    yield (
+        f"The {label('measure', fit.scale).lower()} of treatment against control was estimated by "
+        f"{prose.mid_sentence(said['Model'])}{f' {cite(*works)}' if works else ''}."
+    )
+    if fit.sigma2 is not None:
+        yield "The trial and treatment effects were random, and allowed to be correlated."
+    elif fit.k > 1:
+        yield f"The treatment effect was {'random' if fit.prediction else 'taken to be common to all trials'}."
+    if fit.model == "two_stage" and fit.prediction:
+        words, work = _TAU2[settings.tau2_method]
+        yield f"Its variance was estimated by {words} {cite(work)}."
+    elif fit.iterations is not None or fit.prediction:
+        cited = f" {cite('pql' if fit.method == 'pql' else 'quadrature')}" if fit.method else ""
+        yield f"We used {prose.mid_sentence(said['Estimation'])}{cited}."
+        yield f"The fit {prose.mid_sentence(said['Convergence'])}."
+    rule = said["Interval"]
+    cited = "".join(f" {cite(work)}" for name, work in _INTERVAL_WORKS.items() if name in rule)
+    yield f"The method for the {coverage(fit.level)} confidence interval was {rule}{cited}."
+    if not said["Zero cells"].startswith("None"):
+        yield f"There were zero cells {prose.mid_sentence(said['Zero cells'])}."
     yield "Absolute effects apply the pooled effect to one control risk, which is taken as known."

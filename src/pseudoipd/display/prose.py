@@ -20,6 +20,16 @@ def sentence(words: str) -> str:
     return f"{words[:1].upper()}{words[1:].rstrip('.')}."
 
 
+def mid_sentence(name: str) -> str:
+    """One of this package's own names, without its capital unless that is a person's."""
+    return name if name.startswith(("Mantel", "Peto", "REML")) else name[0].lower() + name[1:]
+
+
+def span(ends: tuple[float, float]) -> str:
+    """A range that the analyst chose, as typed: 0 to 0.95."""
+    return "{:g} to {:g}".format(*ends).replace("-", "−")
+
+
 def with_interval(result: Estimate, level: float, style: Format | None = None) -> str:
     """−0.47, 95% CI −0.75 to −0.19; p = 0.004."""
     style = style or Format.of(result)
@@ -46,7 +56,9 @@ def headline(analysis: Analysis) -> str:
     fit = analysis.primary
     scope = "in the one trial" if fit.k == 1 else f"across {counted(fit.k, 'trial')}"
     # The outcome stands apart, as typed, since its name may be a plural or start with a capital.
-    opening = f"{analysis.outcome_name}: {scope}" if analysis.outcome_name else scope.capitalize()
+    opening = scope.capitalize()
+    if outcome := analysis.outcome_name:
+        opening = f"For {outcome}, {scope}" if outcome[0].islower() else f"{outcome}: {scope}"
     numbers = f"{label('measure', fit.scale).lower()} {with_interval(fit, fit.level)}"
     return f"{opening}, {_comparison(analysis)} ({numbers}){_meaning(analysis)}."
 
@@ -120,12 +132,12 @@ def caveats(analysis: Analysis) -> list[str]:
     )
 
 
-def not_used(reasons: Iterable[tuple[str, str]]) -> list[str]:
+def not_used(reasons: Iterable[tuple[str, str]], opening: str = "Not used:") -> list[str]:
     """One sentence for each reason, naming its trials."""
     by_reason: dict[str, list[str]] = {}
     for study, reason in reasons:
         by_reason.setdefault(reason.rstrip("."), []).append(study)
-    return [f"Not used: {listed(studies)} ({reason})." for reason, studies in by_reason.items()]
+    return [f"{opening} {listed(studies)} ({reason})." for reason, studies in by_reason.items()]
 
 
 def doubts(analysis: Analysis) -> list[str]:
@@ -165,7 +177,8 @@ def heterogeneity(analysis: Analysis) -> str | None:
         spread = "The variance between trials was estimated as zero, which does not show that there is none."
     else:
         scale = " on the log scale" if style.log else f" {analysis.unit}" if analysis.unit else ""
-        spread = f"The true effect varied between trials with an estimated SD of {style.se(math.sqrt(fit.tau2))}{scale}."
+        tau = style.se(math.sqrt(fit.tau2))
+        spread = f"The true effect varied between trials with an estimated SD of {tau}{scale}."
     reach = "excludes" if _excludes_zero(fit.prediction) else "includes"
     few = " With so few trials, both are uncertain." if fit.k < 5 else ""
     return (
@@ -181,18 +194,26 @@ def interaction(analysis: Analysis) -> str | None:
     fit = analysis.interaction
     if fit is None or fit.interaction is None or fit.across is None:
         return _no_interaction(analysis)
-    within, unit = fit.interaction, f"1 {analysis.unit}" if analysis.unit else "one unit"
-    reading = (
-        "" if _excludes_zero(within.ci) else ", so there is no clear evidence that it depends on baseline"
-    )
+    within, unit = fit.interaction, f"1 {analysis.unit}" if analysis.unit else "unit"
+    reading = "there was no clear evidence that the effect depends on a patient's baseline"
+    if _excludes_zero(within.ci):
+        reading = f"the difference, treatment minus control, {'fell' if within.estimate < 0 else 'rose'} with baseline"
+        if _excludes_zero(fit.ci):
+            grows = (within.estimate < 0) == (fit.estimate < 0)
+            reading = f"the effect was {'larger' if grows else 'smaller'} in patients with a higher baseline"
     return (
-        f"Within {counted(fit.k, 'trial')}, the difference between treatment and control "
-        f"{'fell' if within.estimate < 0 else 'rose'} as baseline rose (slope for each {unit} of baseline "
-        f"{with_interval(within, fit.level)}){reading}. The slope across trials "
+        f"Within {counted(fit.k, 'trial')}, {reading} (change in the difference for each {unit} of baseline: "
+        f"{with_interval(within, fit.level)}). The slope across trials "
         f"({with_interval(fit.across, fit.level)}) is ecological: it compares the trials' averages, can be "
         "confounded by anything else that differs between them, and does not describe patients."
         + ("" if fit.converged else " This fit did not converge.")
+        + "".join(f" {note}" for note in what_if(fit))
     )
+
+
+def what_if(fit: Fit) -> list[str]:
+    """The warning, if there is one, that an interaction rests on assumed values."""
+    return [note for note in fit.notes if "what-if" in note]
 
 
 def _no_interaction(analysis: Analysis) -> str:

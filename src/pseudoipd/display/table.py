@@ -22,7 +22,7 @@ TABLE_CSS = """
 .ipd-table thead .group { text-align: center; border-bottom: 0; padding-bottom: 0; }
 .ipd-table tbody tr + tr > * { border-top: 1px solid color-mix(in srgb, currentColor 12%, transparent); }
 .ipd-table .chosen { font-weight: 600; background: color-mix(in srgb, currentColor 7%, transparent); }
-.ipd-table sup { line-height: 0; padding-left: .1em; }
+.ipd-table .ipd-mark { display: inline-block; width: 0; line-height: 0; text-indent: .1em; }
 .ipd-note { font-size: .9em; opacity: .8; margin: .4em 0 0; }
 """
 
@@ -123,7 +123,7 @@ class Table:
         if self._is_short(row):
             attributes[-1] = f' colspan="{len(self.columns) - len(cells) + 1}"'
         html = "".join(
-            f"<td{attribute}>{escape(cell.text)}{cell.mark and f'<sup>{escape(cell.mark)}</sup>'}</td>"
+            f"<td{attribute}>{escape(cell.text)}{cell.mark and _mark(cell.mark)}</td>"
             for attribute, cell in zip(attributes, cells, strict=True)
         )
         return f'<tr class="chosen">{html}</tr>' if row.chosen else f"<tr>{html}</tr>"
@@ -142,6 +142,10 @@ class Table:
 
 def _cells(row: Row) -> list[Cell]:
     return [Cell(cell) if isinstance(cell, str) else cell for cell in row.cells]
+
+
+def _mark(letter: str) -> str:
+    return f'<sup class="ipd-mark">{escape(letter)}</sup>'
 
 
 def _alignment(column: Column) -> str:

@@ -103,7 +103,8 @@ class _Pieces(dict[str, list[str]]):
             return _preformatted(f"{output.ename}: {output.evalue}")
         data = output.data
         if picture := self._picture(output) or _picture_file(output):
-            return f'<figure class="picture">{picture}</figure>'
+            style = "noted-picture" if output.metadata.get("noted") else "picture"
+            return f'<figure class="{style}">{picture}</figure>'
         if "text/html" in data:
             return data["text/html"]
         if text := data.get("text/markdown") or data.get("text/latex"):

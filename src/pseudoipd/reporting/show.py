@@ -6,7 +6,7 @@ All of it also works in an ordinary Jupyter session, so that a template can be e
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from html import escape
@@ -25,6 +25,9 @@ from pseudoipd.display.table import TABLE_CSS, Table
 from pseudoipd.errors import PseudoIPDWarning, ReportError
 from pseudoipd.reporting.handover import EXPORTING, VEGA_LITE, unpack
 from pseudoipd.reporting.slider import slider_html
+
+# The width and height of a chart's page, in pixels. Scaled to the paper, its type is as large as the tables'.
+_PAGE = (740, 940)
 
 
 @dataclass
@@ -106,7 +109,7 @@ def table(
 ) -> None:
     """A numbered table: one of `display.tables.TABLES` by name, or a data frame of your own."""
     if isinstance(what, str):
-        what = tables.table(_known(what, tables.TABLES, analysis), analysis)
+        what = tables.table(what, _checked(what, tables.TABLES, analysis))
     if what is None:
         return
     if isinstance(what, Table):
@@ -128,14 +131,15 @@ def figure(what: Any, analysis: Analysis | None = None, caption: str = "") -> No
 
             pyplot.close(what)
         return
-    pages = vega_lite(_known(what, CHARTS, analysis), analysis)
+    analysis = _checked(what, CHARTS, analysis)
+    pages = vega_lite(what, analysis, *_PAGE)
     if not pages:
         return
     name = _caption("Figure", caption or CHARTS[what].title)
     for index, page in enumerate(pages):
         if index:
             _html(f'<p class="ipd-caption"><b>{name},</b> continued</p>', f"{name}, continued")
-        display({**_drawn(page), "text/plain": name}, raw=True)
+        display({**_drawn(page), "text/plain": name}, metadata={"noted": page is pages[-1]}, raw=True)
     note = CHARTS[what].caption(analysis)
     _html(_paragraph(note, "ipd-note"), note)
 
@@ -158,12 +162,12 @@ def _exporting() -> bool:
     return EXPORTING in os.environ
 
 
-def _known(key: str, keys: Iterable[str], analysis: Analysis | None) -> str:
+def _checked(key: str, keys: Collection[str], analysis: Analysis | None) -> Analysis:
     if key not in keys:
         raise ReportError(f"There is no {key!r}. Choose from {', '.join(keys)}.")
     if analysis is None:
         raise ReportError(f"Say which analysis to show: ({key!r}, analysis).")
-    return key
+    return analysis
 
 
 def _drawn(spec: dict[str, Any]) -> dict[str, Any]:

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 _UNPRINTED = "script, style, .screen-only"
 _ESCAPES = {
     **dict.fromkeys([*range(32), *range(127, 160)], " "),
-    **{ord("\\"): r"\\", ord('"'): r"\"", ord("\n"): r"\n"},
+    ord("\\"): r"\\",
+    ord('"'): r"\"",
+    ord("\n"): r"\n",
 }
 
 
@@ -158,7 +160,9 @@ def _alignment(cell: Tag) -> str:
     classes, style = cell.get_attribute_list("class"), str(cell.get("style", "")).replace(" ", "")
     if "group" in classes or "text-align:center" in style:
         return "center"
-    from_pandas = "data" in classes or "col_heading" in classes or cell.find_parent("table", "dataframe")
+    from_pandas = (
+        "data" in classes or "col_heading" in classes or cell.find_parent("table", class_="dataframe")
+    )
     return "right" if "number" in classes or "text-align:right" in style or from_pandas else "left"
 
 

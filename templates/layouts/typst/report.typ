@@ -33,6 +33,10 @@
   body
 }
 
+#let picture-block(body, sticky: false) = block(
+  width: 100%, above: 0.6em, below: 0.6em, breakable: false, sticky: sticky, align(center, body),
+)
+
 #let by-class = (
   ipd-byline: body => block(below: 1.2em, sans(size: 8.5pt, fill: muted, body)),
   ipd-finding: body => block(
@@ -47,9 +51,16 @@
     sans(size: 8.5pt, body)
   }),
   ipd-note: body => block(above: 0.6em, below: 1.3em, sans(size: 7.5pt, fill: muted, body)),
+  // A short table stays on one page, with its notes.
+  ipd-scroll: body => layout(space => block(
+    breakable: measure(body, width: space.width).height > 260pt, body,
+  )) + v(0.5em),
   ipd-small: body => block(text(size: 9pt, body)),
   ipd-references: body => block(text(size: 9pt, body)),
-  picture: body => block(width: 100%, above: 0.6em, below: 1em, breakable: false, align(center, body)),
+  // An origin's mark hangs in the cell's padding, so that the digits stay in line.
+  ipd-mark: body => box(width: 0pt, height: 0.85em, place(top + left, dx: 0.4pt, text(size: 0.75em, body))),
+  picture: picture-block,
+  noted-picture: picture-block.with(sticky: true),
 )
 
 #let by-tag = (
@@ -74,7 +85,8 @@
 #let element(tag, classes, ..children) = {
   let parts = children.pos().map(child => [#child])
   if "ipd-key" in classes {
-    return block(above: 1.2em, below: 1.3em, grid(columns: parts.len(), column-gutter: 1fr, ..parts))
+    let spaced = parts.slice(0, -1).map(pad.with(right: 12pt)) + (parts.last(),)
+    return block(above: 1.2em, below: 1.3em, grid(columns: parts.len(), column-gutter: 1fr, ..spaced))
   }
   let body = parts.sum(default: [])
   let special = styled(classes, body)
@@ -95,13 +107,22 @@
 
 #let picture(file, width) = layout(space => {
   let natural = measure(image(file, width: width))
-  let shrink = calc.min(1, space.width / natural.width, (space.height - 45pt) / natural.height)
+  let shrink = calc.min(1, space.width / natural.width, (space.height - 60pt) / natural.height)
   image(file, width: natural.width * shrink)
 })
 
 #let formula(file, classes, height, drop) = {
   let drawn = image(file, height: height)
   if "display" in classes { block(width: 100%, align(center, drawn)) } else { box(baseline: drop, drawn) }
+}
+
+// Room to spare goes to the last column of words, or else is shared.
+#let spread(titles) = {
+  let words = range(titles.len()).filter(index => titles.at(index).align == left)
+  range(titles.len()).map(index => {
+    let grows = if words == () { index > 0 } else { index == words.last() }
+    if grows { 1fr } else { auto }
+  })
 }
 
 #let data-table(classes, columns, caption, head, body) = {
@@ -130,13 +151,13 @@
     // A table with room to spare is spread over the page; one with many columns gets smaller type before it wraps.
     let laid = if spare > 0pt {
       let padding = 4pt + calc.min(spare / (2.2 * columns), 5pt)
-      drawn(8pt, if ours { (1fr,) + (auto,) * (columns - 1) } else { columns }, padding)
-    } else if columns > 7 {
+      drawn(8pt, if ours { spread(head.last().cells) } else { columns }, padding)
+    } else if columns > 7 and not ours {
       let fit = (space.width - 5pt * columns) / (space.width - spare - 8pt * columns)
-      drawn(8pt * calc.clamp(0.99 * fit, if ours { 0.88 } else { 0.5 }, 1), columns, 2.5pt)
+      drawn(8pt * calc.clamp(0.99 * fit, 0.5, 1), columns, 2.5pt)
     } else {
-      drawn(8pt, columns, 4pt)
+      drawn(if columns > 7 { 7.5pt } else { 8pt }, columns, 4.5pt)
     }
-    block(breakable: body.len() > 12 or measure(laid, width: space.width).height > 250pt, laid)
+    laid
   })
 }

@@ -86,7 +86,10 @@ def arms(analysis: Analysis) -> Table | None:
     if analysis.summaries.flipped.any():
         notes.append("Means are shown before any reversal of sign.")
     return Table(
-        "The data, arm by arm", [Column("Trial"), Column("Arm"), *map(_ARM_COLUMNS.get, fields)], rows, notes
+        "The data, arm by arm",
+        [Column("Trial"), Column("Arm"), *(_ARM_COLUMNS[field] for field in fields)],
+        rows,
+        notes,
     )
 
 

@@ -3,9 +3,10 @@
 from typing import Any
 
 from pseudoipd.analysis import Analysis
-from pseudoipd.display.numbers import Format, coverage, degrees, effect_name, p_value
+from pseudoipd.display.numbers import Format, coverage, degrees, p_value
 from pseudoipd.display.table import Cell, Column
 from pseudoipd.models.fit import Estimate
+from pseudoipd.settings import label
 
 
 def numeric(title: str, group: str = "") -> Column:
@@ -62,8 +63,9 @@ def variance_cell(style: Format, tau2: float) -> Cell:
 def scale_note(analysis: Analysis) -> str:
     """What the effect column holds."""
     fit = analysis.primary
-    name = effect_name(fit.scale, analysis.outcome_name, analysis.unit)
-    name = f"{fit.scale}: {name[0].lower()}{name[1:]}"
+    name = (
+        f"{fit.scale}: {label('measure', fit.scale).lower()}{f' ({analysis.unit})' if analysis.unit else ''}"
+    )
     if Format.of(fit).log:
         return f"{name}, treatment over control; SE and τ² are on the log scale."
     return f"{name}, treatment minus control."

@@ -28,7 +28,7 @@ def estimators(analysis: Analysis) -> Table:
     rows = []
     for key, fit in fits.items():
         i2 = prose.i_squared(fit)
-        cells = [
+        cells: list[Cell | str] = [
             fit.name if fit.converged else f"{fit.name} (did not converge)",
             parts.count_cell(fit.k),
             *parts.test_cells(style, fit),

@@ -3,6 +3,7 @@
 import math
 
 from pseudoipd.analysis import Analysis
+from pseudoipd.display import prose
 from pseudoipd.display.numbers import MISSING, Format, number, percent
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
@@ -38,7 +39,7 @@ def robustness(analysis: Analysis) -> Table | None:
             f"{percent(100 * imputed.missing_information)} of the variance."
         )
     if bounds := found.bounds:
-        span = " to ".join(number(end, 2) for end in bounds.r_range)
+        span = prose.span(bounds.r_range)
         extremes = (
             f"estimate {style.interval(*bounds.estimate)}; interval within {style.interval(*bounds.ci)}"
         )
@@ -53,7 +54,10 @@ def robustness(analysis: Analysis) -> Table | None:
 def correlation(analysis: Analysis) -> Table | None:
     if (curve := analysis.sensitivity.curve) is None:
         return None
-    style, keys = Format.of(analysis.primary), list(curve.analysis.unique())
+    style, keys = (
+        Format.of(analysis.primary),
+        [key for key in analysis.estimators if key in set(curve.analysis)],
+    )
     # The follow-up difference does not depend on r, unless an SD was derived from it.
     keys = [
         key for key in keys if key == analysis.primary_key or curve.se[curve.analysis == key].nunique() > 1
