@@ -90,6 +90,15 @@ def test_another_unit_is_not_mistaken_for_an_se():
     assert Trials.from_frame(sheet.assign(scale=["kPa"] * 2 + ["mmHg"] * 14)).checks().empty
 
 
+@pytest.mark.parametrize(
+    "cells", [{"mean_change": 47, "sd_change": 11}, {"mean_followup": -2, "sd_followup": 7}]
+)
+def test_a_result_in_the_other_visits_columns(cells):
+    assert found(
+        table(trial("A", mean_baseline=50, sd_baseline=10, **cells)), "wrong_visit"
+    ).study.tolist() == ["A"]
+
+
 def test_pounds_among_kilograms():
     sheet = example("hypertension").to_frame()
     sheet.loc[:1, list(VISITS)] *= 2.2

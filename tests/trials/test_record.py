@@ -48,6 +48,18 @@ def test_unusable_trials_are_set_aside_by_name():
     assert "Unsized" in trials.edit("Unsized", "treatment", n=12).studies
 
 
+def test_an_edit_revives_a_trial_only_if_it_was_given_up_for_a_gap():
+    reasons = {"Unsized": "n is 'not stated'", "Shifted": "its row is out of line"}
+    with pytest.warns(SetAsideWarning):
+        trials = table(
+            GOOD, trial("Unsized", {"n": None}, **VISITS), trial("Shifted", **VISITS), set_aside=reasons
+        )
+    assert trials.edit("Unsized", "treatment", n=12).edit("Shifted", "control", n=9).studies == (
+        "Good",
+        "Unsized",
+    )
+
+
 def test_a_table_with_nothing_usable_is_an_error():
     with pytest.raises(DataError, match="Good: no control arm"):
         table(GOOD[:1])

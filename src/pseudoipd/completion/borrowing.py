@@ -15,7 +15,8 @@ def lacks(cells: Cells, visit: str) -> Mask:
     if visit == "followup":
         wanted = wanted | (baseline & cells.known("mean_change"))
     if visit == "change":
-        wanted = wanted & ~followup
+        # Beside a reported r, a change SD from elsewhere might fit no follow-up SD.
+        wanted = wanted & ~followup & ~(baseline & cells.known("r"))
     return too_few & wanted & ~cells.known(f"sd_{visit}")
 
 

@@ -85,7 +85,8 @@ def marked_crossover(table: Table) -> Mask:
 def designs_of(cells: Cells, groups: Groups, icc: float | dict[str, float] | None) -> Designs:
     """The design effect is 1 + (m - 1) ICC, for clusters of m people. A trial's own ICC comes first."""
     table, first = cells.table, groups.first[:, 0]
-    if "design" not in table.text and table.numbers.keys().isdisjoint(_DESIGN_NUMBERS):
+    by_trial = icc if isinstance(icc, dict) else {}
+    if not by_trial and "design" not in table.text and table.numbers.keys().isdisjoint(_DESIGN_NUMBERS):
         plain = np.zeros(len(first), bool)
         return Designs(plain, plain, table.blank[groups.first], table.blank[first])
     given = [icc.get(name) for name in table.study] if isinstance(icc, dict) else [icc] * len(table)
@@ -93,7 +94,7 @@ def designs_of(cells: Cells, groups: Groups, icc: float | dict[str, float] | Non
     effect = 1 + (np.maximum(cluster_size(table), 1) - 1) * np.where(
         np.isnan(own), np.array(given, float), own
     )
-    cluster = marked_cluster(table)[first]
+    cluster = marked_cluster(table)[first] | np.array([name in by_trial for name in groups.names])
     effect = groups.total(cells["n"] * effect) / groups.total(cells["n"])
     effect[~cluster | np.isnan(effect).any(axis=1)] = np.nan
     return Designs(cluster, marked_crossover(table)[first], effect, _trial_mean(table, "r_paired")[first])

@@ -12,7 +12,6 @@ from pseudoipd.errors import DataError, Problem
 from pseudoipd.settings import Direction
 
 _SPAN = 10
-_ADVICE = 'Choose measure="SMD", or measure="MD" if the trials do share one scale and unit.'
 
 
 @lru_cache(maxsize=1024)
@@ -60,15 +59,14 @@ def mixed_scales(cells: Cells, arms: Mask) -> str | None:
         if field in table.text:
             named = {_plain(word): word for word in table.text[field][arms] if word}
             if len(named) > 1:
-                return f"The trials use different {field}s ({listed(named.values())}). {_ADVICE}"
+                return f"The trials use different {field}s ({listed(named.values())})."
     if spans_tenfold(cells, arms):
-        return f"The trials' means and SDs both differ more than tenfold. {_ADVICE}"
+        return "The trials' means and SDs both differ more than tenfold."
     if "diff_smd" in cells.values:
         raw = cells.known("mean_followup") | cells.known("mean_change")
         raw |= cells.known("diff_ancova") | cells.known("diff_change") | cells.known("diff_followup")
         if names := table.trials_of(arms & ~table.anywhere_in_trial(raw)):
-            advice = 'Choose measure="SMD", or measure="MD" to do without.'
-            return f"Only a standardised difference is given for {listed(names)}. {advice}"
+            return f"Only a standardised difference is given for {listed(names)}."
     return None
 
 

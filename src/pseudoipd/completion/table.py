@@ -121,11 +121,12 @@ class Table:
 
 
 def listed(names: Iterable[str]) -> str:
-    """Names for a sentence: "A, B and C"."""
+    """Names for a sentence: "A, B and C", with semicolons if a name has a comma."""
     words = list(names)
     if len(words) > _MOST_NAMED:
         words[_MOST_NAMED - 1 :] = [f"{len(words) - _MOST_NAMED + 1} more"]
-    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+    between = "; " if any("," in word for word in words) else ", "
+    return " and ".join([between.join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
 
 
 def _labels(column: Any) -> NDArray[np.object_]:

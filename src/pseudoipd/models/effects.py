@@ -126,13 +126,14 @@ def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
     if settings.measure == "SMD":
         raise DataError("The one-stage model needs one scale for all trials. Pool an SMD in two stages.")
     unreconciled = by_change(summaries)
-    complete = _has(summaries.mean_baseline + summaries.mean_followup + summaries.r)
+    followup = summaries.mean_followup + summaries.sd_followup
+    complete = _has(followup + summaries.mean_baseline + summaries.sd_baseline + summaries.r)
     has_baseline = bool((complete | unreconciled).any())
     own: Effect = "ancova" if has_baseline else "followup"
     if not has_baseline:
         if settings.interaction:
             raise DataError("An interaction with baseline needs baseline values, and no trial has them.")
-        complete = _has(summaries.mean_followup + summaries.sd_followup)
+        complete = _has(followup)
     barred = [(unreconciled, _UNRECONCILED), (~complete, _ORDERS[own][1])]
     borrowed = summaries.is_borrowed(*(REGRESSION_FIELDS if has_baseline else ["sd_followup"]))
     remarks = [

@@ -32,9 +32,10 @@ def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:
             f"A column appears twice: {', '.join(map(str, frame.columns[frame.columns.duplicated()]))}."
         )
     columns = {name: column.to_numpy() for name, column in frame.items()}
-    if "filled" in columns:
-        filled = [set(str(fields).split()) for fields in columns.pop("filled")]
-        for field in set().union(*filled) & columns.keys():
+    filled = [set() if pd.isna(cell) else set(str(cell).split()) for cell in columns.get("filled", ())]
+    if "filled" in columns and (named := set().union(*filled)) <= set(NUMBER_FIELDS):
+        del columns["filled"]
+        for field in named & columns.keys():
             columns[field] = np.where([field in fields for fields in filled], np.nan, columns[field])
     return columns
 

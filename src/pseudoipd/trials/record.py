@@ -16,7 +16,7 @@ from pseudoipd.completion.completer import Completer
 from pseudoipd.completion.fields import FIELDS, SPREAD_FIELDS, SUMMARY_FIELDS
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Table
-from pseudoipd.completion.validation import Kind
+from pseudoipd.completion.validation import Kind, usable_arms
 from pseudoipd.errors import DataError, Problem, SetAsideWarning
 from pseudoipd.settings import Settings
 from pseudoipd.trials import frames
@@ -173,7 +173,11 @@ class Trials:
             )
         corrected = {(edit.study, edit.arm, edit.column) for edit in edits}
         flags = tuple(flag for flag in self._flags if (flag.study, flag.arm, flag.column) not in corrected)
-        return replace(self, edits=(*self.edits, *edits), _flags=flags)._with_columns(columns)
+        # A trial given up for a gap is judged afresh; one given up for another reason stays out.
+        had_gap = usable_arms(self._table, self.kind, {})[1].keys() & {str(study)}
+        given_up = {name: reason for name, reason in self._given_up.items() if name not in had_gap}
+        edited = replace(self, edits=(*self.edits, *edits), _flags=flags, _given_up=given_up)
+        return edited._with_columns(columns)
 
     def _with_columns(self, columns: Mapping[str, Any]) -> Self:
         before = self._completer

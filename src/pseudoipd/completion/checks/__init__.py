@@ -37,6 +37,7 @@ CHECKS = (
     Check("round_r", "warning", correlations.assumed_r, doubts_r=True),
     Check("r_contradicts_sds", "warning", correlations.r_contradicts_sds, doubts_r=True),
     Check("change_disagrees", "warning", slips.change_disagrees),
+    Check("wrong_visit", "warning", slips.wrong_visit),
     Check("contrast_disagrees", "warning", slips.contrast_disagrees),
     Check("off_centre", "warning", slips.mean_off_centre),
     Check("duplicate", "warning", slips.duplicates, doubts_r=True),

@@ -6,7 +6,7 @@ import numpy as np
 
 from pseudoipd.completion.cells import ESTIMATED, Cells
 from pseudoipd.completion.checks.correlations import contrast_se_differs
-from pseudoipd.completion.checks.finding import Finding, median_of_others, rounding
+from pseudoipd.completion.checks.finding import Finding, controls, median_of_others, rounding
 from pseudoipd.completion.fields import VISIT_WORDS, VISITS
 from pseudoipd.completion.rules import P_BOUNDS
 from pseudoipd.completion.scales import scale_codes, trial_sizes
@@ -100,7 +100,10 @@ def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
     if not set(fields) <= table.numbers.keys():
         return
     baseline, followup, change = (table[field] for field in fields)
-    slack = 2 * rounding(table, *fields[:2]) + rounding(table, *fields) + 1e-6 * np.abs(baseline)
+    visits = rounding(table, *fields[:2])
+    # A whole-number change beside means with decimals has more likely lost its ".0".
+    slack = 2 * visits + np.minimum(rounding(table, "mean_change"), np.maximum(visits, 0.05))
+    slack += 1e-6 * np.abs(baseline)
     for arm in np.flatnonzero(np.abs(followup - baseline - change) > slack):
         difference = followup[arm] - baseline[arm]
         reversed_sign = abs(difference + change[arm]) <= slack[arm]
@@ -115,6 +118,26 @@ def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
             f"The change is given as {change[arm]:.4g}, but follow-up minus baseline is {difference:.4g}. "
             f"{cause} ANCOVA uses the two visits, and the change score the reported change.",
         )
+
+
+def wrong_visit(cells: Cells, context: Table | None) -> Iterator[Finding]:
+    """A trial in which even the controls, starting far above zero, seem to double or to fall to nothing."""
+    table, baseline = cells.table, cells["mean_baseline"]
+    far_from_zero = baseline > 4 * cells["sd_baseline"]
+    for given, other, expected in (("change", "followup", 1), ("followup", "change", 0)):
+        suspect = far_from_zero & (
+            np.abs(table[f"mean_{given}"] / np.where(far_from_zero, baseline, 1) - expected) < 0.15
+        )
+        whole = ~table.anywhere_in_trial(~suspect | table.has(f"mean_{other}"))
+        for arm in np.flatnonzero(whole & ~table.treated & (controls(table) == np.arange(len(table)))):
+            yield Finding(
+                arm,
+                (f"mean_{given}", f"sd_{given}"),
+                f"The control arm's {VISIT_WORDS[given]} mean is {table[f'mean_{given}'][arm]:.4g}, from a "
+                f"baseline of {baseline[arm]:.4g}. These look like {VISIT_WORDS[other]} values; if so, move "
+                "them to those columns.",
+                whole_trial=True,
+            )
 
 
 def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
