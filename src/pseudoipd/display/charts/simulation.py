@@ -54,7 +54,7 @@ def plot_simulation(
     colour = alt.Color("scenario:N", scale=alt.Scale(domain=titles, range=hues), legend=legend)
     base = alt.Chart(alt.InlineData(values=rows.to_dict("records"))).encode(
         y=alt.Y("method:N", sort=list(simulation.methods), title=None, scale=alt.Scale(paddingInner=0.35)),
-        yOffset=alt.YOffset("position:Q", scale=alt.Scale(domain=[-0.5, len(titles) - 0.5], reverse=True)),
+        yOffset=alt.YOffset("position:Q", scale=alt.Scale(domain=[-0.5, len(titles) - 0.5])),
         color=colour if few else alt.value(hues[0]),
     )
     x: dict[str, Any] = {"title": MEASURES[measure], "scale": alt.Scale(zero=False)}

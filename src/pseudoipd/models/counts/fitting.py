@@ -118,10 +118,10 @@ def _cautions(
             "One arm had no events, or only events, in every trial, so the effect's size is unreliable."
         )
     if solution.quadrature_error and (error := solution.quadrature_error()[0]) > _TOLERABLE_ERROR:
-        advice = "more nodes" if settings.binary_method == "aghq" else "adaptive quadrature"
+        advice = "more nodes, or another model" if settings.binary_method == "aghq" else "adaptive quadrature"
         notes.append(
             f"The likelihood is only roughly approximated for these counts: a finer grid moves the result by "
-            f"{error:.2f} of a standard error. Refit with {advice}."
+            f"{error:.2f} of a standard error. Compare it with {advice}."
         )
     return notes
 

@@ -33,7 +33,10 @@ class Design:
 
 
 _EFFECT, _INTERCEPT, _SLOPE_SD = [-0.5, 0.5, 0, 0, 0], [1, 1, 0, 0, 0], [0, 0, -0.5, 0.5, 0]
-RANDOM = Design(np.array([_EFFECT, _INTERCEPT, *np.eye(5)[2:]]).T, own_intercepts=False)
+# Giant trials pin the arms' difference far more tightly than their average. Finite differences are accurate
+# only if the two are separate parameters.
+_SHARED_SD, _SECOND_SD = [0, 0, 1, 1, 0], [0, 0, 0, 0, 1]
+RANDOM = Design(np.array([_EFFECT, _INTERCEPT, _SHARED_SD, _SLOPE_SD, _SECOND_SD]).T, own_intercepts=False)
 STRATIFIED = Design(np.array([_EFFECT, _SLOPE_SD, _INTERCEPT]).T, own_intercepts=True)
 COMMON = Design(np.array([_EFFECT, _INTERCEPT]).T, own_intercepts=True)
 

@@ -11,13 +11,23 @@ from pseudoipd.models.intervals import Array
 
 _ROUGH, _FINE = 1e-3, 1e-10
 
-# A giant trial can give the likelihood a second maximum near tau2 = 0. Each start shrinks the observed
-# SDs of the (slope, intercept) by these factors.
-_SHRINK = np.array([[0.7, 0.8], [0.03, 0.8], [0.03, 0.03]])
+# Giant trials can give the likelihood further maxima, near a variance of zero or a correlation of ±1. These
+# starts shrink the observed SDs of the (slope, intercept); `_along_giants` adds a perfectly correlated one.
+_SHRINK = np.array([[0.7, 0.8], [0.03, 0.8]])
+
+
+def _along_giants(observed: Array, weight: Array) -> Array:
+    """The random model's parameters (B, 5) for a line through the most precise trials."""
+    weight = weight / weight.sum(axis=-1, keepdims=True)
+    centre = np.vecdot(weight, observed)
+    offsets = observed - centre[..., None]
+    tau, sigma = np.sqrt(np.vecdot(weight, offsets**2))
+    sign = np.copysign(1, np.vecdot(weight, offsets.prod(axis=0)))
+    return np.column_stack([*centre, sigma, sign * tau, 0.01 * tau])
 
 
 def _starts(design: Design, events: Array, n: Array, shrink: Array) -> Point:
-    """One start per row of `shrink` for each member; the starts are the slower axis."""
+    """Several starts for each member; the starts are the slower axis."""
     logits, variances = arm_logits(events, n)
     present = n[..., 0] > 0
     observed = np.array([logits[..., 1] - logits[..., 0], logits.mean(axis=-1)])
@@ -26,21 +36,23 @@ def _starts(design: Design, events: Array, n: Array, shrink: Array) -> Point:
     weight = present / (within + sd[..., None] ** 2)
     effect, intercept = (np.vecdot(weight, observed) / weight.sum(axis=-1)).swapaxes(0, 1).reshape(2, -1)
     tau, sigma = sd.swapaxes(0, 1).reshape(2, -1)
-    own = np.tile(observed[1], (len(shrink), 1)) * design.own_intercepts
     if design.own_intercepts:
-        shared = [effect, tau][: design.loadings.shape[1] - 1]
+        shared = np.column_stack([effect, tau][: design.loadings.shape[1] - 1])
     else:
-        a = np.hypot(sigma, tau / 2)
-        shared = [effect, intercept, a, (sigma**2 - tau**2 / 4) / a, sigma * tau / a]
-    return Point(np.array(shared).T, own, np.tile(logits, (len(shrink), 1, 1)))
+        first = np.hypot(sigma, tau / 2)
+        uncorrelated = [effect, intercept, sigma**2 / first, -(tau**2) / (2 * first), sigma * tau / first]
+        shared = np.vstack([np.column_stack(uncorrelated), _along_giants(observed, present / within[0] ** 2)])
+    copies = len(shared) // len(n)
+    own = np.tile(observed[1], (copies, 1)) * design.own_intercepts
+    return Point(shared, own, np.tile(logits, (copies, 1, 1)))
 
 
-def _search(design: Design, events: Array, n: Array, nodes: int, shrink: Array) -> Maximum:
+def _search(design: Design, events: Array, n: Array, nodes: int) -> Maximum:
     """Explore from every start by Laplace's approximation, then polish the best by quadrature."""
-    copies = (len(shrink), 1, 1)
-    starts = _starts(design, events, n, shrink)
+    starts = _starts(design, events, n, _SHRINK)
+    copies = (len(starts.own) // len(n), 1, 1)
     scouts = maximise(design, starts, np.tile(events, copies), np.tile(n, copies), 1, _ROUGH)
-    best = scouts.loglik.reshape(len(shrink), -1).argmax(axis=0) * len(n) + np.arange(len(n))
+    best = scouts.loglik.reshape(-1, len(n)).argmax(axis=0) * len(n) + np.arange(len(n))
     top = maximise(design, Point(*(part[best] for part in scouts.point)), events, n, nodes, _FINE)
     return top._replace(iterations=top.iterations + scouts.iterations[best])
 
@@ -74,7 +86,7 @@ def fit_common(events: Array, n: Array) -> Solution:
 
 def fit_stratified(events: Array, n: Array, nodes: int) -> Solution:
     """One intercept per trial and a random slope."""
-    top = _search(STRATIFIED, events, n, nodes, _SHRINK[:2])
+    top = _search(STRATIFIED, events, n, nodes)
     return _solution(STRATIFIED, top, events, n, nodes, slope_only(top.point.shared[:, 1] ** 2))
 
 
@@ -85,9 +97,9 @@ def fit_random(events: Array, n: Array, nodes: int) -> Solution:
     sign = np.where(information[:, 0] < information[:, 1], -1.0, 1.0)
     events, n = (np.where(sign[:, None, None] < 0, arms[..., ::-1], arms) for arms in (events, n))
 
-    top = _search(RANDOM, events, n, nodes, _SHRINK)
-    _, intercept, a, b, c = top.point.shared.T
-    root = np.array([[sign * (b - a), sign * c], [(a + b) / 2, c / 2]]).transpose(2, 0, 1)
+    top = _search(RANDOM, events, n, nodes)
+    _, intercept, shared, slope, second = top.point.shared.T
+    root = np.array([[sign * slope, sign * second], [shared, second / 2]]).transpose(2, 0, 1)
     fit = _solution(RANDOM, top, events, n, nodes, root @ root.mT)
     return replace(
         fit, estimate=sign * fit.estimate, contrasts=sign[:, None] * fit.contrasts, intercept=intercept
