@@ -31,6 +31,11 @@ def test_one_wild_interval_does_not_set_the_range():
     assert readable_span([(-3, -1), (-2, 1)], [-9, 6]) == (-9, 6)
 
 
+def test_an_interval_that_is_wide_only_beside_giant_trials_is_shown():
+    giants = [(-0.1, 0.1), (-2.1, -2.0), (-5.1, -5.0)]
+    assert readable_span([*giants, (-17, -13)])[0] == -17
+
+
 def test_wrapping_keeps_every_letter():
     rng = np.random.default_rng(1)
     for _ in range(100):

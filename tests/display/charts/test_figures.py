@@ -48,7 +48,7 @@ def test_nothing_overlaps_or_is_cut_off(name):
 @pytest.mark.parametrize("name", ["many_trials", "mixed_routes", "subgroups", "medians", "bcg"])
 def test_pages_fit_the_paper(name):
     for key in CHARTS:
-        for page in vega_lite(key, review(name), page_height=620) or []:
+        for page in vega_lite(key, review(name), 660, page_height=620) or []:
             assert_tidy(page["datasets"])
             frame = page["datasets"]["boxes"][0]
             assert frame["x2"] <= 660 * 1.05 and frame["y2"] <= 620, key
@@ -64,17 +64,14 @@ def test_each_figure_is_drawn_where_it_applies():
     assert drawn("calcium_weight") | drawn("subgroups") | drawn("medians") == set(CHARTS)
 
 
+def test_a_table_of_medians_is_laid_out_once():
+    one, other = (CHARTS["quantiles"].rows(review("medians").replace(r=r)) for r in (0.3, 0.4))
+    assert one["lines"] is other["lines"]
+
+
 def test_the_chart_is_valid_vega_lite():
     alt.LayerChart.from_dict(CHARTS["forest"].spec(dark=True))
     assert chart("estimators", review("bcg")).to_dict()["datasets"]["values"]
-
-
-def test_an_altair_theme_does_not_restyle_the_figures():
-    from pseudoipd.display.charts import spec
-
-    with alt.theme.enable("dark"):
-        themed = spec._compiled.__wrapped__(False)
-    assert themed == spec._compiled(False)
 
 
 def test_labels_are_only_ever_data():

@@ -98,6 +98,18 @@ def test_a_huge_interval_runs_off_the_axis():
     assert any("Trial 3" in line for line in lines(CHARTS["funnel"].rows(review("huge_interval"))))
 
 
+def test_an_interval_narrower_than_its_square_still_shows():
+    analysis = ipd.analyse(ipd.example("hypertension"))
+    rows = CHARTS["forest"].rows(analysis, 660)
+    hidden = [rule for rule in rows["rules"] if rule["strokeWidth"] == 1.1 and rule["x2"] - rule["x"] < 11]
+    assert len(marks(rows, "points", "x", tone="paper")) >= len(hidden) > 0
+
+
+def test_a_weighty_trial_stays_on_the_axis_among_giants():
+    rows = CHARTS["forest"].rows(review("bcg").replace(measure="RD"))
+    assert len(marks(rows, "points", "x", shape="square")) == 13
+
+
 def test_routes_imputations_and_absences_are_marked():
     printed = "\n".join(lines(CHARTS["forest"].rows(review("mixed_routes"), 1000)))
     assert "Δ −6.1 (9.2)" in printed and "% C\n" in printed and "% F\n" in printed

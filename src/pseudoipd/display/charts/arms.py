@@ -11,7 +11,7 @@ from pseudoipd.display.numbers import MISSING, decimals, decimals_of, number
 
 # Shown treatment first; the summaries' arm axis has control first.
 _ARMS = (("Treatment", 1), ("Control", 0))
-_VISITS = {"baseline": "Baseline", "followup": "Follow-up", "change": "Change"}
+VISITS = {"baseline": "Baseline", "followup": "Follow-up", "change": "Change"}
 
 
 class TrialArms(NamedTuple):
@@ -52,12 +52,12 @@ def count_table(summaries: Summaries) -> ArmTable:
 def mean_table(summaries: Summaries, routes: Mapping[str, str], one_scale: bool) -> ArmTable:
     """Sizes, and means with SDs: at baseline, and at follow-up or as the change that the trial enters by."""
     rows = {study: row for row, study in enumerate(summaries.studies) if study in routes}
-    means = {visit: getattr(summaries, f"mean_{visit}")[0].tolist() for visit in _VISITS}
-    sds = {visit: getattr(summaries, f"sd_{visit}")[0].tolist() for visit in _VISITS}
+    means = {visit: getattr(summaries, f"mean_{visit}")[0].tolist() for visit in VISITS}
+    sds = {visit: getattr(summaries, f"sd_{visit}")[0].tolist() for visit in VISITS}
     imputed = {
         (name, visit): summaries.is_imputed(f"{name}_{visit}").tolist()
         for name in ("mean", "sd")
-        for visit in _VISITS
+        for visit in VISITS
     }
     sizes, correlations = summaries.n.tolist(), summaries.r[0].tolist()
     outcomes = {
@@ -71,7 +71,8 @@ def mean_table(summaries: Summaries, routes: Mapping[str, str], one_scale: bool)
         typical = spreads[len(spreads) // 2] if spreads else 10
         # What most trials typed, so that one trial's extra digit does not pad all the others with zeros.
         typed = sorted(decimals_of(means[visit][row]) for visit, row in shown)[len(shown) // 2]
-        return max(min(typed, decimals(typical)), 1 - math.floor(math.log10(typical)))
+        two_figures = 1 - math.floor(math.log10(typical))
+        return max(min(typed, decimals(typical)), two_figures, 0)
 
     def summary(visit: str, row: int, arm: int, digits: int) -> str:
         mean, sd = means[visit][row][arm], sds[visit][row][arm]
@@ -92,11 +93,11 @@ def mean_table(summaries: Summaries, routes: Mapping[str, str], one_scale: bool)
             before, after = summary("baseline", row, arm, digits), summary(visit, row, arm, digits)
             mark = "Δ " * (visit == "change" and len(present) > 1 and after != MISSING)
             cells += [size, *[before] * has_baseline, *[mark + after] * bool(present)]
-            parts = {"n": size, "baseline": before, _VISITS[visit].lower(): after, "r": number(r, 2)}
+            parts = {"n": size, "baseline": before, VISITS[visit].lower(): after, "r": number(r, 2)}
             tip[name] = ", ".join([f"{part} {text}" for part, text in parts.items() if text != MISSING])
         trials[study] = TrialArms(cells, tip)
 
-    outcome = _VISITS["change" if present == {"change"} else "followup"]
+    outcome = VISITS["change" if present == {"change"} else "followup"]
     columns: list[Column] = []
     counted: list[Mapping[str, float] | None] = []
     for name, arm in _ARMS:

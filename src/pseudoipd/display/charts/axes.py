@@ -88,18 +88,19 @@ def widened(span: Span, values: Iterable[float], reach: float, clip: bool = Fals
     return hull([*span, *(value for value in values if low <= value <= high)])
 
 
-def ordinary_limit(sizes: Iterable[float]) -> float:
-    """The widest interval, or largest standard error, that an axis must make room for."""
-    ordered = sorted(size for size in sizes if 0 < size < math.inf)
-    return _UNUSUALLY_WIDE * ordered[(len(ordered) - 1) // 2] if ordered else 0
-
-
 def readable_span(intervals: Sequence[Span], pooled: Iterable[float] = ()) -> Span:
     """Holds no effect, every ordinary interval, and what else comes cheaply; pooled ends may cost more."""
-    limit = ordinary_limit(high - low for low, high in intervals)
-    span = hull([0.0, *(end for ends in intervals if ends[1] - ends[0] <= limit for end in ends)])
-    rest = [value for low, high in intervals if high - low > limit for value in (low, high, (low + high) / 2)]
-    low, high = hull([*widened(span, rest, 0.75), *widened(span, pooled, 3)])
+    widths = sorted(high - low for low, high in intervals if 0 < high - low < math.inf)
+
+    def holding(limit: float) -> Span:
+        return hull([0.0, *(end for ends in intervals if ends[1] - ends[0] <= limit for end in ends)])
+
+    # Ordinary is not much wider than the typical interval, or no wider than those together.
+    limit = _UNUSUALLY_WIDE * widths[(len(widths) - 1) // 2] if widths else 0
+    low, high = holding(limit)
+    span = holding(max(limit, high - low))
+    rest = [value for low, high in intervals for value in (low, high, (low + high) / 2)]
+    low, high = widened(widened(span, pooled, 3), rest, 0.75)
     # Both sides of no effect stay in view.
     return min(low, -0.06 * high), max(high, -0.06 * low)
 

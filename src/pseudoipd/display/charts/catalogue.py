@@ -98,9 +98,9 @@ CHARTS: Mapping[str, Figure] = {
         "Contour-enhanced funnel plot",
         "diagnostics",
         diagnostics.funnel,
-        "Each trial's effect against its standard error. A trial inside the shaded bands' inner edge has p "
-        "above 0.10, and one outside them p below 0.01. Small trials missing from the middle suggest "
-        "publication bias, though asymmetry has other causes too.",
+        "Each trial's effect against its standard error, over the two-sided p values that it would have. "
+        "Small trials missing from the clear centre, where p is above 0.10, suggest publication bias, though "
+        "asymmetry has other causes too.",
     ),
     "baseline_effect": Figure(
         "Effect against baseline",

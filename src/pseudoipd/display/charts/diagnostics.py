@@ -1,10 +1,11 @@
 """Which trials the result rests on, and whether the small ones tell a different story."""
 
 import math
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pseudoipd.completion.table import listed
-from pseudoipd.display.charts.axes import hull, ordinary_limit
+from pseudoipd.display.charts.axes import hull
 from pseudoipd.display.charts.canvas import NO_EFFECT, Canvas, Pen
 from pseudoipd.display.charts.figure import POOLED, Sheet, Wording, pooled_interval, trial_intervals
 from pseudoipd.display.charts.intervals import Interval
@@ -22,6 +23,7 @@ _CHANGED = Pen("red", "triangle-up", width=1.3)
 _ESTIMATE = Pen("accent", None, "dashed", 1.3)
 _LIMIT = Pen("muted", None, "dotted", 1.1)
 _MOST_NAMED = 6
+_FAR_BEYOND = 8
 # Each ring of the funnel: the two-sided p at its outer edge, its name, and its shade.
 _CONTOURS = ((0.05, "0.05 < p < 0.10", 0.34), (0.01, "0.01 < p < 0.05", 0.15))
 
@@ -101,7 +103,7 @@ def funnel(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
         return []
     words, own = Wording(analysis), trial_intervals(fit, _TRIAL)
     errors = [math.sqrt(variance) for variance in fit.contributions.variance.tolist()]
-    limit = 2 * ordinary_limit(errors)
+    limit = _largest_to_show(errors)
     beyond = [study for study, se in zip(own, errors, strict=True) if not se <= limit]
     deepest = 1.08 * max(se for se in errors if se <= limit)
     edge = float(quantile(math.inf, 0.99)) * deepest
@@ -131,6 +133,12 @@ def funnel(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     if beyond:
         canvas.paragraph(f"Below the plot, with a far larger standard error: {listed(beyond)}.")
     return [canvas]
+
+
+def _largest_to_show(errors: list[float]) -> float:
+    """Small trials are the point of a funnel, so only those far beyond all the others are left off it."""
+    upper = sorted(errors)[len(errors) // 2 :]
+    return next((se for se, larger in pairwise(upper) if larger > _FAR_BEYOND * se), upper[-1])
 
 
 def _contours(plot: Panel, deepest: float) -> None:

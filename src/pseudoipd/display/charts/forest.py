@@ -44,7 +44,7 @@ _FOOTNOTES = {
 _REPORTED = Pen("ink", "square", width=1.1)
 _IMPUTED = Pen("ink", "square", width=1.1, hollow=True)
 _PREDICTION = Pen("red", None, width=2.2)
-_LARGEST_SQUARE, _SMALLEST_SQUARE = 11.5, 3.0
+_SMALLEST_SQUARE = 3.0
 
 
 def forest(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
@@ -66,11 +66,12 @@ def _unbroken(text: str) -> str:
 class _Forest:
     def __init__(self, analysis: "Analysis") -> None:
         self.fit = fit = analysis.primary
+        self.model = "Two-stage pool" if analysis.primary_key == "best" else fit.name
         self.subgroups = analysis.subgroups
         self.words = Wording(analysis)
         self.intervals = trial_intervals(fit, _REPORTED)
         self.shares = trial_shares(fit)
-        self.heaviest = max(self.shares.values())
+        self.square_scale = (11.5 if fit.k <= 30 else 9) / math.sqrt(max(self.shares.values()))
         self.routes = dict(zip(fit.contributions.names, fit.contributions.routes, strict=True))
         summaries = analysis.summaries
         if analysis.kind == "binary":
@@ -112,7 +113,7 @@ class _Forest:
             self.arms.trials[study],
         )
         text, weight = self.words.format.estimate(estimate, (low, high)), percent(share, 1)
-        across = max(_LARGEST_SQUARE * math.sqrt(share / self.heaviest), _SMALLEST_SQUARE)
+        across = max(self.square_scale * math.sqrt(share), _SMALLEST_SQUARE)
         tip = {
             "title": study,
             self.words.column.title: text,
@@ -195,7 +196,7 @@ class _Forest:
 
     def _notes(self) -> list[str]:
         fit = self.fit
-        model = f"{fit.name}, {fit.k} trials." if fit.k > 1 else "One trial: its own result, not a pool."
+        model = f"{self.model}, {fit.k} trials." if fit.k > 1 else "One trial: its own result, not a pool."
         if fit.k > 1 and fit.prediction is None:
             model += " The effect is taken to be common to all trials."
         if not fit.converged:

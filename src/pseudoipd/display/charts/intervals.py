@@ -7,6 +7,7 @@ from pseudoipd.display.charts.axes import Axis
 from pseudoipd.display.charts.canvas import Canvas, Pen
 
 _DIAMOND_HEIGHT = 6
+_DASH = "M-1,0L1,0"
 
 
 class Interval(NamedTuple):
@@ -41,3 +42,5 @@ def draw_interval(canvas: Canvas, axis: Axis, y: float, interval: Interval) -> N
     if form != "bar" and axis.holds(estimate):
         marker = Pen(pen.tone, "diamond") if form == "diamond" else pen
         canvas.point(axis(estimate), y, marker, 11 if form == "diamond" else across)
+        if form == "point" and 1 <= right - left < across + 2:  # the marker would hide the interval
+            canvas.point((left + right) / 2, y, Pen(pen.tone if pen.hollow else "paper", _DASH), right - left)

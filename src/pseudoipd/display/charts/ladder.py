@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from pseudoipd.display.charts.axes import Axis, readable_span
 from pseudoipd.display.charts.canvas import AXIS, MARGIN, NO_EFFECT, Canvas, Pen, Tip
 from pseudoipd.display.charts.intervals import Interval, draw_interval
-from pseudoipd.display.charts.lettering import LINE, plain, text_width, wrap
+from pseudoipd.display.charts.lettering import LINE, splits_a_word, text_width, wrap
 
 _GAP = 10
 _PLOT_GAP = 14
@@ -104,7 +104,7 @@ class _Layout:
             self.places = [place for place in self.places if not place.column.optional]
         room = self._room(width)
         labels = math.ceil(
-            min(wanted, max(room - max(0.23 * width, _NARROWEST_PLOT), _NARROWEST_LABELS), 0.36 * width)
+            min(wanted, max(room - max(0.21 * width, _NARROWEST_PLOT), _NARROWEST_LABELS), 0.36 * width)
         )
         plot = max(room - labels, _NARROWEST_PLOT)
         self.width = width + labels + plot - room  # numbers too long to fit widen the figure
@@ -136,11 +136,12 @@ class _Layout:
         label = wrap(row.label, end - MARGIN + 0.01, row.style)
         depth = max(len(label), len(row.intervals))
         # A label that would make a tall, thin stack, or be broken inside a word, gets lines of its own.
-        cramped = len(label) > max(len(row.intervals), 2) or " ".join(label) != plain(row.label)
+        cramped = len(label) > max(len(row.intervals), 2) or splits_a_word(row.label, label)
         above = cramped and end < whole_width
         if above:
             label = wrap(row.label, whole_width - MARGIN, row.style)
             depth = len(label) + max(len(row.intervals), 1)
+            row = replace(row, space_above=row.space_above + 4)  # nearer its own numbers than those above
         return _Line(row, label, row.space_above + depth * LINE + (_ROW_PADDING if row.cells else 2), above)
 
     def page(self, lines: Sequence[_Line], last: bool) -> Canvas:
@@ -159,7 +160,7 @@ class _Layout:
         canvas.bottom = bottom
         self._foot(canvas)
         canvas.legend(self.ladder.legend)
-        for note in self.ladder.notes if last else ["Continued on the next page."]:
+        for note in self.ladder.notes if last else ["Continued."]:
             canvas.paragraph(note)
         return canvas
 

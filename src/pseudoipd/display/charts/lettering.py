@@ -39,6 +39,7 @@ _WIDTHS = [
 ]
 # XML cannot hold control characters, and a line break in a label would be drawn as nothing.
 _BLANKS = re.compile(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ufffe\uffff]+")
+_WORDS = re.compile(r"[^-_/ ]+")
 _PARTS = re.compile(r"[^-_/]*[-_/]|[^-_/]+")
 
 
@@ -73,6 +74,11 @@ def wrap(text: str, width: float, style: str = "body") -> tuple[str, ...]:
                     lines.append("")
                 lines[-1] += piece
     return tuple(lines)
+
+
+def splits_a_word(text: str, lines: tuple[str, ...]) -> bool:
+    """Whether wrapping had to break the text anywhere but at a space, hyphen or the like."""
+    return len(lines) > 1 and _WORDS.findall(" ".join(lines)) != _WORDS.findall(plain(text))
 
 
 @lru_cache(maxsize=1024)

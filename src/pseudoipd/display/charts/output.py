@@ -16,11 +16,11 @@ _PRINT_DPI = 300
 
 
 def vega_lite(
-    key: str, analysis: "Analysis", width: int = 660, page_height: int | None = 850
+    key: str, analysis: "Analysis", width: int = 740, page_height: int | None = 940
 ) -> list[dict[str, Any]] | None:
     """Self-contained Vega-Lite, one a page; None where the figure does not apply.
 
-    The defaults are the text area of an A4 page. With no `page_height` the figure stays in one piece.
+    The defaults fill the text area of an A4 page. With no `page_height` the figure stays in one piece.
     """
     if key not in CHARTS:
         raise SettingsError(f"There is no figure called {key!r}. Choose from {', '.join(CHARTS)}.")

@@ -1,55 +1,63 @@
 """The distribution fitted to each arm that reported quantiles, against the quantiles themselves."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from pseudoipd.display.charts.arms import VISITS
 from pseudoipd.display.charts.axes import hull
-from pseudoipd.display.charts.canvas import Canvas, Pen
+from pseudoipd.display.charts.canvas import MARGIN, Canvas, Pen
 from pseudoipd.display.charts.figure import Sheet
 from pseudoipd.display.charts.panels import Panel, Scale, panels
 from pseudoipd.display.numbers import decimals, number, percent
 
 if TYPE_CHECKING:
     from pseudoipd.analysis import Analysis
-    from pseudoipd.quantiles.results import ArmConversion
+    from pseudoipd.quantiles.results import ArmConversion, TableConversion
 
 _FITTED = Pen("accent", None, width=2.2)
 _CANDIDATE = Pen("muted", None, "dotted", 0.9)
 _REPORTED = Pen("red", "circle", None)
 _MEAN = Pen("ink", None, "dashed", 0.9)
-_VISITS = {"baseline": "baseline", "followup": "follow-up", "change": "change"}
+_MOST_ON_A_PAGE = 12
 _CURVE_POINTS = 40
 _NARROWEST = 170
 _HEIGHT = 105
 _QUARTERS = [(share, str(share)) for share in range(0, 101, 25)]
 
+Visit = tuple[str, tuple[tuple[str, str], ...], "TableConversion"]
 Converted = tuple[str, str, "ArmConversion"]
 
 
 def quantiles(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
-    arms = _converted(analysis)
-    pages = []
-    while arms:
-        count = len(arms)
-        page = _page(arms, sheet.width)
-        while sheet.page_height and page.bottom > sheet.page_height and count > 1:
-            count = min(int(count * sheet.page_height / page.bottom), count - 1) or 1
-            page = _page(arms[:count], sheet.width)
-        pages.append(page)
-        arms = arms[count:]
-    return pages
-
-
-def _converted(analysis: "Analysis") -> list[Converted]:
     if not analysis.summaries.estimated.any():
         return []
-    order = {study: place for place, study in enumerate(analysis.summaries.studies)}
-    found = [
-        (study, f"{arm}, {_VISITS[visit]}", conversion)
-        for visit, (labels, table) in analysis.trials.conversions(analysis.settings).items()
+    conversions = analysis.trials.conversions(analysis.settings)
+    visits = tuple((visit, tuple(labels), table) for visit, (labels, table) in conversions.items())
+    return _pages(visits, analysis.summaries.studies, sheet.width, sheet.page_height)
+
+
+@lru_cache(maxsize=2)  # a large figure that no slider changes
+def _pages(
+    visits: tuple[Visit, ...], studies: tuple[str, ...], width: int, height: int | None
+) -> list[Canvas]:
+    order = {study: place for place, study in enumerate(studies)}
+    arms = [
+        (study, f"{arm}, {VISITS[visit].lower()}", conversion)
+        for visit, labels, table in visits
         for row, (study, arm) in enumerate(labels)
         if study in order and (conversion := table.arm(row)).families
     ]
-    return sorted(found, key=lambda each: order[each[0]])
+    arms.sort(key=lambda each: order[each[0]])
+    pages = []
+    while arms:
+        count = min(len(arms), _MOST_ON_A_PAGE) if height else len(arms)
+        page = _page(arms[:count], width)
+        while height and page.bottom + MARGIN > height and count > 1:
+            count -= 1
+            page = _page(arms[:count], width)
+        pages.append(page)
+        arms = arms[count:]
+    return pages
 
 
 def _page(arms: list[Converted], width: int) -> Canvas:

@@ -1,8 +1,11 @@
-"""The one Altair chart that every figure is shown through.
+"""The one Vega-Lite chart that every figure is shown through.
 
 A figure is laid out in Python (see `canvas`) and reaches Vega as rows of marks, in pixels. The chart
 therefore depends on nothing in an analysis: a live view is compiled once and then only fed rows, users'
 labels are always data and never part of an expression, and a long figure can be cut into exact pages.
+
+It is written in Altair's JSON form, since importing Altair takes longer than computing and laying out a
+whole report. `output.chart` makes it an Altair chart, and the tests check it against Altair's schema.
 """
 
 from functools import cache
@@ -30,30 +33,19 @@ DASHES = {"solid": [1, 0], "dashed": [5, 3], "dotted": [1.5, 2.5], "dash-dot": [
 @cache
 def spec(width: int = 760, dark: bool = False) -> dict[str, Any]:
     """Vega-Lite over the named data sets of `canvas.LAYERS`. Shared between callers: do not change it."""
-    return {**_compiled(dark), "width": width}
+    return {
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+        "width": width,
+        "height": 1,  # the view grows to hold its marks
+        "autosize": "pad",
+        "padding": 0,
+        "background": "transparent",
+        "config": {"view": {"stroke": None}, "font": FONT, "mark": {"invalid": None}},
+        "layer": _layers(dark),
+    }
 
 
-@cache
-def _compiled(dark: bool) -> dict[str, Any]:
-    import altair as alt
-    from altair.utils.schemapi import debug_mode
-
-    # Checking against the schema takes longer than a whole analysis; the tests do it instead.
-    with debug_mode(False), alt.theme.enable("none"):
-        chart = alt.LayerChart(
-            layer=_layers(dark),
-            height=1,  # the view grows to hold its marks
-            autosize="pad",
-            padding=0,
-            background="transparent",
-            config={"view": {"stroke": None}, "font": FONT, "mark": {"invalid": None}},
-        )
-        return chart.to_dict(validate=False)
-
-
-def _layers(dark: bool) -> list[Any]:
-    import altair as alt
-
+def _layers(dark: bool) -> list[dict[str, Any]]:
     def pixels(*fields: str) -> dict[str, Any]:
         return {name: {"field": name, "type": "quantitative", "scale": None} for name in fields}
 
@@ -61,13 +53,11 @@ def _layers(dark: bool) -> list[Any]:
         scale = {"type": "ordinal", "domain": list(table), "range": list(table.values())}
         return {"field": field, "type": "nominal", "scale": scale, "legend": None}
 
-    def layer(name: str, mark: dict[str, Any], **encoding: Any) -> Any:
+    def layer(name: str, mark: dict[str, Any], **encoding: Any) -> dict[str, Any]:
         if "detail" not in encoding:
             # Vega then moves the elements that it has instead of replacing them, which halves a repaint.
             encoding["key"] = {"field": "id", "type": "nominal"}
-        return alt.Chart(alt.NamedData(name=name), mark=alt.MarkDef(**{"aria": False, **mark})).encode(
-            **encoding
-        )
+        return {"data": {"name": name}, "mark": {"aria": False, **mark}, "encoding": encoding}
 
     def own(*fields: str) -> dict[str, Any]:
         return {name: {"expr": f"datum.{name}"} for name in fields}
