@@ -1,5 +1,6 @@
 """From arms to the frame that `Trials` takes."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -11,6 +12,7 @@ from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, anywhere, distinct, first_where, groups, is_first, total, variety
 from pseudoipd.reading.cells import Notation, as_numbers
 from pseudoipd.reading.columns import Column
+from pseudoipd.reading.design import is_flag, is_yes
 from pseudoipd.reading.labels import text
 from pseudoipd.reading.merging import merge, sample_size
 from pseudoipd.reading.records import Records
@@ -85,6 +87,18 @@ def check_direction(arms: Records) -> None:
         )
 
 
+def flag_exclusions(arms: Records, columns: list[Column]) -> None:
+    """A column such as "Include?" is the reviewer's to apply, but must not go unnoticed."""
+    for column in filter(is_flag, columns):
+        if match := re.match(
+            r"(in|ex)clu(de|ded|sion)\b|use\b", column.text.replace("_", " "), re.IGNORECASE
+        ):
+            is_out = (is_yes(column) == ((match[1] or "").lower() == "ex")) & (text(column) != "")
+            for study in distinct(arms["study"][is_out[arms["row"]]]):
+                message = f"marked for exclusion, but still analysed; where={{{column.header!r}: ...}} leaves it out"
+                arms.account.flags.append(Problem(message, study, column=column.header))
+
+
 def context_of(others: Records) -> pd.DataFrame | None:
     """The arms of the sheet's other outcomes, each change beside its own baseline."""
     if not others.has(["sd_change", "se_change"]).any():
@@ -113,6 +127,8 @@ def moderators_of(arms: Records, columns: list[Column], study: Array, notation: 
         if arms["is_person"].any():
             # One person's age is not their trial's.
             own = np.where(arms["is_person"] & (variety(trial, cells) > 1)[arms["row"]], "", own)
+        if not (own != "").any():
+            continue
         numbers = as_numbers(own, notation)
         name = f"{column.header} (sheet)" if column.header in (*FIELDS, "filled") else column.header
         moderators[name] = _or_missing(own) if numbers is None else numbers

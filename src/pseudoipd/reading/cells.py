@@ -41,7 +41,7 @@ class Notation:
 
     @classmethod
     def of(cls, columns: Iterable[Array], decimal: str | None, typed: bool) -> "Notation":
-        text = " ".join(" ".join(column) for column in columns)
+        text = re.sub(r"[(\[]\d+,\d+[)\]]", "", " ".join(" ".join(column) for column in columns))
         proof = r"\d{0}(?:\d\d?(?![\d.,])|\d{{4}})|(?<![\d.,])(?:0|\d{{4,}}){0}\d"
         marks = {mark for mark in ".," if mark in text and re.search(proof.format(re.escape(mark)), text)}
         return cls(frozenset(decimal or marks), typed)
@@ -174,7 +174,7 @@ def _read_cell(text: str, statistics: tuple[str, ...], notation: Notation) -> di
 
 def _is_width(text: str, statistic: str, notation: Notation) -> bool:
     """Where commas mark decimals, "2,8" is one number."""
-    return statistic != "ci" and "." not in notation.marks and bool(re.fullmatch(r"\d+,\d+", text))
+    return statistic != "ci" and notation.marks == {","} and bool(re.fullmatch(r"\d+,\d+", text))
 
 
 def _named(word: str | None, otherwise: str) -> str:

@@ -1,9 +1,12 @@
 """A table's columns with their meanings, after the user's corrections."""
 
+import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_FIELDS, FIELDS, NUMBER_FIELDS, VISITS
 from pseudoipd.errors import DataError
@@ -16,6 +19,11 @@ from pseudoipd.reading.vocabulary import CONVENTIONS, WORDS
 
 _ARM_FIELDS = (
     "arm",
+    "mean",
+    "sd",
+    "se",
+    "median",
+    "spread",
     *(field for field in NUMBER_FIELDS if field not in CONTRAST_FIELDS),
     *(
         f"{pair}_{visit}"
@@ -26,12 +34,14 @@ _ARM_FIELDS = (
 COLUMN_FIELDS = tuple(
     dict.fromkeys(
         [
-            "ignore", "moderator", *FIELDS, *_ARM_FIELDS, "visit", "higher_is_better", "lower_is_better", "n per arm",
+            "ignore", "moderator", *FIELDS, *_ARM_FIELDS, "visit", "person", "mean_reduction", "higher_is_better", "lower_is_better", "n per arm",
             *(f"{field}_{arm}" for arm in ("treatment", "control") for field in _ARM_FIELDS),
         ]
     )
 )  # fmt: skip
 _SAMPLE = 300
+_BOTH_ARMS = re.compile(r"[(\[]?\b([A-Za-z]+) ?(?:/|vs\.?|:) ?([A-Za-z]+)\b[)\]]?")
+_SLASH = re.compile(r" ?(?:/|vs\.?|:) ?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +67,12 @@ class Column:
         column = replace(self, meaning=replace(self.meaning, **changes))
         column.__dict__["values"] = self.values
         return column
+
+
+def field_words(column: Column) -> str:
+    """A column's statistics as `columns=` takes them, such as "mean (sd)"."""
+    first, *others = column.meaning.statistics or ("mean",)
+    return f"{first} ({', '.join(others)})" if others else first
 
 
 def _starts_as_number(value: str) -> bool:
@@ -101,10 +117,32 @@ def _told(header: str, field: str, own: Meaning) -> Meaning:
             f"columns= maps {header!r} to {field!r}, which is not a field. "
             f"Try {', '.join(map(repr, close or FIELDS[:11]))}; pseudoipd.reading.COLUMN_FIELDS lists them."
         )
-    if meaning.statistics and not (
-        meaning.arm or meaning.number or meaning.effect or "each" in meaning.marks
-    ):
-        # The arm that the header names still holds, so columns={"IG Mw": "mean_followup"} does what it seems to.
-        keeps_arm = own.arm and "unsure arm" not in own.marks and "difference" not in meaning.marks
-        return replace(meaning, arm=own.arm) if keeps_arm else meaning
+    if not meaning.statistics or meaning.effect or "each" in meaning.marks:
+        return meaning
+    # What the field leaves open, the header still says: columns={"IG pre": "mean (sd)"} keeps arm and visit.
+    if not (meaning.arm or meaning.number):
+        marks = meaning.marks | (own.marks & {"unsure arm"})
+        meaning = replace(meaning, arm=own.arm, number=own.number, marks=marks)
+    if not meaning.visit and field not in FIELDS:
+        meaning = replace(meaning, visit=own.visit, time=own.time)
     return meaning
+
+
+def split_shared_cells(table: Table) -> Table:
+    """A column such as "N (treatment/control)", with cells such as "20/21", is two columns."""
+    for header in table.headers:
+        roles = _BOTH_ARMS.search(header)
+        arms = [parse(word).arm for word in roles.groups()] if roles else []
+        parts = (
+            [_SLASH.split(cell) if not is_missing(cell) else ["", ""] for cell in table.column(header)]
+            if arms
+            else []
+        )
+        if sorted(arms) == ["control", "treatment"] and all(len(part) == 2 for part in parts):
+            stem = " ".join(_BOTH_ARMS.sub(" ", header).split())
+            for place, arm in enumerate(arms):
+                table = table.plus(
+                    f"{stem} {arm}".strip(), np.array([part[place] for part in parts], dtype=object)
+                )
+            table = table.minus(header)
+    return table

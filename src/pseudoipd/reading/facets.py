@@ -98,11 +98,11 @@ def statistics_named(value: str) -> tuple[str, ...]:
     )
 
 
-def format_columns(pool: Pool) -> list[Column]:
+def format_columns(columns: list[Column]) -> list[Column]:
     """Columns that say, row by row, which statistic another column holds."""
     return [
         column
-        for column in pool.columns
+        for column in columns
         if column.values and not column.fixed and not column.has_numbers
         if 4 * sum(bool(statistics_named(value)) for value in column.values) >= 3 * len(column.values)
     ]
@@ -203,7 +203,14 @@ def _times(pool: Pool, study: Array) -> tuple[Array, Array, bool]:
         words = set(meaning.rest) - set(TIME_UNITS) - {"since", "point", "assessment"}
         is_flag = {value.lower() for value in column.values} <= YES | NO and bool(meaning.rest)
         is_about_time = labels & {"time", "duration"} or meaning.visit == "followup" or (unit and not labels)
-        is_other = words or meaning.statistics or meaning.number or is_flag or labels - {"time", "duration"}
+        is_other = (
+            words
+            or ("length" in column.text.lower() and meaning.arm)
+            or meaning.statistics
+            or meaning.number
+            or is_flag
+            or labels - {"time", "duration"}
+        )
         if column.fixed != "time" and (column.fixed or not column.values or not is_about_time or is_other):
             return None
         if "time" in labels and meaning.time.startswith("fu") and meaning.time[2:].isdigit():

@@ -130,9 +130,11 @@ def _read(source: Any, request: Request, account: Account) -> Trials:
         unused=tuple(account.unused),
         notes=tuple(dict.fromkeys(account.notes)),
     )
+    known = {None, *frame["study"].unique(), *account.set_aside}
+    flags = [flag for flag in account.flags if flag.study in known]
     context = next((part.context for part in parts if part.context is not None), None)
     return Trials.from_frame(
-        frame, set_aside=account.set_aside, reading=reading, context=context, flags=account.flags
+        frame, set_aside=account.set_aside, reading=reading, context=context, flags=flags
     )
 
 
@@ -158,7 +160,8 @@ def _tables(source: Any, request: Request, account: Account) -> list[Table]:
         account.choices["sheet"] = [table.name for table in tables]
     if request.sheet is not None and any(table.name for table in tables):
         return [_named_table(wanted, found) for wanted in several(request.sheet)]
-    likely = [table for table in tables if _holds_trials(table, named)] or tables
+    fullest = max(tables, key=lambda table: sum(parse(text).is_known for text in table.texts))
+    likely = [table for table in tables if _holds_trials(table, named)] or [fullest]
     likely = [table for table in likely if not table.hidden] or likely
     if len(likely) > 1:
         ask("Several sheets or tables could hold the trials.", sheet=[table.name for table in likely])

@@ -12,11 +12,15 @@ LOCATIONS = frozenset({"mean", "median", "events"})
 SPREADS = frozenset({"sd", "se", "var", "spread", "ci", "ci_low", "ci_high", "iqr", "range", "q1", "min"})
 _LONGEST_HEADER = 160
 _LONGEST_PHRASE = max(map(len, WORDS))
-_JOINED = {"".join(phrase): phrase for phrase in WORDS if len(phrase) == 1 or min(map(len, phrase)) > 1}
+_JOINED = {
+    "".join(phrase): phrase
+    for phrase in sorted(WORDS, key=len, reverse=True)
+    if len(phrase) == 1 or min(map(len, phrase)) > 1
+}
 _LONG_UNITS = "|".join(unit for unit in TIME_UNITS if len(unit) > 1)
 _AMOUNT = r"\d{1,4}(?:[.,]\d+)?"
 _TIME = re.compile(
-    rf"(?<![\d.])({_AMOUNT})(?:({_LONG_UNITS}|[hdwmy])|[ _.-]({_LONG_UNITS})(?![ _.]?\d))(?![a-z])"
+    rf"(?<![\d.])(?<!arm)(?<!grp)(?<!group)(?<!g)({_AMOUNT})(?:({_LONG_UNITS}|[hdwmy])|[ _.-]({_LONG_UNITS})(?![ _.]?\d))(?![a-z])"
     rf"|(?<![a-z])(?:({_LONG_UNITS})[ _.]?|(w))(-?\d{{1,3}}(?:\.\d)?)(?!\d)",
     re.IGNORECASE,
 )
@@ -89,8 +93,7 @@ def parse(header: str) -> Meaning:
     text = re.sub(r"[(\[]\s*(m|s|g|min|sec|l|d)\s*[)\]]", " ", text)
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     previous = ("", "")
-    words, was_split = _words(text)
-    for kind, meaning, spelling in _phrases(words):
+    for kind, meaning, spelling in _phrases(_words(text)):
         if kind == "number" and previous == ("visit", "followup") and found["visit"][-1][1] in _NUMBERED:
             time = time or f"fu{spelling}"
         else:
@@ -105,8 +108,6 @@ def parse(header: str) -> Meaning:
     marks = {mark for mark, _ in found["mark"]} - {"filler"}
     if found["arm"] and len(found["unsure"]) == len(found["arm"]):
         marks.add("unsure arm")
-    if was_split:
-        marks.add("split")
     if (
         not statistics
         and not effect
@@ -116,6 +117,12 @@ def parse(header: str) -> Meaning:
         statistics, found["arm"] = (("t",), []) if found["visit"][0][0] != "followup" else ((), found["arm"])
     named_visit, name = _visit(found["visit"], statistics, marks)
     arms = {meaning for meaning, _ in found["arm"]}
+    if (
+        "difference" in marks
+        and len(arms) != 1
+        and ("adjusted" in marks or _names_a_later_visit(found["visit"]))
+    ):
+        effect = effect or "difference"
     if len(arms) == 2:
         marks.add("both arms")
     numbers = [spelling for _, spelling in found["number"]]
@@ -141,6 +148,11 @@ _SAME_VISIT = {
 }
 
 
+def _names_a_later_visit(visits: list[tuple[str, str]]) -> bool:
+    kinds = {meaning for meaning, _ in visits}
+    return bool(kinds & {"followup", "change"}) and "baseline" not in kinds
+
+
 def _take_level(text: str) -> tuple[str, float | None]:
     is_interval = re.search(r"ci|cl\b|conf|low|upp|[lu][lb]\b", text, re.IGNORECASE)
     if is_interval and (match := _LEVEL.search(text)):
@@ -160,25 +172,22 @@ def _take_time(text: str) -> tuple[str, str, str]:
     return text, "", ""
 
 
-def _words(text: str) -> tuple[list[str], bool]:
-    """Lower-case words, and whether any had to be cut from a run such as "meanpre"."""
-    words, was_split = [], False
-    # A number that is part of a name, as in HbA1c or PHQ-9, stays with it.
+def _words(text: str) -> list[str]:
+    """Lower-case words. A run such as "meanpre" is cut, if it is made of known words."""
+    runs = []
     for name in re.findall(r"[^\W\d_]+-?\d+[^\W_]*|[^\W\d_]+|\d+|%", text):
         pieces = re.findall(r"[^\W\d_]+|\d+|%", name)
-        if (
-            len(pieces) > 1
-            and not _cut(pieces[0].lower())
-            and not re.search("[a-z][A-Z]{2}|[a-z]{3}[A-Z]", name)
-        ):
-            words.append("".join(pieces).lower())
-            continue
+        has_humps = re.search("[a-z][A-Z]{2}|[a-z]{3}[A-Z]", name)
+        if len(pieces) > 1 and not _cut(pieces[0].lower()) and not has_humps:
+            # A number that is part of a name, as in HbA1c or PHQ-9, stays with it.
+            pieces = ["".join(pieces).lower()]
         for piece in pieces:
-            humps = [piece] if _cut(piece.lower()) else re.sub(_HUMP, " ", piece).split()
-            for hump in map(str.lower, humps):
-                was_split |= hump not in _JOINED and bool(_cut(hump))
-                words += _cut(hump) or [hump]
-    return words, was_split
+            runs += [piece.lower()] if _cut(piece.lower()) else re.sub(_HUMP, " ", piece).lower().split()
+    # Beside a statistic, two letters are an abbreviation: the "RT" of "RT mean" is not r for the treated.
+    has_statistic = any(WORDS.get((run,), ("",))[0] == "statistic" for run in runs)
+    return [
+        word for run in runs for word in ((run,) if has_statistic and len(run) == 2 else _cut(run) or (run,))
+    ]
 
 
 _HUMP = r"(?<=[a-z]{2})(?=[A-Z])|(?<=^[nm])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
@@ -266,9 +275,14 @@ def _effect(found: dict[str, list[tuple[str, str]]], statistics: tuple[str, ...]
     effects = [
         meaning
         for meaning, spelling in found["effect"]
-        if len(spelling) > 1 or not (found["number"] or {"mean", "sd", "n"} & set(statistics) or found["arm"])
+        if len(spelling) > 1
+        or not (
+            found["number"] or {"mean", "sd", "n"} & set(statistics) or found["arm"] or found["visit"] or rest
+        )
     ]
-    rest += [spelling for _, spelling in found["effect"] if spelling == "d" and not effects]
+    rest += [
+        spelling for _, spelling in found["effect"] if spelling == "d" and not effects and not found["number"]
+    ]
     if not effects and not statistics and [spelling for _, spelling in found["mark"]] == ["or"]:
         return "ratio"
     return next((kind for kind in ("ratio", "smd", "difference", "estimate") if kind in effects), "")
@@ -283,6 +297,9 @@ def _visit(visits: list[tuple[str, str]], statistics: tuple[str, ...], marks: se
     )
     if "difference" in kinds and "baseline" not in kinds:
         marks.add("difference")
+    if any(meaning == "reduction" for meaning, _ in visits):
+        marks.add("reduction")
+        kinds.add("change")
     if statistics == ("r",):
         return "", "" if "baseline" in kinds else name
     if "change" in kinds or {"baseline", "followup"} <= kinds or kinds == {"difference", "baseline"}:

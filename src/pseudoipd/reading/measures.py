@@ -10,9 +10,11 @@ from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
+from pseudoipd.completion.fields import CONTRAST_FIELDS
 from pseudoipd.reading.arrays import each
 from pseudoipd.reading.cells import holds_two, is_missing
 from pseudoipd.reading.columns import Column
+from pseudoipd.reading.facets import format_columns, statistics_named
 from pseudoipd.reading.headers import LOCATIONS, SPREADS, Meaning, parse
 from pseudoipd.reading.request import Account, ask, listed
 from pseudoipd.reading.sides import find_sides
@@ -26,13 +28,18 @@ def find_measures(
     columns: list[Column], remarks: list[str], studies: int, has_arm_column: bool, account: Account
 ) -> list[Column]:
     """The columns of numbers. In each meaning, `arm` is the side and `rest` the outcome's name."""
-    measures = [
-        measure
-        for c, after in zip(columns, [*columns[1:], None], strict=True)
-        if (measure := _measure(c, after))
-    ]
+    has_means = any(
+        {"sd", "se"} & set(column.meaning.statistics) and not column.meaning.rest for column in columns
+    )
+    neighbours = zip(columns, [*columns[1:], None], strict=True)
+    measures = [measure for column, after in neighbours if (measure := _measure(column, after, has_means))]
+    if has_arm_column:
+        measures = list(map(_own_difference, measures))
     measures = _inherit(measures, columns)
-    measures = _people(measures, columns, studies) if has_arm_column else measures
+    if has_arm_column and not any(
+        "mean" in statistics_named(v) for c in format_columns(columns) for v in c.values
+    ):
+        measures = _people(measures, columns, studies)
     measures = find_sides(_without_descriptors(measures), has_arm_column, account)
     measures = _implied_means([measure for measure in measures if measure.values], remarks, account)
     return _name_visits(_name_outcomes(measures, account), account)
@@ -54,7 +61,11 @@ def _holds_pairs(column: Column) -> bool:
     return 2 * sum(map(holds_two, column.values)) > len(column.values)
 
 
-def _measure(column: Column, after: Column | None) -> Column | None:
+def _holds_fractions(column: Column) -> bool:
+    return 2 * sum(bool(re.match(r"\d+ ?/ ?\d+", value)) for value in column.values) > len(column.values)
+
+
+def _measure(column: Column, after: Column | None, has_means: bool) -> Column | None:
     """The column, if it may hold numbers about the outcome, with its statistic settled by its cells."""
     meaning = column.meaning
     statistics, labels = meaning.statistics, set(meaning.labels)
@@ -74,15 +85,15 @@ def _measure(column: Column, after: Column | None) -> Column | None:
         statistics = (
             ("mean", *statistics[1:]) if _holds_pairs(column) or "median" in statistics else statistics[1:]
         )
-    elif statistics == ("r",) and all(value.isdigit() for value in column.values) and len(column.values) > 2:
+    elif statistics == ("r",) and column.values and all(value.isdigit() for value in column.values):
         statistics = ("events",)
-    elif statistics == ("n",) and column.values and all(re.match(r"\d+ ?/ ?\d+", v) for v in column.values):
+    elif statistics == ("n",) and not has_means and _holds_fractions(column):
         statistics = ("events", "n")
     elif statistics == ("n",) and "percent" in meaning.marks:
         statistics = ("events",)
     elif not statistics and not meaning.effect:
         has_spread = after is not None and _is_bare(after.meaning) and SPREADS & set(after.meaning.statistics)
-        is_counts = column.values and all(re.match(r"\d+ ?/ ?\d+", value) for value in column.values)
+        is_counts = not has_means and _holds_fractions(column)
         is_named = meaning.visit or "difference" in meaning.marks or has_spread or _holds_pairs(column)
         if labels & {"study", "time", "design", "unit", "person", "role"} or not (
             is_named or meaning.arm or is_counts
@@ -92,6 +103,22 @@ def _measure(column: Column, after: Column | None) -> Column | None:
     if statistics[:1] in (("min",), ("max",), ("range",)) and "scale" in labels:
         return None
     return column.changed(statistics=statistics, rest=rest)
+
+
+def _own_difference(measure: Column) -> Column:
+    """A "mean difference" that every arm has, each its own, is that arm's change."""
+    meaning, cells = (
+        measure.meaning,
+        measure.cells[_filled(measure)] if measure.meaning.effect else measure.cells,
+    )
+    if meaning.effect != "difference" or (measure.fixed or measure.text) in CONTRAST_FIELDS:
+        return measure
+    is_own = (
+        2 * len(cells) > len(measure.cells) * 1.5 and 2 * (cells[1:] == cells[:-1]).sum() < len(cells) * 0.9
+    )
+    if not (is_own or "sd" in meaning.statistics):
+        return measure
+    return measure.changed(effect="", visit="change", statistics=meaning.statistics or ("mean",))
 
 
 def _is_bare(meaning: Meaning) -> bool:
@@ -125,7 +152,7 @@ def _inherit(measures: list[Column], columns: list[Column]) -> list[Column]:
             ):
                 source = owner
         if source:
-            marks = measure.meaning.marks | (source.meaning.marks - {"total", "split"})
+            marks = measure.meaning.marks | (source.meaning.marks - {"total"})
             measure = measure.changed(marks=marks, **{part: getattr(source.meaning, part) for part in parts})
         elif measure not in anchors and owner and measure.meaning.visit != owner.meaning.visit:
             owner = owner if statistics == ("n",) else None
@@ -271,6 +298,7 @@ def _name_outcomes(measures: list[Column], account: Account) -> list[Column]:
         m.changed(rest=tuple(sorted(set(m.meaning.rest), key=m.meaning.rest.index))) for m in measures
     ]
     subjects = _by(lambda m: frozenset(m.rest), measures)
+    subjects.setdefault(frozenset(), [])
     has_spread = {
         s
         for s, same in subjects.items()
@@ -299,7 +327,11 @@ def _name_outcomes(measures: list[Column], account: Account) -> list[Column]:
             named.append(measure.changed(rest=subjects[homes[0]][0].meaning.rest if homes[0] else ()))
         elif not words and not is_location(measure):
             named.append(measure)
-        elif len(whole) == 1 and words not in later and not any(map(is_location, subjects[words])):
+        elif (
+            len(whole) == 1
+            and not any(map(is_location, subjects[words]))
+            and _is_lacking(measure, subjects[whole[0]] + subjects[frozenset()])
+        ):
             named.append(measure.changed(rest=(), marks=meaning.marks | {"loose"}))
         elif len(whole) == 1 and not words and meaning.visit == "baseline":
             named.append(measure)
@@ -308,6 +340,17 @@ def _name_outcomes(measures: list[Column], account: Account) -> list[Column]:
                 f"{measure.header!r} is not taken for the outcome's baseline. If it is, say so with columns=."
             )
     return named
+
+
+def _is_lacking(measure: Column, plain: list[Column]) -> bool:
+    """A header with unknown words, such as "n (ITT)", is used only for a statistic that no plain one gives."""
+    meaning = measure.meaning
+    if meaning.statistics == ("n",):
+        is_vague = re.search("sample(?!.?size)|(?<!sample.)size", measure.text, re.I)
+        return not is_vague and not any(
+            "n" in m.meaning.statistics and m.meaning.arm == meaning.arm for m in plain
+        )
+    return True
 
 
 def _name_visits(measures: list[Column], account: Account) -> list[Column]:

@@ -1,6 +1,5 @@
 """From records to arms. Rows about one arm are joined, and no arm is counted twice."""
 
-import os
 import re
 from collections import defaultdict
 
@@ -26,6 +25,7 @@ from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed
 
 _POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
+_CITED = re.compile(r".*?\D(?:19|20)\d\d\)?")
 _RESULTS = (
     "mean_baseline",
     "mean_followup",
@@ -202,20 +202,19 @@ def _share_controls(records: Records) -> Records:
     same = groups(is_control, *(records.numbers[field] for field in fields))
     twins = defaultdict(list)
     for at in np.flatnonzero(is_control & (total(same, is_control) > 1)):
-        if stem := re.match(r".*?\D(19|20)\d\d", records["study"][at]):
+        if stem := _CITED.match(records["study"][at]):
             twins[same[at], key_of(stem[0])].append(at)
     study, arm, keep = records["study"].copy(), records["arm"].copy(), np.ones(len(records), dtype=bool)
     numbers = {field: values.copy() for field, values in records.numbers.items()}
     for controls in twins.values():
         names = distinct(records["study"][controls])
-        whole = os.path.commonprefix(names).rstrip(" ([,:;_-")
-        whole = re.match(r".*?\D(19|20)\d\d\)?", whole) or [whole]
-        if len(names) < 2 or (whole[0] not in names and whole[0] in study):
+        whole = _CITED.findall(names[0])[0]
+        if len(names) < 2 or (whole not in names and whole in study):
             continue
         for at in np.flatnonzero(np.isin(records["study"], names)):
-            suffix = records["study"][at].removeprefix(whole[0]).strip(" ()[],:;_-")
+            suffix = records["study"][at].removeprefix(whole).strip(" ()[],:;_-")
             study[at], arm[at] = (
-                whole[0],
+                whole,
                 arm[at] if at in controls or not suffix else f"{arm[at]} ({suffix})",
             )
         keep[controls[1:]] = False
@@ -223,7 +222,7 @@ def _share_controls(records: Records) -> Records:
             sizes = numbers[field][controls]
             numbers[field][controls[0]] = sizes.sum() if 0 < np.ptp(sizes) <= 1 else np.fmax.reduce(sizes)
         message = f"{listed(names)} have the same control, so they are one trial, whose control is counted once. If its n was divided between them, correct it"
-        records.account.flags.append(Problem(message, whole[0]))
+        records.account.flags.append(Problem(message, whole))
     return records.replace(numbers, study=study, arm=arm).take(keep)
 
 

@@ -162,7 +162,7 @@ def _check_one(records: Records, is_chosen: Array, wanted: list[str], offered: l
         ask("The sheet holds outcomes of several kinds.", outcome=options)
     ask(
         f"These trials have several scales: {listed(records['study'][is_mixed])}.",
-        f"{hint}. To keep every trial, order them all:\n    outcome={plain!r}",
+        f"{hint}. To keep every trial, put them all in your order of preference:\n    outcome={plain!r}",
         outcome=options,
     )
 

@@ -22,7 +22,7 @@ from pseudoipd.reading.arrays import (
     variety,
 )
 from pseudoipd.reading.cells import Notation
-from pseudoipd.reading.columns import Column, columns_of, find_header
+from pseudoipd.reading.columns import Column, columns_of, find_header, split_shared_cells
 from pseudoipd.reading.design import design_labels, is_flag, is_yes
 from pseudoipd.reading.labels import Pool
 from pseudoipd.reading.measures import find_measures, is_location
@@ -31,7 +31,7 @@ from pseudoipd.reading.outcomes import choose_outcome
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.repairs import repair
 from pseudoipd.reading.request import Account, Request, ask, listed, several
-from pseudoipd.reading.slots import Slot, fill_slots
+from pseudoipd.reading.slots import Slot, check_bare_means, fill_slots
 from pseudoipd.reading.tables import Table
 from pseudoipd.reading.unpivot import unpivot
 from pseudoipd.reading.visits import choose_visit
@@ -46,9 +46,10 @@ class Arms:
 
 
 def read_table(table: Table, request: Request, account: Account) -> Arms:
+    _need_rows(table)
     if revman.is_revman(table):
         table = revman.flattened(table, account)
-    table = rows.without_filled_values(table, account)
+    table = split_shared_cells(rows.with_arms_unnested(rows.without_filled_values(table, account)))
     account.headers |= dict.fromkeys(table.headers, "moderator")
     account.values |= {header: table.column(header) for header in table.headers}
     _need_rows(table)
@@ -79,6 +80,7 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
     spare = [column for column in pool.columns if column.values]
     arms = assembly.usable(into_arms(records, spare, study_headers))
     assembly.check_direction(arms)
+    assembly.flag_exclusions(arms, spare)
     for column in columns:
         if column.fixed == "ignore" or (column in pool.columns and not column.values):
             account.headers[column.header] = "ignore"
@@ -92,12 +94,15 @@ def _need_rows(table: Table) -> None:
 
 
 def _studies(table: Table, named: list[Column], pool: Pool, request: Request) -> Array:
-    by_line = each(lambda line: f"{table.line_word} {line}", table.lines) if not named else blank(0)
-    if named:
+    whole = blank(len(table.lines), request.name or table.name or "unnamed trial")
+    # A bare "id" that never repeats numbers people, if the rows have arms.
+    is_serial = bool(named) and named[0].text.lower() == "id" and len(distinct(named[0].cells)) == len(whole)
+    is_one_trial = (not named or is_serial) and labels.arm_columns(pool, whole).role is not None
+    if named and not is_one_trial:
         names = labels.study_names(named, pool, request.study is not None)
         return np.where(names == "", "unnamed trial", names).astype(object)
     pool.account.notes.append("No column names the studies; study= would choose one.")
-    return by_line
+    return whole if is_one_trial else each(lambda line: f"{table.line_word} {line}", table.lines)
 
 
 def _runs_down(arms: labels.ArmColumns, free: list[Column]) -> bool:
@@ -146,6 +151,9 @@ def _records(table: Table, slots: list[Slot], study: Array, arms: labels.ArmColu
     own |= facets.outcome_labels(pool, study)
     own |= facets.visit_labels(pool, study, needs_visits, np.any([np.zeros(size, bool), *baselines], axis=0))
     own |= design_labels(pool, study)
+    own["kind"] = np.where(
+        each(facets.visit_named, own["unit"]) == facets.PERCENT, facets.PERCENT, own["kind"]
+    )
     own["contrast"] = (
         contrasts.stated_kinds(pool, size) if any("diff_" in s.field for s in slots) else blank(size)
     )
@@ -157,6 +165,8 @@ def _records(table: Table, slots: list[Slot], study: Array, arms: labels.ArmColu
     )
     own["person"] = persons[0].cells if persons else blank(size)
     own["is_person"] = np.zeros(size, dtype=bool)
+    if not (own["visit"] != "").any():
+        check_bare_means(slots)
     if (own["visit"] == "baseline").any():
         account.layout.append("visits down the rows")
     _headings_as_outcomes(own, pool)

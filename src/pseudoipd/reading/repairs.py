@@ -10,15 +10,31 @@ from pseudoipd.reading.headers import find_time, in_days
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import listed
 
+_SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
 _VISIT = re.compile(
     r"\b(baseline|pre|post|follow-? ?up)(?:[ -]?(?:test|treatment|intervention))?\b", re.IGNORECASE
 )
 
 
 def repair(records: Records) -> Records:
+    records = _sizes_in_labels(records)
     for name in ("study", "arm"):
         records = _times_in_labels(records, name)
     return _carry_sizes(_without_bare_totals(records))
+
+
+def _sizes_in_labels(records: Records) -> Records:
+    """An arm written as "Yoga (n = 24)"."""
+    sizes = each(
+        lambda arm: float(match[1]) if (match := _SIZE.search(arm)) else np.nan, records["arm"], float
+    )
+    if np.isnan(sizes).all():
+        return records
+    arm = each(lambda arm: _SIZE.sub("", arm) or arm, records["arm"])
+    return records.replace(
+        {**records.numbers, "n_enrolled": np.where(np.isnan(sizes), records.number("n_enrolled"), sizes)},
+        arm=arm,
+    )
 
 
 def _split(label: str) -> tuple[str, str]:

@@ -74,6 +74,10 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return "; ".join(distinct[:most]) + more
 
 
+def shortened(text: str, most: int = 100) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
 def several(value: Any) -> list[Any]:
     """A keyword that takes one value or many, as a list."""
     if value is None:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pseudoipd.reading.arm_names import control_strength
 from pseudoipd.reading.arrays import Array, blank, each, filled_down
-from pseudoipd.reading.request import Account
+from pseudoipd.reading.cells import is_missing
+from pseudoipd.reading.request import Account, shortened
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import NOTE_ROW, SUMMARY_ROW
 from pseudoipd.trials.provenance import Unused
@@ -22,13 +24,14 @@ def skip_rows(table: Table, mask: Array, reason: str, account: Account) -> Table
 
 
 def _opening(cells: Array) -> str:
-    text = ", ".join(filter(None, cells))
-    return text if len(text) <= 100 else f"{text[:97]}..."
+    return shortened(", ".join(filter(None, cells)))
 
 
 def without_remarks(table: Table, study: str | None, account: Account) -> tuple[Table, list[str]]:
     """The rows about trials, with any section headings as a column; and the text of titles and notes."""
-    account.unused += [Unused(f"{table.line_word} {n}", text[:100], "a title") for n, text in table.titles]
+    account.unused += [
+        Unused(f"{table.line_word} {n}", shortened(text), "a title") for n, text in table.titles
+    ]
     filled = table.cells != ""
     first = table.cells[np.arange(len(filled)), filled.argmax(axis=1)]
     names = table.column(study) if study else blank(len(first))
@@ -36,6 +39,9 @@ def without_remarks(table: Table, study: str | None, account: Account) -> tuple[
     is_note = each(lambda cell: bool(NOTE_ROW.match(cell)), first, bool)
     is_note[is_note] = [sum(map(is_numeric, row)) < 2 for row in table.cells[is_note]]
     is_note[0] |= _is_help(table.cells[0])
+    is_rule = each(is_missing, first, bool)
+    is_rule[is_rule] = [all(map(is_missing, row)) for row in table.cells[is_rule]]
+    is_note |= is_rule
     is_total = each(lambda cell: bool(SUMMARY_ROW.fullmatch(cell)), np.where(names != "", names, first), bool)
     is_total &= (names != "") | (filled.argmax(axis=1) == 0) | (table.cells[:, 0] == "") & (study is None)
     # A name alone on its row is a study if its arms follow, or if it looks like a citation.
@@ -53,6 +59,10 @@ def without_remarks(table: Table, study: str | None, account: Account) -> tuple[
         sections = np.where(sections == "", table.titles[-1][1], sections)
     if len(set(sections[data])) > 1 and (sections[data] != "").all():
         table = table.plus(SECTION, sections)
+    else:
+        is_heading &= (names == "") | each(
+            lambda name: len(name.split()) > 3 or name.endswith(":"), names, bool
+        )
     reasons = np.select([is_note, is_total, is_heading], ["a note", "a total, not a trial", "a heading"], "")
     for row in np.flatnonzero(reasons != ""):
         cells = table.cells[row, : filled.shape[1]]
@@ -72,6 +82,21 @@ def _is_help(row: Array) -> bool:
     if len(cells) < 2 or any(map(is_numeric, cells)) or _is_citation(cells[0]):
         return False
     return 2 * sum(len(cell.split()) > 2 or cell.startswith(("(", "[")) for cell in cells) >= len(cells)
+
+
+def with_arms_unnested(table: Table) -> Table:
+    """One column may hold each trial's name on a row of its own, and its arms under that."""
+    place = int(np.argmax((table.cells != "").any(axis=0)))
+    first = table.cells[:, place]
+    is_name = (first != "") & ((table.cells != "").sum(axis=1) == 1)
+    if not (len(first) and is_name[0]):
+        return table
+    trial = np.cumsum(is_name)
+    is_control = ~is_name & (each(control_strength, first, int) > 1)
+    if 2 * len(np.unique(trial[is_control])) <= trial[-1]:
+        return table
+    table = table.minus(table.headers[place]).plus("study", np.where(is_name, first, ""))
+    return table.plus("arm", np.where(is_name, "", first))
 
 
 def without_filled_values(table: Table, account: Account) -> Table:

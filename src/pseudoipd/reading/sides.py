@@ -7,6 +7,7 @@ from pseudoipd.reading.headers import LOCATIONS, Meaning
 from pseudoipd.reading.request import Account, ask
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 
+NUMBERED_ROLES = {"group 1": "treatment", "group 2": "control"}
 _CENTRES = {*LOCATIONS, "implied", "value", "person"}
 
 
@@ -31,6 +32,8 @@ def find_sides(measures: list[Column], has_arm_column: bool, account: Account) -
         )
         for m in measures
     ]
+    if has_control and not any(_is_centre(m) and m.meaning.arm.startswith("group") for m in measures):
+        measures = [m.changed(arm=NUMBERED_ROLES.get(m.meaning.arm, m.meaning.arm)) for m in measures]
     if not has_arm_column or has_control:
         measures = _named_sides(_repeated_sets(measures))
     sides = {m.meaning.arm for m in measures if _CENTRES & set(m.meaning.statistics) and m.values} - {""}
@@ -59,24 +62,22 @@ def _doubted(measures: list[Column]) -> list[Column]:
     for measure in measures:
         statistics[measure.meaning.arm].add(measure.meaning.statistics)
     others = statistics["treatment"] | statistics[""]
+    is_wording = any("both arms" in measure.meaning.marks for measure in measures)
     kept = []
     for measure in measures:
         meaning = measure.meaning
-        if (
-            "unsure arm" not in meaning.marks
-            or measure.fixed
-            or meaning.statistics in (statistics["control"] if meaning.arm == "treatment" else others)
-        ):
+        is_treated = meaning.arm == "treatment"
+        is_mirrored = meaning.statistics in (statistics["control"] if is_treated else others)
+        if "unsure arm" not in meaning.marks or (is_mirrored and not (is_wording and is_treated)):
             kept.append(measure)
-        elif meaning.arm == "treatment" and (
-            meaning.visit or meaning.number or measure.text.lower().endswith("i")
-        ):
+        elif measure.fixed or (is_treated and (meaning.visit or meaning.number or measure.text[-1] in "iI")):
             kept.append(measure.changed(arm=""))
     return kept
 
 
 def _numbered_visits(measures: list[Column], account: Account) -> list[Column]:
     """Where a column names the arms, the digits of "mean0" and "mean1" number visits."""
+    measures = [m.changed(number="") if m.fixed and not m.meaning.arm else m for m in measures]
     numbered = [m for m in measures if m.meaning.number and not m.meaning.arm and not m.meaning.visit]
     numbers = sorted({m.meaning.number for m in numbered if _is_centre(m)})
     if len(numbers) > 1 and numbers[0] != "0":

@@ -8,18 +8,28 @@ import numpy as np
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.errors import Problem
-from pseudoipd.reading.arrays import Array
+from pseudoipd.reading.arrays import Array, each
 from pseudoipd.reading.cells import Notation, read_column
-from pseudoipd.reading.columns import Column
+from pseudoipd.reading.columns import Column, field_words
 from pseudoipd.reading.headers import LOCATIONS, SPREADS
 from pseudoipd.reading.measures import is_location
 from pseudoipd.reading.request import Account, ask
 
 # One figure for a trial holds for each of its arms.
 _SHARED = frozenset({"r", "ci_level", "icc", "cluster_size", "r_paired"})
+_MIRRORED = {
+    "mean": "mean",
+    "median": "median",
+    "ci_low": "ci_high",
+    "ci_high": "ci_low",
+    "q1": "q3",
+    "q3": "q1",
+    "min": "max",
+    "max": "min",
+}
 _VISITLESS = _SHARED | {"clusters", "events", "nonevents"}
 # The later a mark, the less its column is trusted when another offers the same field.
-_DOUBTS = ("total", "adjusted", "split", "loose")
+_DOUBTS = ("total", "adjusted", "loose")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +53,7 @@ def fill_slots(measures: list[Column], notation: Notation, account: Account) -> 
     is_wide = any(measure.meaning.arm for measure in measures)
     has_n = any({"n", "nonevents"} & set(m.meaning.statistics) and m.meaning.arm for m in measures)
     has_means = any(is_location(measure) for measure in measures)
+    _check_reductions(measures, account)
     slots = []
     for measure in _percent_changes(_counts_by_case(measures)):
         meaning = measure.meaning
@@ -52,19 +63,57 @@ def fill_slots(measures: list[Column], notation: Notation, account: Account) -> 
             account.skip_column(measure.header, reason)
         elif _field(measure, (*meaning.statistics, "")[0], is_wide, has_means):
             slots += _slots(measure, notation, is_wide, has_means, account)
-    slots = _one_each(slots, account)
+    return _one_each(slots if _percent_is_unit(measures) else _percent_cells(slots), account)
+
+
+def _check_reductions(measures: list[Column], account: Account) -> None:
+    """A "reduction" of 3 may be a change of -3 or of 3, which matters beside other visits."""
+    reductions = [m for m in measures if "reduction" in m.meaning.marks and not m.fixed]
+    signed = [m for m in reductions if set(m.meaning.statistics or ("mean",)) & {*_MIRRORED, "ci", "iqr"}]
+    if signed and any(is_location(m) and m not in reductions for m in measures):
+        options = [{m.header: f"{field_words(m)} {word}" for m in signed} for word in ("reduction", "change")]
+        ask(
+            f"Under {signed[0].header!r}, is a fall of 3 written as 3 (a reduction) or as -3 (a change)?",
+            columns=options,
+        )
+    if signed:
+        account.notes.append(f"The outcome is {signed[0].header!r}, with its signs as they are written.")
+
+
+def check_bare_means(slots: list[Slot]) -> None:
+    """A mean without a visit is taken for follow-up, unless it is far more like a change."""
+    baselines = {slot.place[0]: slot.numbers for slot in slots if slot.field == "mean_baseline"}
+    bare = [
+        slot
+        for slot in slots
+        if slot.field == "mean_" and slot.place[0] in baselines and not slot.column.fixed
+    ]
+    for slot in bare:
+        before = baselines[slot.place[0]]
+        is_compared = (before > 0) & ~np.isnan(slot.numbers)
+        if is_compared.any() and (slot.numbers < 0.1 * before)[is_compared].mean() > 0.5:
+            columns = [
+                other.column
+                for other in slots
+                if other.field.endswith("_") and other.field != "n_" and "diff" not in other.field
+            ]
+            options = [
+                {c.header: f"{field_words(c)} {visit}" for c in columns} for visit in ("change", "followup")
+            ]
+            ask(
+                f"{slot.column.header!r} names no visit, and beside baseline it looks like a change.",
+                columns=options,
+            )
+
+
+def _describe(slots: list[Slot], account: Account) -> None:
     for header, same in _by_header(slots).items():
         side, time, outcome = same[0].place
         fields = " and ".join(dict.fromkeys(public_name(slot.field) for slot in same))
-        account.headers[header] = f"{fields}_{side}" if side in ("treatment", "control") else fields
-        extra = [
-            side * (side not in ("treatment", "control")),
-            time,
-            outcome,
-            "percent change" * same[0].is_percent,
-        ]
+        is_role = side in ("treatment", "control")
+        account.headers[header] = f"{fields}_{side}" if is_role else fields
+        extra = ["" if is_role else side, time, outcome, "percent change" if same[0].is_percent else ""]
         account.details[header] = ", ".join(filter(None, extra))
-    return slots
 
 
 def public_name(field: str) -> str:
@@ -115,6 +164,15 @@ def _why_unused(measure: Column, measures: list[Column], is_wide: bool) -> str:
         and not any("(" in v for v in measure.values)
     ):
         return "a percentage, not a count"
+    if meaning.statistics in (("min",), ("max",)) and not measure.fixed and measure.text not in NUMBER_FIELDS:
+        others = {
+            name
+            for m in measures
+            if m.meaning.statistics != meaning.statistics
+            for name in m.meaning.statistics
+        }
+        if not others & {"median", "min", "max"}:
+            return "may be the limit of the scale"
     if is_wide and meaning.arm and meaning.statistics in (("p",), ("t",)):
         sides = {m.meaning.arm for m in measures if m.meaning.statistics == meaning.statistics}
         if sides == {meaning.arm} and meaning.arm.startswith("control") and not measure.fixed:
@@ -137,11 +195,12 @@ def _field(measure: Column, statistic: str, is_wide: bool, has_means: bool) -> s
             "" if is_whole and "each" not in meaning.marks else "n_enrolled" if is_enrolled else f"n_{visit}"
         )
     is_effect = bool(meaning.effect) and not meaning.arm
-    is_own_name = measure.text in NUMBER_FIELDS or measure.fixed in NUMBER_FIELDS
-    is_between = is_difference and (
-        is_own_name or "adjusted" in meaning.marks or not has_means or visit == "followup"
+    is_between = is_difference and not has_means
+    is_about_both = (
+        (is_whole or not has_means)
+        and not meaning.arm
+        and (is_difference or statistic not in ("", "mean", "median"))
     )
-    is_about_both = is_whole and (is_difference or statistic not in ("", "mean", "median"))
     if is_effect or is_about_both or (not meaning.arm and (is_between or "versus" in meaning.marks)):
         kind = "smd" if meaning.effect == "smd" else "ancova" if "adjusted" in meaning.marks else visit
         prefix = "" if statistic in ("", "mean", "implied", "value") else f"{statistic}_"
@@ -149,7 +208,8 @@ def _field(measure: Column, statistic: str, is_wide: bool, has_means: bool) -> s
         return f"{prefix}diff_{kind}" if is_usable and kind != "baseline" else ""
     visit = "change" if is_difference or meaning.effect == "difference" else visit
     if statistic in ("t", "p"):
-        return f"{statistic}_{visit}" if visit in ("change", "") else ""
+        # A bare p on an arm's row may as well compare the arms.
+        return f"{statistic}_change" if visit == "change" or (meaning.arm and not visit) else ""
     return "" if is_whole or meaning.effect in ("smd", "estimate") else f"{statistic or 'mean'}_{visit}"
 
 
@@ -163,6 +223,11 @@ def _slots(
     ):
         statistics = ("mean", *statistics)
     numbers, faults = read_column(measure.cells, statistics, notation)
+    if "reduction" in meaning.marks and measure.fixed:
+        numbers = {
+            _MIRRORED[name] if name in _MIRRORED else name: -values if name in _MIRRORED else values
+            for name, values in numbers.items()
+        }
     numbers = numbers or {
         statistics[0].replace("ci", "ci_low") if statistics[0] == "ci" else statistics[0]: np.full(
             len(measure.cells), np.nan
@@ -196,13 +261,40 @@ def _starts_with_estimate(measure: Column) -> bool:
     )
 
 
-def _percent_changes(measures: list[Column]) -> list[Column]:
-    """Mark the columns of percentage changes. In "change in HbA1c (%)" the sign is only the unit."""
-    is_unit = any(
+def _percent_is_unit(measures: list[Column]) -> bool:
+    return any(
         "percent" in m.meaning.marks or any("%" in value for value in m.values)
         for m in measures
         if m.meaning.visit != "change" and {"mean", "median"} & set(m.meaning.statistics)
     )
+
+
+def _percent_cells(slots: list[Slot]) -> list[Slot]:
+    """Take the rows whose change is written as "-12%" out of a column of absolute changes."""
+    changes = [
+        slot
+        for slot in slots
+        if slot.field.endswith("_change") and not slot.is_percent and not slot.field.startswith("n_")
+    ]
+    centres = [slot.column for slot in changes if slot.field in ("mean_change", "median_change")]
+    signed = [
+        each(lambda cell: "%" in cell, column.cells, bool)
+        for column in centres
+        if "%" in "".join(column.cells)
+    ]
+    if not signed:
+        return slots
+    is_percent = np.any(signed, axis=0)
+    return [
+        *(slot for slot in slots if slot not in changes),
+        *(replace(slot, numbers=np.where(is_percent, np.nan, slot.numbers)) for slot in changes),
+        *(Slot(s.column, s.field, np.where(is_percent, s.numbers, np.nan), {}, True) for s in changes),
+    ]
+
+
+def _percent_changes(measures: list[Column]) -> list[Column]:
+    """Mark the columns of percentage changes. In "change in HbA1c (%)" the sign is only the unit."""
+    is_unit = _percent_is_unit(measures)
     marked = []
     for measure in measures:
         marks = measure.meaning.marks
@@ -210,8 +302,7 @@ def _percent_changes(measures: list[Column]) -> list[Column]:
             is_worded = re.search(
                 r"(%|percent\w*|pct|perc|relative)[ _.]*(change|chg|diff)", measure.text, re.I
             )
-            is_signed = "percent" in marks or any("%" in value for value in measure.values)
-            is_percent = is_worded or (is_signed and not is_unit)
+            is_percent = is_worded or ("percent" in marks and not is_unit)
             measure = measure.changed(marks=marks | {"percent"} if is_percent else marks - {"percent"})
         marked.append(measure)
     return marked
@@ -221,7 +312,7 @@ def _one_each(slots: list[Slot], account: Account) -> list[Slot]:
     rivals = defaultdict(list)
     for slot in slots:
         rivals[slot.field, slot.place, slot.is_percent].append(slot)
-    kept, losers = [], []
+    kept, losers, agreeing = [], [], []
     for same in rivals.values():
         best, *others = sorted(same, key=_rank)
         for other in others:
@@ -229,10 +320,10 @@ def _one_each(slots: list[Slot], account: Account) -> list[Slot]:
             if (
                 (best.numbers[both] == other.numbers[both]).all()
                 and not best.column.fixed
-                and _rank(other)[2] < 4
+                and "loose" not in other.column.meaning.marks
             ):
                 best = replace(best, numbers=np.where(np.isnan(best.numbers), other.numbers, best.numbers))
-                account.headers[other.column.header] = public_name(other.field)
+                agreeing.append(other)
             elif _rank(other) == _rank(best) and _is_essential(best):
                 _ask_which([slot.column.header for slot in same if _rank(slot) == _rank(best)], best)
             else:
@@ -243,14 +334,13 @@ def _one_each(slots: list[Slot], account: Account) -> list[Slot]:
             account.skip_column(
                 loser.column.header, f"{best.column.header!r} gives {public_name(best.field)}"
             )
+    _describe([*kept, *agreeing], account)
     return kept
 
 
 def _rank(slot: Slot) -> tuple[bool, bool, int, bool]:
     marks = slot.column.meaning.marks
-    doubt = max(
-        (place + 1 for place, mark in enumerate(_DOUBTS) if mark in marks and mark != "split"), default=0
-    )
+    doubt = max((place + 1 for place, mark in enumerate(_DOUBTS) if mark in marks), default=0)
     return not slot.column.fixed, slot.column.text != slot.field, doubt, "analysed" not in marks
 
 

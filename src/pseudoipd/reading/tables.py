@@ -14,7 +14,7 @@ from pseudoipd.reading.limits import HEADER_ROWS
 from pseudoipd.reading.sources import Grid
 from pseudoipd.reading.vocabulary import TIME_UNITS
 
-_NUMERIC = re.compile(r"[-+−–<>~]?\s?[.,]?\d[\d\s.,;%/±()\[\]eE+−–*-]*")
+_NUMERIC = re.compile(r"[-+−–<>~]?\s?[.,]?\d(?:[\d\s.,;%/±()\[\]eE+−–*-]|to )*")
 _LONGEST_BANNER = 6  # words
 
 
@@ -39,6 +39,11 @@ class Table:
     def take(self, rows: Array) -> "Table":
         return replace(self, cells=self.cells[rows], lines=self.lines[rows], shifted=self.shifted[rows])
 
+    def minus(self, header: str) -> "Table":
+        place = self.headers.index(header)
+        headers, texts = ([*names[:place], *names[place + 1 :]] for names in (self.headers, self.texts))
+        return replace(self, headers=headers, texts=texts, cells=np.delete(self.cells, place, axis=1))
+
     def plus(self, header: str, values: Array) -> "Table":
         cells = np.column_stack([self.cells, values])
         return replace(self, headers=[*self.headers, header], texts=[*self.texts, header], cells=cells)
@@ -51,11 +56,10 @@ def is_numeric(cell: str) -> bool:
 def find_tables(grid: Grid, named: Collection[str]) -> list[Table]:
     """The tables of a sheet, top to bottom. `named` holds the headers that the user has explained."""
     lines = np.flatnonzero((grid.cells != "").any(axis=1))
-    if len(lines) < 2:
+    if not len(lines):
         return []
     down = [_score(row, named) for row in grid.cells[lines[:HEADER_ROWS]]]
-    across = [_score(column, named) for column in grid.cells[:HEADER_ROWS, :3].T]
-    if max(down) < 3 and max(across) >= 4 and len(lines) < HEADER_ROWS:
+    if len(lines) < HEADER_ROWS and _runs_across(grid.cells[lines]):
         turned = replace(grid, cells=grid.cells.T, lengths=None)
         return [replace(table, line_word="column") for table in find_tables(turned, named)]
     widths = [
@@ -74,7 +78,17 @@ def find_tables(grid: Grid, named: Collection[str]) -> list[Table]:
     if len(tables) > 1:
         spans = [f"rows {t.lines[0]}-{t.lines[-1]}" if len(t.lines) else "" for t in tables]
         tables = [replace(t, name=f"{t.name} {span}".strip()) for t, span in zip(tables, spans, strict=True)]
-    return [table for table in tables if len(table.lines)]
+    return [table for table in tables if len(table.lines) or max(down) >= 3]
+
+
+def _runs_across(cells: Array) -> bool:
+    """Whether the headers are in a column, with a trial in each of the others."""
+
+    def statistics(line: Array) -> int:
+        meanings = [parse(cell) for cell in line[:HEADER_ROWS] if not is_numeric(cell)]
+        return len({meaning.statistics for meaning in meanings if meaning.is_known} - {()})
+
+    return max(map(statistics, cells[:, :2].T)) >= 3 and max(map(statistics, cells)) < 2
 
 
 def _score(row: Array, named: Collection[str] = ()) -> int:
@@ -176,10 +190,10 @@ def _adds(banner: str, text: str) -> bool:
     above, own = parse(banner), parse(text)
     if not own.is_numeric or own.rest:
         return bool(above.visit) and text.lower() in TIME_UNITS
-    bare = not (own.visit or own.arm or own.number)
+    bare = not (own.visit or own.arm or own.number) and own.statistics not in (("n",), ("clusters",))
     parts = ("visit", "arm", "statistics", "effect")
     new = [part for part in parts if getattr(above, part) and not getattr(own, part)]
-    return bare or bool(new and (new != ["arm"] or "unsure arm" not in above.marks))
+    return bare or bool(above.number) or bool(new and (new != ["arm"] or "unsure arm" not in above.marks))
 
 
 def _spread(row: Array, texts: list[str], edges: Array) -> list[str]:

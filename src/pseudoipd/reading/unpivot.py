@@ -1,11 +1,13 @@
 """From rows and slots to records: arms, visits and outcomes that ran across now run down."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
 
 from pseudoipd.completion.fields import VISITS
 from pseudoipd.errors import Problem
+from pseudoipd.reading.arm_names import stated_role
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, joined
 from pseudoipd.reading.cells import BOUND
 from pseudoipd.reading.columns import Column
@@ -13,14 +15,14 @@ from pseudoipd.reading.facets import PERCENT, format_columns, statistics_named, 
 from pseudoipd.reading.headers import LOCATIONS, SPREADS, in_days
 from pseudoipd.reading.labels import Pool, text
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed
-from pseudoipd.reading.sides import side_of
+from pseudoipd.reading.request import ask, listed, shortened
+from pseudoipd.reading.sides import NUMBERED_ROLES, side_of
 from pseudoipd.reading.slots import Slot
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.trials.provenance import Unused
 
-_NUMBERED = {"group 1": "treatment", "group 2": "control"}
 _LONGEST_NAME = 80
+_VERSUS = re.compile(r" (?:vs?\.?|versus) | ?/ ?(?![dk]\w{0,2}\b)", re.IGNORECASE)
 
 
 def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Pool) -> Records:
@@ -73,7 +75,7 @@ def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Poo
     )
     for slot in slots:
         pool.account.unused += [
-            Unused(f"{records.place([row])}, {slot.column.header}", slot.column.cells[row], reason)
+            Unused(f"{records.place([row])}, {slot.column.header}", shortened(slot.column.cells[row]), reason)
             for row, reason in slot.faults.items()
         ]
     records = _place_visits(records.take(np.argsort(records["row"], kind="stable")))
@@ -90,10 +92,8 @@ def _block(
         is_new = ~np.isnan(slot.numbers)
         numbers[slot.field] = np.where(is_new, slot.numbers, numbers.get(slot.field, np.nan))
         for row, reason in slot.faults.items():
-            if (reason != BOUND and "diff_" not in slot.field) or (
-                reason != BOUND and not slot.place[0] and slot.field.startswith("diff_")
-            ):
-                cell = f"{slot.column.header} is {slot.column.cells[row]!r} in {table.line_word} {table.lines[row]}"
+            if reason != BOUND and (slot.field.startswith("diff_") or "diff_" not in slot.field):
+                cell = f"{slot.column.header} is {shortened(slot.column.cells[row], 40)!r} in {table.line_word} {table.lines[row]}"
                 fault[row] = f"{fault[row]}; " * bool(fault[row]) + f"{cell} ({reason})"
     return {**labels, "fault": fault}, numbers
 
@@ -102,7 +102,7 @@ def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
     """The label, role and further names of each arm that runs across."""
     if sides == [""]:
         return {}
-    same = _NUMBERED | {role: side for side, role in _NUMBERED.items()}
+    same = NUMBERED_ROLES | {role: side for side, role in NUMBERED_ROLES.items()}
     columns: dict[str, list[Column]] = defaultdict(list)
     for column in pool.columns:
         meaning, side = column.meaning, side_of(column.meaning)
@@ -115,7 +115,7 @@ def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
             side = f"group {column.text[1]}"
         if side in sides and is_name and column.values and not all(map(is_numeric, column.values)):
             columns[side].append(column)
-    names = {}
+    names, paired = {}, _paired_names(sides, pool, size)
     for side in sides:
         usable = [c for c in columns[side] if np.median([len(v) for v in c.values]) <= _LONGEST_NAME]
         usable.sort(
@@ -126,11 +126,11 @@ def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
                 "kind" in c.meaning.marks,
             )
         )
-        name, detail = blank(size), blank(size)
+        name, detail = (blank(size) if usable else paired[side]), blank(size)
         for column in usable:
             if (column is usable[0] and not column.meaning.rest) or "multi" in column.meaning.marks:
                 name = joined(name, text(column))
-                pool.account.headers[column.header] = f"arm_{_NUMBERED.get(side, side)}"
+                pool.account.headers[column.header] = f"arm_{NUMBERED_ROLES.get(side, side)}"
             else:
                 detail = joined(detail, text(column))
         role = side.split()[0] if side.startswith(("treatment", "control")) else ""
@@ -140,6 +140,23 @@ def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
             "detail": detail,
         }
     return names
+
+
+def _paired_names(sides: list[str], pool: Pool, size: int) -> dict[str, Array]:
+    """Both arms' names from one column of cells such as "Drug vs placebo"."""
+    for column in pool.columns:
+        is_headed = column.meaning.labels == ("arm",) or column.text.lower().startswith(
+            ("comparison", "contrast")
+        )
+        pairs = [_VERSUS.split(value) for value in column.values]
+        is_ordered = all(len(pair) == 2 and stated_role(pair[0]) != "control" for pair in pairs)
+        if is_headed and pairs and is_ordered and set(sides) == {"treatment", "control"}:
+            cells = pool.claim(column, "arm")
+            return {
+                side: each(lambda cell, place=place: cell and _VERSUS.split(cell)[place], cells)
+                for place, side in enumerate(("treatment", "control"))
+            }
+    return {side: blank(size) for side in sides}
 
 
 def _days_of(time: str, pool: Pool, size: int) -> Array:
@@ -157,7 +174,7 @@ def _days_of(time: str, pool: Pool, size: int) -> Array:
 
 def _route_by_format(slots: list[Slot], pool: Pool) -> list[Slot]:
     """Sort a column such as "SD or SE" by the column that says which each row holds."""
-    formats = format_columns(pool)
+    formats = format_columns(pool.columns)
     routed = []
     for slot in slots:
         statistic, _, visit = slot.field.rpartition("_")
@@ -253,7 +270,7 @@ def _place_visits(records: Records) -> Records:
             numbers[field] = np.where(visit == "", values, np.nan)
         for name in VISITS:
             is_here = (visit == name) | ((visit == "") & (name == "followup") & (field != "n_"))
-            if is_here.any() and (field not in ("p_", "t_") or name == "change"):
+            if is_here.any():
                 own = numbers.get(field + name, np.full(len(records), np.nan))
                 numbers[field + name] = np.where(is_here & np.isnan(own), values, own)
     if "events" in numbers:

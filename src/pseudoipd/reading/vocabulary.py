@@ -66,9 +66,10 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "followup": """post, pos test, posttest, post test, after, final, fin, end, endpoint, end point,
             endline, eot, eos, exit, last, followup, follow up, follow, fu, fup, post baseline, mid,
             midpoint, interim, short term, medium term, long term, despues, nachher, apres""",
-        "change": """change, changes, changed, chg, chng, cfb, delta, gain, change from baseline,
+        "change": """change, changes, changed, chg, chng, cfb, delta, gain, increase, change from baseline,
             change from base, change score, change scores, difference from baseline, post minus pre""",
         "difference": "diff, dif, difference",
+        "reduction": "reduction, decrease, loss, fall, decline, improvement",
     },
     "arm": {
         "treatment": """treatment, treatments, treated, treat, trt, tx, tr, ttt, intervention, interventions,
@@ -111,7 +112,7 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "kind": "type, description",
         "multi": "multi",
         "versus": "vs, versus, between",
-        "filler": """of, the, at, in, for, and, or, to, from, with, by, a, is, data, raw, reported, observed,
+        "filler": """of, the, at, in, for, and, or, to, from, with, by, is, data, raw, reported, observed,
             unadjusted, bound, limit, level, absolute, abs, within, paired, width, de, del, et al""",
     },
     "unit": {

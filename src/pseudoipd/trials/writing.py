@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pseudoipd.errors import DataError
+from pseudoipd.files import replacing
 
 # A CSV file has no types, so spreadsheets run whatever starts like a formula, unless an apostrophe leads.
 # Text that already looks guarded gains another apostrophe, so that reading can always take one off.
@@ -37,13 +38,14 @@ def write_trials(frame: pd.DataFrame, path: str | PathLike[str]) -> Path:
         raise DataError(f"Cannot write {path.name}: end its name in .csv, .tsv or .xlsx.")
     # Excel needs the byte-order mark to see that the file is UTF-8.
     guarded = frame.map(guard).rename(columns=guard)
-    guarded.to_csv(path, sep=_SEPARATORS[suffix], index=False, encoding="utf-8-sig")
+    with replacing(path) as scratch:
+        guarded.to_csv(scratch, sep=_SEPARATORS[suffix], index=False, encoding="utf-8-sig")
     return path
 
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: str | PathLike[str]) -> Path:
     """Write one worksheet for each frame."""
-    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+    with replacing(path) as scratch, pd.ExcelWriter(scratch, engine="xlsxwriter") as writer:
         for name, frame in sheets.items():
             sheet = writer.book.add_worksheet(name)
             # Left to itself, xlsxwriter turns some text into formulas and links.
