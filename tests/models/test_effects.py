@@ -106,6 +106,16 @@ def test_one_stage_support():
         one_stage_support(example("iron").summaries(), Settings(interaction=True))
 
 
+def test_a_trial_with_no_n_enters_only_by_its_published_difference():
+    trials = table(trial("A", **VISITS), trial("Unsized", PUBLISHED, **VISITS, n=None))
+    assert routes(trials)["Unsized"] == "reported_ancova"
+    assert one_stage_support(trials.summaries(), Settings()).left_out == {"Unsized": "gives no sample size"}
+
+
+def test_a_change_with_only_a_followup_sd_is_usable():
+    assert routes(table(trial("A", mean_change=-2, sd_followup=8))) == {"A": "change"}
+
+
 def test_the_interaction_is_not_manufactured():
     calcium = example("calcium_weight")
     assert effects(calcium, "interaction").names == ("Chee",)

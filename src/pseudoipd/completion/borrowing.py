@@ -12,9 +12,9 @@ def lacks(cells: Cells, visit: str) -> Mask:
     baseline, followup, change = (cells.known(f"sd_{of}") for of in ("baseline", "followup", "change"))
     too_few = baseline.astype(int) + followup + change < 2
     wanted = cells.known(f"mean_{visit}")
-    if visit == "followup":
-        wanted = wanted | (baseline & cells.known("mean_change"))
-    if visit == "change":
+    if visit != "change":
+        wanted = wanted | ((baseline | followup) & cells.known("mean_change"))
+    else:
         # Beside a reported r, a change SD from elsewhere might fit no follow-up SD.
         wanted = wanted & ~followup & ~(baseline & cells.known("r"))
     return too_few & wanted & ~cells.known(f"sd_{visit}")

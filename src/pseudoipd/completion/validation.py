@@ -1,7 +1,7 @@
 """Values that no trial could have reported, and trials that cannot be used."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Literal
 
@@ -111,10 +111,10 @@ def _has_mean(table: Table, visit: str) -> Mask:
     return found
 
 
-def has_contrast(table: Table) -> Mask:
+def has_contrast(table: Table, differences: Sequence[str] = _DIFFERENCES) -> Mask:
     """The treated arms that carry a difference from control, and some measure of its precision."""
     found = np.zeros(len(table), bool)
-    for name in _DIFFERENCES:
+    for name in differences:
         if name in table.numbers or f"ci_low_{name}" in table.numbers:
             found |= table.has(name) & table.has(*(f"{how}_{name}" for how in ("se", "var", "t", "p")))
             found |= table.has(f"ci_low_{name}") & table.has(f"ci_high_{name}")
@@ -140,8 +140,8 @@ def usable_arms(table: Table, kind: Kind, set_aside: Mapping[str, str]) -> tuple
         sized, result = table.has("n", "n_baseline"), "follow-up or change result"
         baseline, followup, change = (sized & _has_mean(table, visit) for visit in VISITS)
         results = [followup | (baseline & change), change | (baseline & followup)]
-        if (by_contrast := has_contrast(table)).any():
-            results.append(by_contrast | ~table.treated)
+        contrasts = (has_contrast(table, [name]) for name in _DIFFERENCES)
+        results += [arms | ~table.treated for arms in contrasts if arms.any()]
 
     def in_both_roles(arms: Mask) -> Mask:
         return table.anywhere_in_trial(arms & table.treated) & table.anywhere_in_trial(arms & ~table.treated)

@@ -30,6 +30,7 @@ _ORDERS: dict[Effect, tuple[tuple[str, ...], str]] = {
 }
 _PAIRED = "a cross-over trial, which gives only a paired effect"
 _UNRECONCILED = "no correlation reproduces its reported change SD or SE"
+_UNSIZED = "gives no sample size"
 _BORROWED = "An SD was borrowed"
 
 
@@ -92,6 +93,7 @@ def _why_no_route(
     if effect in ("ancova", "interaction"):
         yield missing & analysed_in_pairs(summaries), _PAIRED
         yield missing & by_change(summaries), _UNRECONCILED
+    yield missing & ~_has(summaries.n[None]), _UNSIZED
     yield missing, _ORDERS[effect][1]
 
 
@@ -126,7 +128,7 @@ def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
     if settings.measure == "SMD":
         raise DataError("The one-stage model needs one scale for all trials. Pool an SMD in two stages.")
     unreconciled = by_change(summaries)
-    followup = summaries.mean_followup + summaries.sd_followup
+    followup = summaries.n + summaries.mean_followup + summaries.sd_followup
     complete = _has(followup + summaries.mean_baseline + summaries.sd_baseline + summaries.r)
     has_baseline = bool((complete | unreconciled).any())
     own: Effect = "ancova" if has_baseline else "followup"
@@ -134,7 +136,11 @@ def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
         if settings.interaction:
             raise DataError("An interaction with baseline needs baseline values, and no trial has them.")
         complete = _has(followup)
-    barred = [(unreconciled, _UNRECONCILED), (~complete, _ORDERS[own][1])]
+    barred = [
+        (unreconciled, _UNRECONCILED),
+        (~_has(summaries.n[None]), _UNSIZED),
+        (~complete, _ORDERS[own][1]),
+    ]
     borrowed = summaries.is_borrowed(*(REGRESSION_FIELDS if has_baseline else ["sd_followup"]))
     remarks = [
         (borrowed, _BORROWED),
@@ -190,11 +196,13 @@ def _names(summaries: Summaries, trials: Mask) -> list[str]:
 
 def _leave_out(summaries: Summaries, barred: list[Remark], analysis: str) -> tuple[Mask, dict[str, str]]:
     """The trials that remain, and the first reason against each of the others."""
-    used, left_out = np.ones(len(summaries.studies), bool), dict(summaries.left_out)
+    used = np.ones(len(summaries.studies), bool)
+    reasons = {}
     for trials, reason in barred:
         if trials.any():
-            left_out.update(dict.fromkeys(_names(summaries, used & trials), reason))
+            reasons.update(dict.fromkeys(np.flatnonzero(used & trials).tolist(), reason))
             used &= ~trials
+    left_out = {**summaries.left_out, **{summaries.studies[k]: reasons[k] for k in sorted(reasons)}}
     if not used.any():
         problems = [Problem(reason, study) for study, reason in left_out.items()]
         raise DataError(f"No trial can be used for {analysis}:", problems)

@@ -9,6 +9,7 @@ from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
 from pseudoipd.completion.checks.finding import Finding, controls, rounding
 from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
 from pseudoipd.completion.fields import VISIT_WORDS
+from pseudoipd.completion.medians import quantile_fields
 from pseudoipd.completion.table import Index, Mask, Table
 from pseudoipd.completion.validation import has_contrast
 
@@ -66,14 +67,16 @@ def skewed(cells: Cells, context: Table | None) -> Iterator[Finding]:
         )
         lopsided = np.abs(q3 + q1 - 2 * median) - slack > 3.5 * 1.36 * (q3 - q1) / np.sqrt(cells["n"])
         for arm in _one_per_trial(table, (near_zero | lopsided) & ~seen):
+            columns = [f"mean_{visit}", f"sd_{visit}"]
+            estimated = cells.grade(*columns)[arm] == ESTIMATED
+            if estimated or not near_zero[arm]:
+                columns = [field for field in quantile_fields(visit) if table.has(field)[arm]] or columns
             if near_zero[arm]:
-                columns: tuple[str, ...] = (f"mean_{visit}", f"sd_{visit}")
                 sign = (
-                    f"mean ({mean[arm]:.4g}) is close to zero for its SD ({sd[arm]:.4g}), so an outcome that "
-                    "cannot be negative is skewed"
+                    f"mean ({mean[arm]:.4g}{', estimated from quantiles' if estimated else ''}) is close to "
+                    f"zero for its SD ({sd[arm]:.4g}), so an outcome that cannot be negative is skewed"
                 )
             else:
-                columns = (f"q1_{visit}", f"median_{visit}", f"q3_{visit}")
                 sign = f"median ({median[arm]:.4g}) is far from the middle of its quartiles, a sign of skew"
             advice = "A small trial's interval is then approximate; see if the result holds without it."
             yield Finding(arm, columns, f"The {VISIT_WORDS[visit]} {sign}. {advice}")
