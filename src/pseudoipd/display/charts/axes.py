@@ -143,5 +143,6 @@ def _ratio_ticks(low: float, high: float) -> Iterator[Ticks]:
 
 def _uncrowded(ticks: Ticks, scale: float, upright: bool) -> bool:
     widest = max((text_width(text, "key") for _, text in ticks), default=0)
-    needed = 22 if upright else max(widest + 10, 27)
+    # A long label at the end of an axis is moved inwards, by up to half its width.
+    needed = 22 if upright else max(widest + 10, 1.5 * widest - 6, 27)
     return all((after - before) * scale >= needed for (before, _), (after, _) in pairwise(ticks))
