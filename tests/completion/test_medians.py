@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from arms import VISITS, cell, effects, table, trial
 from pytest import approx
+from scipy import stats
 
 from pseudoipd.errors import DataError
 from pseudoipd.quantiles import convert_table
@@ -45,6 +46,13 @@ def test_a_width_gives_an_sd():
 def test_a_lone_median_has_a_medians_variance():
     trials = table(trial("A", median_followup=44, sd_followup=10))
     assert effects(trials).variance.item() == approx(2 * np.pi / 2 * 100 / 40)
+
+
+def test_a_medians_interval_is_not_taken_for_a_means():
+    trials = table(trial("A", median_followup=7, ci_low_followup=6, ci_high_followup=9))
+    assert cell(trials.complete(), "A", "mean_followup") == (7, "estimated")
+    assert cell(trials.complete(), "A", "sd_followup")[1] == "estimated"
+    assert effects(trials).variance.item() == approx(2 * (1.5 / stats.t.ppf(0.975, 39)) ** 2)
 
 
 def test_the_estimated_means_own_se_is_used():

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
-from pseudoipd.completion.cells import ASSUMED, DERIVED, POOLED, Cells
+from pseudoipd.completion.cells import ASSUMED, DERIVED, ESTIMATED, POOLED, Cells
 from pseudoipd.completion.designs import marked_cluster, marked_crossover
 from pseudoipd.completion.fields import CONTRAST_FIELDS, CONTRASTS, VISITS
 from pseudoipd.completion.table import Array, Table
@@ -86,15 +86,30 @@ def _from_own_spread(visit: str) -> Iterator[Rule]:
     yield Rule(sd, (f"se_{visit}", n), lambda se, n: se * np.sqrt(n), "SE × √n")
     yield Rule(
         sd,
-        (f"ci_low_{visit}", f"ci_high_{visit}", "_level", n),
+        (*_interval(visit), "_level", n),
         lambda low, high, level, n: _se_from_interval(low, high, level, n - 1) * np.sqrt(n),
         "from the confidence interval, with t on n − 1 df",
     )
 
 
-def _midpoint(target: str, of: str) -> Rule:
-    inputs = (f"ci_low_{of}", f"ci_high_{of}")
-    return Rule(target, inputs, lambda low, high: (low + high) / 2, "midpoint of the confidence interval")
+def _interval(visit: str) -> tuple[str, str]:
+    """The limits of a mean's interval. One given beside a median, and no mean, is the median's."""
+    return f"_mean_low_{visit}", f"ci_high_{visit}"
+
+
+def _sd_from_median_interval(visit: str) -> Rule:
+    n = "_n_baseline" if visit == "baseline" else "n"
+    return Rule(
+        f"sd_{visit}",
+        (f"ci_low_{visit}", f"ci_high_{visit}", "_level", n, f"median_{visit}"),
+        lambda low, high, level, n, _: _se_from_interval(low, high, level, n - 1) * np.sqrt(2 * n / np.pi),
+        "from the median's confidence interval, assuming normal data",
+        ESTIMATED,
+    )
+
+
+def _midpoint(target: str, limits: tuple[str, str]) -> Rule:
+    return Rule(target, limits, lambda low, high: (low + high) / 2, "midpoint of the confidence interval")
 
 
 def _contrast_se(kind: str) -> Iterator[Rule]:
@@ -102,7 +117,7 @@ def _contrast_se(kind: str) -> Iterator[Rule]:
     yield Rule(se, (f"var_{diff}",), np.sqrt, "square root of the variance")
     interval = (f"ci_low_{diff}", f"ci_high_{diff}", "_level", df)
     yield Rule(se, interval, _se_from_interval, "from the confidence interval")
-    yield _midpoint(diff, diff)
+    yield _midpoint(diff, interval[:2])
     yield Rule(se, (diff, f"t_{diff}"), lambda d, t: np.abs(d / t), "difference ÷ t")
     yield Rule(se, (diff, f"p_{diff}", df), lambda d, p, df: np.abs(d) / _t_from_p(p, df), "from the exact p")
 
@@ -175,7 +190,7 @@ RULES = (
     Rule("mean_change", ("mean_followup", "mean_baseline"), np.subtract, "follow-up − baseline"),
     Rule("mean_followup", ("mean_baseline", "mean_change"), np.add, "baseline + change"),
     Rule("mean_baseline", ("mean_followup", "mean_change"), np.subtract, "follow-up − change"),
-    *(_midpoint(f"mean_{visit}", visit) for visit in VISITS),
+    *(_midpoint(f"mean_{visit}", _interval(visit)) for visit in VISITS),
     _CHANGE_SD,
     Rule(
         "sd_change",
@@ -203,7 +218,12 @@ RULES = (
 )
 
 # Used only when nothing above applies, and after any medians have been converted.
-WEAKER_RULES = (*_TWO_ROOTS, _pooled_sd("followup"), _pooled_sd("change", *_VISIT_SDS, *_OTHER_SDS))
+WEAKER_RULES = (
+    *map(_sd_from_median_interval, VISITS),
+    *_TWO_ROOTS,
+    _pooled_sd("followup"),
+    _pooled_sd("change", *_VISIT_SDS, *_OTHER_SDS),
+)
 
 
 def start(table: Table) -> Cells:
@@ -214,6 +234,10 @@ def start(table: Table) -> Cells:
         cells.fill("n", unsized, table["n_baseline"], "the baseline n, as no other is given", ASSUMED)
     cells.values["_n_baseline"] = np.where(table.has("n_baseline"), table["n_baseline"], table["n"])
     cells.values["_level"] = np.where(table.has("ci_level"), table["ci_level"], 0.95)
+    for visit in VISITS:
+        if f"ci_low_{visit}" in table.numbers:
+            of_median = table.has(f"median_{visit}") & ~table.has(f"mean_{visit}")
+            cells.values[f"_mean_low_{visit}"] = np.where(of_median, np.nan, table[f"ci_low_{visit}"])
     if not table.numbers.keys().isdisjoint(CONTRAST_FIELDS):
         _link_arms(cells)
     return cells
