@@ -29,7 +29,7 @@ def arms(names="ABCDEF", effect=-4.0, **columns):
             "sd_baseline": 8.0 + 0.3 * index,
             "mean_followup": 49.0 + 2 * index + treated * (effect + 0.9 * (index % 3 - 1)),
             "sd_followup": 8.4 + 0.2 * index + 0.3 * treated,
-            "r": 0.52 + 0.031 * index,
+            "r": 0.52 + 0.031 * (index % 9),
         }
         for index, name in enumerate(names)
         for treated, role in ((1, "treatment"), (0, "control"))

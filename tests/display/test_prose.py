@@ -17,7 +17,7 @@ from pseudoipd.trials import Trials
         (4, "lower", "higher", "which favours control."),
         (4, "higher", "higher", "which favours treatment."),
         (4, None, "higher", ")."),
-        (0.3, "higher", "higher", "but the interval includes no difference."),
+        (0.3, "higher", "higher", "but the interval is compatible with no difference."),
     ],
 )
 def test_headline_follows_the_direction_of_benefit(effect, direction, way, ending):

@@ -56,7 +56,8 @@ def test_each_value_is_marked_by_its_origin():
     frame.loc[2, "r"] = None
     frame.loc[4, ["mean_followup", "sd_followup"]] = None
     frame.loc[4, ["q1_followup", "median_followup", "q3_followup"]] = 44, 50, 57
-    found = table("data", ipd.analyse(Trials.from_frame(frame), r=0.4))
+    analysis = ipd.analyse(Trials.from_frame(frame), r=0.4)
+    found = table("data", analysis)
     titles = [f"{column.group} {column.title}".strip() for column in found.columns]
     rows = [dict(zip(titles, row, strict=True)) for row in printed(found)]
     assert rows[0]["Follow-up SD"] == f"{1.5 * 31**0.5:.2f}d"
@@ -64,6 +65,10 @@ def test_each_value_is_marked_by_its_origin():
     assert rows[2]["r"].endswith("i")
     assert rows[4]["Follow-up Mean"].endswith("e")
     assert float(rows[1]["Follow-up SD"]) == 8.4
+    assert [row[2] for row in printed(table("other_values", analysis))] == [
+        "Follow-up SE 1.5",
+        "Follow-up Q1 44; Follow-up median 50; Follow-up Q3 57",
+    ]
 
 
 def test_a_reported_value_is_never_rounded_to_another():

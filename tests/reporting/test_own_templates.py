@@ -142,6 +142,15 @@ def test_templates_are_ordinary_notebooks_without_outputs(name, tmp_path):
     assert not any(cell.get("outputs") for cell in notebook.cells)
 
 
+def test_a_template_runs_by_hand_on_its_example(tmp_path, monkeypatch):
+    monkeypatch.setattr("pseudoipd.reporting.running.EXPORTING", "SOMETHING_ELSE")
+    notebook = nbformat.read(copy_template("summary", tmp_path / "copy.ipynb"), 4)
+    with kernel(tmp_path, tmp_path) as manager:
+        execute(notebook, manager, "copy", lambda index: None)
+    shown = [output.data for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert any("Spicuzza" in data.get("image/svg+xml", "") for data in shown)
+
+
 def words(*sources):
     return new_notebook(cells=[new_code_cell(), *map(new_markdown_cell, sources)])
 

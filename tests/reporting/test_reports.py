@@ -94,7 +94,8 @@ def test_the_slider_moves_with_no_network(analysis, html, page):
 
 
 def test_the_summary_is_one_page_and_labels_print_as_typed(tmp_path):
-    analysis = ipd.analyse(review(AWKWARD, r=None), outcome_name="$pain$ *x*", exclude=[AWKWARD[0]])
+    names = [*AWKWARD, *(f"Trial {number}" for number in range(20))]
+    analysis = ipd.analyse(review(names, r=None), outcome_name="$pain$ *x*", exclude=[AWKWARD[0]])
     path = ipd.report(analysis, tmp_path / "a.pdf", template="summary", title=TITLE, paper="Letter")
     (text,) = pdf_pages(path.read_bytes())
     assert [words for words in (TITLE, "$pain$ *x*", *AWKWARD) if words not in text] == []

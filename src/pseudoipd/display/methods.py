@@ -114,7 +114,7 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
             f"{relation} the baseline SD."
         )
     if summaries.is_imputed("r").any():
-        yield f"The analysis needs each arm's correlation (r) between baseline and follow-up. {summaries.r_source}"
+        yield f"ANCOVA needs each arm's correlation (r) between baseline and follow-up. {summaries.r_source}"
 
 
 def _further(analysis: Analysis, cite: Citations) -> Iterator[str]:

@@ -90,7 +90,7 @@ def _meaning(analysis: Analysis) -> str:
     if not fit.converged:
         return ", but the fit did not converge"
     if not _excludes_zero(fit.ci):
-        return ", but the interval includes no difference"
+        return ", but the interval is compatible with no difference"
     if analysis.direction is None:
         return ""
     return f", which favours {'treatment' if (fit.estimate < 0) == (analysis.direction == 'lower') else 'control'}"
@@ -109,7 +109,8 @@ def key_numbers(analysis: Analysis) -> dict[str, str]:
         numbers[f"{level} prediction interval"] = style.interval(*fit.prediction)
         numbers["Between-trial τ²"] = style.variance(fit.tau2)
     if (i2 := i_squared(fit)) is not None:
-        numbers["I²"] = percent(i2)
+        # A model for counts has its own τ², which can be large where the trials' noisy effects show no spread.
+        numbers["I² of observed effects" if analysis.kind == "binary" else "I²"] = percent(i2)
     return {**numbers, "Analysis": fit.name}
 
 
@@ -152,6 +153,12 @@ def doubts(analysis: Analysis) -> list[str]:
     ]
 
 
+def source(analysis: Analysis) -> str:
+    """What the reader noted about the sheet, such as the studies that lack this outcome."""
+    reading = analysis.trials.reading
+    return " ".join(reading.notes) if reading else ""
+
+
 def checks(analysis: Analysis) -> str:
     """What the checks of the data found."""
     severities = analysis.checks.severity.value_counts()
@@ -179,11 +186,11 @@ def heterogeneity(analysis: Analysis) -> str | None:
         scale = " on the log scale" if style.log else f" {analysis.unit}" if analysis.unit else ""
         tau = style.se(math.sqrt(fit.tau2))
         spread = f"The true effect varied between trials with an estimated SD of {tau}{scale}."
-    reach = "excludes" if _excludes_zero(fit.prediction) else "includes"
+    reach = "is expected to go the same way" if _excludes_zero(fit.prediction) else "could go either way"
     few = " With so few trials, both are uncertain." if fit.k < 5 else ""
     return (
         f"{spread} The {coverage(fit.level)} prediction interval for the effect in a new, similar trial is "
-        f"{style.interval(*fit.prediction)}, which {reach} no difference.{few}"
+        f"{style.interval(*fit.prediction)}, so the effect there {reach}.{few}"
     )
 
 

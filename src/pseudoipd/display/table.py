@@ -19,7 +19,8 @@ TABLE_CSS = """
 .ipd-table thead th { vertical-align: bottom; font-weight: 600; border-bottom: 1px solid currentColor; }
 .ipd-table .number { text-align: right; }
 .ipd-table td.number { white-space: nowrap; }
-.ipd-table thead .group { text-align: center; border-bottom: 0; padding-bottom: 0; }
+.ipd-table thead .group { border-bottom: 0; padding-bottom: 0; }
+.ipd-table .group:not(.number) { text-align: center; }
 .ipd-table tbody tr + tr > * { border-top: 1px solid color-mix(in srgb, currentColor 12%, transparent); }
 .ipd-table .chosen { font-weight: 600; background: color-mix(in srgb, currentColor 7%, transparent); }
 .ipd-table .ipd-mark { display: inline-block; width: 0; line-height: 0; text-indent: .1em; }
@@ -111,9 +112,13 @@ class Table:
         )
         if not any(column.group for column in self.columns):
             return f"<tr>{titles}</tr>"
-        groups = "".join(
-            f'<th class="group" colspan="{len(list(members))}">{escape(group)}</th>'
+        spans = [
+            (group, len(list(members)))
             for group, members in groupby(self.columns, lambda column: column.group)
+        ]
+        groups = "".join(
+            f'<th class="{"group" if span > 1 else "group number"}" colspan="{span}">{escape(group)}</th>'
+            for group, span in spans
         )
         return f"<tr>{groups}</tr><tr>{titles}</tr>"
 

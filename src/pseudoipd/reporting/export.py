@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -98,6 +99,7 @@ def _run(
         notebook = _read(template, first_cell(_analysed(source).to_json(), title))
         cells = notebook.cells
         warm_up()
+        import_module("pseudoipd.reporting.pages")  # needed only later, but there is time to spare now
 
         def draw_earlier_cells(index: int) -> None:
             tell("Running the analysis", 0.2 + 0.7 * index / len(cells))

@@ -1,6 +1,7 @@
 """Running a notebook in a kernel of its own, on this interpreter."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +42,7 @@ def kernel(folder: Path, scratch: Path) -> Iterator[AsyncKernelManager]:
         **os.environ,
         EXPORTING: "1",
         "IPYTHONDIR": str(scratch),  # a report must not depend on one person's start-up scripts
+        "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path if entry),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
     run_sync(manager.start_kernel)(

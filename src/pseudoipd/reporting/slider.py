@@ -39,11 +39,7 @@ def slider_html(analysis: Analysis) -> str | None:
     def stop(name: str, values: dict[str, tuple[float, float, float]]) -> dict[str, Any]:
         estimate, low, high = values[analysis.primary_key]
         reach = "includes" if low <= 0 <= high else "excludes"
-        said = (
-            "the data are impossible"
-            if math.isnan(estimate)
-            else f"the headline interval {reach} no difference"
-        )
+        said = "the data are impossible" if math.isnan(estimate) else f"the headline interval {reach} zero"
         return {"name": name, "said": f"{name}: {said}.", "results": [result(*values[key]) for key in fits]}
 
     swept = {(row.r, row.analysis): (row.estimate, row.ci_low, row.ci_high) for row in curve.itertuples()}

@@ -158,7 +158,7 @@ def _cells(row: Tag) -> list[Tag]:
 
 def _alignment(cell: Tag) -> str:
     classes, style = cell.get_attribute_list("class"), str(cell.get("style", "")).replace(" ", "")
-    if "group" in classes or "text-align:center" in style:
+    if classes == ["group"] or "text-align:center" in style:
         return "center"
     from_pandas = (
         "data" in classes or "col_heading" in classes or cell.find_parent("table", class_="dataframe")

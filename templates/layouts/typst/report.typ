@@ -33,6 +33,13 @@
   body
 }
 
+// Shrinks a document by up to a fifth, if that brings it on to one page.
+#let one-page(body) = layout(space => {
+  let laid(factor) = block(width: space.width / factor, body)
+  let factor = (1, 0.95, 0.9, 0.85, 0.8).find(factor => measure(laid(factor)).height * factor <= space.height)
+  if factor in (1, none) { body } else { place(top + left, scale(factor * 100%, origin: top + left, reflow: true, laid(factor))) }
+})
+
 #let picture-block(body, sticky: false) = block(
   width: 100%, above: 0.6em, below: 0.6em, breakable: false, sticky: sticky, align(center, body),
 )
@@ -58,7 +65,7 @@
   ipd-small: body => block(text(size: 9pt, body)),
   ipd-references: body => block(text(size: 9pt, body)),
   // An origin's mark hangs in the cell's padding, so that the digits stay in line.
-  ipd-mark: body => box(width: 0pt, height: 0.85em, place(top + left, dx: 0.4pt, text(size: 0.75em, body))),
+  ipd-mark: body => box(width: 0pt, height: 0.5em, place(top + left, dx: 0.4pt, dy: -0.35em, text(size: 0.75em, body))),
   picture: picture-block,
   noted-picture: picture-block.with(sticky: true),
 )

@@ -23,6 +23,7 @@ TABLES: dict[str, Callable[[Analysis], Table | None]] = {
     "sd_ratios": sensitivity.sd_ratios,
     "leave_one_out": sensitivity.leave_one_out,
     "data": data.arms,
+    "other_values": data.other_values,
     "contrasts": data.contrasts,
     "origins": data.origins,
     "edits": data.edits,

@@ -33,6 +33,10 @@ _LEGEND = {
     "e": "e: estimated from a median or other quantiles.",
     "i": "i: imputed, or computed from an imputed value.",
 }
+_WORDS = {word.lower(): word for word in ("SD", "SE", "CI", "Q1", "Q3", "IQR", "ICC")} | {
+    "diff": "difference",
+    "var": "variance",
+}
 _MOST_NAMED = 6
 
 
@@ -70,6 +74,7 @@ def arms(analysis: Analysis) -> Table | None:
     digits = {
         field: decimals_of(arm[field][0] for arm in values.values() if field in arm) for field in fields
     }
+    digits["n"] = 0  # one trial's fractional n is no reason to give the others decimals
     frame = analysis.trials.reported.to_frame()
     roles = dict(zip(zip(frame.study, frame.arm, strict=True), frame.role, strict=True))
     rows = [
@@ -91,6 +96,24 @@ def arms(analysis: Analysis) -> Table | None:
         rows,
         notes,
     )
+
+
+def other_values(analysis: Analysis) -> Table | None:
+    shown = {*_ARM_COLUMNS, *(f"{prefix}diff_{kind}" for kind in _CONTRASTS for prefix in ("", "se_"))}
+    rows = []
+    for (study, arm), cells in _values(analysis).items():
+        reported = {field: value for field, (value, mark) in cells.items() if not mark and field not in shown}
+        if "n" in cells and reported.get("n_baseline") == cells["n"][0]:
+            del reported["n_baseline"]
+        if reported:
+            rows.append(
+                [
+                    study,
+                    arm,
+                    "; ".join(f"{field_words(field)} {value:.6g}" for field, value in reported.items()),
+                ]
+            )
+    return _words("Other values that the trials reported", ["Trial", "Arm", "Values"], rows)
 
 
 def contrasts(analysis: Analysis) -> Table | None:
@@ -116,10 +139,11 @@ def contrasts(analysis: Analysis) -> Table | None:
 
 
 def field_words(field: str) -> str:
-    """sd_followup as "follow-up SD"."""
+    """sd_followup as "Follow-up SD"."""
     statistic, _, of = field.rpartition("_")
-    names = {"mean": "mean", "sd": "SD", "diff": "difference", "se_diff": "difference's SE"}
-    return f"{_CONTRASTS[of]} {names[statistic]}" if statistic in names and of in _CONTRASTS else field
+    if statistic and of in _CONTRASTS:
+        return " ".join([_CONTRASTS[of], *(_WORDS.get(word, word) for word in statistic.split("_"))])
+    return " ".join(_WORDS.get(word, word) for word in field.split("_"))
 
 
 def origins(analysis: Analysis) -> Table | None:
@@ -203,7 +227,6 @@ def provenance(analysis: Analysis) -> Table | None:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
     rows = [
         ["Source", source.source if source else ""],
-        ["Notes on the source", " ".join(source.notes) if source else ""],
         [
             "Data fingerprint",
             f"{analysis.fingerprint} (from SHA-256 of the reported data, with any corrections)",

@@ -210,7 +210,7 @@ def heterogeneity(analysis: Analysis) -> Table | None:
         if fit.tau2_ci:
             notes.append(f"τ²'s interval is by {'Q-profile' if hasattr(fit, 'q') else 'profile likelihood'}.")
         if style.log:
-            notes.append("τ² and τ are on the log scale.")
+            notes.append("τ² and τ are on the log scale; I² and Q come from the trials' observed effects.")
     if (i2 := prose.i_squared(fit)) is not None:
         add("Share of variation not due to chance, I²", i2, None, percent)
     if fit.k > 1 and hasattr(fit, "q"):
