@@ -49,7 +49,7 @@ def serve(
         notebook = Path(folder, "pseudoipd.ipynb")
         cell = nbformat.v4.new_code_cell(f"from {__name__} import show_page\nshow_page()")
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), notebook)
-        Server.run(notebook, LOOPBACK, _free_port(port), secrets.token_hex(24), announce)
+        Server.run(notebook, LOOPBACK, free_port(port), secrets.token_hex(24), announce)
 
 
 def show_page() -> None:
@@ -64,7 +64,8 @@ def show_page() -> None:
     display(explorer._repr_mimebundle_(), raw=True)
 
 
-def _free_port(wanted: int | None) -> int:
+def free_port(wanted: int | None = None) -> int:
+    """The wanted port if it is free, or any free one if none is wanted."""
     try:
         with socket.create_server((LOOPBACK, wanted or 0)) as probe:
             return probe.getsockname()[1]

@@ -31,7 +31,7 @@ def _vega() -> bytes:
     """The chart library, from the installed wheel, as a module that leaves the page's globals alone."""
     import vl_convert
 
-    return vl_convert.javascript_bundle("export { vegaEmbed, vega };").encode()
+    return vl_convert.javascript_bundle("export { vegaEmbed };").encode()
 
 
 class Board(anywidget.AnyWidget):
@@ -68,7 +68,7 @@ class Board(anywidget.AnyWidget):
             view = View(analysis, pinned, self._width, self._dark)
             at_once = self._on_screen - self._slow if dragging else set()
             later = [key for key in self._cards if key not in at_once]
-            self._publish({key: self._make(key, view, dragging) for key in at_once}, later)
+            self._publish({key: self._make(key, view, dragging) for key in at_once}, later, resting=dragging)
             self._worker.submit(self._catch_up, view, later, dragging, self._superseded)
 
     def close(self) -> None:
@@ -93,7 +93,10 @@ class Board(anywidget.AnyWidget):
             self.send({"vega": True}, [_vega()])
 
     def _catch_up(self, view: View, keys: list[str], dragging: bool, superseded: threading.Event) -> None:
-        superseded.wait(PAUSE if dragging else 0)
+        if dragging and keys and not superseded.wait(PAUSE):
+            with self._lock:
+                if not superseded.is_set():
+                    self._publish({}, keys)  # brings up the progress bar
         while keys and not superseded.is_set():
             key = next((key for key in keys if key in self._on_screen), keys[0])
             keys = [other for other in keys if other != key]
@@ -112,8 +115,11 @@ class Board(anywidget.AnyWidget):
             (self._slow.add if time.thread_time() - started > QUICK else self._slow.discard)(key)
         return content
 
-    def _publish(self, contents: Mapping[str, Content | None], stale: list[str]) -> None:
-        self.send({"cards": {key: self._news(key, one) for key, one in contents.items()}, "stale": stale})
+    def _publish(
+        self, contents: Mapping[str, Content | None], stale: list[str], resting: bool = False
+    ) -> None:
+        news = {key: self._news(key, content) for key, content in contents.items()}
+        self.send({"cards": news, "stale": stale, "resting": resting})
 
     def _news(self, key: str, content: Content | None) -> Content | None:
         """A card's content, less the spec and rows that the browser already has."""

@@ -28,13 +28,14 @@ class Control(ui.VBox):
     def allow(self, reason: str | None, explanation: str | None = None) -> None:
         """Enable the input, or disable it for a reason."""
         self.widget.disabled = reason is not None
+        (self.add_class if reason else self.remove_class)("ipd-disabled")
         self._help.value = escape(reason or explanation or self.explanation)
 
     def offer(self, options: Sequence[tuple[str, object]], value: object) -> None:
-        """Set a selection's options and value. Setting options clears it, so that is done only if needed."""
-        if tuple(options) != self.widget.options:
+        """Set a selection's options and value. "" stands for None, which ipywidgets would show as a blank."""
+        if tuple(options) != self.widget.options:  # setting them clears the selection
             self.widget.options = tuple(options)
-        self.widget.value = value
+        self.widget.value = "" if value is None else value
 
 
 class SettingControl(Control):
@@ -60,11 +61,14 @@ class Choice(SettingControl):
     def __init__(self, name: str) -> None:
         super().__init__(name, ui.Dropdown)
 
+    def read(self) -> object:
+        return self.widget.value or None
+
     def show(self, session: Session) -> None:
         value = getattr(session.settings, self.name)
-        options: list[tuple[str, object]] = [(_UNSET, None)] if self.field.default is None else []
+        options: list[tuple[str, object]] = [(_UNSET, "")] if self.field.default is None else []
         options += [(label(self.name, one), one) for one in _offered(self.name, session)]
-        if value not in [one for _, one in options]:
+        if value is not None and value not in [one for _, one in options]:
             options.append((_SET_ELSEWHERE if isinstance(value, dict) else value, value))
         self.offer(options, value)
 

@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as ui
 import numpy as np
 
+from pseudoipd.completion.summaries import Summaries
 from pseudoipd.explorer.actions import Actions
 from pseudoipd.explorer.controls import Control, control_for, place, slider_value
 from pseudoipd.explorer.session import Session
@@ -35,6 +36,14 @@ def _resting_place(session: Session, where: tuple[Any, ...] = ()) -> float:
     r, free = summaries.r[0][where], summaries.r_free[where]
     known = r[np.isfinite(r) & (free if free.any() else True)]
     return float(np.clip(np.median(known).round(2), -0.99, 0.99)) if known.size else 0.5
+
+
+def _reach(summaries: Summaries, *, is_set: bool) -> str:
+    free = int(summaries.r_free.sum())
+    if not free:
+        return "Baseline to follow-up. No arm lacks one, so moving this overrides them."
+    arms = f"Baseline to follow-up, in {free} of {summaries.r_free.size} arms."
+    return f"{arms} {'Set by you.' if is_set else 'Filled in for you until you move this.'}"
 
 
 class Correlation(ui.VBox):
@@ -70,13 +79,7 @@ class Correlation(ui.VBox):
             if slider is self.main or not linked:
                 place(slider.widget, _resting_place(session, arms) if value is None else value)
 
-        explanation = None
-        if summaries is not None:
-            free = int(summaries.r_free.sum())
-            reach = f"sets {free} of {summaries.r_free.size} arms" if free else "every arm has its own"
-            state = "Not set. " if r is None and free else ""
-            explanation = f"{state}Baseline to follow-up; {reach}{'' if free else ', until you move this'}."
-        self.main.allow(reason, explanation)
+        self.main.allow(reason, summaries and _reach(summaries, is_set=r is not None))
         for control in (self.control, self.linked, self.override):
             control.allow(reason)
         self.override.show(session)
@@ -123,10 +126,12 @@ class OneTrial(ui.VBox):
         studies = list(session.trials.studies) if session.trials else []
         study = self.trial.widget.value if self.trial.widget.value in studies else next(iter(studies), None)
         marked = {*settings.r_by_study, *settings.routes}
-        self.trial.offer([(f"{name} *" if name in marked else name, name) for name in studies], study)
+        self.trial.offer(
+            [(f"{name} *" if name in marked else name, name) for name in studies] or [("", "")], study
+        )
         self.trial.allow(reasons.get("routes"))
         routes = [(words, route) for route, words in LABELS["routes"].items()]
-        self.route.offer([("Best available", None), *routes], settings.routes.get(study or ""))
+        self.route.offer([("Best available", ""), *routes], settings.routes.get(study or ""))
         self.route.allow(reasons.get("routes"))
 
         own, reason, arms = settings.r_by_study.get(study or ""), reasons.get("r_by_study"), ()
@@ -144,5 +149,5 @@ class OneTrial(ui.VBox):
     def _set(self, session: Session, setting: str, value: object) -> Session:
         by_trial = {**getattr(session.settings, setting), self.trial.widget.value: value}
         return session.with_settings(
-            **{setting: {key: one for key, one in by_trial.items() if one is not None}}
+            **{setting: {key: one for key, one in by_trial.items() if one not in (None, "")}}
         )

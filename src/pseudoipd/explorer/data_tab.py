@@ -25,9 +25,7 @@ class DataTab(ui.VBox):
     def __init__(self, actions: Actions, board: Board, undo: Callable[[], None]) -> None:
         self._actions = actions
         self.upload = Upload(self._open, MAX_BYTES)
-        self.examples = ui.Dropdown(
-            options=[("Open an example…", None), *((name, name) for name in EXAMPLES)]
-        )
+        self.examples = ui.Dropdown(options=[("Open an example…", ""), *((name, name) for name in EXAMPLES)])
         self.examples.tooltip = "Open an example"
         self.undo = ui.Button(description="Undo", tooltip="Go back to before the last change to the data")
         self.pasted = ui.Textarea(
@@ -64,7 +62,7 @@ class DataTab(ui.VBox):
     def _open_example(self, _: object) -> None:
         if name := self.examples.value:
             self._actions.take(lambda session: session.with_example(name))
-            self.examples.value = None
+            self.examples.value = ""
 
     def _with_pasted(self, session: Session) -> Session:
         if not self.pasted.value.strip():

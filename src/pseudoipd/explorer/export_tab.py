@@ -62,7 +62,8 @@ class ExportTab(ui.VBox):
         self._downloads = downloads
         self._session = Session()
         self._buttons: list[ui.Button] = []
-        self.template = ui.Dropdown(description="Contents", options=list(TEMPLATES), value="full")
+        templates = [(name.capitalize(), name) for name in TEMPLATES]
+        self.template = ui.Dropdown(description="Contents", options=templates, value="full")
         formats = {"PDF": "pdf", "HTML": "html", "Notebook": "ipynb"}
         self.format = ui.Dropdown(description="Format", options=list(formats.items()))
         self.paper = ui.Dropdown(description="Paper", options=["A4", "Letter"])
@@ -75,7 +76,8 @@ class ExportTab(ui.VBox):
         blank = ui.Button(description="Blank data sheet")
         blank.on_click(lambda _: downloads.start("trials.xlsx", write_template))
 
-        report_options = [self.template, self.format, self.paper, self.title]
+        make = self._button("Make the report", self._report, "primary")
+        reports = [self.template, self.format, self.paper, self.title, make]
         images = [self._image_button(kind) for kind in ("svg", "png", "pdf")]
         tables = [
             self._file_button("Tables (Excel)", "tables.xlsx", report),
@@ -85,7 +87,7 @@ class ExportTab(ui.VBox):
         people = [self.seed, self._file_button("Pseudo IPD (CSV)", "pseudo_ipd.csv", self._write_people)]
         saved = [self._file_button("Saved analysis", "analysis.json", Analysis.save)]
         sections = {
-            "Report": ("The findings, figures and methods text.", [*report_options, self._button("Make the report", self._report, "primary")]),
+            "Report": ("A one-page summary, the full analysis, or an appendix on sensitivity.", reports),
             "Figures": ("SVG and PDF stay sharp at any size.", [self.figure, *images]),
             "Tables": ("Every table unrounded, the data with gaps filled, or a sheet to start from.", tables),
             "People": ("One row per person, matching every mean, SD and correlation.", people),

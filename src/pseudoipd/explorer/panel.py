@@ -48,7 +48,7 @@ class Explorer(ui.Box):
         self.notice = ui.HTML().add_class("ipd-notice")
         self.comparison = ui.HTML().add_class("ipd-comparison")
         self.pin = ui.Button(description="Pin", tooltip="Keep this result, to compare others with it")
-        bodies = [self.data, *(ui.Box([self.boards[tab]]) for tab in TABS[1:-1]), self.export]
+        bodies = [self.data, *(ui.VBox([self.boards[tab]]) for tab in TABS[1:-1]), self.export]
         self.tabs = ui.Tab(bodies, titles=TABS, selected_index=0 if session.analysis is None else 1)
 
         buttons = ui.VBox([self.export.quick_report, self.pin]).add_class("ipd-buttons")

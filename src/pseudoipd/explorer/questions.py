@@ -105,7 +105,7 @@ def _questions(session: Session) -> Iterator[tuple[str, Question]]:
 def _reading_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
     asked = sheet.survey.error.choices if sheet.survey.error else {}
     given = {name: value for name, value in sheet.options.items() if name not in _MERGED}
-    for name, offered in ({name: () for name in given} | dict(sheet.survey.choices) | asked).items():
+    for name, offered in (dict.fromkeys(given, ()) | dict(sheet.survey.choices) | asked).items():
         picked = _as_list(given.get(name))
         options = [*offered, *(one for one in picked if one not in offered)]
         if len(options) < 2 and not (picked or name in asked):

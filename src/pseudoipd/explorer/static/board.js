@@ -2,6 +2,9 @@
 
 const NARROWEST = 600; // below this, charts are scaled down and not laid out again
 const WIDEST = 1000;
+const GRACE = 200; // milliseconds for which a card may lag before it fades
+
+const compiled = new Map(); // charts share their specs
 
 // The chart library is loaded once for the page, from whichever kernel answers first.
 const library = (window.pseudoipdVega ??= (() => {
@@ -17,6 +20,17 @@ function loadLibrary(source) {
 }
 
 const isDark = () => document.body.dataset.jpThemeLight === "false";
+
+// Changing rows in place keeps their SVG elements, which is several times quicker than making new ones.
+function changes(changeset, old, rows) {
+  const differ = (a, b) => a !== b && (typeof a !== "object" || JSON.stringify(a) !== JSON.stringify(b));
+  old.slice(0, rows.length).forEach((tuple, at) => {
+    for (const field of Object.keys({ ...tuple, ...rows[at] })) {
+      if (differ(tuple[field], rows[at][field])) changeset.modify(tuple, field, rows[at][field]);
+    }
+  });
+  return changeset.remove(old.slice(rows.length)).insert(rows.slice(old.length));
+}
 
 class Chart {
   constructor(element) {
@@ -38,23 +52,23 @@ class Chart {
       while (this.spec || Object.keys(this.rows).length) {
         const { spec, rows } = this;
         [this.spec, this.rows] = [null, {}];
-        await (spec ? this.embed(vegaEmbed, spec, rows) : this.refill(rows));
+        if (spec) await this.embed(vegaEmbed, spec);
+        const { view } = this.embedded;
+        for (const name in rows) view.change(name, changes(view.changeset(), view.data(name), rows[name]));
+        await view.resize().runAsync();
       }
     } finally {
       this.drawing = null;
     }
   }
 
-  async embed(vegaEmbed, spec, datasets) {
+  async embed(vegaEmbed, spec) {
+    const key = JSON.stringify(spec);
     this.embedded?.finalize();
-    const options = { actions: false, renderer: "svg", tooltip: { theme: isDark() ? "dark" : "light" } };
-    this.embedded = await vegaEmbed(this.element, { ...spec, datasets }, options);
-  }
-
-  async refill(datasets) {
-    const { view } = this.embedded;
-    for (const [name, rows] of Object.entries(datasets)) view.data(name, rows);
-    await view.resize().runAsync();
+    const tooltip = { theme: isDark() ? "dark" : "light" };
+    const options = { actions: false, renderer: "svg", tooltip };
+    this.embedded = await vegaEmbed(this.element, compiled.get(key) ?? spec, options);
+    compiled.set(key, this.embedded.vgSpec);
   }
 }
 
@@ -73,6 +87,7 @@ class Card {
   expire() {
     this.turn += 1;
     this.element.setAttribute("aria-busy", "true");
+    this.fading ??= setTimeout(() => this.element.classList.add("ipd-stale"), GRACE);
   }
 
   async show(content) {
@@ -80,12 +95,15 @@ class Card {
     const turn = this.turn;
     this.element.hidden = !content;
     if (content) await this.fill(content).catch((error) => this.fill({ ...content, rows: null, error }));
-    if (turn === this.turn) this.element.removeAttribute("aria-busy");
+    if (turn !== this.turn) return;
+    this.fading = clearTimeout(this.fading);
+    this.element.removeAttribute("aria-busy");
+    this.element.classList.remove("ipd-stale");
   }
 
   async fill({ title = "", html = "", caption = "", error, spec, rows }) {
-    this.title.textContent = title;
-    this.caption.textContent = error ?? caption;
+    if (title !== this.title.textContent) this.title.textContent = title;
+    if ((error ?? caption) !== this.caption.textContent) this.caption.textContent = error ?? caption;
     this.caption.className = error ? "ipd-error" : "ipd-caption";
     if (html !== this.html) this.body.innerHTML = this.html = html; // escaped in Python
     this.figure.hidden = !rows;
@@ -110,6 +128,7 @@ function render({ model, el }) {
     // A closed tab hears of no changes, so what it holds may be out of date when it opens.
     if (!shape.width) cards.forEach((card) => card.expire());
     el.setAttribute("aria-busy", "true");
+    progress.hidden = false;
     if (blank && !library.loaded) model.send({ needs_vega: true });
     model.send({ ...shape, blank });
     [reported, blank] = [shape, false];
@@ -135,6 +154,7 @@ function render({ model, el }) {
     for (const key of message.stale) cards.get(key).expire();
     if (!reported.width) cards.forEach((card) => card.expire());
     progress.value = cards.size - message.stale.length;
+    progress.hidden = message.resting || !message.stale.length;
     el.setAttribute("aria-busy", message.stale.length > 0);
   });
 

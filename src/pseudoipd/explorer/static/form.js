@@ -39,11 +39,15 @@ function ticks(item, options, answer) {
 function render({ model, el }) {
   el.classList.add("ipd-form");
   let unanswered = 0;
+  const setBusy = (busy) => {
+    el.ariaBusy = busy;
+    el.closest(".ipd-explorer")?.classList.toggle("ipd-editing", busy);
+  };
 
   function question(item, menus) {
     const answer = (picked) => {
       unanswered += 1;
-      el.setAttribute("aria-busy", "true");
+      setBusy(true);
       model.send({ key: item.key, picked });
     };
     const input = (item.several ? ticks : menu)(item, menus[item.menu], answer);
@@ -62,7 +66,7 @@ function render({ model, el }) {
       return group ? make("details", { open: opened.includes(group) }, make("summary", {}, group), body) : body;
     });
     el.replaceChildren(...groups);
-    el.removeAttribute("aria-busy");
+    setBusy(false);
     if (focused) el.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
   }
 

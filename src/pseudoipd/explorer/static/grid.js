@@ -12,18 +12,22 @@ function add(parent, tag, properties = {}) {
 function render({ model, el }) {
   el.classList.add("ipd-grid");
   let unanswered = 0;
+  const setBusy = (busy) => {
+    el.ariaBusy = busy;
+    el.closest(".ipd-explorer")?.classList.toggle("ipd-editing", busy);
+  };
   const send = (message) => {
     unanswered += 1;
-    el.setAttribute("aria-busy", "true");
+    setBusy(true);
     model.send(message);
   };
 
-  function drawCell(row, place, { text, origin, how, doubts }) {
+  function drawCell(row, place, { text, origin, how, doubts }, width) {
     const cell = add(row, "td", { title: [how && `${origin}: ${how}`, ...doubts].filter(Boolean).join("\n") });
     cell.dataset.origin = origin;
     cell.classList.toggle("ipd-doubt", doubts.length > 0);
     const input = add(cell, "input", { defaultValue: text, autocomplete: "off", spellcheck: false });
-    input.style.width = `${Math.min(Math.max(text.length, 4), 24) + 1.5}ch`;
+    input.style.width = `${width + 1}ch`;
     input.setAttribute("aria-label", Object.values(place).join(", "));
     input.setAttribute("aria-description", `${origin}. ${cell.title}`);
     input.onchange = () => {
@@ -34,7 +38,7 @@ function render({ model, el }) {
     add(cell, "sup", { textContent: (MARKS[origin] ?? "") + (doubts.length ? "⚠" : "") });
   }
 
-  function drawTrial(table, { study, included, set_aside, checks, arms }, columns) {
+  function drawTrial(table, { study, included, set_aside, checks, arms }, columns, widths) {
     const body = add(table, "tbody", { className: included && !set_aside ? "" : "ipd-unused" });
     arms.forEach(({ arm, role, cells }, index) => {
       const row = add(body, "tr");
@@ -46,7 +50,7 @@ function render({ model, el }) {
         add(label, "span", { textContent: study });
       }
       add(row, "th", { scope: "row", textContent: arm === role ? arm : `${arm} (${role})` });
-      cells.forEach((cell, at) => drawCell(row, { study, arm, column: columns[at] }, cell));
+      cells.forEach((cell, at) => drawCell(row, { study, arm, column: columns[at] }, cell, widths[at]));
     });
     const remarks = checks.map(([severity, message]) => `${severity === "note" ? "Note:" : "⚠"} ${message}`);
     if (set_aside && !remarks.some((remark) => remark.includes(set_aside))) remarks.unshift(`⚠ ${set_aside}`);
@@ -78,7 +82,7 @@ function render({ model, el }) {
     const scrolled = el.querySelector(".ipd-scroll")?.scrollLeft;
     if (active) active.onchange = null; // removing a half-typed cell must not submit it
     el.replaceChildren();
-    el.removeAttribute("aria-busy");
+    setBusy(false);
     if (!content.trials) return;
 
     drawTools(content);
@@ -86,9 +90,11 @@ function render({ model, el }) {
     const table = add(scroller, "table");
     const head = add(add(table, "thead"), "tr");
     for (const name of ["Include trial", "Arm", ...content.columns]) {
-      add(head, "th", { scope: "col", textContent: name.replaceAll("_", " ") });
+      add(head, "th", { scope: "col", textContent: name.replaceAll("_", " ").replace(/^(sd|se|ci|iqr|icc)\b/, (word) => word.toUpperCase()) });
     }
-    for (const trial of content.trials) drawTrial(table, trial, content.columns);
+    const arms = content.trials.flatMap((trial) => trial.arms);
+    const widths = content.columns.map((_, at) => Math.min(Math.max(4, ...arms.map((arm) => arm.cells[at].text.length)), 24));
+    for (const trial of content.trials) drawTrial(table, trial, content.columns, widths);
     add(el, "p", { className: "ipd-caption", textContent: LEGEND });
     scroller.scrollLeft = scrolled;
     if (active) refocus(active);

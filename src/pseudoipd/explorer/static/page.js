@@ -1,5 +1,7 @@
 // Chores for the whole panel. See bridge.py.
 
+const GRACE = 250; // milliseconds for which the results may lag before they fade
+
 function save(name, content) {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([content]));
@@ -37,12 +39,21 @@ async function dimWhileUnanswered(model, panel, listen) {
   const controls = await Promise.all(
     model.get("watched").map(async ([id, name]) => [await model.widget_manager.get_model(id), name]),
   );
+  let fading;
   const compare = () => {
     const now = controls.map(([control, name]) => control.get(name));
-    panel.toggleAttribute("data-waiting", JSON.stringify(now) !== JSON.stringify(model.get("answered")));
+    const waiting = JSON.stringify(now) !== JSON.stringify(model.get("answered"));
+    panel.toggleAttribute("data-waiting", waiting);
+    if (waiting) return (fading ??= setTimeout(() => panel.classList.add("ipd-lagging"), GRACE));
+    fading = clearTimeout(fading);
+    panel.classList.remove("ipd-lagging");
   };
   for (const [control, name] of controls) listen(control, `change:${name}`, compare);
-  listen(model, "change:answered", compare);
+  // During a drag the answer is always a move behind. That is not lag, so each answer restarts the clock.
+  listen(model, "change:answered", () => {
+    fading = clearTimeout(fading);
+    compare();
+  });
   compare();
 }
 
@@ -62,6 +73,8 @@ export default {
     whenAttached(el, (panel) => {
       // Otherwise JupyterLab takes the arrow keys, and letters such as D, for its own commands.
       panel.dataset.lmSuppressShortcuts = "true";
+      // The next output is the summary for a saved notebook.
+      panel.closest(".jp-OutputArea-child")?.classList.add("ipd-live");
       nameControls(panel);
       dimWhileUnanswered(model, panel, listen);
       if (!panel.classList.contains("ipd-whole-page")) return;

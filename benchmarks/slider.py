@@ -1,0 +1,81 @@
+"""Time from a slider's move to the painted result, in Chromium.
+
+Each move is a key press that takes the slider to a value not seen before. The clock stops after the first
+frame in which the headline and every card on screen answer that value.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from harness import generated, show
+from playwright.sync_api import Page, sync_playwright
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from explorer.rig import Panel, stand_alone
+
+MOVES = 30
+TARGETS = {10: 100, 100: 200}  # trials: milliseconds
+
+TIME_ONE_MOVE = """async panel => {
+    const frame = () => new Promise(done => requestAnimationFrame(done));
+    const afterPaint = () => new Promise(done => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = done;
+        port2.postMessage(null);
+    });
+    const opening = panel.querySelector(".widget-tab-contents").getBoundingClientRect();
+    const shown = [...panel.querySelectorAll(".ipd-card")].filter(card => {
+        const box = card.getBoundingClientRect();
+        return box.height && box.top < opening.bottom && box.bottom > opening.top + 1;
+    });
+    const headline = panel.querySelector(".ipd-headline");
+    const before = headline.textContent;
+    await new Promise(done => setTimeout(done, 50 + Math.random() * 17));
+
+    const started = performance.now();
+    const key = { key: "ArrowRight", bubbles: true };
+    panel.querySelector(".ipd-set-r .noUi-handle").dispatchEvent(new KeyboardEvent("keydown", key));
+    const answered = () => headline.textContent !== before && !panel.hasAttribute("data-waiting");
+    do await frame(); while (!answered() || shown.some(card => card.ariaBusy));
+    await afterPaint();
+    return [performance.now() - started, shown.map(card => card.dataset.card.split(":")[1])];
+}"""
+
+
+def time_moves(page: Page, panel: Panel, card: str) -> dict[str, object]:
+    panel.card(card).evaluate("card => card.scrollIntoView()")
+    panel.type_value("r", round(np.random.default_rng().uniform(0.1, 0.6), 2))
+    moves = [page.evaluate(TIME_ONE_MOVE, panel.root.element_handle()) for _ in range(MOVES)]
+    assert panel.root.locator(".ipd-error").count() == 0
+    times = [taken for taken, _ in moves]
+    return {
+        "on screen": ", ".join(moves[0][1]),
+        "median ms": np.median(times),
+        "90% ms": np.quantile(times, 0.9),
+    }
+
+
+def main() -> None:
+    rows = []
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        for trials, target in TARGETS.items():
+            path = Path(folder, "trials.csv")
+            generated(trials, seed=int(np.random.default_rng().integers(2**31))).to_csv(path, index=False)
+            with (
+                stand_alone(str(path)) as address,
+                browser.new_page(viewport={"width": 1280, "height": 900}) as page,
+            ):
+                page.set_default_timeout(120_000)
+                page.goto(address)
+                panel = Panel(page).settle()
+                for card in ("chart:estimators", "chart:measures", "chart:forest"):
+                    rows.append({"trials": trials, **time_moves(page, panel, card), "target ms": target})
+    show(rows)
+
+
+if __name__ == "__main__":
+    main()

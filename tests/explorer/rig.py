@@ -1,0 +1,145 @@
+"""Starts the real servers, and drives the panel in a browser as a user would."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+
+from pseudoipd.explorer.app import free_port
+
+PATIENCE = 120  # seconds; the machine may be busy
+
+SETTLED = """panel => {
+    const visible = [...panel.querySelectorAll("[aria-busy=true], .ipd-stale")].filter(one => one.checkVisibility());
+    const boards = [...panel.querySelectorAll(".ipd-board")].filter(one => one.checkVisibility());
+    return !visible.length && !panel.hasAttribute("data-waiting") && boards.every(one => one.ariaBusy === "false")
+        && panel.querySelector(".ipd-headline[role]") !== null;
+}"""
+
+
+def eventually(condition):
+    """The condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return found
+
+
+@contextmanager
+def server(*arguments, **environment):
+    """Run a Python module, and give the address that it prints."""
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        command = [sys.executable, "-m", *arguments]
+        process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **environment})
+
+        def address():
+            printed = Path(log.name).read_text()
+            assert process.poll() is None, printed
+            return re.search(r"(http://127\.0\.0\.1:[1-9]\S+token=\w+)\s", printed)
+
+        try:
+            yield eventually(address)[1]
+        finally:
+            process.terminate()
+            process.wait(PATIENCE)
+
+
+def stand_alone(*arguments):
+    return server("pseudoipd", "explore", *arguments, "--no-browser")
+
+
+@contextmanager
+def jupyter_lab(page, folder, theme="JupyterLab Light"):
+    settings = folder / "settings" / "@jupyterlab" / "apputils-extension"
+    settings.mkdir(parents=True)
+    (settings / "themes.jupyterlab-settings").write_text(json.dumps({"theme": theme}))
+    (settings / "notification.jupyterlab-settings").write_text(json.dumps({"fetchNews": "false"}))
+    options = [
+        "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={free_port()}", f"--notebook-dir={folder}",
+        "--expose-app-in-browser", "--LabApp.extension_manager=readonly", "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]  # fmt: skip
+    homes = {
+        "JUPYTERLAB_SETTINGS_DIR": "settings", "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+        "JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data",
+    }  # fmt: skip
+
+    with server(
+        "jupyterlab", *options, **{name: str(folder / home) for name, home in homes.items()}
+    ) as address:
+
+        def run(*cells):
+            notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+            notebook.metadata.kernelspec = {
+                "name": "python3",
+                "display_name": "Python 3",
+                "language": "python",
+            }
+            nbformat.write(notebook, folder / "review.ipynb")
+            page.goto(address.replace("/lab?", "/lab/tree/review.ipynb?"))
+            page.wait_for_function(
+                "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+            )
+            page.evaluate("jupyterapp.shell.collapseLeft()")
+            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+            return folder / "review.ipynb"
+
+        yield run
+
+
+class Panel:
+    """One explorer on a page."""
+
+    def __init__(self, page, index=0):
+        self.page = page
+        self.root = page.locator(".ipd-explorer").nth(index)
+        self.headline = self.root.locator(".ipd-headline")
+
+    def settle(self):
+        """Wait until nothing that is shown is out of date."""
+        self.root.scroll_into_view_if_needed()
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.page.wait_for_function(SETTLED, arg=self.root.element_handle())
+        return self
+
+    def says(self, words):
+        self.headline.get_by_text(words).first.wait_for()
+        return self.settle()
+
+    def open(self, tab):
+        self.root.get_by_role("tab", name=tab).click()
+        return self.settle()
+
+    def card(self, key):
+        return self.root.locator(f'[data-card="{key}"]:visible')
+
+    def unfold(self, title):
+        self.root.get_by_role("button", name=title).click()
+
+    def control(self, name):
+        return self.root.locator(f".ipd-set-{name}")
+
+    def type_value(self, name, value):
+        """Type into a slider's readout."""
+        readout = self.control(name).locator(".widget-readout")
+        readout.fill(str(value))
+        readout.press("Enter")
+        return self.settle()
+
+    def upload(self, path):
+        self.root.locator("input[type=file]").set_input_files(path)
+        self.root.locator(".ipd-data").get_by_text(Path(path).name, exact=True).wait_for()
+        return self.settle()
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            self.root.get_by_role("button", name=button, exact=True).click()
+        return Path(started.value.path())
