@@ -236,6 +236,12 @@ class TestControls:
     def test_a_misspelt_label(self, keywords):
         assert any(name in str(question(self.SHEET, **keywords)) for name in ("Sham", "Mid", "Z"))
 
+    def test_a_flag_headed_group_is_not_the_role(self):
+        sheet = (
+            "Study,Treatment,group,n,Mean,SD\nA,Group CBT,1,9,5,2\nA,Solo CBT,0,9,6,2\nA,Wait list,0,9,7,2"
+        )
+        assert table(read(sheet), "role") == [["treatment"], ["treatment"], ["control"]]
+
     def test_a_role_that_contradicts_its_label(self):
         sheet = "Study,Outcome,Group,kind,n,Mean,SD\nA,x,Gym,training,9,5,2\nA,x,Control Group,control,9,6,2\nA,y,Gym,training,9,5,2\nA,y,Control Group,training,9,6,2"
         trials = read(sheet, outcome="y")

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_INVISIBLE = str.maketrans("", "", "\u200b\ufeff")
 
 
 def text_of(value: object) -> str:
     """A cell as the user would type it."""
     if isinstance(value, str):
-        return " ".join(value.replace("\u200b", "").replace("\ufeff", "").split())
+        return " ".join((value if value.isascii() else value.translate(_INVISIBLE)).split())
     if isinstance(value, float | np.floating):
         return "" if value != value else str(value).removesuffix(".0")
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
@@ -26,13 +27,13 @@ def key_of(value: object) -> str:
 
 def each(function: Callable[[Any], Any], values: Array, dtype: Any = object) -> Array:
     """`function` of every value."""
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    codes, distinct = pd.factorize(values, use_na_sentinel=values.dtype == object)
     return np.fromiter(map(function, distinct), dtype, len(distinct))[codes]
 
 
 def distinct(values: Array) -> list[Any]:
     """The values that are not blank, in order of appearance."""
-    return [value for value in pd.unique(values) if value != ""]
+    return [value for value in dict.fromkeys(values.tolist()) if value != ""]
 
 
 def blank(size: int, text: str = "") -> Array:
@@ -41,6 +42,8 @@ def blank(size: int, text: str = "") -> Array:
 
 def joined(first: Array, second: Array, between: str = " ") -> Array:
     """Two columns of text as one."""
+    if not any(second):
+        return first
     return np.where((first != "") & (second != ""), first + between + second, first + second)
 
 
@@ -48,8 +51,9 @@ def groups(*columns: Array) -> Array:
     """A code for each distinct combination, counted from 0 in order of appearance."""
     codes = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
-        own, values = pd.factorize(column, use_na_sentinel=False)
-        codes = pd.factorize(codes * len(values) + own)[0]
+        if len(column) and (column[0] != column[-1] or (column != column[0]).any()):
+            own, values = pd.factorize(column)
+            codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0]
     return codes
 
 

@@ -20,6 +20,7 @@ _PAIR = rf"{_NUMBER} ?(?:to|-|[,;~:]|/) ?{_NUMBER}"
 _NAME = r"(?:((?:\d\d ?% ?)?[A-Za-z.]{2,5}) ?[=:]? ?)?"
 _ONE = re.compile(rf"(?:[nNrpP] ?= ?|[=~≈] ?)?{_NUMBER}")
 _TWO = re.compile(rf"{_NUMBER} ?(?:(?:±|\+/?-|[;/]|, ) ?|[(\[] ?(?:± ?)?){_NAME}{_NUMBER} ?[)\]]?")
+_PLAIN_PAIR = re.compile(r"(-?\d+(?:\.\d+)?) ?[(±] ?(\d+(?:\.\d+)?)\)?")  # the quick way for most cells
 _THREE = re.compile(rf"{_NUMBER},? ?[(\[] ?{_NAME}{_PAIR} ?[)\]]")
 _ENDS = re.compile(rf"[(\[]? ?{_PAIR} ?[)\]]?")
 _BRACKETED = re.compile(rf"(?:± ?|\+/?- ?|[(\[] ?){_NUMBER} ?[)\]]?")
@@ -29,6 +30,7 @@ _BOUND = re.compile(r"[pP]? ?[<>≤≥]=? ?[\d.,]+|n\.?s\.?|not significant|sig\
 _PAIRS = {"ci": ("ci_low", "ci_high"), "iqr": ("q1", "q3"), "range": ("min", "max")}
 _COUNTS = frozenset({"n", "events", "nonevents", "clusters"})
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_THOUSANDS = re.compile(r",\d{3}\b")
 _LONGEST_CELL = 80
 
 
@@ -72,7 +74,7 @@ class Notation:
 
 
 def tidy(cell: str) -> str:
-    return cell.translate(_SIGNS).strip()
+    return (cell.replace("*", "") if cell.isascii() else cell.translate(_SIGNS)).strip()
 
 
 def is_missing(cell: str) -> bool:
@@ -128,18 +130,28 @@ def as_numbers(cells: Array, notation: Notation) -> Array | None:
 
 def _plain_numbers(cells: Array, notation: Notation) -> Array | None:
     """The quick way, for a column that Python reads as it is."""
+    text = "\n".join(cells)
+    if notation.marks == {","} and "." not in text:
+        cells = (
+            np.array(text.replace(",", ".").split("\n"), dtype=object)
+            if not _THOUSANDS.search(text)
+            else cells
+        )
+    elif notation.marks == {","} and not notation.typed:
+        return None
     present = (cells != "") & (cells != "NA")
     numbers = np.full(len(cells), np.nan)
     try:
         numbers[present] = cells[present].astype(float)
     except ValueError:
         return None
-    is_plain = np.isfinite(numbers[present]).all() and "_" not in "".join(cells)
-    return numbers if is_plain and (notation.typed or notation.marks != {","}) else None
+    return numbers if np.isfinite(numbers[present]).all() and "_" not in text else None
 
 
 def _shared_unit(texts: Array) -> str:
     """A unit that follows every number of a column."""
+    if not any(text[-1:].isalpha() for text in texts):
+        return ""
     numbers = [tidy(text) for text in texts if len(text) < _LONGEST_CELL and re.search(r"\d", text)]
     endings = {match[0] if (match := re.search(r"[A-Za-z/]+$", text)) else "" for text in numbers}
     return endings.pop() if len(endings) == 1 and len(numbers) > 1 else ""
@@ -149,6 +161,13 @@ def _read_cell(text: str, statistics: tuple[str, ...], notation: Notation) -> di
     first, second = (*statistics, "")[:2]
     if len(text) > _LONGEST_CELL:
         return {}
+    if (
+        second in ("sd", "se")
+        and first == "mean"
+        and notation.marks != {","}
+        and (match := _PLAIN_PAIR.fullmatch(text))
+    ):
+        return {first: float(match[1]), second: float(match[2])}
     if lone := _LONE_MEAN.fullmatch(text):
         text = lone[1]
     found: dict[str, str] = {}

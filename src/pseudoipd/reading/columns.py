@@ -39,7 +39,7 @@ COLUMN_FIELDS = tuple(
         ]
     )
 )  # fmt: skip
-_SAMPLE = 300
+_SAMPLE = 150
 _BOTH_ARMS = re.compile(r"[(\[]?\b([A-Za-z]+) ?(?:/|vs\.?|:) ?([A-Za-z]+)\b[)\]]?")
 _SLASH = re.compile(r" ?(?:/|vs\.?|:) ?")
 
@@ -55,7 +55,11 @@ class Column:
     @cached_property
     def values(self) -> list[str]:
         """Its first few hundred distinct entries, which is enough to tell what kind of column it is."""
-        return [value for value in distinct(self.cells)[:_SAMPLE] if not is_missing(value)]
+        return [
+            value
+            for value in distinct(self.cells[self.cells != ""][: 20 * _SAMPLE])[:_SAMPLE]
+            if not is_missing(value)
+        ]
 
     @cached_property
     def has_numbers(self) -> bool:

@@ -201,7 +201,9 @@ def _times(pool: Pool, study: Array) -> tuple[Array, Array, bool]:
         meaning, unit = column.meaning, time_unit(column.text)
         labels = set(meaning.labels) - {"study", "outcome", "scale"}
         words = set(meaning.rest) - set(TIME_UNITS) - {"since", "point", "assessment"}
-        is_flag = {value.lower() for value in column.values} <= YES | NO and bool(meaning.rest)
+        is_flag = {value.lower() for value in column.values} <= YES | NO and (
+            bool(meaning.rest) or not labels
+        )
         is_about_time = labels & {"time", "duration"} or meaning.visit == "followup" or (unit and not labels)
         is_other = (
             words

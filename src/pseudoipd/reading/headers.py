@@ -88,6 +88,7 @@ def parse(header: str) -> Meaning:
     if len(header) > _LONGEST_HEADER:
         return Meaning(rest=(header,))
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|T\d)", " ", plain(header))
+    text = re.sub(r"\b([nxm]|sd)([tc])i$", r"\1 \2", text, flags=re.IGNORECASE)  # metafor's "nTi"
     text, level = _take_level(text)
     text, visit, time = _take_time(text)
     text = re.sub(r"[(\[]\s*(m|s|g|min|sec|l|d)\s*[)\]]", " ", text)
@@ -261,9 +262,13 @@ def _statistics(found: dict[str, list[tuple[str, str]]], rest: list[str], header
         names.remove("total")
         found["mark"].append(("total", "total"))
     plainer = [n for n in names if spelling.get(n) not in _WEAK and n not in ("low", "high")]
-    if plainer and plainer != names and not (spelling.get("mean") == "m" and set(plainer) <= SPREADS):
+    is_centred = spelling.get("mean") == "m" or "x" in names
+    if plainer and plainer != names and not (is_centred and set(plainer) <= SPREADS):
         rest += [spelling[name] for name in names if name not in plainer]
         names = plainer
+    if spelling.get("n") in ("sample", "size"):
+        found["mark"].append(("loose", ""))
+    names = ["mean" if name == "x" and len(names) > 1 else name for name in names]
     if "mean" in names and len(names) == 2 and not re.search(r"[(\[±,/;]|\+-|\band\b", header):
         # "mean_sd" and "SD of the mean" may be an SD alone; the cells decide.
         return ("mean?", *(name for name in names if name != "mean"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pseudoipd.errors import DataError
-from pseudoipd.reading.arm_names import stated_role
+from pseudoipd.reading.arm_names import control_strength, stated_role
 from pseudoipd.reading.arrays import (
     Array,
     anywhere,
@@ -125,10 +125,11 @@ def study_names(chosen: list[Column], pool: Pool, is_told: bool) -> Array:
     names = one_spelling(filled_down(names))
     for part in parts:
         names = joined(names, filled_down(part, names) if is_sparse(part) else part)
+    years = [c for c in pool.labelled("year") if any(re.match(r"(19|20)\d\d", value) for value in c.values)]
     numbers = [
         c for c in pool.labelled("study") if "code" in c.meaning.marks and c.meaning.labels == ("study",)
     ]
-    for column in [] if is_told else [*pool.labelled("year")[:1], *numbers[:1]]:
+    for column in [] if is_told else [*years[:1], *numbers[:1]]:
         part = filled_down(text(column), names)
         is_shared = variety(groups(names), part, part != "") > 1
         if is_shared.any() and (column not in numbers or len(distinct(part)) < (part != "").sum()):
@@ -185,12 +186,24 @@ def arm_columns(pool: Pool, study: Array) -> ArmColumns:
         and not names[0].has_numbers
         and (role is None or "arm" in names[0].meaning.labels or role.has_numbers)
     )
+    if role and names and "role" not in told and _contradicts(role, names[0], trial):
+        role, is_named = None, True
     name = told.get("arm") or (names[0] if is_named else role or next(iter(names), None))
     if name is None:
         name = next(
             (c for c in free if not c.meaning.is_numeric and _has_controls(c, trial) and varies(c)), None
         )
     return ArmColumns(name, role, tuple(column for column in names if column is not name))
+
+
+def _contradicts(role: Column, names: Column, trial: Array) -> bool:
+    """Whether a column of 0 and 1 marks something else, such as group therapy, going by the arms' names."""
+    if not set(map(str.lower, role.values)) <= YES | NO:
+        return False
+    is_named = each(control_strength, names.cells, int) > 1
+    is_marked = each(lambda value: column_role(role, value) == "control", role.cells, bool)
+    is_telling = anywhere(trial, is_named)
+    return bool(is_telling.any() and (is_named != is_marked)[is_telling].mean() > 0.15)
 
 
 def _is_code(column: Column) -> bool:

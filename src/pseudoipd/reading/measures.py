@@ -29,7 +29,10 @@ def find_measures(
 ) -> list[Column]:
     """The columns of numbers. In each meaning, `arm` is the side and `rest` the outcome's name."""
     has_means = any(
-        {"sd", "se"} & set(column.meaning.statistics) and not column.meaning.rest for column in columns
+        {"sd", "se"} & set(c.meaning.statistics)
+        and not DESCRIPTORS & set(c.meaning.rest)
+        and (c.meaning.arm or c.meaning.number or has_arm_column)
+        for c in columns
     )
     neighbours = zip(columns, [*columns[1:], None], strict=True)
     measures = [measure for column, after in neighbours if (measure := _measure(column, after, has_means))]
@@ -41,6 +44,12 @@ def find_measures(
     ):
         measures = _people(measures, columns, studies)
     measures = find_sides(_without_descriptors(measures), has_arm_column, account)
+    if (
+        not has_arm_column
+        and any(m.meaning.effect for m in measures)
+        and not any(is_location(m) and m.meaning.arm for m in measures)
+    ):
+        measures = [measure for measure in measures if not is_location(measure)]
     measures = _implied_means([measure for measure in measures if measure.values], remarks, account)
     return _name_visits(_name_outcomes(measures, account), account)
 
@@ -70,7 +79,11 @@ def _measure(column: Column, after: Column | None, has_means: bool) -> Column | 
     meaning = column.meaning
     statistics, labels = meaning.statistics, set(meaning.labels)
     is_yes_or_no = statistics == ("events",) and {value.lower() for value in column.values} <= YES | NO
-    if column.fixed in ("ignore", "moderator") or ("code" in meaning.marks and not statistics):
+    if (
+        column.fixed in ("ignore", "moderator")
+        or ("code" in meaning.marks and not statistics)
+        or (column.text.lower().endswith("id") and "code" in meaning.marks)
+    ):
         return None
     if column.values and not (column.has_numbers or is_yes_or_no or (column.fixed and statistics)):
         return None
@@ -85,6 +98,10 @@ def _measure(column: Column, after: Column | None, has_means: bool) -> Column | 
         statistics = (
             ("mean", *statistics[1:]) if _holds_pairs(column) or "median" in statistics else statistics[1:]
         )
+    elif statistics == ("x",):
+        statistics = ("mean",) if has_means or not all(map(str.isdigit, column.values)) else ("events",)
+    elif not statistics and not meaning.rest and not labels and {"enrolled", "analysed"} & meaning.marks:
+        statistics = ("n",)
     elif statistics == ("r",) and column.values and all(value.isdigit() for value in column.values):
         statistics = ("events",)
     elif statistics == ("n",) and not has_means and _holds_fractions(column):
@@ -122,7 +139,8 @@ def _own_difference(measure: Column) -> Column:
 
 
 def _is_bare(meaning: Meaning) -> bool:
-    return not (meaning.visit or meaning.arm or meaning.number or meaning.rest or meaning.effect)
+    is_placed = meaning.visit or meaning.arm or meaning.number or "difference" in meaning.marks
+    return not (is_placed or meaning.rest or meaning.effect)
 
 
 def _inherit(measures: list[Column], columns: list[Column]) -> list[Column]:
@@ -241,7 +259,10 @@ def _implied_means(measures: list[Column], remarks: list[str], account: Account)
     for measure in measures:
         statistics, key = measure.meaning.statistics, slot(measure.meaning)
         is_vague = statistics in (("implied",), ("value",))
-        if is_vague and explicit and (key in taken or not measure.meaning.visit or measure.meaning.rest):
+        is_flag = is_vague and not measure.fixed and set(measure.values) <= {"0", "1"}
+        if is_flag or (
+            is_vague and explicit and (key in taken or not measure.meaning.visit or measure.meaning.rest)
+        ):
             continue
         if statistics[:1] in (("implied",), ("value",)) and len(statistics) > 1:
             settled.append(measure.changed(statistics=("mean", *statistics[1:])))

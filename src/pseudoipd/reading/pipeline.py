@@ -24,6 +24,7 @@ from pseudoipd.reading.arrays import (
 from pseudoipd.reading.cells import Notation
 from pseudoipd.reading.columns import Column, columns_of, find_header, split_shared_cells
 from pseudoipd.reading.design import design_labels, is_flag, is_yes
+from pseudoipd.reading.headers import parse
 from pseudoipd.reading.labels import Pool
 from pseudoipd.reading.measures import find_measures, is_location
 from pseudoipd.reading.merging import into_arms
@@ -67,6 +68,13 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
     notation = Notation.of((measure.cells for measure in measures), request.decimal, table.typed)
     slots = fill_slots(measures, notation, account)
     _need_outcome(slots, table, account)
+    for column in free:
+        if account.headers[column.header] == "moderator" and re.search(
+            r"\d ?(st|nd|rd|th)?[ _.]?(per)?centile", column.text, re.I
+        ):
+            account.skip_column(
+                column.header, "of the percentiles, a table takes only the 0th, 25th, 50th, 75th and 100th"
+            )
     used = {header for header, field in account.headers.items() if field != "moderator"}
     pool.columns = [column for column in pool.columns if column.header not in used]
     records = _records(table, slots, study, arm_columns, pool)
@@ -124,11 +132,15 @@ def _need_outcome(slots: list[Slot], table: Table, account: Account) -> None:
             if field not in ("moderator", "ignore")
         ]
         unknown = [header for header, field in account.headers.items() if field == "moderator"]
+        counts = [
+            h for h in unknown if all(map(str.isdigit, distinct(table.column(h)))) and not parse(h).labels
+        ]
         raise DataError(
             "No column is recognisable as a result: a mean, median, change, count of events or difference.\n"
             f"  Recognised: {listed(known, 40) or 'none'}\n  Not recognised: {listed(unknown, 40) or 'none'}\n"
             f'Say what they are, as in columns={{{(unknown or table.headers)[-1]!r}: "mean_followup"}}. '
-            'If arms run across, add the arm: "mean_followup_control".'
+            'If arms run across, add the arm: "mean_followup_control".',
+            choices={"columns": [{header: "events"} for header in counts]} if counts and known else None,
         )
 
 

@@ -10,6 +10,7 @@ from pseudoipd.reading.headers import find_time, in_days
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import listed
 
+_WORDED = re.compile(r"\d[ _-]?[dwmyh]|day|week|wk|month|pre|post|base|follow")
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
 _VISIT = re.compile(
     r"\b(baseline|pre|post|follow-? ?up)(?:[ -]?(?:test|treatment|intervention))?\b", re.IGNORECASE
@@ -51,14 +52,7 @@ def _split(label: str) -> tuple[str, str]:
 
 def _times_in_labels(records: Records, name: str) -> Records:
     """ "Lee 2020 (6 months)" and "Lee 2020 (12 months)" are one trial, as two such controls are one arm."""
-    worded = each(
-        lambda label: bool(
-            re.search(r"\d[ _-]?[dwmyh]|(?:day|week|wk|month)s?[ _]?\d|pre|post|base|follow", label, re.I)
-        ),
-        records[name],
-        bool,
-    )
-    if not worded.any() or (records["time"] != "").any():
+    if any(records["time"]) or not _WORDED.search("\n".join(set(records[name])).lower()):
         return records
     stem, time = (each(lambda label, part=part: _split(label)[part], records[name]) for part in (0, 1))
     trial = groups(stem) if name == "study" else records.by("study")

@@ -32,7 +32,7 @@ def find_sides(measures: list[Column], has_arm_column: bool, account: Account) -
         )
         for m in measures
     ]
-    if has_control and not any(_is_centre(m) and m.meaning.arm.startswith("group") for m in measures):
+    if has_control and any(m.meaning.arm == "treatment" for m in measures):
         measures = [m.changed(arm=NUMBERED_ROLES.get(m.meaning.arm, m.meaning.arm)) for m in measures]
     if not has_arm_column or has_control:
         measures = _named_sides(_repeated_sets(measures))
@@ -149,11 +149,13 @@ def _named_sides(measures: list[Column]) -> list[Column]:
         names[measure.meaning.arm, tuple(w for w in measure.meaning.rest if w not in outcome)].append(measure)
     slots = {key: {(m.meaning.statistics, m.meaning.visit) for m in same} for key, same in names.items()}
     fullest = max((slots[key] for key in names if key[0] == reference), key=len, default=set())
+    has_centres = any(map(_is_centre, own))
     arms = [
         (side, words)
         for side, words in names
         if len(slots[side, words] & fullest) > 0.6 * len(fullest)
         and not (words and set(words) <= DESCRIPTORS)
+        if not has_centres or any(map(_is_centre, names[side, words]))
         if not (side and words and (side, ()) in names and len(slots[side, ()]) > 0.6 * len(fullest))
     ]
     if len({side for side, _ in arms} - {""}) > 1 or not reference:

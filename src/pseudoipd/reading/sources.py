@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from dataclasses import dataclass
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -143,5 +144,6 @@ def _from_workbook(content: bytes) -> list[Grid]:
 def _as_text(rows: list[list[Any]]) -> Array:
     width = max(map(len, rows), default=0)
     check_shape(len(rows), width)
-    texts = [text_of(cell) for row in rows for cell in (*row, *[""] * (width - len(row)))]
-    return np.array(texts, dtype=object).reshape(len(rows), width)
+    padded = (row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows)
+    cells = np.fromiter(chain.from_iterable(padded), object, len(rows) * width)
+    return each(text_of, cells).reshape(len(rows), width)

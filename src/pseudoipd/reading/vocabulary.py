@@ -13,7 +13,7 @@ def _spellings(text: str) -> list[str]:
 
 HEADER_WORDS: dict[str, dict[str, str]] = {
     "statistic": {
-        "mean": "mean, means, m, mn, avg, ave, average, mu, xbar, x, mittelwert, mw, moyenne, media, promedio",
+        "mean": "mean, means, m, mn, avg, ave, average, mu, xbar, mittelwert, mw, moyenne, media, promedio",
         "sd": """sd, sds, s, s d, std, stdev, stdv, stddev, st dev, std dev, stand dev, standard dev, sigma,
             standard deviation, standard deviations, std deviation, standardabweichung, ecart type,
             desviacion estandar, desviacion tipica, desvio padrao""",
@@ -21,11 +21,12 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "var": "var, variance, v",
         "spread": """spread, dispersion, variability, variation, error, sd or se, se or sd, sd se, se sd,
             sd sem, sem sd, sd or sem""",
+        "x": "x",
         "value": "value, values, score, scores, result, results, y, val, aval",
         "n": """n, sample size, samplesize, group size, arm size, ss, number, num, participants, patients,
             subjects, sample, size, no of, nr of, npts, pts, denominator, nobs, at risk, anzahl""",
         "total": "total, tot, totals",
-        "events": """events, event, ev, evt, cases, responders, responder, successes, success, numerator,
+        "events": """events, event, ev, evt, cases, responders, responder, resp, successes, success, numerator,
             deaths, death, died, dead, pos, count, with event, with events, with outcome""",
         "nonevents": "nonevents, non events, non event, no event, no events, non cases, non responders, neg",
         "r": """r, cor, corr, correl, correlation, rho, correlation coefficient, pearson, test retest""",
