@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,12 +52,14 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
         table = revman.flattened(table, account)
     table = split_shared_cells(rows.with_arms_unnested(rows.without_filled_values(table, account)))
     account.headers |= dict.fromkeys(table.headers, "moderator")
-    account.values |= {header: table.column(header) for header in table.headers}
-    _need_rows(table)
-    named = labels.study_columns(table, Pool(columns_of(table, request), account), request)
+    named = labels.study_columns(
+        table, Pool(columns_of(table, replace(request, columns=_without_section(request))), account), request
+    )
     study_headers = [column.header for column in named]
     table, remarks = rows.without_remarks(table, next(iter(study_headers), None), account)
     _need_rows(table)
+    account.headers |= dict.fromkeys(table.headers, "moderator")
+    account.values |= {header: table.column(header) for header in table.headers}
     columns = columns_of(table, request)
     pool = Pool([column for column in columns if column.fixed != "ignore"], account)
     study = _studies(table, [c for h in study_headers for c in columns if c.header == h], pool, request)
@@ -94,6 +96,10 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
             account.headers[column.header] = "ignore"
     moderators = assembly.moderators_of(arms, spare, study, notation)
     return Arms(assembly.frame_of(arms, moderators), assembly.context_of(others))
+
+
+def _without_section(request: Request) -> dict[Any, str | None]:
+    return {header: field for header, field in (request.columns or {}).items() if header != rows.SECTION}
 
 
 def _need_rows(table: Table) -> None:

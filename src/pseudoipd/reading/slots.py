@@ -225,7 +225,7 @@ def _slots(
     numbers, faults = read_column(measure.cells, statistics, notation)
     if "reduction" in meaning.marks and measure.fixed:
         numbers = {
-            _MIRRORED[name] if name in _MIRRORED else name: -values if name in _MIRRORED else values
+            _MIRRORED.get(name, name): -values if name in _MIRRORED else values
             for name, values in numbers.items()
         }
     numbers = numbers or {
