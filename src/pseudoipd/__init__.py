@@ -29,7 +29,35 @@ __all__ = sorted(_MODULE_OF)
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    pass
+    from pseudoipd.analysis import Analysis as Analysis
+    from pseudoipd.analysis import analyse as analyse
+    from pseudoipd.analysis import load as load
+    from pseudoipd.display.charts import chart as chart
+    from pseudoipd.display.charts.simulation import plot_simulation as plot_simulation
+    from pseudoipd.errors import DataError as DataError
+    from pseudoipd.errors import PseudoIPDError as PseudoIPDError
+    from pseudoipd.errors import PseudoIPDWarning as PseudoIPDWarning
+    from pseudoipd.errors import ReportError as ReportError
+    from pseudoipd.errors import SetAsideWarning as SetAsideWarning
+    from pseudoipd.explorer import explore as explore
+    from pseudoipd.models.counts import absolute_risks as absolute_risks
+    from pseudoipd.models.counts import binary as binary
+    from pseudoipd.models.fit import Fit as Fit
+    from pseudoipd.models.moderators import meta_regression as meta_regression
+    from pseudoipd.models.moderators import subgroups as subgroups
+    from pseudoipd.models.one_stage import one_stage as one_stage
+    from pseudoipd.models.people import pseudo_ipd as pseudo_ipd
+    from pseudoipd.models.two_stage import two_stage as two_stage
+    from pseudoipd.quantiles import from_quantiles as from_quantiles
+    from pseudoipd.reading import read as read
+    from pseudoipd.reporting import report as report
+    from pseudoipd.sensitivity import sweep as sweep
+    from pseudoipd.settings import Settings as Settings
+    from pseudoipd.simulation import BinaryScenario as BinaryScenario
+    from pseudoipd.simulation import ContinuousScenario as ContinuousScenario
+    from pseudoipd.simulation import simulate as simulate
+    from pseudoipd.trials import Trials as Trials
+    from pseudoipd.trials import example as example
 
 
 def __getattr__(name: str) -> Any:

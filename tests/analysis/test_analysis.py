@@ -95,7 +95,13 @@ def test_it_is_immutable():
 
 
 @pytest.mark.parametrize(
-    ("options", "named"), [({"varience": "arm"}, "varience"), ({"r": 1}, "r = 1"), ({"measure": "OR"}, "OR")]
+    ("options", "named"),
+    [
+        ({"varience": "arm"}, "varience"),
+        ({"r": 1}, "r = 1"),
+        ({"subgroup": "colour"}, "colour"),
+        ({"measure": "OR"}, "OR"),
+    ],
 )
 def test_a_bad_setting_is_named(options, named):
     with pytest.raises(ipd.DataError, match=named):

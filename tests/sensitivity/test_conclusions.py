@@ -61,6 +61,14 @@ def test_bounds_match_brute_force(seed, effect):
     assert ipd.analyse(trials, r_by_study=by_study, **options).primary.ci[1] == pytest.approx(found.ci[1])
 
 
+def test_the_default_range_holds_the_analysiss_own_r():
+    analysis = ipd.analyse(ipd.example("calcium_weight"), r=0.97)
+    bounds = analysis.sensitivity.bounds
+    assert bounds.r_range == (0, 0.99)
+    assert bounds.estimate[0] <= analysis.primary.estimate <= bounds.estimate[1]
+    assert analysis.replace(r_range=(0.2, 0.6)).sensitivity.bounds.r_range == (0.2, 0.6)
+
+
 def test_rubins_rules():
     pooled, share = rubin(wald(np.array([1.0, 2, 3]), np.array([1.0, 1, 2]), np.inf, 0.95), 0.95)
     within, between = 2, 4 / 3

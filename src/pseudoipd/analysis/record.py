@@ -40,8 +40,12 @@ class Analysis:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trials", self.trials.completed(self.settings))
-        if self.kind == "binary":
-            return
+        if self.kind == "continuous":
+            self._require_a_measure()
+        # A column that cannot be used is the caller's mistake, so it is raised now and not from inside a chart.
+        _ = self.subgroups, self.regression
+
+    def _require_a_measure(self) -> None:
         continuous_measure(self.trials, self.settings)
         if self.settings.measure is None and self.summaries.mixed_scales:
             raise DataError(

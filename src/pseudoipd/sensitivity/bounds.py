@@ -36,7 +36,7 @@ def r_bounds(trials: Trials, **options: Any) -> Bounds:
     """Search for the extremes of the headline result, with each unknown r anywhere in `r_range`."""
     question = Question.of(trials, options)
     question.require_unknown_r()
-    unknown, (low, high) = question.unknown, question.settings.r_range
+    unknown, (low, high) = question.unknown, question.r_range
     count, k = int(unknown.sum()), len(unknown)
     if count * k > _LARGEST:
         raise DataError(f"{count} unknown correlations in {k} trials are too many to search one by one.")

@@ -46,7 +46,7 @@ def _draw(question: Question, count: int, rng: np.random.Generator) -> tuple[Arr
     # A trial's two arms are not independent evidence about r, so donors are counted as trials.
     donors = np.unique(summaries.donor_role, return_counts=True)[1].max(initial=0)
     if donors < 3:
-        low, high = question.settings.r_range
+        low, high = question.r_range
         return rng.uniform(low, high, shape), f"drawn evenly from {low:g} to {high:g}"
     z = np.arctanh(summaries.donor_r)
     sd = z.std(ddof=1) * np.sqrt((donors - 1) / rng.chisquare(donors - 1, (count, 1)))

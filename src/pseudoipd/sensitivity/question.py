@@ -61,6 +61,19 @@ class Question:
                 ]
         return unknown
 
+    @cached_property
+    def r_range(self) -> tuple[float, float]:
+        """The plausible correlations. The default range stretches to hold those that the analysis uses."""
+        low, high = self.settings.r_range
+        if (low, high) != Settings.model_fields["r_range"].default:
+            return low, high
+        used = self.summaries.r[0][self.unknown] if self.unknown.any() else self.summaries.r[0]
+        least, most = np.nanmin(used, initial=low), np.nanmax(used, initial=high)
+        # In coarse steps, so that a moving slider seldom changes the range.
+        return float(min(least, max(np.floor(least * 4) / 4, -0.99))), float(
+            max(most, 0.99) if most > high else high
+        )
+
     def require_unknown_r(self) -> None:
         continuous_measure(self.trials, self.settings)
         if not self.unknown.any():
@@ -76,7 +89,7 @@ class Question:
     def r_values(self, r: ArrayLike | None, step: float) -> Array:
         """The given correlations, or the plausible range's ends and every multiple of `step` between."""
         if r is None:
-            low, high = self.settings.r_range
+            low, high = self.r_range
             inner = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
             return np.unique(np.round([low, *inner, high], 10))
         values = np.ravel(np.asarray(r, dtype=float))

@@ -63,6 +63,7 @@ class Sensitivity:
     def _run(self, function: Callable[..., Part], question: Question | None, **fixed: Any) -> Part | None:
         if question is None:
             return None
+        fixed["r_range"] = self.question.r_range
         options = {**vars(question.settings), **fixed}
         key = (function, repr(options))
         if key not in self._memory:

@@ -74,7 +74,7 @@ def r_map(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.Data
     """The headline result at each pair of `r_treatment` and `r_control`."""
     question = Question.of(trials, options)
     question.require_unknown_r()
-    values = np.linspace(*question.settings.r_range, 11) if r is None else question.r_values(r, 0.1)
+    values = question.r_values(r, 0.1)
     control, treatment = (grid.ravel() for grid in np.meshgrid(values, values))
     results = question.results_at(np.stack([control, treatment], -1)[:, None])
     return results.frame(r_treatment=treatment, r_control=control)
@@ -111,7 +111,7 @@ def specifications(trials: Trials, r: ArrayLike | None = None, **options: Any) -
     question = Question.of(trials, options)
     settings = question.settings
     continuous_measure(trials, settings)
-    varied = question.r_values(np.linspace(*settings.r_range, 3) if r is None else r, 0.1)
+    varied = question.r_values(r, 0.5)
     values = np.array([np.nan, *(varied if question.unknown.any() else [])])
     summaries = question.at(values[:, None, None])
 

@@ -73,7 +73,7 @@ def tipping_points(trials: Trials, **options: Any) -> list[TippingPoint]:
         TippingPoint(
             threshold=float(threshold),
             r=tuple(sorted(crossings[limit == position].tolist())),
-            r_range=question.settings.r_range,
+            r_range=question.r_range,
             contains=bool(gaps[position, 0, 0] <= 0 <= gaps[position, 1, 0]),
         )
         for position, threshold in enumerate(limits)
