@@ -61,6 +61,9 @@ TEXTS = {
     "as R writes it": as_text(
         [HEADER, *([str(i), *row] for i, row in enumerate(ROWS[1:], 1))], " ", quoting=2
     ),
+    "a name typed two ways": as_text(ROWS)
+    .replace("O'Dea 2021,c", "O’DEA 2021.,c")
+    .replace("Muñoz 2020,c", "Mun\u0303oz 2020,c"),
     "with pandas' index": FRAME.to_csv(),
 }
 

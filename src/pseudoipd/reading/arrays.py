@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_PUNCTUATION = str.maketrans("‘’–—‐", "''---")
 _INVISIBLE = str.maketrans("", "", "\u200b\ufeff")
 
 
 def text_of(value: object) -> str:
     """A cell as the user would type it."""
     if isinstance(value, str):
-        return " ".join((value if value.isascii() else value.translate(_INVISIBLE)).split())
+        return " ".join((value if value.isascii() else normalize("NFC", value).translate(_INVISIBLE)).split())
     if isinstance(value, float | np.floating):
         return "" if value != value else str(value).removesuffix(".0")
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
@@ -22,7 +24,9 @@ def text_of(value: object) -> str:
 
 def key_of(value: object) -> str:
     """What two spellings of one label share."""
-    return text_of(value).casefold().replace("_", " ")
+    text = text_of(value)
+    text = text if text.isascii() else normalize("NFKC", text).translate(_PUNCTUATION)
+    return text.casefold().replace("_", " ").removesuffix(".")
 
 
 def each(function: Callable[[Any], Any], values: Array, dtype: Any = object) -> Array:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pseudoipd.reading.headers import SPREADS, parse
 from pseudoipd.reading.request import ask
 from pseudoipd.reading.vocabulary import MISSING, NO, YES
 
-_SIGNS = str.maketrans("−–—‐‑－·٫’（）", "------..'()", "*†‡§¶ᵃᵇᶜᵈ")
+_SIGNS = str.maketrans("−–—‐‑·٫’", "-----..'", "*†‡§¶ᵃᵇᶜᵈᵉ¹²³⁴⁵⁶⁷⁸⁹⁰")
 _DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:[.,]\d{3}){2,}|\d*[.,]?\d+\.?)"
 _NUMBER = rf"([-+]? ?{_DIGITS}(?:[eE][-+]?\d+)?) ?%?"
 _PAIR = rf"{_NUMBER} ?(?:to|-|[,;~:]|/) ?{_NUMBER}"
@@ -62,7 +63,8 @@ class Notation:
 
     def _is_decimal(self, mark: str, text: str, is_count: bool) -> bool:
         if mark == ".":
-            return self.typed or self.marks != {","}
+            is_thousands = is_count and "," in self.marks and not text.endswith("000")
+            return not is_thousands and (self.typed or self.marks != {","})
         if is_count:
             return self.marks == {","} and text.endswith("000")
         if len(self.marks) != 1:
@@ -74,7 +76,7 @@ class Notation:
 
 
 def tidy(cell: str) -> str:
-    return (cell.replace("*", "") if cell.isascii() else cell.translate(_SIGNS)).strip()
+    return (cell.replace("*", "") if cell.isascii() else normalize("NFKC", cell.translate(_SIGNS))).strip()
 
 
 def is_missing(cell: str) -> bool:
@@ -95,7 +97,10 @@ def read_column(
             lambda cell: "1" if cell.lower() in YES - {"x"} else "0" if cell.lower() in NO - {"-1"} else cell,
             cells,
         )
-    if (numbers := _plain_numbers(cells, notation)) is not None and statistics[0] != "ci":
+    is_plain = statistics[0] != "ci" and not (
+        statistics[0] in _COUNTS and "," in notation.marks and "." in "".join(cells)
+    )
+    if is_plain and (numbers := _plain_numbers(cells, notation)) is not None:
         return {statistics[0]: numbers}, {}
     codes, texts = pd.factorize(cells)
     unit = _shared_unit(texts)
