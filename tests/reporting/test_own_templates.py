@@ -1,9 +1,11 @@
 """A user's own notebook."""
 
 import copy
+from functools import partial
 
 import nbformat
 import pytest
+import typst
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from reports import pdf_pages, review
@@ -155,9 +157,12 @@ def words(*sources):
     return new_notebook(cells=[new_code_cell(), *map(new_markdown_cell, sources)])
 
 
-def test_a_character_with_no_font_is_an_error_and_not_a_box(tmp_path):
-    with pytest.raises(ipd.ReportError, match=r"No font on this computer has .*U\+10FFF0"):
-        exported(words("Ελλάδα \U0010fff0"), ".pdf", tmp_path)
+def test_a_script_with_no_font_is_an_error_and_not_a_box(tmp_path, monkeypatch):
+    monkeypatch.setattr(typst, "Fonts", partial(typst.Fonts, include_system_fonts=False))
+    always = "Müller Nguyễn Ελλάδα Иванов τ² ∞ √ × ÷ − ±"
+    assert always in pdf_pages(exported(words(always), ".pdf", tmp_path))[0]
+    with pytest.raises(ipd.ReportError, match=r"No font on this computer has 王 \(CJK"):
+        exported(words("Ελλάδα 王"), ".pdf", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ def interaction(analysis: Analysis) -> Table | None:
     if source is None:
         return None
     rows = [
-        Row([name, parts.count_cell(k), *parts.test_cells(Format.of(term), term)]) for name, k, term in terms
+        Row([name, parts.count_cell(k), *parts.inference_cells(Format.of(term), term)])
+        for name, k, term in terms
     ]
     shared = set(prose.caveats(analysis))
     own = [note for note in (*source.notes, *prose.not_used(source.left_out.items())) if note not in shared]
@@ -36,7 +37,7 @@ def interaction(analysis: Analysis) -> Table | None:
         *parts.cap_note(*(term for _, _, term in terms)),
         *own,
     ]
-    columns = [Column("Comparison"), numeric("Trials"), *parts.test_columns(analysis, "Slope")]
+    columns = [Column("Comparison"), numeric("Trials"), *parts.inference_columns(analysis, "Slope")]
     return Table("Treatment-by-baseline interaction", columns, rows, notes)
 
 
@@ -49,7 +50,13 @@ def subgroups(analysis: Analysis) -> Table | None:
         tau2 = parts.variance_cell(style, fit.tau2) if fit.prediction else Cell(MISSING)
         rows.append(
             Row(
-                [name, parts.count_cell(fit.k), *parts.test_cells(style, fit), tau2, Cell(percent(i2), (i2,))]
+                [
+                    name,
+                    parts.count_cell(fit.k),
+                    *parts.inference_cells(style, fit),
+                    tau2,
+                    Cell(percent(i2), (i2,)),
+                ]
             )
         )
     notes = [
@@ -61,7 +68,7 @@ def subgroups(analysis: Analysis) -> Table | None:
     columns = [
         Column("Subgroup"),
         numeric("Trials"),
-        *parts.test_columns(analysis),
+        *parts.inference_columns(analysis),
         numeric("τ²"),
         numeric("I²"),
     ]
@@ -85,7 +92,7 @@ def _regression(analysis: Analysis, fit: MetaRegression | None, title: str) -> T
     for term in fit.coefficients.itertuples():
         ci = (term.ci_low, term.ci_high)
         result = Estimate(estimate=term.estimate, se=term.se, ci=ci, p=term.p, df=term.df)
-        rows.append(Row([term.term, *parts.test_cells(Format.of(result), result)]))
+        rows.append(Row([term.term, *parts.inference_cells(Format.of(result), result)]))
     style, residual_df = Format.of(analysis.primary), fit.k - len(rows)
     notes = [
         f"Two-stage, on {prose.counted(fit.k, 'trial')}{f'; coefficients are of the log {fit.scale}' * style.log}.",
@@ -94,7 +101,7 @@ def _regression(analysis: Analysis, fit: MetaRegression | None, title: str) -> T
         f"residual Q = {number(fit.qe, 2)} on {degrees(residual_df)} df, {p_phrase(fit.qe_p)}.",
         *_also_left_out(analysis, fit.left_out),
     ]
-    return Table(title, [Column("Term"), *parts.test_columns(analysis, "Coefficient")], rows, notes)
+    return Table(title, [Column("Term"), *parts.inference_columns(analysis, "Coefficient")], rows, notes)
 
 
 def _also_left_out(analysis: Analysis, left_out: Mapping[str, str]) -> list[str]:

@@ -27,12 +27,12 @@ def row_estimate(style: Format, row: Any) -> Cell:
     return estimate_cell(style, row.estimate, (row.ci_low, row.ci_high))
 
 
-def test_columns(analysis: Analysis, title: str = "") -> list[Column]:
+def inference_columns(analysis: Analysis, title: str = "") -> list[Column]:
     return [estimate_column(analysis, title), numeric("SE"), numeric("df"), numeric("p")]
 
 
-def test_cells(style: Format, result: Estimate) -> list[Cell]:
-    """The cells under `test_columns`. An interval that the cap set is marked."""
+def inference_cells(style: Format, result: Estimate) -> list[Cell]:
+    """The cells under `inference_columns`. An interval that the cap set is marked."""
     return [
         estimate_cell(style, result.estimate, result.ci),
         Cell(style.se(result.se), (result.se,)),

@@ -31,7 +31,7 @@ def estimators(analysis: Analysis) -> Table:
         cells: list[Cell | str] = [
             fit.name if fit.converged else f"{fit.name} (did not converge)",
             parts.count_cell(fit.k),
-            *parts.test_cells(style, fit),
+            *parts.inference_cells(style, fit),
             parts.variance_cell(style, fit.tau2) if fit.prediction else Cell(MISSING),
             Cell(percent(i2), (i2,)),
         ]
@@ -43,7 +43,7 @@ def estimators(analysis: Analysis) -> Table:
     columns = [
         Column("Analysis"),
         numeric("Trials"),
-        *parts.test_columns(analysis),
+        *parts.inference_columns(analysis),
         numeric("τ²"),
         numeric("I²"),
     ]
