@@ -26,9 +26,6 @@ from pseudoipd.errors import PseudoIPDWarning, ReportError
 from pseudoipd.reporting.handover import EXPORTING, VEGA_LITE, unpack
 from pseudoipd.reporting.slider import slider_html
 
-# The width and height of a chart's page, in pixels. Scaled to the paper, its type is as large as the tables'.
-_PAGE = (740, 940)
-
 
 @dataclass
 class _Document:
@@ -132,7 +129,7 @@ def figure(what: Any, analysis: Analysis | None = None, caption: str = "") -> No
             pyplot.close(what)
         return
     analysis = _checked(what, CHARTS, analysis)
-    pages = vega_lite(what, analysis, *_PAGE)
+    pages = vega_lite(what, analysis)
     if not pages:
         return
     name = _caption("Figure", caption or CHARTS[what].title)
