@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib.metadata import version
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ from joblib import Parallel, delayed
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from pseudoipd import __version__
 from pseudoipd.analysis import Analysis, analyse
 from pseudoipd.errors import SettingsError
 from pseudoipd.files import replacing
@@ -50,7 +50,7 @@ class _Batch:
     @property
     def filename(self) -> str:
         methods = [settings.model_dump_json() for settings in self.methods]
-        return f"{self._digest(self.count, methods, __version__).hex()[:32]}.npy"
+        return f"{self._digest(self.count, methods, version('pseudoipd')).hex()[:32]}.npy"
 
     def run(self) -> Array:
         """Shape (methods, the fields of Outcomes, count)."""

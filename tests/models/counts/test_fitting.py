@@ -21,6 +21,7 @@ AWKWARD = {
     "huge": "5200/9000000 v 6100/9000000; 2400/4000000 v 2900/4100000; 3/800 v 1/800; 310/500000 v 350/500000",
     "identical": "10/50 v 20/50; 10/50 v 20/50; 10/50 v 20/50",
     "everybody": "10/10 v 12/12; 9/10 v 7/10; 20/20 v 15/20; 4/9 v 5/9",
+    "flat ridge": "147/1001 v 290/999; 15/58 v 14/42; 14/51 v 14/49; 10/54 v 11/46; 15/51 v 14/49",
     "two": "3/40 v 9/40; 12/60 v 11/55",
 }
 
@@ -106,9 +107,7 @@ def test_double_zeros(model, dropping, used):
 )
 def test_an_arm_without_events_has_no_finite_estimate(model):
     trials = parsed("0/50 v 3/50; 0/20 v 1/22; 0/80 v 0/80")
-    with pytest.raises(
-        ipd.DataError, match=r"no finite estimate exists, because no treated patient.*peto.*RD"
-    ):
+    with pytest.raises(ipd.DataError, match=r"no finite estimate, because no treated patient.*peto.*RD"):
         ipd.binary(trials, model)
     assert ipd.binary(trials, measure="RD").estimate < 0
     assert "unreliable" in ipd.binary(trials, "peto").notes[0]
@@ -152,6 +151,8 @@ def test_a_giant_trial_widens_the_interval_and_nothing_else():
     assert np.ptp(fit.ci) > 3 * np.ptp(plain.ci) and fit.capped and "own rule" in fit.interval
     assert fit.ci[1] - fit.estimate == pytest.approx(stats.t.ppf(0.975, fit.df) * fit.se)
     assert fit.p == pytest.approx(2 * stats.t.sf(abs(fit.estimate) / fit.se, fit.df))
+    uncapped = ipd.binary(trials, test="kenward-roger")
+    assert 0 < uncapped.df < fit.df and fit.p < uncapped.p <= 1 and uncapped.ci[1] > fit.ci[1]
     assert fit.prediction[0] <= fit.ci[0] and fit.tau2_ci[0] <= fit.tau2 <= fit.tau2_ci[1]
 
 

@@ -59,7 +59,9 @@ def infer(solution: Solution, settings: Settings) -> Inference:
         return plain
     floor = pool(solution.contrasts, solution.within, test=rule, level=level).effect
     wider = floor.margin > plain.margin
-    lowered = np.nan_to_num(special.stdtridf((1 + level) / 2, floor.margin / plain.se))
+    # Without the cap the interval can be boundless, and there is then no df to solve for.
+    solved = special.stdtridf((1 + level) / 2, floor.margin / plain.se)
+    lowered = np.where(np.isfinite(floor.margin) & (solved > 0), solved, floor.df)
     df, margin = np.where(wider, lowered, plain.df), np.where(wider, floor.margin, plain.margin)
     return Inference(plain.estimate, plain.se, df, margin, wider & floor.capped)
 

@@ -115,7 +115,7 @@ def model_of(settings: Settings) -> Model:
     if measure not in model.measures:
         able = " or ".join(f'"{key}"' for key, other in MODELS.items() if measure in other.measures)
         raise SettingsError(
-            f"{label('binary_model', settings.binary_model)} gives odds ratios only. "
+            f'The model "{settings.binary_model}" gives odds ratios only. '
             f"For a {label('measure', measure).lower()}, the model must be {able}."
         )
     return model

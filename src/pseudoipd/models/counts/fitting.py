@@ -65,7 +65,7 @@ def fit_binary(trials: Trials, settings: Settings) -> BinaryFit:
 
     if reason := _obstacle(events, n, settings):
         problems = [Problem(f"not used: {why}", study) for study, why in left_out.items()]
-        message = f"{_name(settings)}: no finite estimate exists, because {reason}."
+        message = f'The model "{settings.binary_model}" has no finite estimate, because {reason}.'
         raise DataError(message + _alternatives(summaries.events, summaries.n, settings), problems)
     solution = model.solve(events[None], n[None], settings)
     if not succeeded(solution)[0]:

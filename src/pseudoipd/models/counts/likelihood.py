@@ -17,6 +17,7 @@ from pseudoipd.models.intervals import Array
 
 _NUDGE = 1e-6
 _FLAT = 1e-4  # curvature below this is the finite difference's noise
+_NEGLIGIBLE = 1e-6  # in log likelihood
 _MAX_STEPS = 200
 
 
@@ -152,8 +153,9 @@ def maximise(design: Design, start: Point, events: Array, n: Array, nodes: int, 
         iterations[rows] += 1
 
     step, promised = _best_step(surface, 1.0)
-    converged = (promised <= tolerance) & np.isfinite(surface.loglik)
+    # An arm with no variance leaves a flat, curved ridge. A fit that is still creeping along it has arrived.
+    converged = (promised <= max(tolerance, _NEGLIGIBLE)) & np.isfinite(surface.loglik)
     covariance = (surface.axes / np.maximum(surface.curvature, _FLAT)[:, None]) @ surface.axes.mT
-    reach = converged[:, None].astype(float)
+    reach = (promised <= tolerance)[:, None].astype(float)
     final = _moved(point, surface, step * reach, reach)
     return Maximum(final, surface.loglik, covariance, converged, iterations)

@@ -37,17 +37,15 @@ class AbsoluteRisks:
     def sentence(self) -> str:
         # Enough people that the control arm has at least ten events.
         people = max(1000, 10 ** math.ceil(1 - math.log10(self.control_risk or 1)))
-        control, treated, low, high = (
-            round(people * risk) for risk in (self.control_risk, self.treated_risk, *self.treated_ci)
+        control, treated = round(people * self.control_risk), round(people * self.treated_risk)
+        middle, low, high = (
+            f"{people * abs(change):,.0f} {'more' if change > 0 else 'fewer'}"
+            for change in (self.difference, *self.difference_ci)
         )
-
-        def change(count: int) -> str:
-            return f"{abs(count - control):,} {'more' if count > control else 'fewer'}"
-
         return (
             f"If {control:,} in {people:,} control patients have the event ({self.source}), then {treated:,} "
-            f"treated patients would: {change(treated)} "
-            f"({100 * self.level:g}% CI {change(low)} to {change(high)})."
+            f"treated patients would: {middle} "
+            f"({100 * self.level:g}% CI {low} to {high})."
         )
 
 
