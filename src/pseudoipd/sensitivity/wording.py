@@ -56,7 +56,7 @@ def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
         (parts.without_estimated, "gave medians"),
     ):
         if fit is not None:
-            yield bool(_side(*fit.ci) == side), f"without the trials that {kind}"
+            yield bool(_side(*fit.ci) == side), f"without the trials that {kind} (which leaves {fit.k})"
 
 
 def _joined(phrases: list[str]) -> str:
