@@ -154,6 +154,9 @@ LAYOUTS = {
     + wide_rows(f"{{study}},Drug,{cells('t', FIVE)}\n,Placebo,{cells('c', FIVE)}\n,Total,50,31,6,25,7"),
     "both sizes in one cell": "Study,Sample size (T/C),Sex (M/F)," + ",".join(f"{f} {arm}" for arm in "TC" for f in FIVE[1:]) + "\n"
     + wide_rows(f"{{study}},{{t[n]}}/{{c[n]}},12/30,{cells('t', FIVE[1:])},{cells('c', FIVE[1:])}"),
+    "arm in the study's name": "Study,n,m_pre,sd_pre,m_post,sd_post\n"
+    + long_rows("{study} ({arm}),{n},{mean_baseline},{sd_baseline},{mean_followup},{sd_followup}", "yoga"),
+    "waves from T1": "study,arm,visit,n,mean,sd\n" + long_rows(BY_VISIT % ("T1", "T2")),
     "trials across": REVIEW.rename(columns={"role": "arm"}).T.to_csv(header=False),
     "a markdown table": "| Study | Group | n | Pre mean | Pre SD | Post mean | Post SD |\n" + "|---" * 7 + "|\n"
     + long_rows("| {study} | {arm} | {n} | {mean_baseline} | {sd_baseline} | {mean_followup} | {sd_followup} |"),

@@ -106,6 +106,7 @@ def test_arms_across(header, treated, control):
         "slab,n1i,m1i,sd1i,n2i,m2i,sd2i",
         "studlab,n.e,mean.e,sd.e,n.c,mean.c,sd.c",
         "Author,Ne,Me,Se,Nc,Mc,Sc",
+        "Author,Nt,Mt,St,Nc,Mc,Sc",
         "Author,Ne,Me,SDe,Nc,Mc,SDc",
         "study,ni,mi,sdi,nc,mc,sdc",
         "study,n1,x1,s1,n2,x2,s2",

@@ -288,6 +288,26 @@ A,low,micro,21,25,5,22,28,5"""
             ["micro", "control"],
         ]
 
+    def test_both_names_in_one_cell(self):
+        sheet = "Study,Comparison,N1,M1,SD1,N2,M2,SD2\nA,CBT vs WL,20,22,6,21,29,6\nA,IPT vs WL,19,24,6,21,29,6\nA,CBT vs IPT,20,22,6,19,24,6"
+        assert table(read(sheet), "arm", "role") == [
+            ["CBT", "treatment"],
+            ["WL", "control"],
+            ["IPT", "treatment"],
+        ]
+
+    def test_one_control_under_two_labels(self):
+        sheet = "Study,Group,n,Mean,SD\nA,Low,9,5,2\nA,Control 1,9,7,2.5\nA,High,9,4,2\nA,Control 2,9,7,2.5"
+        assert table(read(sheet), "arm", "n") == [["Low", 9], ["Control 1", 9], ["High", 9]]
+
+    def test_a_second_analysis_is_not_an_arm(self):
+        sheet = "Study,Group,n,Mean,SD,Set\nA,Drug,20,22,6,ITT\nA,Drug,15,20,6,PP\nA,Placebo,20,28,6,ITT"
+        assert {"Set": "ITT"} in question(sheet).choices["where"]
+
+    def test_healthy_people_are_not_a_second_control(self):
+        sheet = "Study,Group,n,Mean,SD\nA,Drug,20,22,6\nA,Control,20,28,6\nA,Healthy controls,20,10,6"
+        assert table(read(sheet), "arm") == [["Drug"], ["Control"]]
+
     def test_a_third_arm_across(self):
         sheet = "Study,Treatment 1 n,Treatment 1 mean,Treatment 1 SD,Treatment 2 n,Treatment 2 mean,Treatment 2 SD,Control n,Control mean,Control SD\nA,9,5,2,8,4,2,9,7,2\nB,9,5,2,,,,9,6,2"
         assert [role for (role,) in table(read(sheet), "role")] == ["treatment"] * 2 + [
@@ -377,6 +397,18 @@ class TestColumns:
     def test_a_mean_difference_for_each_arm_is_its_change(self):
         sheet = "Study,Group,n,Mean difference,SD\nA,T,9,-4,2\nA,C,9,1,3"
         assert table(read(sheet), "mean_change", "sd_change") == [[-4, 2], [1, 3]]
+
+    def test_a_difference_from_placebo_is_not_a_change(self):
+        sheet = "trial,arm,n,mean_change,se_change,diff_vs_placebo,diff_lcl,diff_ucl\nA,Placebo,9,-1,0.2,,,\nA,Drug,9,-3,0.2,-2,-2.6,-1.4"
+        found = table(read(sheet, contrast="ancova"), "ci_low_change", "diff_ancova", "ci_low_diff_ancova")
+        assert found[1] == [None, -2, -2.6]
+
+    def test_a_difference_taken_backwards(self):
+        sheet = "Study,Group,n,Mean pre,Mean post,Mean diff,SD diff\nA,T,9,30,22,8,4\nA,C,9,30,28,2,4"
+        assert table(read(sheet, columns=question(sheet).choices["columns"][0]), "mean_change") == [
+            [-8],
+            [-2],
+        ]
 
     def test_a_trial_marked_for_exclusion(self):
         sheet = f"Study,Include?,{ACROSS}\nA,yes,20,25,5,21,28,5\nB,no,9,5,2,9,6,2"

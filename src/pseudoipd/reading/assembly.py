@@ -12,7 +12,6 @@ from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, anywhere, distinct, first_where, groups, is_first, total, variety
 from pseudoipd.reading.cells import Notation, as_numbers
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.design import is_flag, is_yes
 from pseudoipd.reading.labels import text
 from pseudoipd.reading.merging import merge, sample_size
 from pseudoipd.reading.records import Records
@@ -102,11 +101,11 @@ def check_direction(arms: Records) -> None:
 
 def flag_exclusions(arms: Records, columns: list[Column]) -> None:
     """A column such as "Include?" is the reviewer's to apply, but must not go unnoticed."""
-    for column in filter(is_flag, columns):
+    for column in (column for column in columns if column.is_flag):
         if match := re.match(
             r"(in|ex)clu(de|ded|sion)\b|use\b", column.text.replace("_", " "), re.IGNORECASE
         ):
-            is_out = (is_yes(column) == ((match[1] or "").lower() == "ex")) & (text(column) != "")
+            is_out = (column.is_yes == ((match[1] or "").lower() == "ex")) & (text(column) != "")
             for study in distinct(arms["study"][is_out[arms["row"]]]):
                 message = f"marked for exclusion, but still analysed; where={{{column.header!r}: ...}} leaves it out"
                 arms.account.flags.append(Problem(message, study, column=column.header))

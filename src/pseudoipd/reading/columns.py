@@ -1,6 +1,7 @@
 """A table's columns with their meanings, after the user's corrections."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,12 +11,12 @@ import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_FIELDS, FIELDS, NUMBER_FIELDS, VISITS
 from pseudoipd.errors import DataError
-from pseudoipd.reading.arrays import Array, distinct, key_of, text_of
-from pseudoipd.reading.cells import is_missing, tidy
-from pseudoipd.reading.headers import Meaning, parse
+from pseudoipd.reading.arrays import Array, distinct, each, key_of, text_of
+from pseudoipd.reading.cells import holds_two, is_missing, tidy
+from pseudoipd.reading.headers import LOCATIONS, SPREADS, Meaning, parse
 from pseudoipd.reading.request import Request
-from pseudoipd.reading.tables import Table
-from pseudoipd.reading.vocabulary import CONVENTIONS, WORDS
+from pseudoipd.reading.tables import Table, is_numeric
+from pseudoipd.reading.vocabulary import CONVENTIONS, NO, WORDS, YES
 
 _ARM_FIELDS = (
     "arm",
@@ -39,6 +40,7 @@ COLUMN_FIELDS = tuple(
         ]
     )
 )  # fmt: skip
+_CENTRES = LOCATIONS | {"value", "implied", "person"}
 _SAMPLE = 150
 _BOTH_ARMS = re.compile(r"[(\[]?\b([A-Za-z]+) ?(?:/|vs\.?|:) ?([A-Za-z]+)\b[)\]]?")
 _SLASH = re.compile(r" ?(?:/|vs\.?|:) ?")
@@ -54,29 +56,73 @@ class Column:
 
     @cached_property
     def values(self) -> list[str]:
-        """Its first few hundred distinct entries, which is enough to tell what kind of column it is."""
+        """Its first distinct entries, which is enough to tell what kind of column it is."""
         return [
             value
             for value in distinct(self.cells[self.cells != ""][: 20 * _SAMPLE])[:_SAMPLE]
             if not is_missing(value)
         ]
 
+    def share(self, test: Callable[[str], object]) -> float:
+        """The fraction of its values that pass a test."""
+        return sum(bool(test(value)) for value in self.values) / max(len(self.values), 1)
+
     @cached_property
     def has_numbers(self) -> bool:
-        """Whether entries that start as numbers do are more than the odd one."""
-        numbers = sum(_starts_as_number(value) for value in self.values)
-        return numbers > 0 and 4 * numbers >= len(self.values)
+        return self.share(_starts_as_number) >= 0.25
+
+    @property
+    def is_all_numbers(self) -> bool:
+        return all(map(is_numeric, self.values))
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether it holds words, and the user has not said what they are."""
+        return bool(self.values) and not self.has_numbers and not self.fixed
+
+    @property
+    def is_flag(self) -> bool:
+        return self.share(lambda value: value.lower() in YES | NO) == 1
+
+    @property
+    def holds_pairs(self) -> bool:
+        return self.share(holds_two) > 0.5
+
+    @property
+    def is_filled(self) -> Array:
+        return ~each(is_missing, self.cells, bool)
+
+    @property
+    def is_yes(self) -> Array:
+        return each(lambda cell: cell.lower() in YES, self.cells, bool)
+
+    @property
+    def is_location(self) -> bool:
+        """Whether it says where an arm's values lie, as a mean, a median or a count of events does."""
+        return not self.meaning.effect and not _CENTRES.isdisjoint(self.meaning.statistics)
+
+    @property
+    def has_spread(self) -> bool:
+        return not SPREADS.isdisjoint(self.meaning.statistics) or self.holds_pairs
+
+    @property
+    def statistic_words(self) -> str:
+        """Its statistics as `columns=` takes them, such as "mean (sd)"."""
+        first, *others = self.meaning.statistics or ("mean",)
+        return f"{first} ({', '.join(others)})" if others else first
 
     def changed(self, **changes: Any) -> "Column":
+        """A copy with parts of its meaning changed."""
         column = replace(self, meaning=replace(self.meaning, **changes))
         column.__dict__["values"] = self.values
         return column
 
 
-def field_words(column: Column) -> str:
-    """A column's statistics as `columns=` takes them, such as "mean (sd)"."""
-    first, *others = column.meaning.statistics or ("mean",)
-    return f"{first} ({', '.join(others)})" if others else first
+def by_meaning(key: Callable[[Meaning], Any], columns: Iterable[Column]) -> dict[Any, list[Column]]:
+    sets: dict[Any, list[Column]] = {}
+    for column in columns:
+        sets.setdefault(key(column.meaning), []).append(column)
+    return sets
 
 
 def _starts_as_number(value: str) -> bool:

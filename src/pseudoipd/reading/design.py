@@ -4,10 +4,8 @@ import re
 
 import numpy as np
 
-from pseudoipd.reading.arrays import Array, blank, each, filled_down, first_where, groups, key_of
-from pseudoipd.reading.columns import Column
-from pseudoipd.reading.labels import Pool, is_sparse, text
-from pseudoipd.reading.vocabulary import NO, YES
+from pseudoipd.reading.arrays import Array, blank, each, first_where, groups, key_of
+from pseudoipd.reading.labels import Pool, filled_if_sparse, text
 
 _DESIGNS = {
     "cluster": r"(?<!non-)(?<!non )(?<!not )\bcluster|^c-?rct$",
@@ -21,21 +19,14 @@ _OPPOSITE = {"higher": "lower", "lower": "higher", "": ""}
 
 
 def design_labels(pool: Pool, study: Array) -> dict[str, Array]:
-    labels = {"design": _design(pool, len(study)), "unit": blank(len(study))}
-    for name, column in (("unit", next((c for c in pool.labelled("unit") if not c.has_numbers), None)),):
-        if column and not column.meaning.marks - {"name"}:
-            values = pool.claim(column, name)
-            labels[name] = filled_down(values, study) if is_sparse(values) else values
-    labels["design"] = first_where(groups(study), labels["design"], labels["design"] != "")
-    return {**labels, **_direction(pool, study)}
-
-
-def is_flag(column: Column) -> bool:
-    return bool(column.values) and {value.lower() for value in column.values} <= YES | NO
-
-
-def is_yes(column: Column) -> Array:
-    return each(lambda cell: cell.lower() in YES, column.cells, bool)
+    design, unit = _design(pool, len(study)), blank(len(study))
+    if units := [c for c in pool.labelled("unit") if not c.has_numbers and c.meaning.marks <= {"name"}]:
+        unit = filled_if_sparse(pool.claim(units[0], "unit"), study)
+    return {
+        "design": first_where(groups(study), design, design != ""),
+        "unit": unit,
+        **_direction(pool, study),
+    }
 
 
 def _named_design(value: str) -> str:
@@ -53,9 +44,9 @@ def _design(pool: Pool, size: int) -> Array:
     for column in pool.columns:
         name = _named_design(column.text.removeprefix("is_"))
         is_plain = not column.meaning.visit and not column.fixed and len(column.text) < 30
-        if name in ("cluster", "crossover") and is_plain and is_flag(column):
+        if name in ("cluster", "crossover") and is_plain and column.is_flag:
             pool.claim(column, "design")
-            design = np.where(is_yes(column), name, design)
+            design = np.where(column.is_yes, name, design)
     return design
 
 
@@ -73,18 +64,26 @@ def _direction(pool: Pool, study: Array) -> dict[str, Array]:
         labels = column.meaning.labels
         if column.meaning.effect or "result" in column.text.lower() or "finding" in column.meaning.rest:
             continue
-        if is_flag(column) and "direction" not in labels:
+        if column.is_flag and "direction" not in labels:
             yes = "higher" if "higher_is_better" in labels else "lower"
             is_stated = (text(column) != "") | bool(column.fixed)
-            direction = np.where(is_yes(column), yes, np.where(is_stated, _OPPOSITE[yes], "")).astype(object)
+            direction = np.where(column.is_yes, yes, np.where(is_stated, _OPPOSITE[yes], "")).astype(object)
         elif all(map(_named_direction, column.values)):
             said = each(_named_direction, text(column))
             direction = each(_OPPOSITE.get, said) if _BAD.search(column.text.lower()) else said
         else:
-            if is_flag(column) and not (marked != "").any():
-                marked = np.where(is_yes(column), column.header, "").astype(object)
+            if column.is_flag and not (marked != "").any():
+                marked = np.where(column.is_yes, column.header, "").astype(object)
             continue
         pool.claim(column, "direction")
-        direction = filled_down(direction, study) if is_sparse(direction) else direction
+        direction = filled_if_sparse(direction, study)
         return {"direction": direction, "reversed_by": blank(len(study))}
     return {"direction": direction, "reversed_by": marked}
+
+
+def crossed_over(pool: Pool, size: int) -> Array:
+    """Rows measured after the control arm was treated too."""
+    for column in pool.columns:
+        if re.fullmatch(r"(post|after)[ .-]?cross[ .-]?over", key_of(column.text)) and not column.fixed:
+            return column.is_yes
+    return np.zeros(size, dtype=bool)

@@ -1,9 +1,10 @@
 """What one header says, read as a set of words: statistic, visit and arm."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from pseudoipd.reading.vocabulary import DAYS, TIME_UNITS, WORDS
@@ -56,8 +57,11 @@ class Meaning:
     def is_known(self) -> bool:
         return (self.is_numeric or bool(self.labels)) and len(self.rest) <= 2
 
-    def marked(self, *marks: str) -> "Meaning":
-        return replace(self, marks=self.marks | set(marks))
+    @property
+    def is_bare(self) -> bool:
+        """Whether it does not say whose statistic it is."""
+        is_placed = self.visit or self.arm or self.number or "difference" in self.marks
+        return not (is_placed or self.rest or self.effect)
 
 
 def plain(text: str) -> str:
@@ -75,11 +79,15 @@ def find_time(text: str) -> tuple[float, str, str] | None:
     return (amount, unit, f"{text[: match.start()]} {text[match.end() :]}") if unit else None
 
 
-def in_days(text: str, unit: str = "") -> float | None:
-    """A time in days; a bare number is in `unit`, or is left as it is."""
+def time_name(amount: float, unit: str) -> str:
+    return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+
+
+def in_days(text: str, unit: str = "") -> float:
+    """A time in days, or NaN. A bare number is in `unit`, or is left as it is."""
     if re.fullmatch(r"-?\d+([.,]\d+)?", text):
         return float(text.replace(",", ".")) * DAYS.get(unit, 1.0)
-    return found[0] * DAYS[found[1]] if (found := find_time(text)) else None
+    return found[0] * DAYS[found[1]] if (found := find_time(text)) else math.nan
 
 
 @lru_cache(maxsize=8192)
@@ -166,7 +174,7 @@ def _take_time(text: str) -> tuple[str, str, str]:
         amount, unit, text = found
         if amount <= 0:
             return text, "baseline", ""
-        return text, "followup", f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+        return text, "followup", time_name(amount, unit)
     if match := _WAVE.search(text):
         text = _WAVE.sub(" ", text)
         return (text, "baseline", "") if match[1] == "0" else (text, "followup", f"T{match[1]}")
@@ -248,7 +256,8 @@ def _statistics(found: dict[str, list[tuple[str, str]]], rest: list[str], header
     if re.search(r"\bn\s*/\s*N\b", header):
         return ("events", "n")
     for end, quantiles in _ENDS.items():
-        if end in names and not {"mean", "median", "sd", "se", "n"} & set(names):
+        is_bound = {"ci", "iqr", "range"} & set(names) or not {"mean", "median", "sd", "se", "n"} & set(names)
+        if end in names and not set(_ENDS) <= set(names) and is_bound:
             width = next((name for name in names if name in quantiles), "")
             names = [quantiles.get(width, f"ci_{end}")]
     for pair, width in ((("q1", "q3"), "iqr"), (("min", "max"), "range"), (("low", "high"), "ci")):

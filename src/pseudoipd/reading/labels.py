@@ -1,7 +1,8 @@
-"""The columns that say what a row is: its study, arm, outcome, visit and design."""
+"""The columns that say whose a row is: its study and its arm."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -22,11 +23,14 @@ from pseudoipd.reading.arrays import (
 )  # fmt: skip
 from pseudoipd.reading.cells import is_missing
 from pseudoipd.reading.columns import Column, find_header
-from pseudoipd.reading.request import Account, Request, listed, several
+from pseudoipd.reading.request import Account, Request, ask, listed, several
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import DESCRIPTORS, NO, TIME_UNITS, YES
 
 _DITTO = frozenset({'"', "''", "“", "”", "〃", "ditto", "idem"})
+_UNNAMED = "unnamed trial"
+_WORDS_OF_NAMES = frozenset({"first", "last", "lead", "surname", "short", "acronym", "country", "identifier"})
+_WORDS_OF_ARMS = frozenset({"assignment", "status", "indicator", "dummy"})
 
 
 @dataclass
@@ -35,7 +39,6 @@ class Pool:
 
     columns: list[Column]
     account: Account
-    claimed: list[Column] = field(default_factory=list)
 
     def labelled(self, *labels: str, other_words: int = 0) -> list[Column]:
         """The free columns whose header is this kind of label, the plainest first."""
@@ -66,6 +69,10 @@ def is_sparse(values: Array) -> bool:
     return bool((values == "").any() and not ((values[1:] == values[:-1]) & (values[1:] != "")).any())
 
 
+def filled_if_sparse(values: Array, study: Array) -> Array:
+    return filled_down(values, study) if is_sparse(values) else values
+
+
 def study_columns(table: Table, pool: Pool, request: Request) -> list[Column]:
     """The columns that name the study, if any do."""
     if request.study is not None:
@@ -73,66 +80,60 @@ def study_columns(table: Table, pool: Pool, request: Request) -> list[Column]:
         return [by_header[find_header(table, name, "study")] for name in several(request.study)]
     if told := [column for column in pool.columns if column.fixed == "study"]:
         return told
+    if headed := [column for column in pool.columns if column.values and _names_a_study(column)]:
+        return [min(headed, key=_study_rank)]
+    first = next((c for c in pool.columns if c.values and (c.text or not c.has_numbers)), None)
+    return [first] if first and first.is_free_text and not first.meaning.is_known else []
 
-    def rank(column: Column) -> tuple[bool, ...]:
-        meaning = column.meaning
-        is_long = np.median([len(value) for value in column.values]) > 60
-        is_vague = "study" not in meaning.labels or bool(re.search("ref|cit|pub", column.text, re.I))
-        return (
-            column.text != "study",
-            all(map(is_numeric, column.values)),
-            bool(is_long),
-            is_vague,
-            "code" in meaning.marks,
-        )
 
-    candidates = [column for column in pool.columns if column.values and _names_a_study(column)]
-    if not candidates:
-        first = next((c for c in pool.columns if c.values and (c.text or not c.has_numbers)), None)
-        is_name = (first and not first.meaning.is_known) or (first and first.text.lower() == "source")
-        candidates = [first] if first and is_name and not first.has_numbers and not first.fixed else []
-    return sorted(candidates, key=rank)[:1]
+def _study_rank(column: Column) -> tuple[bool, ...]:
+    """Short names come before full references, and those before numbers."""
+    is_long = bool(np.median([len(value) for value in column.values]) > 60)
+    is_vague = "study" not in column.meaning.labels or bool(re.search("ref|cit|pub", column.text.lower()))
+    return column.text != "study", column.is_all_numbers, is_long, is_vague, "code" in column.meaning.marks
 
 
 def _names_a_study(column: Column) -> bool:
-    meaning = column.meaning
-    labels = set(meaning.labels)
+    meaning, labels = column.meaning, set(column.meaning.labels)
     if column.fixed or meaning.arm or meaning.visit or meaning.effect or "kind" in meaning.marks:
         return False
-    if re.fullmatch(
-        r"study[ _.]?year|year[ _.]of[ _.](study|publication)|.*pub.*year|year.*pub.*", column.text, re.I
-    ):
-        return not all(map(is_numeric, column.values))
     if not labels:
         return bool({"name", "code"} & meaning.marks) and not meaning.rest and not meaning.statistics
-    words = set(meaning.rest) - {
-        "first",
-        "last",
-        "lead",
-        "surname",
-        "short",
-        "acronym",
-        "country",
-        "identifier",
-    }
-    is_numbered = not meaning.statistics or bool(re.search("num", column.text, re.I))
-    return "study" in labels and labels <= {"study", "year"} and not words and is_numbered
+    is_year = "year" in labels and column.is_all_numbers
+    is_size = meaning.statistics and "num" not in column.text.lower()
+    is_plain = labels <= {"study", "year"} and _WORDS_OF_NAMES.issuperset(meaning.rest)
+    return "study" in labels and is_plain and not is_year and not is_size
 
 
-def study_names(chosen: list[Column], pool: Pool, is_told: bool) -> Array:
-    """Each row's study. A year or a study number is added where one name stands for several trials."""
+def row_studies(table: Table, chosen: list[Column], pool: Pool, request: Request) -> Array:
+    """Each row's study. Without a column of names, rows with arms are one trial and others one each."""
+    whole = blank(len(table.lines), request.name or table.name or _UNNAMED)
+    # A bare "id" that never repeats numbers people, if the rows have arms.
+    is_serial = (
+        bool(chosen) and chosen[0].text.lower() == "id" and len(distinct(chosen[0].cells)) == len(whole)
+    )
+    is_one_trial = (not chosen or is_serial) and arm_columns(pool, whole).role is not None
+    if is_one_trial or not chosen:
+        pool.account.notes.append("No column names the studies; study= would choose one.")
+        return whole if is_one_trial else each(lambda line: f"{table.line_word} {line}", table.lines)
     names, *parts = (pool.claim(column, "study") for column in chosen)
     names = one_spelling(filled_down(names))
     for part in parts:
-        names = joined(names, filled_down(part, names) if is_sparse(part) else part)
-    years = [c for c in pool.labelled("year") if any(re.match(r"(19|20)\d\d", value) for value in c.values)]
+        names = joined(names, filled_if_sparse(part, names))
+    return np.where(names == "", _UNNAMED, names if request.study is not None else _told_apart(names, pool))
+
+
+def _told_apart(names: Array, pool: Pool) -> Array:
+    """Add the year or the study's number where one name stands for several trials."""
+    years = [c for c in pool.labelled("year") if c.share(re.compile(r"(19|20)\d\d").match)]
     numbers = [
         c for c in pool.labelled("study") if "code" in c.meaning.marks and c.meaning.labels == ("study",)
     ]
-    for column in [] if is_told else [*years[:1], *numbers[:1]]:
+    for column in (*years[:1], *numbers[:1]):
         part = filled_down(text(column), names)
         is_shared = variety(groups(names), part, part != "") > 1
-        if is_shared.any() and (column not in numbers or len(distinct(part)) < (part != "").sum()):
+        numbers_rows = column in numbers and len(distinct(part)) == (part != "").sum()
+        if is_shared.any() and not numbers_rows:
             pool.account.notes.append(
                 f"{column.header!r} tells apart the trials named {listed(names[is_shared])}."
             )
@@ -148,108 +149,105 @@ class ArmColumns:
     role: Column | None = None
     details: tuple[Column, ...] = ()
 
+    def control_rows(self, others: list[Column]) -> Array | None:
+        """The rows that look like controls; None unless arms run down the rows."""
+        if self.role:
+            return _roles(self.role, self.role.cells) == "control"
+        # A "group" column beside an n for each of two arms is about something else.
+        sizes = {
+            (c.meaning.arm, c.meaning.number) for c in others if c.meaning.statistics == ("n",) and c.values
+        }
+        return _look_like_controls(self.name) if self.name and len(sizes) < 2 else None
+
 
 def arm_columns(pool: Pool, study: Array) -> ArmColumns:
     trial = groups(study)
-    trials = trial.max() + 1
 
     def varies(column: Column) -> bool:
-        return len(np.unique(trial[variety(trial, column.cells, column.cells != "") > 1])) > trials // 4
+        return (
+            len(np.unique(trial[variety(trial, column.cells, column.cells != "") > 1]))
+            > (trial.max() + 1) // 4
+        )
 
-    def is_headed(column: Column) -> bool:
-        meaning = column.meaning
-        is_plain = not (meaning.statistics or meaning.visit or meaning.effect or meaning.number)
-        labels = set(meaning.labels) - {"study"}
-        has_words = bool(labels or meaning.arm) and labels <= {"arm", "role"}
-        words = set(meaning.rest) - {"assignment", "assigned", "status", "indicator", "dummy"}
-        return is_plain and has_words and not words and (not column.has_numbers or _is_code(column))
-
-    def states_roles(column: Column) -> bool:
-        if column.meaning.number or column.meaning.statistics or len(column.values) > 12:
-            return False
-        roles = [column_role(column, value, is_headed(column)) for value in column.values]
-        return all(roles) and len(set(roles)) == 2
-
-    free = [c for c in pool.columns if c.values and c.fixed in ("", "arm", "role")]
-    told = {
-        column.fixed or column.text: column
-        for column in free
-        if (column.fixed or column.text) in ("arm", "role")
-    }
-    headed = [column for column in free if is_headed(column) and varies(column)]
+    free = [column for column in pool.columns if column.values and column.fixed in ("", "arm", "role")]
+    told = {column.fixed or column.text: column for column in free}
+    headed = [column for column in free if _is_headed_arm(column) and varies(column)]
     headed.sort(key=lambda c: ("arm" not in c.meaning.labels, c.has_numbers, "kind" in c.meaning.marks))
-    stating = sorted((c for c in free if states_roles(c) and varies(c)), key=lambda c: c not in headed)
+    stating = sorted((c for c in free if _states_roles(c) and varies(c)), key=lambda c: c not in headed)
     role = told.get("role") or next(iter(stating), None)
     names = [column for column in headed if column is not role and column.meaning.arm != "control"]
-    is_named = (
-        names
-        and not names[0].has_numbers
-        and (role is None or "arm" in names[0].meaning.labels or role.has_numbers)
-    )
     if role and names and "role" not in told and _contradicts(role, names[0], trial):
-        role, is_named = None, True
-    name = told.get("arm") or (names[0] if is_named else role or next(iter(names), None))
-    if name is None:
-        name = next(
-            (c for c in free if not c.meaning.is_numeric and _has_controls(c, trial) and varies(c)), None
-        )
+        role = None
+    name = next(iter(names), role)
+    # Under "Intervention", a control's cell may only repeat or describe; a column of roles then names arms better.
+    if role and name and (name.has_numbers or not ("arm" in name.meaning.labels or role.has_numbers)):
+        name = role
+    unheaded = (c for c in free if not c.meaning.is_numeric and _has_controls(c, trial) and varies(c))
+    name = told.get("arm") or name or next(unheaded, None)
     return ArmColumns(name, role, tuple(column for column in names if column is not name))
+
+
+def _is_headed_arm(column: Column) -> bool:
+    meaning, labels = column.meaning, set(column.meaning.labels) - {"study"}
+    if meaning.statistics or meaning.visit or meaning.effect or meaning.number:
+        return False
+    # Arms may be numbered, or named for a dose, but are not measured.
+    is_label = not column.has_numbers or column.share(str.isdigit) == 1 or not column.share(is_numeric)
+    is_plain = labels <= {"arm", "role"} and _WORDS_OF_ARMS.issuperset(meaning.rest)
+    return is_label and is_plain and bool(labels or meaning.arm)
+
+
+def _roles(column: Column, cells: Array) -> Array:
+    """The role that each cell states, which for 0 and 1 or yes and no depends on the header."""
+    is_coded = column.is_flag and not {"t", "x", "-1"} & set(map(key_of, column.values))
+    if not (is_coded and (column.fixed or _is_headed_arm(column))):
+        return each(stated_role, cells)
+    marks_control = column.meaning.arm == "control" and "both arms" not in column.meaning.marks
+    yes, no = ("control", "treatment") if marks_control else ("treatment", "control")
+    return each(lambda cell: yes if cell.lower() in YES else no if cell.lower() in NO else "", cells)
+
+
+def _states_roles(column: Column) -> bool:
+    if column.meaning.number or column.meaning.statistics or len(column.values) > 12:
+        return False
+    return set(_roles(column, np.array(column.values, dtype=object))) == {"treatment", "control"}
+
+
+def _look_like_controls(column: Column) -> Array:
+    return each(control_strength, column.cells, int) > 1
 
 
 def _contradicts(role: Column, names: Column, trial: Array) -> bool:
     """Whether a column of 0 and 1 marks something else, such as group therapy, going by the arms' names."""
-    if not set(map(str.lower, role.values)) <= YES | NO:
-        return False
-    is_named = each(control_strength, names.cells, int) > 1
-    is_marked = each(lambda value: column_role(role, value) == "control", role.cells, bool)
-    is_telling = anywhere(trial, is_named)
-    return bool(is_telling.any() and (is_named != is_marked)[is_telling].mean() > 0.15)
-
-
-def _is_code(column: Column) -> bool:
-    """Arms may be numbered, or named for a dose."""
-    return all(value.isdigit() for value in column.values) or not any(map(is_numeric, column.values))
+    is_named = _look_like_controls(names)
+    differs = (is_named != (_roles(role, role.cells) == "control"))[anywhere(trial, is_named)]
+    return role.is_flag and len(differs) > 0 and differs.mean() > 0.15
 
 
 def _has_controls(column: Column, trial: Array) -> bool:
     if column.has_numbers:
         return False
-    is_control = each(lambda value: stated_role(value) == "control", column.cells, bool)
+    is_control = each(stated_role, column.cells) == "control"
     return bool(anywhere(trial, is_control).mean() > 0.5 and not is_control.all())
 
 
-def column_role(column: Column, value: str, is_headed: bool = True) -> str:
-    """The role that a cell states, which for 0 and 1 or yes and no depends on the header."""
-    key = key_of(value)
-    is_code = "code" in column.meaning.marks and len(column.values) > 2
-    if (
-        is_headed
-        and not is_code
-        and key in (YES | NO) - {"t", "x", "n", "-1"}
-        and {v.lower() for v in column.values} <= YES | NO
-    ):
-        is_treated = (key in YES) != (
-            column.meaning.arm == "control" and "both arms" not in column.meaning.marks
-        )
-        return "treatment" if is_treated else "control"
-    return stated_role(value)
-
-
-def row_labels(arms: ArmColumns, pool: Pool, study: Array) -> dict[str, Array]:
+def row_arms(arms: ArmColumns, pool: Pool, study: Array) -> dict[str, Array]:
     """The arm, role and further names of each row."""
     if arms.name is None:
-        raise DataError("No column names the arms.")
-    name = pool.claim(arms.name, "arm")
-    role = blank(len(study))
-    if stating := arms.role:
-        cells = pool.claim(stating, "arm" if stating is arms.name else "role")
-        role = each(
-            lambda value: column_role(stating, value),
-            filled_down(cells, study) if is_sparse(cells) else cells,
-        )
-        name = np.where((name == "") & (cells != ""), cells, name)
-    detail = blank(len(study))
+        _ask_for_arms(pool, groups(study))
+    name, role, detail = pool.claim(arms.name, "arm"), blank(len(study)), blank(len(study))
+    if arms.role:
+        cells = pool.claim(arms.role, "arm" if arms.role is arms.name else "role")
+        role, name = _roles(arms.role, filled_if_sparse(cells, study)), np.where(name == "", cells, name)
     for column in arms.details:
         detail = joined(detail, text(column))
-    name = filled_down(name, study) if is_sparse(name) else name
-    return {"arm": one_spelling(name, study), "role": role, "detail": detail}
+    return {"arm": one_spelling(filled_if_sparse(name, study), study), "role": role, "detail": detail}
+
+
+def _ask_for_arms(pool: Pool, trial: Array) -> NoReturn:
+    if varying := [c for c in pool.columns if not c.fixed and (variety(trial, c.cells) > 1).mean() > 0.5]:
+        ask("No column is recognisable as the arm.", columns=[{column.header: "arm"} for column in varying])
+    raise DataError(
+        "No column names the arms. Give each arm a row, with a column that names it; or, if arms run across, "
+        'say which columns are whose, as in columns={"your header": "mean_followup_control"}.'
+    )

@@ -15,7 +15,6 @@ from pseudoipd.reading.arrays import (
     groups,
     is_first,
     joined,
-    key_of,
     smallest,
     total,
     variety,
@@ -26,6 +25,9 @@ from pseudoipd.reading.request import ask, listed
 
 _POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
 _CITED = re.compile(r".*?\D(?:19|20)\d\d\)?")
+_ANALYSIS = re.compile(
+    r"\b(m?itt|pp|per[ -]protocol|completers?|locf|intention|(un)?adjusted)\b", re.IGNORECASE
+)
 _RESULTS = (
     "mean_baseline",
     "mean_followup",
@@ -56,13 +58,15 @@ def merge(records: Records, arm: Array) -> Records:
 def into_arms(records: Records, spare: list[Column], study_headers: list[str]) -> Records:
     """One record an arm. `spare` holds the unused columns, which may explain why an arm appears twice."""
     records = _without_reviewers_imputations(records)
-    records = _split_extra_arms(records)
+    records = _split_extra_arms(records, spare)
     arm = records.by("study", "arm")
     if (clashes := _clashes(records, arm)).any():
         records = _refuse_clashes(records, clashes, spare, study_headers)
-    records = _rejoin_split_controls(records)
-    records = merge(records, records.by("study", "arm"))
-    return _without_subtotals(_share_controls(records))
+    records = merge(_rejoin_split_controls(records), records.by("study", "arm"))
+    renamed = _name_shared_controls(records)
+    if renamed is not records:
+        records = merge(_rejoin_split_controls(renamed), renamed.by("study", "arm"))
+    return _without_subtotals(records)
 
 
 def _clashes(records: Records, arm: Array) -> Array:
@@ -89,7 +93,7 @@ def _without_reviewers_imputations(records: Records) -> Records:
     return records.without(is_spare, "imputed by the reviewer from values that are used instead")
 
 
-def _split_extra_arms(records: Records) -> Records:
+def _split_extra_arms(records: Records, spare: list[Column]) -> Records:
     """Rows with one label and different numbers are different arms, if the other role stays the same."""
     trial, is_control = records.by("study"), records["role"] == "control"
     arm = groups(trial, records["arm"], is_control)
@@ -113,6 +117,9 @@ def _split_extra_arms(records: Records) -> Records:
     )
     results = groups(*(records.number(field) for field in _RESULTS))
     is_one_arm = anywhere(arm, records.has(["sd_baseline"]) & (variety(baseline, results) > 1))
+    for column in spare:
+        if any(map(_ANALYSIS.search, column.values)) and max(map(len, column.values)) < 40:
+            is_one_arm |= variety(arm, column.cells[records["row"]]) > 1
     is_named = ~anywhere(arm, _clashes(records, groups(arm, records["detail"])))
     version = groups(arm, *records.numbers.values())
     by_name = (
@@ -191,39 +198,35 @@ def _rejoin_split_controls(records: Records) -> Records:
     return records.replace(numbers)
 
 
-def _share_controls(records: Records) -> Records:
-    """ "Lee 2020a" and "Lee 2020b" with one and the same control are arms of one trial."""
-    fields = [f for f in records.numbers if f.startswith(("mean_", "sd_", "se_", "median_"))]
+def _name_shared_controls(records: Records) -> Records:
+    """Controls with the same results are one, under two labels or under "Lee 2020a" and "Lee 2020b"."""
+    fields = [field for field in records.numbers if field.startswith(("mean_", "sd_", "se_", "median_"))]
     is_control = (records["role"] == "control") & (
         sum(records.has([field]).astype(int) for field in fields) >= 2
     )
-    if not is_control.any():
-        return records
     same = groups(is_control, *(records.numbers[field] for field in fields))
     twins = defaultdict(list)
     for at in np.flatnonzero(is_control & (total(same, is_control) > 1)):
-        if stem := _CITED.match(records["study"][at]):
-            twins[same[at], key_of(stem[0])].append(at)
-    study, arm, keep = records["study"].copy(), records["arm"].copy(), np.ones(len(records), dtype=bool)
-    numbers = {field: values.copy() for field, values in records.numbers.items()}
-    for controls in twins.values():
+        name = records["study"][at]
+        twins[same[at], (_CITED.match(name) or [name])[0]].append(at)
+    study, arm = records["study"].copy(), records["arm"].copy()
+    for (_, whole), controls in twins.items():
         names = distinct(records["study"][controls])
-        whole = _CITED.findall(names[0])[0]
-        if len(names) < 2 or (whole not in names and whole in study):
+        if len(controls) < 2 or (len(names) > 1 and whole not in names and whole in records["study"]):
             continue
+        whole = whole if len(names) > 1 else names[0]
         for at in np.flatnonzero(np.isin(records["study"], names)):
             suffix = records["study"][at].removeprefix(whole).strip(" ()[],:;_-")
-            study[at], arm[at] = (
-                whole,
-                arm[at] if at in controls or not suffix else f"{arm[at]} ({suffix})",
-            )
-        keep[controls[1:]] = False
-        for field in (field for field in numbers if field.startswith("n_")):
-            sizes = numbers[field][controls]
-            numbers[field][controls[0]] = sizes.sum() if 0 < np.ptp(sizes) <= 1 else np.fmax.reduce(sizes)
-        message = f"{listed(names)} have the same control, so they are one trial, whose control is counted once. If its n was divided between them, correct it"
+            study[at], arm[at] = whole, f"{records['arm'][at]} ({suffix})" if suffix else records["arm"][at]
+        arm[controls] = records["arm"][controls[0]]
+        message = (
+            f"{records.place(records['row'][controls])} give the same control, which is counted once"
+            + f", so {listed(names)} are one trial" * (len(names) > 1)
+            + ". If its n was divided between them, correct it."
+        )
         records.account.flags.append(Problem(message, whole))
-    return records.replace(numbers, study=study, arm=arm).take(keep)
+    is_changed = (study != records["study"]).any() or (arm != records["arm"]).any()
+    return records.replace(study=study, arm=arm) if is_changed else records
 
 
 def _without_subtotals(records: Records) -> Records:

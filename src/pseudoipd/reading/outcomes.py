@@ -18,9 +18,9 @@ from pseudoipd.reading.arrays import (
     smallest,
     variety,
 )  # fmt: skip
-from pseudoipd.reading.facets import PERCENT
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed, several
+from pseudoipd.reading.timing import PERCENT
 
 _COUNTS = ("events", "nonevents")
 _MEANS = "means"

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.errors import DataError, Problem
-from pseudoipd.reading.arrays import distinct, groups, is_first, smallest
+from pseudoipd.reading.arrays import Array, blank, distinct, groups, is_first, smallest
+from pseudoipd.reading.labels import Pool
 from pseudoipd.reading.merging import merge
 from pseudoipd.reading.records import Records
 from pseudoipd.trials.people import summarise_people
@@ -42,7 +43,7 @@ def summarise(records: Records) -> Records:
     return arms.replace(numbers, is_person=is_person)
 
 
-def _one_row_each(records: Records, is_person: np.ndarray) -> Records:
+def _one_row_each(records: Records, is_person: Array) -> Records:
     """Join each person's visits."""
     if (records["person"][is_person] == "").any():
         raise DataError(
@@ -58,3 +59,9 @@ def _one_row_each(records: Records, is_person: np.ndarray) -> Records:
             ]
             raise DataError("Each person can have one value a visit:", problems)
     return merge(records, person)
+
+
+def row_people(pool: Pool, size: int) -> Array:
+    """Who each row is about, if a column says."""
+    columns = pool.labelled("person") or [column for column in pool.columns if column.text.lower() == "id"]
+    return columns[0].cells if columns else blank(size)

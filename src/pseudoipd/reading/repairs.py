@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from pseudoipd.reading.arrays import Array, anywhere, each, first_where, groups, is_first, total, variety
-from pseudoipd.reading.facets import visit_named
-from pseudoipd.reading.headers import find_time, in_days
+from pseudoipd.reading.headers import find_time, time_name
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import listed
+from pseudoipd.reading.timing import days_of, visit_named
 
 _WORDED = re.compile(r"\d[ _-]?[dwmyh]|day|week|wk|month|pre|post|base|follow")
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
@@ -42,7 +42,7 @@ def _split(label: str) -> tuple[str, str]:
     """A label without the visit in it, and that visit."""
     if found := find_time(label):
         amount, unit, rest = found
-        stem, time = rest, f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+        stem, time = rest, time_name(amount, unit)
     elif match := _VISIT.search(label):
         stem, time = _VISIT.sub(" ", label), match[0]
     else:
@@ -66,7 +66,7 @@ def _times_in_labels(records: Records, name: str) -> Records:
     records.account.notes.append(
         f"Visits are read from the {name} labels of {listed(records['study'][is_repeated])}."
     )
-    days = each(lambda text: np.nan if (found := in_days(text)) is None else found, time, float)
+    days = days_of(time)
     is_early = is_repeated & (each(visit_named, time) == "baseline")
     numbers = dict(records.numbers)
     for field in [field for field in numbers if field.endswith("_followup") and is_early.any()]:

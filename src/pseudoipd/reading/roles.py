@@ -35,7 +35,12 @@ def assign_roles(records: Records, control: Any) -> Records:
     labels = distinct(records["arm"])
     records.account.choices |= {"control": labels, "arms": labels}
     is_control = _across(records) if is_wide else _down(records)
-    if control is not None:
+    is_healthy = is_control & each(lambda arm: "healthy" in arm.lower(), records["arm"], bool)
+    if control is None:
+        is_healthy &= anywhere(records.by("study"), is_control & ~is_healthy)
+        records = records.without(is_healthy, "healthy people, beside the trial's own control", "arm")
+        is_control = is_control[~is_healthy]
+    else:
         records, is_control = _as_told(records, is_control, control)
     trial = records.by("study")
     is_known = anywhere(trial, is_control) & anywhere(trial, ~is_control)
@@ -95,7 +100,7 @@ def _across(records: Records) -> Array:
         usual = "group 0" if "group 0" in sides else "group 2" if sides == {"group 1", "group 2"} else ""
         # If the labelled trials put the control first, the numbers say nothing about the others.
         is_guess = (side == usual) & ~anywhere(row, is_control)
-        if is_guess.any() and (side[is_control] == usual).sum() >= (side[is_control] != usual).sum():
+        if is_guess.any() and (side[is_control] == usual).all():
             is_control = is_control | is_guess
             records.account.notes.append(f"Where labels do not say, {usual} is taken for the control.")
     else:

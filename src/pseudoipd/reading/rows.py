@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pseudoipd.reading.arm_names import control_strength
-from pseudoipd.reading.arrays import Array, blank, each, filled_down
+from pseudoipd.reading.arrays import Array, anywhere, blank, each, filled_down, groups
 from pseudoipd.reading.cells import is_missing
 from pseudoipd.reading.request import Account, shortened
 from pseudoipd.reading.tables import Table, is_numeric
@@ -14,6 +14,7 @@ from pseudoipd.reading.vocabulary import NOTE_ROW, SUMMARY_ROW
 from pseudoipd.trials.provenance import Unused
 
 SECTION = "section heading"
+_ARM_IN_NAME = re.compile(r"(.+?)(?: ?[(\[]| [-–] |[_:] ?|(?<=\d{4}),? )([^\W\d_][^()\[\]]*)[)\]]?")
 _CITATION = re.compile(r"[^\W\d_].*\b(19|20)\d\d[a-z]?\)?|.* et al\.?")
 
 
@@ -97,6 +98,21 @@ def with_arms_unnested(table: Table) -> Table:
         return table
     table = table.minus(table.headers[place]).plus("study", np.where(is_name, first, ""))
     return table.plus("arm", np.where(is_name, "", first))
+
+
+def with_arms_out_of_names(table: Table, study: str) -> Table:
+    """Rows named "Lee 2020 (yoga)" and "Lee 2020 (control)" are the arms of one trial."""
+    names = table.column(study)
+    if "arm" in table.headers or not any(
+        control_strength(match[2]) > 1 for name in names[:20] if (match := _ARM_IN_NAME.fullmatch(name))
+    ):
+        return table
+    parts = [match.groups() if (match := _ARM_IN_NAME.fullmatch(name)) else (name, "") for name in names]
+    stems, arms = np.array(parts, dtype=object).T
+    trial, is_control = groups(stems), each(control_strength, arms, int) > 1
+    if (anywhere(trial, is_control) & anywhere(trial, ~is_control)).mean() < 0.6:
+        return table
+    return table.minus(study).plus(study, stems).plus("arm", arms)
 
 
 def without_filled_values(table: Table, account: Account) -> Table:

@@ -2,17 +2,17 @@
 
 from collections import Counter, defaultdict
 
-from pseudoipd.reading.columns import Column
-from pseudoipd.reading.headers import LOCATIONS, Meaning
+from pseudoipd.reading.columns import Column, by_meaning
+from pseudoipd.reading.headers import Meaning
 from pseudoipd.reading.request import Account, ask
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 
+Name = tuple[str, tuple[str, ...]]  # a side that the vocabulary knows, and any other words
 NUMBERED_ROLES = {"group 1": "treatment", "group 2": "control"}
-_CENTRES = {*LOCATIONS, "implied", "value", "person"}
 
 
 def side_of(meaning: Meaning) -> str:
-    """ "treatment", "control 2", "group 1" or nothing."""
+    """Such as "treatment", "control 2" or "group 1"."""
     if meaning.number and (not meaning.arm or "unsure arm" in meaning.marks):
         return f"group {meaning.number}"
     return f"{meaning.arm} {meaning.number}".strip()
@@ -36,20 +36,16 @@ def find_sides(measures: list[Column], has_arm_column: bool, account: Account) -
         measures = [m.changed(arm=NUMBERED_ROLES.get(m.meaning.arm, m.meaning.arm)) for m in measures]
     if not has_arm_column or has_control:
         measures = _named_sides(_repeated_sets(measures))
-    sides = {m.meaning.arm for m in measures if _CENTRES & set(m.meaning.statistics) and m.values} - {""}
-    if len(sides) < 2 and not (has_arm_column and any(map(_is_centre, measures))):
+    sides = {m.meaning.arm for m in measures if m.is_location and m.values} - {""}
+    if len(sides) < 2 and not (has_arm_column and any(m.is_location for m in measures)):
         sides = {m.meaning.arm for m in measures if m.meaning.statistics == ("n",)} - {""}
     if len(sides) >= 2:
         return measures
     # With one side only, "treatment" or a digit is just one more word of the header.
-    is_needed = not any(_is_centre(m) and not m.meaning.arm for m in measures)
+    is_needed = not any(m.is_location and not m.meaning.arm for m in measures)
     return [
         m.changed(arm="") for m in measures if not m.meaning.arm or (is_needed and m.meaning.arm != "control")
     ]
-
-
-def _is_centre(column: Column) -> bool:
-    return bool(_CENTRES & set(column.meaning.statistics)) and not column.meaning.effect
 
 
 def _is_contrast(meaning: Meaning) -> bool:
@@ -79,7 +75,7 @@ def _numbered_visits(measures: list[Column], account: Account) -> list[Column]:
     """Where a column names the arms, the digits of "mean0" and "mean1" number visits."""
     measures = [m.changed(number="") if m.fixed and not m.meaning.arm else m for m in measures]
     numbered = [m for m in measures if m.meaning.number and not m.meaning.arm and not m.meaning.visit]
-    numbers = sorted({m.meaning.number for m in numbered if _is_centre(m)})
+    numbers = sorted({m.meaning.number for m in numbered if m.is_location})
     if len(numbers) > 1 and numbers[0] != "0":
         options = [
             {
@@ -110,7 +106,7 @@ def _repeated_sets(measures: list[Column]) -> list[Column]:
     """Two runs of "Mean, SD, N" with nothing above them are two arms without names."""
     counts = Counter(m.meaning for m in measures if not m.meaning.arm)
     if any(m.meaning.arm for m in measures) or not any(
-        _is_centre(m) and counts[m.meaning] > 1 for m in measures
+        m.is_location and counts[m.meaning] > 1 for m in measures
     ):
         return measures
     seen: Counter[Meaning] = Counter()
@@ -126,48 +122,57 @@ def _repeated_sets(measures: list[Column]) -> list[Column]:
 
 def _named_sides(measures: list[Column]) -> list[Column]:
     """Unknown words name an arm when their columns mirror another arm's, as "Yoga mean" does "Control mean"."""
-    arm_level = [m for m in measures if not m.meaning.effect]
-    tagged = {m.meaning.arm for m in arm_level if _is_centre(m) or m.meaning.statistics == ("n",)} - {""}
+    arm_level = [measure for measure in measures if not measure.meaning.effect]
+    tagged = {m.meaning.arm for m in arm_level if m.is_location or m.meaning.statistics == ("n",)} - {""}
     if any(side.startswith(("group", "column")) for side in tagged):
         return measures
-    reference = "control" if "control" in tagged else min(tagged, default="")
-    own = [m for m in arm_level if m.meaning.arm == reference]
-    others = [m for m in arm_level if m.meaning.arm != reference] if reference else own
-    centres = [set(m.meaning.rest) for m in others if _is_centre(m)]
-    if not centres and not reference:
-        centres = [set(m.meaning.rest) for m in others if m.meaning.statistics == ("n",)]
-    # Words on both sides name the outcome.
-    outcome = (
-        {w for m in own for w in m.meaning.rest} & {w for m in others for w in m.meaning.rest}
-        if reference
-        else set()
-    )
-    if not reference and centres:
-        outcome = set.intersection(*centres)
-    names: dict[tuple[str, tuple[str, ...]], list[Column]] = defaultdict(list)
-    for measure in arm_level:
-        names[measure.meaning.arm, tuple(w for w in measure.meaning.rest if w not in outcome)].append(measure)
-    slots = {key: {(m.meaning.statistics, m.meaning.visit) for m in same} for key, same in names.items()}
-    fullest = max((slots[key] for key in names if key[0] == reference), key=len, default=set())
-    has_centres = any(map(_is_centre, own))
-    arms = [
-        (side, words)
-        for side, words in names
-        if len(slots[side, words] & fullest) > 0.6 * len(fullest)
-        and not (words and set(words) <= DESCRIPTORS)
-        if not has_centres or any(map(_is_centre, names[side, words]))
-        if not (side and words and (side, ()) in names and len(slots[side, ()]) > 0.6 * len(fullest))
-    ]
-    if len({side for side, _ in arms} - {""}) > 1 or not reference:
-        arms = [(side, words) for side, words in arms if side or (words and slots[side, words] >= fullest)]
+    known = "control" if "control" in tagged else min(tagged, default="")
+    shared = _words_on_every_side(arm_level, known)
+    sets = by_meaning(lambda m: (m.arm, tuple(word for word in m.rest if word not in shared)), arm_level)
+    arms = _mirroring(sets, known)
     if len(arms) < 2:
         return measures
     renamed = {}
     for side, words in arms:
-        is_single = sum(side == other for other, _ in arms) == 1
-        name = side if side and is_single else " ".join([side, *words]).strip() or "treatment"
-        name = name if side or words or reference == "control" else "other arm"
-        for measure in names[side, words]:
-            rest = tuple(word for word in measure.meaning.rest if word in outcome)
-            renamed[measure.header] = measure.changed(arm=name, rest=rest)
-    return [renamed.get(measure.header, measure) for measure in measures]
+        is_alone = bool(side) and sum(side == other for other, _ in arms) == 1
+        name = side if is_alone else " ".join([side, *words]).strip()
+        name = name or ("treatment" if known == "control" else "other arm")
+        for measure in sets[side, words]:
+            renamed[measure] = measure.changed(
+                arm=name, rest=tuple(w for w in measure.meaning.rest if w in shared)
+            )
+    return [renamed.get(measure, measure) for measure in measures]
+
+
+def _words_on_every_side(measures: list[Column], known: str) -> set[str]:
+    """These name the outcome, not an arm."""
+    if known:
+        own = {word for m in measures if m.meaning.arm == known for word in m.meaning.rest}
+        return own & {word for m in measures if m.meaning.arm != known for word in m.meaning.rest}
+    anchors = [m for m in measures if m.is_location] or [
+        m for m in measures if m.meaning.statistics == ("n",)
+    ]
+    return set.intersection(*(set(anchor.meaning.rest) for anchor in anchors)) if anchors else set()
+
+
+def _mirroring(sets: dict[Name, list[Column]], known: str) -> list[Name]:
+    """The sets of columns that give most of what the known arm's do."""
+    gives = {name: {(m.meaning.statistics, m.meaning.visit) for m in same} for name, same in sets.items()}
+    model = max((name for name in sets if name[0] == known), key=lambda name: len(gives[name]), default=None)
+    if model is None:
+        return []
+    needs_location = any(measure.is_location for measure in sets[model])
+    similar = [
+        (side, words)
+        for (side, words), same in sets.items()
+        if len(gives[side, words] & gives[model]) > 0.6 * len(gives[model])
+        if any(measure.is_location for measure in same) or not needs_location
+        if not (words and set(words) <= DESCRIPTORS)
+    ]
+    # Beside "Control mean", "Control rest mean" is about something else.
+    similar = [(side, words) for side, words in similar if not (side and words and (side, ()) in similar)]
+    if known and len({side for side, _ in similar} - {""}) < 2:
+        return similar
+    return [
+        (side, words) for side, words in similar if side or (words and gives[side, words] >= gives[model])
+    ]

@@ -1,40 +1,27 @@
-"""The field that each column of numbers fills, and what to do when two want the same one."""
+"""The field that each column of numbers fills."""
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.errors import Problem
-from pseudoipd.reading.arrays import Array, each
-from pseudoipd.reading.cells import Notation, read_column
-from pseudoipd.reading.columns import Column, field_words
-from pseudoipd.reading.headers import LOCATIONS, SPREADS
-from pseudoipd.reading.measures import is_location
+from pseudoipd.reading.arrays import Array
+from pseudoipd.reading.cells import Notation, holds_two, read_column
+from pseudoipd.reading.columns import Column
 from pseudoipd.reading.request import Account, ask
 
+# What each statistic becomes when a reduction is turned into a change, and its sign reversed.
+MIRRORED = {"mean": "mean", "median": "median", "ci_low": "ci_high", "q1": "q3", "min": "max"}
+MIRRORED |= {high: low for low, high in MIRRORED.items()}
 # One figure for a trial holds for each of its arms.
 _SHARED = frozenset({"r", "ci_level", "icc", "cluster_size", "r_paired"})
-_MIRRORED = {
-    "mean": "mean",
-    "median": "median",
-    "ci_low": "ci_high",
-    "ci_high": "ci_low",
-    "q1": "q3",
-    "q3": "q1",
-    "min": "max",
-    "max": "min",
-}
 _VISITLESS = _SHARED | {"clusters", "events", "nonevents"}
-# The later a mark, the less its column is trusted when another offers the same field.
-_DOUBTS = ("total", "adjusted", "loose")
 
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    """One statistic of one column. A field that ends in "_" takes its visit from the row."""
+    """One statistic of one column. A field that ends in "_" takes its visit, or its kind, from the row."""
 
     column: Column
     field: str
@@ -48,310 +35,141 @@ class Slot:
         meaning = self.column.meaning
         return meaning.arm, meaning.time, " ".join(meaning.rest)
 
+    @property
+    def is_result(self) -> bool:
+        """Whether it says how an arm ended."""
+        statistic, _, visit = self.field.partition("_")
+        return (
+            statistic in ("mean", "median", "events", "value", "person", "q1", "min") and visit != "baseline"
+        )
+
 
 def fill_slots(measures: list[Column], notation: Notation, account: Account) -> list[Slot]:
+    measures = _counts_by_case(measures)
     is_wide = any(measure.meaning.arm for measure in measures)
-    has_n = any({"n", "nonevents"} & set(m.meaning.statistics) and m.meaning.arm for m in measures)
-    has_means = any(is_location(measure) for measure in measures)
-    _check_reductions(measures, account)
-    slots = []
-    for measure in _percent_changes(_counts_by_case(measures)):
-        meaning = measure.meaning
-        if is_wide and not has_n and not meaning.arm and meaning.statistics == ("n",):
-            measure = _n_for_each_arm(measure)
-        if reason := _why_unused(measure, measures, is_wide):
+    has_means = any(measure.is_location for measure in measures)
+    if is_wide:
+        _check_sizes(measures)
+    slots: list[Slot] = []
+    for measure in measures:
+        # With arms across, or with no arm's numbers at all, a column without an arm is about the whole trial.
+        is_whole = not measure.meaning.arm and (is_wide or not has_means)
+        if reason := _why_unused(measure, measures):
             account.skip_column(measure.header, reason)
-        elif _field(measure, (*meaning.statistics, "")[0], is_wide, has_means):
-            slots += _slots(measure, notation, is_wide, has_means, account)
-    return _one_each(slots if _percent_is_unit(measures) else _percent_cells(slots), account)
+        elif _field(measure, _statistics(measure)[0], is_whole, is_wide):
+            numbers, faults = _numbers(measure, notation)
+            fields = {statistic: _field(measure, statistic, is_whole, is_wide) for statistic in numbers}
+            for place, (statistic, field) in enumerate(pair for pair in fields.items() if pair[1]):
+                is_percent = "percent" in measure.meaning.marks and field == f"{statistic}_change"
+                slots.append(Slot(measure, field, numbers[statistic], {} if place else faults, is_percent))
+    return slots
 
 
-def _check_reductions(measures: list[Column], account: Account) -> None:
-    """A "reduction" of 3 may be a change of -3 or of 3, which matters beside other visits."""
-    reductions = [m for m in measures if "reduction" in m.meaning.marks and not m.fixed]
-    signed = [m for m in reductions if set(m.meaning.statistics or ("mean",)) & {*_MIRRORED, "ci", "iqr"}]
-    if signed and any(is_location(m) and m not in reductions for m in measures):
-        options = [{m.header: f"{field_words(m)} {word}" for m in signed} for word in ("reduction", "change")]
-        ask(
-            f"Under {signed[0].header!r}, is a fall of 3 written as 3 (a reduction) or as -3 (a change)?",
-            columns=options,
-        )
-    if signed:
-        account.notes.append(f"The outcome is {signed[0].header!r}, with its signs as they are written.")
-
-
-def check_bare_means(slots: list[Slot]) -> None:
-    """A mean without a visit is taken for follow-up, unless it is far more like a change."""
-    baselines = {slot.place[0]: slot.numbers for slot in slots if slot.field == "mean_baseline"}
-    bare = [
-        slot
-        for slot in slots
-        if slot.field == "mean_" and slot.place[0] in baselines and not slot.column.fixed
-    ]
-    for slot in bare:
-        before = baselines[slot.place[0]]
-        is_compared = (before > 0) & ~np.isnan(slot.numbers)
-        if is_compared.any() and (slot.numbers < 0.1 * before)[is_compared].mean() > 0.5:
-            columns = [
-                other.column
-                for other in slots
-                if other.field.endswith("_") and other.field != "n_" and "diff" not in other.field
-            ]
-            options = [
-                {c.header: f"{field_words(c)} {visit}" for c in columns} for visit in ("change", "followup")
-            ]
-            ask(
-                f"{slot.column.header!r} names no visit, and beside baseline it looks like a change.",
-                columns=options,
-            )
-
-
-def _describe(slots: list[Slot], account: Account) -> None:
-    for header, same in _by_header(slots).items():
-        side, time, outcome = same[0].place
-        fields = " and ".join(dict.fromkeys(public_name(slot.field) for slot in same))
-        is_role = side in ("treatment", "control")
-        account.headers[header] = f"{fields}_{side}" if is_role else fields
-        extra = ["" if is_role else side, time, outcome, "percent change" if same[0].is_percent else ""]
-        account.details[header] = ", ".join(filter(None, extra))
-
-
-def public_name(field: str) -> str:
-    names = {"n_": "n", "n_followup": "n", "n_change": "n", "n_enrolled": "n", "nonevents": "non-events"}
-    return names.get(field, field.replace("person_", "each person's ").removesuffix("_").strip())
-
-
-def _by_header(slots: list[Slot]) -> dict[str, list[Slot]]:
-    by_header = defaultdict(list)
+def flag_adjusted_means(slots: list[Slot], account: Account) -> None:
     for slot in slots:
-        by_header[slot.column.header].append(slot)
-    return by_header
+        if slot.field.startswith("mean_") and "adjusted" in slot.column.meaning.marks:
+            message = "holds adjusted means, which are analysed as if they were observed ones"
+            account.flags.append(Problem(message, column=slot.column.header))
 
 
 def _counts_by_case(measures: list[Column]) -> list[Column]:
     """With no mean in sight, "n" beside "N" counts the events."""
-    if any(map(is_location, measures)):
-        return measures
     texts = {measure.text for measure in measures}
-    return [
-        m.changed(statistics=("events",))
-        if m.meaning.statistics == ("n",)
-        and any(m.text[i] == "n" and f"{m.text[:i]}N{m.text[i + 1 :]}" in texts for i in range(len(m.text)))
-        else m
-        for m in measures
-    ]
+
+    def has_capital_twin(text: str) -> bool:
+        return any(letter == "n" and f"{text[:i]}N{text[i + 1 :]}" in texts for i, letter in enumerate(text))
+
+    if any(measure.is_location for measure in measures):
+        return measures
+    counts = [m for m in measures if m.meaning.statistics == ("n",) and has_capital_twin(m.text)]
+    return [measure.changed(statistics=("events",)) if measure in counts else measure for measure in measures]
 
 
-def _n_for_each_arm(measure: Column) -> Column:
-    if "each" not in measure.meaning.marks and not {"loose", "total"} & measure.meaning.marks:
-        ask(
-            f"{measure.header!r} is the only sample size, and may count one arm or the whole trial.",
-            "If it counts the whole trial, add a column for each arm's n.",
-            columns=[{measure.header: "n per arm"}],
-        )
-    return measure
+def _check_sizes(measures: list[Column]) -> None:
+    sizes = [measure for measure in measures if {"n", "nonevents"} & set(measure.meaning.statistics)]
+    if any(size.meaning.arm or "each" in size.meaning.marks for size in sizes):
+        return
+    for size in sizes:
+        if not {"loose", "total"} & size.meaning.marks:
+            ask(
+                f"{size.header!r} is the only sample size, and may count one arm or the whole trial.",
+                "If it counts the whole trial, add a column for each arm's n.",
+                columns=[{size.header: "n per arm"}],
+            )
 
 
-def _why_unused(measure: Column, measures: list[Column], is_wide: bool) -> str:
+def _why_unused(measure: Column, measures: list[Column]) -> str:
     meaning = measure.meaning
+    others = [other.meaning for other in measures if other is not measure]
+    if measure.text in NUMBER_FIELDS:
+        return ""
     if meaning.effect == "ratio":
         return "a ready-made ratio; binary outcomes are analysed from their counts"
     if "events" in meaning.statistics and meaning.visit == "baseline":
         return "events at baseline"
-    if (
-        meaning.statistics == ("events",)
-        and "percent" in meaning.marks
-        and not any("(" in v for v in measure.values)
-    ):
+    if meaning.statistics == ("events",) and "percent" in meaning.marks and not measure.share(holds_two):
         return "a percentage, not a count"
-    if meaning.statistics in (("min",), ("max",)) and not measure.fixed and measure.text not in NUMBER_FIELDS:
-        others = {
-            name
-            for m in measures
-            if m.meaning.statistics != meaning.statistics
-            for name in m.meaning.statistics
-        }
-        if not others & {"median", "min", "max"}:
-            return "may be the limit of the scale"
-    if is_wide and meaning.arm and meaning.statistics in (("p",), ("t",)):
-        sides = {m.meaning.arm for m in measures if m.meaning.statistics == meaning.statistics}
-        if sides == {meaning.arm} and meaning.arm.startswith("control") and not measure.fixed:
-            return "may compare the arms, or the visits"
+    if measure.fixed:
+        return ""
+    if meaning.statistics in (("min",), ("max",)):
+        partners = {"median", "min", "max"} - set(meaning.statistics)
+        return "" if any(partners & set(other.statistics) for other in others) else "may be the scale's limit"
+    is_test = meaning.statistics in (("p",), ("t",))
+    if (
+        is_test
+        and meaning.arm == "control"
+        and all(other.statistics != meaning.statistics for other in others)
+    ):
+        return "may compare the arms, or the visits"
     return ""
 
 
-def _field(measure: Column, statistic: str, is_wide: bool, has_means: bool) -> str:
-    """The field for one of a column's statistics; "" if it is about the trial as a whole."""
+def _statistics(measure: Column) -> tuple[str, ...]:
+    """An effect's own value is read as a mean. "MD (95% CI)" holds it; "MD CI" does not."""
+    statistics = measure.meaning.statistics
+    has_estimate = not statistics or (statistics[0] in ("ci", "se") and measure.share(holds_two) > 0)
+    return ("mean", *statistics) if measure.meaning.effect and has_estimate else statistics
+
+
+def _field(measure: Column, statistic: str, is_whole: bool, is_wide: bool) -> str:
+    """The field for one of a column's statistics; "" if there is none."""
     meaning = measure.meaning
-    visit, is_whole = meaning.visit, is_wide and not meaning.arm
-    is_difference = "difference" in meaning.marks
     if statistic in _VISITLESS:
-        return (
-            statistic if not is_whole or statistic in _SHARED else "all_clusters" * (statistic == "clusters")
-        )
+        is_own = statistic in _SHARED or not is_whole
+        return statistic if is_own else "all_clusters" if statistic == "clusters" else ""
     if statistic == "n":
-        is_enrolled = "enrolled" in meaning.marks and not measure.fixed
-        return (
-            "" if is_whole and "each" not in meaning.marks else "n_enrolled" if is_enrolled else f"n_{visit}"
-        )
-    is_effect = bool(meaning.effect) and not meaning.arm
-    is_between = is_difference and not has_means
-    is_about_both = (
-        (is_whole or not has_means)
-        and not meaning.arm
-        and (is_difference or statistic not in ("", "mean", "median"))
-    )
-    if is_effect or is_about_both or (not meaning.arm and (is_between or "versus" in meaning.marks)):
-        kind = "smd" if meaning.effect == "smd" else "ancova" if "adjusted" in meaning.marks else visit
-        prefix = "" if statistic in ("", "mean", "implied", "value") else f"{statistic}_"
-        is_usable = f"{prefix}diff_change" in NUMBER_FIELDS or statistic == "ci"
-        return f"{prefix}diff_{kind}" if is_usable and kind != "baseline" else ""
-    visit = "change" if is_difference or meaning.effect == "difference" else visit
+        if is_wide and is_whole and "each" not in meaning.marks:
+            return ""
+        return "n_enrolled" if "enrolled" in meaning.marks and not measure.fixed else f"n_{meaning.visit}"
+    is_difference = "difference" in meaning.marks
+    compares_arms = meaning.effect or "versus" in meaning.marks
+    compares_arms = compares_arms or (is_whole and (is_difference or statistic not in ("mean", "median")))
+    if compares_arms and not meaning.arm:
+        return _contrast_field(measure, statistic)
+    visit = "change" if is_difference or meaning.effect == "difference" else meaning.visit
     if statistic in ("t", "p"):
         # A bare p on an arm's row may as well compare the arms.
         return f"{statistic}_change" if visit == "change" or (meaning.arm and not visit) else ""
-    return "" if is_whole or meaning.effect in ("smd", "estimate") else f"{statistic or 'mean'}_{visit}"
+    return "" if is_whole or meaning.effect in ("smd", "estimate") else f"{statistic}_{visit}"
 
 
-def _slots(
-    measure: Column, notation: Notation, is_wide: bool, has_means: bool, account: Account
-) -> list[Slot]:
+def _contrast_field(measure: Column, statistic: str) -> str:
     meaning = measure.meaning
-    statistics = meaning.statistics
-    if meaning.effect and (
-        not statistics or (SPREADS & set(statistics[:1]) and _starts_with_estimate(measure))
-    ):
-        statistics = ("mean", *statistics)
+    kind = "smd" if meaning.effect == "smd" else "ancova" if "adjusted" in meaning.marks else meaning.visit
+    prefix = "" if statistic in ("mean", "implied", "value") else f"{statistic}_"
+    exists = f"{prefix}diff_change" in NUMBER_FIELDS or statistic == "ci"
+    return f"{prefix}diff_{kind}" if exists and kind != "baseline" else ""
+
+
+def _numbers(measure: Column, notation: Notation) -> tuple[dict[str, Array], dict[int, str]]:
+    meaning, size, statistics = measure.meaning, len(measure.cells), _statistics(measure)
     numbers, faults = read_column(measure.cells, statistics, notation)
+    if not numbers:
+        return {"ci_low" if statistics[0] == "ci" else statistics[0]: np.full(size, np.nan)}, faults
     if "reduction" in meaning.marks and measure.fixed:
-        numbers = {
-            _MIRRORED.get(name, name): -values if name in _MIRRORED else values
-            for name, values in numbers.items()
-        }
-    numbers = numbers or {
-        statistics[0].replace("ci", "ci_low") if statistics[0] == "ci" else statistics[0]: np.full(
-            len(measure.cells), np.nan
-        )
-    }
-    if meaning.level and {"ci_low", "ci_high"} & set(numbers) and meaning.level != 0.95:
-        numbers["ci_level"] = np.full(len(measure.cells), meaning.level)
-    if "ci_level" in numbers:
-        numbers["ci_level"] = np.where(
-            numbers["ci_level"] > 1, numbers["ci_level"] / 100, numbers["ci_level"]
-        )
-    if "adjusted" in meaning.marks and is_location(measure) and (meaning.arm or not is_wide) and has_means:
-        account.flags.append(
-            Problem(
-                "holds adjusted means, which are analysed as if they were observed ones",
-                column=measure.header,
-            )
-        )
-    slots = []
-    for statistic, values in numbers.items():
-        if field := _field(measure, statistic, is_wide, has_means):
-            is_percent = "percent" in meaning.marks and field.endswith("_change") and "diff_" not in field
-            slots.append(Slot(measure, field, values, {} if slots else faults, is_percent))
-    return slots
-
-
-def _starts_with_estimate(measure: Column) -> bool:
-    """ "MD (95% CI)" holds the estimate too; "MD CI" holds only its ends."""
-    return any(
-        value[0] not in "([" and ("(" in value or "[" in value or "±" in value) for value in measure.values
-    )
-
-
-def _percent_is_unit(measures: list[Column]) -> bool:
-    return any(
-        "percent" in m.meaning.marks or any("%" in value for value in m.values)
-        for m in measures
-        if m.meaning.visit != "change" and {"mean", "median"} & set(m.meaning.statistics)
-    )
-
-
-def _percent_cells(slots: list[Slot]) -> list[Slot]:
-    """Take the rows whose change is written as "-12%" out of a column of absolute changes."""
-    changes = [
-        slot
-        for slot in slots
-        if slot.field.endswith("_change") and not slot.is_percent and not slot.field.startswith("n_")
-    ]
-    centres = [slot.column for slot in changes if slot.field in ("mean_change", "median_change")]
-    signed = [
-        each(lambda cell: "%" in cell, column.cells, bool)
-        for column in centres
-        if "%" in "".join(column.cells)
-    ]
-    if not signed:
-        return slots
-    is_percent = np.any(signed, axis=0)
-    return [
-        *(slot for slot in slots if slot not in changes),
-        *(replace(slot, numbers=np.where(is_percent, np.nan, slot.numbers)) for slot in changes),
-        *(Slot(s.column, s.field, np.where(is_percent, s.numbers, np.nan), {}, True) for s in changes),
-    ]
-
-
-def _percent_changes(measures: list[Column]) -> list[Column]:
-    """Mark the columns of percentage changes. In "change in HbA1c (%)" the sign is only the unit."""
-    is_unit = _percent_is_unit(measures)
-    marked = []
-    for measure in measures:
-        marks = measure.meaning.marks
-        if measure.meaning.visit == "change" or "difference" in marks:
-            is_worded = re.search(
-                r"(%|percent\w*|pct|perc|relative)[ _.]*(change|chg|diff)", measure.text, re.I
-            )
-            is_percent = is_worded or ("percent" in marks and not is_unit)
-            measure = measure.changed(marks=marks | {"percent"} if is_percent else marks - {"percent"})
-        marked.append(measure)
-    return marked
-
-
-def _one_each(slots: list[Slot], account: Account) -> list[Slot]:
-    rivals = defaultdict(list)
-    for slot in slots:
-        rivals[slot.field, slot.place, slot.is_percent].append(slot)
-    kept, losers, agreeing = [], [], []
-    for same in rivals.values():
-        best, *others = sorted(same, key=_rank)
-        for other in others:
-            both = ~np.isnan(best.numbers) & ~np.isnan(other.numbers)
-            if (
-                (best.numbers[both] == other.numbers[both]).all()
-                and not best.column.fixed
-                and "loose" not in other.column.meaning.marks
-            ):
-                best = replace(best, numbers=np.where(np.isnan(best.numbers), other.numbers, best.numbers))
-                agreeing.append(other)
-            elif _rank(other) == _rank(best) and _is_essential(best):
-                _ask_which([slot.column.header for slot in same if _rank(slot) == _rank(best)], best)
-            else:
-                losers.append((other, best))
-        kept.append(best)
-    for loser, best in losers:
-        if all(slot.column is not loser.column for slot in kept):
-            account.skip_column(
-                loser.column.header, f"{best.column.header!r} gives {public_name(best.field)}"
-            )
-    _describe([*kept, *agreeing], account)
-    return kept
-
-
-def _rank(slot: Slot) -> tuple[bool, bool, int, bool]:
-    marks = slot.column.meaning.marks
-    doubt = max((place + 1 for place, mark in enumerate(_DOUBTS) if mark in marks), default=0)
-    return not slot.column.fixed, slot.column.text != slot.field, doubt, "analysed" not in marks
-
-
-def _is_essential(slot: Slot) -> bool:
-    """Rival ready-made effects, test statistics and numbers enrolled are not worth a question."""
-    statistic = slot.field.split("_")[0]
-    is_minor = statistic in ("p", "t") or slot.field == "n_enrolled" or "loose" in slot.column.meaning.marks
-    return not is_minor and ("diff_" not in slot.field or statistic in LOCATIONS)
-
-
-def _ask_which(headers: list[str], slot: Slot) -> None:
-    options = [{other: "ignore" for other in headers if other != header} for header in headers]
-    names = " and ".join(map(repr, headers))
-    ask(f"{names} could each be {public_name(slot.field)}, and they differ. Keep one.", columns=options)
+        numbers = {MIRRORED.get(name, name): -x if name in MIRRORED else x for name, x in numbers.items()}
+    if meaning.level not in (None, 0.95) and {"ci_low", "ci_high"} & set(numbers):
+        numbers["ci_level"] = np.full(size, meaning.level)
+    if (levels := numbers.get("ci_level")) is not None:
+        numbers["ci_level"] = np.where(levels > 1, levels / 100, levels)
+    return numbers, faults

@@ -2,23 +2,23 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
 from pseudoipd.completion.fields import VISITS
-from pseudoipd.errors import Problem
 from pseudoipd.reading.arm_names import stated_role
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, joined
 from pseudoipd.reading.cells import BOUND
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.facets import PERCENT, format_columns, statistics_named, time_unit
-from pseudoipd.reading.headers import LOCATIONS, SPREADS, in_days
+from pseudoipd.reading.headers import in_days
 from pseudoipd.reading.labels import Pool, text
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed, shortened
+from pseudoipd.reading.request import shortened
 from pseudoipd.reading.sides import NUMBERED_ROLES, side_of
 from pseudoipd.reading.slots import Slot
 from pseudoipd.reading.tables import Table, is_numeric
+from pseudoipd.reading.timing import PERCENT, days_of, time_unit
 from pseudoipd.trials.provenance import Unused
 
 _LONGEST_NAME = 80
@@ -27,7 +27,6 @@ _VERSUS = re.compile(r" (?:vs?\.?|versus) | ?/ ?(?![dk]\w{0,2}\b)", re.IGNORECAS
 
 def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Pool) -> Records:
     size = len(table.lines)
-    slots = _route_by_format(slots, pool)
     sides, times, outcomes = (
         list(dict.fromkeys(slot.place[i] for slot in slots if slot.place[i])) or [""] for i in range(3)
     )
@@ -102,6 +101,7 @@ def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
     """The label, role and further names of each arm that runs across."""
     if sides == [""]:
         return {}
+    paired = _paired_names(sides, pool, size)
     same = NUMBERED_ROLES | {role: side for side, role in NUMBERED_ROLES.items()}
     columns: dict[str, list[Column]] = defaultdict(list)
     for column in pool.columns:
@@ -115,7 +115,7 @@ def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
             side = f"group {column.text[1]}"
         if side in sides and is_name and column.values and not all(map(is_numeric, column.values)):
             columns[side].append(column)
-    names, paired = {}, _paired_names(sides, pool, size)
+    names = {}
     for side in sides:
         usable = [c for c in columns[side] if np.median([len(v) for v in c.values]) <= _LONGEST_NAME]
         usable.sort(
@@ -149,14 +149,19 @@ def _paired_names(sides: list[str], pool: Pool, size: int) -> dict[str, Array]:
             ("comparison", "contrast")
         )
         pairs = [_VERSUS.split(value) for value in column.values]
-        is_ordered = all(len(pair) == 2 and stated_role(pair[0]) != "control" for pair in pairs)
-        if is_headed and pairs and is_ordered and set(sides) == {"treatment", "control"}:
+        order = next(
+            (o for o in (list(NUMBERED_ROLES), list(NUMBERED_ROLES.values())) if set(o) == set(sides)), []
+        )
+        is_paired = all(len(pair) == 2 for pair in pairs)
+        is_ordered = "control" not in sides or all(stated_role(pair[0]) != "control" for pair in pairs)
+        if is_headed and pairs and order and is_paired and is_ordered:
             cells = pool.claim(column, "arm")
-            return {
-                side: each(lambda cell, place=place: cell and _VERSUS.split(cell)[place], cells)
-                for place, side in enumerate(("treatment", "control"))
-            }
+            return {side: each(partial(_part, place), cells) for place, side in enumerate(order)}
     return {side: blank(size) for side in sides}
+
+
+def _part(place: int, cell: str) -> str:
+    return [*_VERSUS.split(cell), ""][place]
 
 
 def _days_of(time: str, pool: Pool, size: int) -> Array:
@@ -166,96 +171,8 @@ def _days_of(time: str, pool: Pool, size: int) -> Array:
             unit = time_unit(column.text)
             cells = pool.claim(column, "time")
             pool.account.details[column.header] = time
-            return each(
-                lambda cell, unit=unit: np.nan if (d := in_days(cell, unit)) is None else d, cells, float
-            )
-    return np.full(size, np.nan if (days := in_days(time)) is None else days)
-
-
-def _route_by_format(slots: list[Slot], pool: Pool) -> list[Slot]:
-    """Sort a column such as "SD or SE" by the column that says which each row holds."""
-    formats = format_columns(pool.columns)
-    routed = []
-    for slot in slots:
-        statistic, _, visit = slot.field.rpartition("_")
-        meaning = slot.column.meaning
-        sayers = [
-            c
-            for c in formats
-            if c.meaning.arm in ("", meaning.arm) and c.meaning.visit in ("", meaning.visit)
-        ]
-        is_centre = statistic == "value" or (
-            statistic == "mean" and {"mean", "median"} <= set(meaning.statistics)
-        )
-        kinds = (
-            {*LOCATIONS, *SPREADS, "n", "q3", "max", "ci_high"}
-            if statistic == "value"
-            else LOCATIONS
-            if is_centre
-            else SPREADS
-        )
-        sayers = [c for c in sayers if any(kinds & set(statistics_named(value)) for value in c.values)]
-        if not sayers or not (is_centre or statistic in ("spread", "var", "sd")):
-            routed.append(_unrouted(slot, pool))
-            continue
-        said = each(
-            lambda value, kinds=kinds: next((s for s in statistics_named(value) if s in kinds), ""),
-            sayers[0].cells,
-        )
-        if statistic == "sd":
-            _check_sd_column(slot, said, sayers[0], slots)
-            routed.append(slot)
-            continue
-        pool.claim(sayers[0], "format")
-        said = np.where((said == "") & is_centre, "mean", said)
-        usable = [name for name in dict.fromkeys(said) if name not in ("", "ci", "spread")]
-        lost = np.flatnonzero(~np.isin(said, usable) & ~np.isnan(slot.numbers))
-        faults = slot.faults | {
-            int(row): f"{sayers[0].header} does not say SD, SE, variance or IQR" for row in lost
-        }
-        for name in usable or ["sd"]:
-            field = name if name == "events" else f"{name}_{visit}"
-            routed.append(
-                Slot(
-                    slot.column, field, np.where(said == name, slot.numbers, np.nan), faults, slot.is_percent
-                )
-            )
-            faults = {}
-    return routed
-
-
-def _unrouted(slot: Slot, pool: Pool) -> Slot:
-    statistic, _, visit = slot.field.rpartition("_")
-    header = slot.column.header
-    if statistic == "spread":
-        ask(
-            f"{header!r} may hold SDs or SEs, and no column says which.",
-            columns=[{header: "sd"}, {header: "se"}],
-        )
-    if statistic == "mean" and {"mean", "median"} <= set(slot.column.meaning.statistics):
-        pool.account.flags.append(Problem("may hold medians too, but all are read as means", column=header))
-    return (
-        Slot(slot.column, f"mean_{visit}", slot.numbers, slot.faults, slot.is_percent)
-        if statistic == "value"
-        else slot
-    )
-
-
-def _check_sd_column(slot: Slot, said: Array, sayer: Column, slots: list[Slot]) -> None:
-    """A row marked "SE" has a number under "SD". Was it converted, or not yet?"""
-    has_own_column = any(other.field.startswith("se_") and "diff" not in other.field for other in slots)
-    if ((said == "se") & ~np.isnan(slot.numbers)).any() and not has_own_column and not slot.column.fixed:
-        headers = [
-            other.column.header
-            for other in slots
-            if other.field.startswith("sd_") and other.column.meaning.statistics == ("sd",)
-        ]
-        if headers:
-            ask(
-                f"{sayer.header!r} says SE for some rows, but their numbers are under {listed(headers)}.",
-                "The first converts those rows from SEs; the second says that they are SDs already.",
-                columns=[dict.fromkeys(headers, "spread"), {sayer.header: "moderator"}],
-            )
+            return days_of(cells, unit)
+    return np.full(size, in_days(time))
 
 
 def _place_visits(records: Records) -> Records:

@@ -157,7 +157,7 @@ def _one_visit(visits: dict[str, float], wish: str, units: set[str], options: li
     ):
         if same := [name for name in names if is_same(name)]:
             return same[0]
-    if (days := in_days(wish, min(units, default=""))) is None:
+    if np.isnan(days := in_days(wish, min(units, default=""))):
         return names[0] if names == [""] and parse(wish).visit else None
     if not find_time(wish) and len(units) > 1:
         ask(

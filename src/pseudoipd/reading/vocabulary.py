@@ -63,9 +63,9 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
     },
     "visit": {
         "baseline": """baseline, base line, base, bl, bsl, bas, pre, pretest, pre test, before, initial,
-            start, basal, entry, prior, antes, vorher, avant""",
+            preop, preoperative, start, basal, entry, prior, antes, vorher, avant""",
         "followup": """post, pos test, posttest, post test, after, final, fin, end, endpoint, end point,
-            endline, eot, eos, exit, last, followup, follow up, follow, fu, fup, post baseline, mid,
+            postop, postoperative, endline, eot, eos, exit, last, followup, follow up, follow, fu, fup, post baseline, mid,
             midpoint, interim, short term, medium term, long term, despues, nachher, apres""",
         "change": """change, changes, changed, chg, chng, cfb, delta, gain, increase, change from baseline,
             change from base, change score, change scores, difference from baseline, post minus pre""",
@@ -136,6 +136,7 @@ CONVENTIONS: tuple[dict[str, str], ...] = (
     {"ai": "events treatment", "bi": "nonevents treatment", "di": "nonevents control"},
     {"a": "events treatment", "b": "nonevents treatment", "c": "events control", "d": "nonevents control"},
     {"se": "sd treatment", "sc": "sd control"},
+    {"st": "sd treatment", "sc": "sd control"},
     {"ee": "events treatment", "ec": "events control"},
     {"xt": "events treatment", "xc": "events control", "nt": "n treatment", "nc": "n control"},
 )

@@ -1,0 +1,53 @@
+"""Leaving out the rows that `where=` does not want, and those that are out of line."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pseudoipd.reading.arrays import Array, anywhere, distinct, each, filled_down, key_of
+from pseudoipd.reading.columns import find_header
+from pseudoipd.reading.labels import is_sparse
+from pseudoipd.reading.records import Records
+from pseudoipd.reading.request import ask, listed, several
+from pseudoipd.reading.tables import Table
+
+_ABOUT_TIME = re.compile("time|visit|week|month|day", re.IGNORECASE)
+
+
+def _comparable(value: object) -> str:
+    """A cell or a wanted value, such that 4, "4.0" and "4,00" are the same."""
+    key = key_of(value)
+    return f"{float(key.replace(',', '.')):.12g}" if re.fullmatch(r"-?\d+([.,]\d+)?", key) else key
+
+
+def keep_where(records: Records, table: Table, where: Mapping[Any, Any], study: Array) -> Records:
+    for name, wanted in where.items():
+        header = find_header(table, name, "where")
+        cells, field = table.column(header), records.account.headers[header]
+        # A label written once holds for the rows below; a mark such as "x" does not.
+        is_opening = np.r_[True, study[1:] != study[:-1]]
+        if is_sparse(cells) and (
+            field in ("study", "outcome") or not any(cells[~is_opening]) or field != "moderator"
+        ):
+            cells = filled_down(cells, None if field in ("study", "outcome") else study)
+        matches = np.isin(each(_comparable, cells), [_comparable(value) for value in several(wanted) or [""]])
+        if not matches.any():
+            ask(
+                f"No row has {wanted!r} under {header!r}.",
+                where=[{header: value} for value in distinct(cells)],
+            )
+        keep = matches[records["row"]]
+        if _ABOUT_TIME.search(header) or field in ("time", "visit"):
+            # Choosing a visit does not discard baseline.
+            keep |= (records["visit"] == "baseline") & anywhere(records.by("study"), keep)
+        records = records.without(~keep, f"{header} is not {listed(several(wanted))}")
+    return records
+
+
+def without_shifted(records: Records, table: Table) -> Records:
+    reason = "the cells of {} do not line up with the headers; look for a stray or missing separator"
+    shifted = records.take(table.shifted[records["row"]])
+    rows = zip(shifted["study"], shifted["row"], strict=True)
+    return records.set_aside({study: reason.format(records.place([row])) for study, row in rows})
