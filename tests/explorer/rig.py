@@ -136,7 +136,7 @@ class Panel:
 
     def upload(self, path):
         self.root.locator("input[type=file]").set_input_files(path)
-        self.root.locator(".ipd-data").get_by_text(Path(path).name, exact=True).wait_for()
+        self.root.locator(".ipd-data").get_by_text(Path(path).name, exact=True).first.wait_for()
         return self.settle()
 
     def download(self, button):

@@ -84,8 +84,17 @@ def test_one_failing_card_spares_the_others():
     assert board.received("sound") == [{"html": 1}]
 
 
-@pytest.mark.parametrize("example", ["calcium_weight", "iron", "lee2004"])
-def test_every_card_can_be_made(example):
+@pytest.mark.parametrize(
+    ("example", "shown", "hidden"),
+    [
+        ("calcium_weight", {"chart:curve", "chart:sd_ratios", "table:origins"}, {"table:absolute_risks"}),
+        ("iron", {"chart:forest", "chart:leave_one_out"}, {"chart:curve"}),
+        ("lee2004", {"table:absolute_risks", "chart:funnel", "text:verdict"}, {"table:residual_structures"}),
+    ],
+)
+def test_cards_follow_the_kind_of_data(example, shown, hidden):
     view = View(ipd.analyse(ipd.example(example)), None, 800, False)
-    for tab in ("Data", "Results", "Sensitivity", "Diagnostics"):
-        assert any([card(view) for card in cards(tab).values()])  # noqa: C419 - every card must run
+    tabs = ("Data", "Results", "Sensitivity", "Diagnostics")
+    made = {key for tab in tabs for key, card in cards(tab).items() if card(view)}
+    assert shown <= made
+    assert not hidden & made

@@ -68,6 +68,8 @@ def test_slider_changes_numbers_and_charts_without_any_outside_request(app, page
     assert_shows(app, ipd.analyse(CALCIUM, r=0.3))
     assert app.card("chart:curve").locator("svg").inner_html() != before
 
+    app.control("override").locator("input").check()
+    app.settle()
     box = app.control("r").locator(".noUi-target").bounding_box()
     handle = app.control("r").locator(".noUi-handle")
     handle.hover()
@@ -75,9 +77,14 @@ def test_slider_changes_numbers_and_charts_without_any_outside_request(app, page
     for share in (0.95, 0.05, 0.77):
         page.mouse.move(box["x"] + share * box["width"], box["y"], steps=25)
     page.mouse.up()
+    app.settle().control("override").locator("input").uncheck()
     last = float(app.settle().control("r").locator(".widget-readout").inner_text())
     assert last == pytest.approx(0.76, abs=0.03)
     assert_shows(app, ipd.analyse(CALCIUM, r=last))
+
+    # The sliders that merely followed have set nothing.
+    assert f"ipd.analyse(trials, r={last})" in app.open("Export").root.locator("pre").inner_text()
+    app.open("Results")
 
     # What was off screen during the drag catches up, and can be scrolled to.
     app.card("chart:estimators").hover()
@@ -113,6 +120,13 @@ def test_slider_changes_numbers_and_charts_without_any_outside_request(app, page
 
 def test_stand_alone_page_goes_from_a_messy_sheet_to_a_pdf(app, page, tmp_path):
     go_from_messy_sheet_to_pdf(app, tmp_path)
+
+    # Someone who reloads by mistake is asked, and can carry on.
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    asked.value.dismiss()
+    before = app.headline.inner_text()
+    assert app.type_value("r", 0.1).headline.inner_text() != before
     assert page.outside_requests == []
 
 
@@ -145,12 +159,14 @@ def test_jupyterlab(page, tmp_path):
     """One test, since JupyterLab is slow to start."""
     cells = [
         "import pseudoipd as ipd\nfirst = ipd.explore(ipd.example('calcium_weight'))\nfirst",
-        "ipd.explore(ipd.example('calcium_weight'))",
+        "second = ipd.explore(ipd.example('calcium_weight'))\nsecond",
+        "second.update(r=0.35)\nsecond.update(r=0.725)",
     ]
     with jupyter_lab(page, tmp_path, "JupyterLab Dark") as run:
         notebook = run(*cells)
         first, second = Panel(page), Panel(page, 1)
-        second.settle().type_value("r", 0.2)
+        assert_shows(second, ipd.analyse(CALCIUM, r=0.725))
+        second.says("0.725").type_value("r", 0.2)
         second.control("r").locator(".noUi-handle").press("ArrowRight")
         moved = ipd.analyse(CALCIUM, r=0.21)
         assert_shows(second, moved)

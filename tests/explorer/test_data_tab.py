@@ -96,6 +96,16 @@ def test_edits_survive_a_new_mapping_but_not_a_new_outcome(explorer):
     assert cell(explorer, "Berg 2014", "mean_followup")["text"] == "3"
 
 
+def test_a_corrected_sheet_keeps_the_answers_and_settings(explorer):
+    explorer.update(r=0.7)
+    upload(explorer, "sheet.csv", MESSY.replace(";6,1;1,4;", ";6,1;0;").encode())
+    assert explorer.analysis is None
+    assert "Abara 2011" in explorer.headline.value
+    upload(explorer, "sheet.csv", MESSY.replace("NR", "2,2").encode())
+    assert cell(explorer, "Evans 2020", "sd_followup")["text"] == "2.2"
+    assert explorer.analysis.settings.r == 0.7
+
+
 def test_rows_can_be_picked_by_a_column(explorer):
     answer(explorer, "where:Setting", "clinic")
     assert explorer.analysis.trials.studies == ("Abara 2011", "Chen 2016", "Evans 2020")

@@ -67,7 +67,7 @@ def test_each_choice_gives_what_analyse_gives(example, names):
 def test_update_moves_the_controls_and_explorers_are_independent():
     one, other = ipd.explore(CALCIUM), ipd.explore(CALCIUM)
     one.update(r=-0.375, variance="arm", r_range=(0.2, 0.9))
-    assert one.sidebar.correlation.main.widget.value == -0.375
+    assert one.sidebar.correlation.main.widget.value == -0.38
     assert one.sidebar.controls["variance"].widget.value == "arm"
     assert one.sidebar.controls["r_range"].widget.value == "0.2 to 0.9"
     same(one, CALCIUM, r=-0.375, variance="arm", r_range=(0.2, 0.9))
@@ -81,7 +81,7 @@ def test_slider_overrides_only_when_no_correlation_is_missing():
     complete = ipd.example("hypertension")
     explorer = ipd.explore(complete)
     correlation = explorer.sidebar.correlation
-    correlation.main.widget.value = 0.1 + 0.2
+    correlation.main.widget.set_state({"value": 0.1 + 0.2})
     assert correlation.override.widget.value
     same(explorer, complete, r=0.3, override=True)
     correlation.reset.click()
@@ -90,6 +90,17 @@ def test_slider_overrides_only_when_no_correlation_is_missing():
     explorer = ipd.explore(CALCIUM)
     explorer.sidebar.correlation.main.widget.value = 0.3
     same(explorer, CALCIUM, r=0.3)
+
+
+def test_the_browsers_late_echo_of_a_slider_is_not_a_move():
+    explorer = ipd.explore(CALCIUM)
+    slider = explorer.sidebar.correlation.main.widget
+    drawn_at = slider.value
+    explorer.update(r=0.725)
+    slider.set_state({"value": drawn_at + 1e-15})
+    same(explorer, CALCIUM, r=0.725)
+    slider.set_state({"value": drawn_at + 1e-15})
+    same(explorer, CALCIUM, r=drawn_at)
 
 
 def test_correlation_by_role_and_by_trial():

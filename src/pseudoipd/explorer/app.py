@@ -56,12 +56,17 @@ def show_page() -> None:
     """What the page's kernel runs."""
     from IPython.display import display
 
+    from pseudoipd.display.charts import CHARTS
+    from pseudoipd.explorer.board import vega
+
     # The panel lists every trial that is set aside, and the page has nowhere else to print.
     warnings.simplefilter("ignore", PseudoIPDWarning)
     launch = json.loads(Path(_LAUNCH_FILE).read_text())
     explorer = explore(launch["source"], **launch["settings"])
     explorer.add_class("ipd-whole-page")
     display(explorer._repr_mimebundle_(), raw=True)
+    # Get the charts ready while the browser is still loading the page.
+    threading.Thread(target=lambda: (CHARTS["forest"].spec(), vega())).start()
 
 
 def free_port(wanted: int | None = None) -> int:

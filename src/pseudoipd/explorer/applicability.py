@@ -7,7 +7,7 @@ import numpy as np
 from pseudoipd.analysis import Analysis
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.session import Session
-from pseudoipd.models.counts import MODELS
+from pseudoipd.models.counts import MODELS, headline_model
 from pseudoipd.models.effects import one_stage_support
 from pseudoipd.settings import Settings
 
@@ -48,7 +48,11 @@ def _rules(session: Session) -> Iterator[Rule]:
 
 def _binary_rules(analysis: Analysis) -> Iterator[Rule]:
     settings = analysis.settings
-    yield not MODELS[analysis.primary_key].mixed, ("binary_method", "nodes"), "For the mixed logistic models."
+    yield (
+        not MODELS[headline_model(settings)[0]].mixed,
+        ("binary_method", "nodes"),
+        "For the mixed logistic models.",
+    )
     yield settings.binary_method != "aghq", ("nodes",), "For adaptive quadrature only."
 
 

@@ -27,11 +27,17 @@ _building = threading.Lock()
 
 
 @cache
-def _vega() -> bytes:
+def _build_vega() -> bytes:
     """The chart library, from the installed wheel, as a module that leaves the page's globals alone."""
     import vl_convert
 
     return vl_convert.javascript_bundle("export { vegaEmbed };").encode()
+
+
+def vega() -> bytes:
+    """The chart library, which takes a second to build the first time."""
+    with _building:
+        return _build_vega()
 
 
 class Board(anywidget.AnyWidget):
@@ -39,7 +45,7 @@ class Board(anywidget.AnyWidget):
 
     _esm = STATIC / "board.js"
 
-    order = traitlets.List().tag(sync=True)
+    order: Any = traitlets.List().tag(sync=True)
 
     def __init__(self, cards: Mapping[str, Card], worker: Executor) -> None:
         super().__init__(order=list(cards))
@@ -80,17 +86,13 @@ class Board(anywidget.AnyWidget):
         if "on_screen" in message:
             self._on_screen = set(message["on_screen"]) & set(self._cards)
         elif "needs_vega" in message:
-            threading.Thread(target=self._send_vega).start()
+            threading.Thread(target=lambda: self.send({"vega": True}, [vega()])).start()
         else:
             with self._lock:
                 if message["blank"]:
                     self._sent.clear()
                 self._width, self._dark = message["width"], message["dark"]
                 self.show(self._analysis, self._pinned)
-
-    def _send_vega(self) -> None:
-        with _building:
-            self.send({"vega": True}, [_vega()])
 
     def _catch_up(self, view: View, keys: list[str], dragging: bool, superseded: threading.Event) -> None:
         if dragging and keys and not superseded.wait(PAUSE):

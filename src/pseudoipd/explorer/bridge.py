@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from uuid import uuid4
 
 import anywidget
 import ipywidgets
@@ -20,14 +21,16 @@ class Page(anywidget.AnyWidget):
     _esm = STATIC / "page.js"
     _css = traitlets.Unicode().tag(sync=True)
 
-    watched = traitlets.List().tag(sync=True)
-    answered = traitlets.List().tag(sync=True)
-    unsaved = traitlets.Bool(False).tag(sync=True)
+    name = traitlets.Unicode().tag(sync=True)  # of the static summary, which is hidden while this is live
+    watched: Any = traitlets.List().tag(sync=True)
+    answered: Any = traitlets.List().tag(sync=True)
 
     def __init__(self, controls: Sequence[ipywidgets.Widget], styles: str) -> None:
         # A selection sends its index to the browser, and keeps its value in Python.
         self._controls = [(one, "index" if one.has_trait("index") else "value") for one in controls]
-        super().__init__(_css=styles, watched=[[one.model_id, name] for one, name in self._controls])
+        super().__init__(
+            _css=styles, name=uuid4().hex, watched=[[one.model_id, name] for one, name in self._controls]
+        )
 
     def confirm(self) -> None:
         """Say that what has been sent so far answers the controls as they now stand."""

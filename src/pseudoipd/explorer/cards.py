@@ -1,11 +1,13 @@
 """Which charts, tables and sentences each tab shows."""
 
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
 from pseudoipd.analysis import Analysis
 from pseudoipd.display.charts import CHARTS
+from pseudoipd.display.prose import doubts, interaction
 from pseudoipd.display.tables import TABLES, table
 
 
@@ -22,17 +24,17 @@ Content = dict[str, Any]
 Card = Callable[[View], Content | None]
 
 _TABS = {
-    "Data": "table:set_aside table:checks table:origins chart:quantiles table:reading table:edits table:provenance",
-    "Results": "chart:estimators table:interaction chart:subgroups table:subgroups table:regression "
-    "chart:regression table:absolute_risks chart:curve chart:measures table:residual_structures chart:forest "
+    "Data": "table:set_aside table:checks table:origins chart:quantiles table:reading table:edits",
+    "Results": "chart:estimators text:doubts table:interaction chart:subgroups table:subgroups table:regression "
+    "chart:regression table:absolute_risks chart:curve table:residual_structures chart:measures chart:forest "
     "table:estimators table:heterogeneity table:baseline_regression table:model table:trial_effects",
     "Sensitivity": "text:verdict chart:curve table:tipping_points table:robustness chart:structures "
     "chart:r_map chart:sd_ratios table:sd_ratios chart:specifications",
     "Diagnostics": "chart:leave_one_out chart:influence table:leave_one_out chart:funnel "
     "chart:baseline_effect chart:quantiles",
 }
-# The controls, the curve and the grid already show these.
-_OMITTED = {"table:settings", "table:correlation", "table:data", "table:contrasts"}
+# These are for reports: the controls, the curve and the grid show the same things.
+_OMITTED = {"table:settings", "table:correlation", "table:data", "table:contrasts", "table:provenance"}
 
 
 def cards(tab: str) -> dict[str, Card]:
@@ -45,7 +47,8 @@ def cards(tab: str) -> dict[str, Card]:
 
 
 def _card(kind: str, key: str) -> Card:
-    return lambda view: {"chart": _chart, "table": _table, "text": _verdict}[kind](key, view)
+    special = {"verdict": _verdict, "doubts": _doubts, "interaction": _interaction}
+    return partial(special.get(key, _chart if kind == "chart" else _table), key)
 
 
 def _chart(key: str, view: View) -> Content | None:
@@ -58,12 +61,32 @@ def _chart(key: str, view: View) -> Content | None:
 
 
 def _table(key: str, view: View) -> Content | None:
-    if key == "interaction" and not view.analysis.settings.interaction:
-        return None
     found = table(key, view.analysis)
-    return found and {"title": found.title, "html": found.html()}
+    return {"title": found.title, "html": found.html()} if found else None
+
+
+def _interaction(key: str, view: View) -> Content | None:
+    """Shown on request, since it is a second fit; if there can be none, the sentence says why."""
+    if not view.analysis.settings.interaction:
+        return None
+    card = _table(key, view) or {"title": "Treatment-by-baseline interaction", "html": ""}
+    return card | {"html": _callout(interaction(view.analysis) or "") + card["html"]}
+
+
+def _doubts(_: str, view: View) -> Content | None:
+    """The small print in full, when there is more of it than fits under the headline."""
+    sentences = doubts(view.analysis)
+    if sum(map(len, sentences)) < view.width / 4:
+        return None
+    return {
+        "title": "Keep in mind",
+        "html": f"<ul>{''.join(f'<li>{escape(one)}</li>' for one in sentences)}</ul>",
+    }
+
+
+def _callout(sentences: str) -> str:
+    return f'<p class="ipd-callout">{escape(sentences)}</p>' if sentences else ""
 
 
 def _verdict(_: str, view: View) -> Content:
-    verdict = escape(view.analysis.sensitivity.verdict)
-    return {"title": "Does the conclusion hold?", "html": f'<p class="ipd-verdict">{verdict}</p>'}
+    return {"title": "Does the conclusion hold?", "html": _callout(view.analysis.sensitivity.verdict)}

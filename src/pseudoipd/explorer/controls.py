@@ -8,6 +8,7 @@ from typing import Any, Union, get_args, get_origin
 import ipywidgets as ui
 
 from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.slider import StepSlider
 from pseudoipd.settings import Settings, choices, label
 
 _UNSET = "Not set"
@@ -116,25 +117,13 @@ class Slider(SettingControl):
     """A number to drag."""
 
     def __init__(self, name: str, low: float, high: float) -> None:
-        super().__init__(name, ui.FloatSlider, min=low, max=high, step=0.01)
+        super().__init__(name, StepSlider, low=low, high=high)
 
     def read(self) -> object:
-        return slider_value(self.widget)
+        return self.widget.number
 
     def show(self, session: Session) -> None:
-        place(self.widget, getattr(session.settings, self.name))
-
-
-def place(slider: ui.FloatSlider, value: float) -> None:
-    """Move a slider, lengthening it if it does not reach."""
-    slider.min, slider.max = min(slider.min, value), max(slider.max, value)
-    if slider_value(slider) != value:
-        slider.value = value
-
-
-def slider_value(slider: ui.FloatSlider) -> float:
-    """A slider's value, without the dust that adding steps leaves on it."""
-    return round(slider.value, 12)
+        self.widget.place(getattr(session.settings, self.name))
 
 
 def control_for(name: str) -> SettingControl:

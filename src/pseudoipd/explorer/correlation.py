@@ -1,6 +1,7 @@
 """The correlation sliders: for all arms, for each role, and for one trial."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import ipywidgets as ui
@@ -8,11 +9,13 @@ import numpy as np
 
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.explorer.actions import Actions
-from pseudoipd.explorer.controls import Control, control_for, place, slider_value
+from pseudoipd.explorer.controls import Control, control_for
 from pseudoipd.explorer.session import Session
-from pseudoipd.settings import LABELS, Settings
+from pseudoipd.explorer.slider import StepSlider
+from pseudoipd.settings import LABELS, Role, Settings
 
-_ROLES = ("control", "treatment")  # the order of the arms in Summaries
+_LARGEST = 0.99
+_ROLES: tuple[Role, Role] = ("control", "treatment")  # the order of the arms in Summaries
 
 
 def moving_r(session: Session, **changes: Any) -> Session:
@@ -25,7 +28,11 @@ def moving_r(session: Session, **changes: Any) -> Session:
 
 
 def _slider(name: str, title: str, explanation: str) -> Control:
-    return Control(name, ui.FloatSlider(0.5, min=0, max=0.99, step=0.01, description=title), explanation)
+    return Control(name, StepSlider(0, _LARGEST, value=0.5, description=title), explanation)
+
+
+def _place(slider: Control, r: float, low: float = 0) -> None:
+    slider.widget.place(min(max(r, -_LARGEST), _LARGEST), max(low, -_LARGEST))
 
 
 def _resting_place(session: Session, where: tuple[Any, ...] = ()) -> float:
@@ -35,15 +42,17 @@ def _resting_place(session: Session, where: tuple[Any, ...] = ()) -> float:
         return 0.5
     r, free = summaries.r[0][where], summaries.r_free[where]
     known = r[np.isfinite(r) & (free if free.any() else True)]
-    return float(np.clip(np.median(known).round(2), -0.99, 0.99)) if known.size else 0.5
+    return float(np.median(known)) if known.size else 0.5
 
 
-def _reach(summaries: Summaries, *, is_set: bool) -> str:
-    free = int(summaries.r_free.sum())
+def _reach(summaries: Summaries, r: object) -> str:
+    free = int(summaries.r_free.any(axis=1).sum())
     if not free:
         return "Baseline to follow-up. No arm lacks one, so moving this overrides them."
-    arms = f"Baseline to follow-up, in {free} of {summaries.r_free.size} arms."
-    return f"{arms} {'Set by you.' if is_set else 'Filled in for you until you move this.'}"
+    arms = f"Baseline to follow-up, in {free} of {len(summaries.studies)} trials."
+    if r is None:
+        return f"{arms} Filled in for you until you move this."
+    return f"{arms} You set it to {r:g}." if isinstance(r, float) else f"{arms} You set it."
 
 
 class Correlation(ui.VBox):
@@ -59,9 +68,9 @@ class Correlation(ui.VBox):
         super().__init__([self.main, self.control, self.override, self.linked, self.reset])
         self.add_class("ipd-correlation")
 
-        for slider in (self.main, self.control):
-            actions.watch(slider.widget, lambda session: moving_r(session, r=self._r()), dragging=True)
-        actions.watch(link, lambda session: session.with_settings(r=self._r()))
+        actions.watch(self.main.widget, partial(self._move, "treatment", self.main), dragging=True)
+        actions.watch(self.control.widget, partial(self._move, "control", self.control), dragging=True)
+        actions.watch(link, self._toggle_link)
         actions.watch(self.override.widget, self._toggle_override)
         actions.click(self.reset, lambda session: session.with_settings(r=None, override=False))
 
@@ -72,30 +81,35 @@ class Correlation(ui.VBox):
         self.linked.widget.value = linked
         self.control.layout.display = "none" if linked else None
         self.main.widget.description = "Correlation" if linked else "Correlation, treatment"
-        for role, slider in (("treatment", self.main), ("control", self.control)):
+        for role, slider in zip(_ROLES, (self.control, self.main), strict=True):
             value = r.get(role) if isinstance(r, dict) else r
             arms = () if linked else (slice(None), _ROLES.index(role))
-            slider.widget.min = min(slider.widget.min, session.settings.r_range[0])
             if slider is self.main or not linked:
-                place(slider.widget, _resting_place(session, arms) if value is None else value)
+                value = _resting_place(session, arms) if value is None else value
+                _place(slider, value, session.settings.r_range[0])
 
-        self.main.allow(reason, summaries and _reach(summaries, is_set=r is not None))
+        self.main.allow(reason, _reach(summaries, r) if summaries else None)
         for control in (self.control, self.linked, self.override):
             control.allow(reason)
         self.override.show(session)
         self.reset.disabled = r is None
 
-    def _r(self) -> float | dict[str, float]:
-        treatment = slider_value(self.main.widget)
-        if self.linked.widget.value:
-            return treatment
-        just_unlinked = self.control.layout.display == "none"
-        control = treatment if just_unlinked else slider_value(self.control.widget)
-        return {"treatment": treatment, "control": control}
+    def _move(self, role: str, slider: Control, session: Session) -> Session:
+        r, value = session.settings.r, slider.widget.number
+        return moving_r(session, r={**r, role: value} if isinstance(r, dict) else value)
+
+    def _toggle_link(self, session: Session) -> Session:
+        r = session.settings.r
+        one = r if isinstance(r, float) else self.main.widget.number
+        return session.with_settings(
+            r=one if self.linked.widget.value else {"treatment": one, "control": one}
+        )
 
     def _toggle_override(self, session: Session) -> Session:
-        override = self.override.widget.value
-        return session.with_settings(override=override, r=self._r() if override else session.settings.r)
+        r, override = session.settings.r, self.override.widget.value
+        return session.with_settings(
+            override=override, r=self.main.widget.number if override and r is None else r
+        )
 
 
 class OneTrial(ui.VBox):
@@ -114,7 +128,7 @@ class OneTrial(ui.VBox):
         super().__init__([self.trial, self.r, self.reset, self.route])
 
         actions.watch(self.trial.widget, lambda session: session)
-        actions.watch(self.r.widget, lambda session: self._set_r(session, slider_value(self.r.widget)), True)
+        actions.watch(self.r.widget, lambda session: self._set_r(session, self.r.widget.number), True)
         actions.click(self.reset, lambda session: self._set_r(session, None))
         actions.watch(
             self.route.widget, lambda session: self._set(session, "routes", self.route.widget.value)
@@ -134,12 +148,13 @@ class OneTrial(ui.VBox):
         self.route.offer([("Best available", ""), *routes], settings.routes.get(study or ""))
         self.route.allow(reasons.get("routes"))
 
-        own, reason, arms = settings.r_by_study.get(study or ""), reasons.get("r_by_study"), ()
+        own, reason = settings.r_by_study.get(study or ""), reasons.get("r_by_study")
+        arms: tuple[int, ...] = ()
         if summaries is not None and study in summaries.studies:
             arms = (list(summaries.studies).index(study),)
             if own is None and not summaries.r_free[arms].any():
                 reason = reason or "No r is assumed for this trial. To replace its own, tick Override."
-        place(self.r.widget, own if isinstance(own, float) else _resting_place(session, arms))
+        _place(self.r, own if isinstance(own, float) else _resting_place(session, arms))
         self.r.allow(reason)
         self.reset.disabled = own is None
 

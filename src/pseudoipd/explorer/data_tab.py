@@ -11,8 +11,7 @@ from pseudoipd.explorer.board import Board
 from pseudoipd.explorer.bridge import Upload
 from pseudoipd.explorer.grid import Grid
 from pseudoipd.explorer.questions import Form
-from pseudoipd.explorer.script import PASTED
-from pseudoipd.explorer.session import Session, explain
+from pseudoipd.explorer.session import PASTED, Session
 from pseudoipd.explorer.sidebar import Fold
 from pseudoipd.explorer.summary import error_html
 from pseudoipd.reading.limits import MAX_BYTES
@@ -49,9 +48,16 @@ class DataTab(ui.VBox):
         if not is_open:
             self.add_class("ipd-stale")
             return
-        name = f"<b>{escape(session.sheet.name)}</b>" if session.sheet else ""
-        question = session.error if getattr(session.error, "choices", None) else None
-        self.status.value = name + (error_html(explain(question)) if question else "")
+        status = f"<b>{escape(session.sheet.name)}</b>" if session.sheet else ""
+        if session.sheet is None and session.trials and session.trials.reading:
+            status = escape(" ".join(session.trials.reading.notes))  # an example's source
+        if session.question:
+            status += error_html(session.question)
+        elif session.sheet and session.trials is None:
+            name += (
+                "<p>Correct the columns below, or the sheet itself and upload it again. Undo goes back.</p>"
+            )
+        self.status.value = status
         self.form.show(session)
         self.grid.show(session)
         self.remove_class("ipd-stale")

@@ -3,8 +3,10 @@
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from html import escape
 from pathlib import Path
+from typing import Literal, get_args
 
 import ipywidgets as ui
 
@@ -20,6 +22,7 @@ from pseudoipd.reading import write_template
 from pseudoipd.reporting import TEMPLATES, report
 from pseudoipd.trials.writing import write_trials
 
+Picture = Literal["svg", "png", "pdf"]
 Writer = Callable[[Path], object]
 
 
@@ -36,15 +39,16 @@ class Downloads(ui.HBox):
 
     def start(self, name: str, write: Writer) -> Future[None]:
         """Write a file of this name, and hand it to the browser."""
-        self.progress(f"Making {name}", 0.02)
+        self.progress(name, "waiting", 0.02)
         return self._worker.submit(self._make, name, write)
 
-    def progress(self, message: str, fraction: float) -> None:
+    def progress(self, name: str, message: str, fraction: float) -> None:
         """Show a step of the work."""
         self.bar.layout.display = None
-        self.bar.value, self.status.value = fraction, escape(message)
+        self.bar.value, self.status.value = fraction, escape(f"Making {name}: {message.lower()}…")
 
     def _make(self, name: str, write: Writer) -> None:
+        self.progress(name, "writing", 0.05)
         try:
             with tempfile.TemporaryDirectory() as folder:
                 write(Path(folder, name))
@@ -78,7 +82,7 @@ class ExportTab(ui.VBox):
 
         make = self._button("Make the report", self._report, "primary")
         reports = [self.template, self.format, self.paper, self.title, make]
-        images = [self._image_button(kind) for kind in ("svg", "png", "pdf")]
+        images = [self._image_button(kind) for kind in get_args(Picture)]
         tables = [
             self._file_button("Tables (Excel)", "tables.xlsx", report),
             self._file_button("Completed data (CSV)", "trials.csv", lambda one, path: one.trials.save(path)),
@@ -114,7 +118,7 @@ class ExportTab(ui.VBox):
     def _file_button(self, words: str, name: str, write: Callable[[Analysis, Path], object]) -> ui.Button:
         return self._button(words, lambda one: self._downloads.start(name, lambda path: write(one, path)))
 
-    def _image_button(self, kind: str) -> ui.Button:
+    def _image_button(self, kind: Picture) -> ui.Button:
         def export(analysis: Analysis) -> None:
             key = self.figure.value
             self._downloads.start(f"{key}.{kind}", lambda path: _write_image(key, analysis, kind, path))
@@ -127,16 +131,15 @@ class ExportTab(ui.VBox):
             "paper": self.paper.value,
             "title": self.title.value or None,
         }
-        self._downloads.start(
-            f"report.{self.format.value}",
-            lambda path: report(analysis, path, progress=self._downloads.progress, **options),
-        )
+        name = f"report.{self.format.value}"
+        progress = partial(self._downloads.progress, name)
+        self._downloads.start(name, lambda path: report(analysis, path, progress=progress, **options))
 
     def _write_people(self, analysis: Analysis, path: Path) -> None:
         write_trials(pseudo_ipd(analysis.trials, seed=self.seed.value), path)
 
 
-def _write_image(key: str, analysis: Analysis, kind: str, path: Path) -> None:
+def _write_image(key: str, analysis: Analysis, kind: Picture, path: Path) -> None:
     if CHARTS[key].rows(analysis) is None:
         raise DataError("That figure does not apply to this analysis.")
     path.write_bytes(image(key, analysis, kind))

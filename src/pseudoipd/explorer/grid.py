@@ -112,12 +112,14 @@ def _trials(session: Session, trials: Trials, reported: pd.DataFrame, columns: l
     ]
 
 
-def _text(value: object, *, exact: bool) -> str:
+def _text(value: Any, *, exact: bool) -> str:
     if isinstance(value, str):
         return value
     if pd.isna(value):
         return ""
-    return f"{value:.10g}" if exact else f"{float(f'{value:.4g}'):.10g}"
+    if not exact:
+        value = round(value, 2) if abs(value) >= 1 else float(f"{value:.3g}")
+    return f"{value:.10g}"
 
 
 def _edit(session: Session, study: str, arm: str, column: str, text: str) -> Edit:

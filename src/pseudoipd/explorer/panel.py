@@ -116,7 +116,8 @@ class Explorer(ui.Box):
             self.pin.description = "Pin" if self._pinned is None else "Unpin"
             self.pin.disabled = analysis is None and self._pinned is None
             self._show_open_tab()
-            self.page.unsaved = bool(self._earlier) and (session.sheet is not None or bool(session.edits))
+            if self._earlier:
+                self.add_class("ipd-unsaved")
             self.page.confirm()
         finally:
             self._showing = False
@@ -145,7 +146,10 @@ class Explorer(ui.Box):
         return f"<Explorer: {summary.plain(self._session)}>"
 
     def _static_bundle(self) -> dict[str, str]:
-        return {"text/plain": summary.plain(self._session), "text/html": summary.static_html(self._session)}
+        return {
+            "text/plain": summary.plain(self._session),
+            "text/html": summary.static_html(self._session, self.page.name),
+        }
 
     def _schedule_static_copies(self) -> None:
         def refresh() -> None:

@@ -16,9 +16,12 @@ from pseudoipd.settings import LABELS, Settings, label
 
 _WORDING = {
     "sheet": ("Sheet", "The sheet of the workbook that holds the trials."),
-    "outcome": ("Outcome", "One outcome is analysed at a time."),
+    "outcome": ("Outcome", "One at a time. Once it is chosen, you can add other scales for it."),
     "time": ("Follow-up time", "Each trial's first or last visit, or the one nearest a time."),
-    "control": ("Control arms", "Tick each label that names a comparator."),
+    "control": (
+        "Control arms",
+        "Tick each label that names a comparator. With none ticked, they are recognised.",
+    ),
     "arms": ("Arms to keep", "With none ticked, all arms of a role are combined."),
     "contrast": ("Kind of difference", "How the trials' ready-made differences were computed."),
     "columns": ("Column to use", "Several columns could hold the same thing."),
@@ -114,11 +117,11 @@ def _reading_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
         several = name in _TAKE_SEVERAL
         yield name, Question(
             title, explanation, options, picked if several else picked[:1], partial(_answer_reading, name),
-            several=several, required=name in asked, words=_words,
+            "Choose the arms" if several else "", several, required=name in asked, words=_words,
         )  # fmt: skip
         if name == "outcome" and picked and len(options) > 1:
             yield "outcome_else", Question(
-                "Or else", "Other names or instruments for it, for trials that lack the first.",
+                "Or else", "Other scales for it. Each trial gives the first that it has, in the order ticked.",
                 [one for one in options if one != picked[0]], picked[1:], _answer_other_outcomes, several=True,
             )  # fmt: skip
 

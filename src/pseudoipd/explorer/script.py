@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 
-from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.session import PASTED, Session
 from pseudoipd.settings import Settings
-
-PASTED = "pasted.tsv"
 
 
 def script(session: Session) -> str:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pseudoipd.analysis import Analysis, analyse, open_source
+from pseudoipd.analysis import Analysis, analyse
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError, PseudoIPDError
 from pseudoipd.reading import Survey, survey
+from pseudoipd.reading.limits import check_bytes
 from pseudoipd.settings import Settings
-from pseudoipd.trials import Trials, example
+from pseudoipd.trials import EXAMPLES, Trials, example
+
+PASTED = "Pasted table"
 
 # Choices of method carry over to other data. The rest name trials, or describe one outcome.
 _PORTABLE = (
@@ -51,6 +54,10 @@ class Sheet:
         """Never raises for a bad sheet: the survey holds the error."""
         return cls(name, content, options, survey(content, name=name, **options))
 
+    def matches(self, other: Self) -> bool:
+        """Whether two sheets have the same columns, and raise the same questions."""
+        return (self.survey.headers, self.survey.choices) == (other.survey.headers, other.survey.choices)
+
 
 @dataclass(frozen=True)
 class Session:
@@ -78,6 +85,14 @@ class Session:
         except DataError:
             return None
 
+    @property
+    def question(self) -> str | None:
+        """The error's first sentences, if a menu can settle it. The rest is advice on keywords."""
+        asked = getattr(self.error, "choices", {})
+        if asked and (self.trials is None or asked.keys() <= Settings.model_fields.keys()):
+            return str(self.error).splitlines()[0].partition(" Pass ")[0]
+        return None
+
     def with_settings(self, **changes: Any) -> Self:
         """Raises SettingsError for a value that no data could take."""
         changed = replace(self, settings=self.settings.replace(**changes))
@@ -91,6 +106,13 @@ class Session:
         sheet = Sheet.read(name, content, {})
         if sheet.survey.error and not (sheet.survey.headers or sheet.survey.choices):
             raise sheet.survey.error
+        if (
+            (old := self.sheet)
+            and name == old.name != PASTED
+            and Sheet.read(name, old.content, {}).matches(sheet)
+        ):
+            # The same sheet, corrected: the user should not have to answer everything again.
+            return self._with_sheet(Sheet.read(name, content, old.options), self.settings)
         return self._with_sheet(sheet, self._portable_settings())
 
     def with_example(self, name: str) -> Self:
@@ -148,11 +170,14 @@ def start(source: Trials | Analysis | str | Path | None, options: Mapping[str, A
     """The first session. A sheet that needs answers is opened, so that the explorer can ask for them."""
     session = Session()
     if isinstance(source, str | Path):
-        if Path(source).is_file():
-            session = session.with_file(Path(source).name, Path(source).read_bytes())
-        else:
-            open_source(str(source))  # its error lists the examples
+        path = Path(source).expanduser()
+        if path.is_file():
+            check_bytes(path.stat().st_size)
+            session = session.with_file(path.name, path.read_bytes())
+        elif source in EXAMPLES:
             session = session.with_example(str(source))
+        else:
+            raise DataError(f"There is no file {source}. Name a file, or an example: {', '.join(EXAMPLES)}.")
     elif isinstance(source, Analysis):
         session = Session(source.settings, source.trials, source="analysis.trials", analysis=source)
     elif isinstance(source, Trials):

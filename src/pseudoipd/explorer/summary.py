@@ -4,7 +4,7 @@ from html import escape
 
 from pseudoipd.analysis import Analysis
 from pseudoipd.display.numbers import Format, coverage, p_value
-from pseudoipd.display.prose import caveats, headline, interaction
+from pseudoipd.display.prose import doubts, headline
 from pseudoipd.display.table import TABLE_CSS, Column, Row, Table
 from pseudoipd.display.tables import table
 from pseudoipd.explorer.session import Session, explain
@@ -29,14 +29,11 @@ def headline_html(session: Session) -> str:
     """The headline and what must be read with it, or the error that stands in its place."""
     analysis = session.analysis
     if analysis is None:
-        if getattr(session.error, "choices", None):
+        if session.question:
             return '<p class="ipd-finding">No result yet: the Data tab has a question about your sheet.</p>'
         return error_html(plain(session)) if session.error else f'<p class="ipd-finding">{_NO_DATA}</p>'
-    sentences = [analysis.primary_reason, *caveats(analysis)]
-    if analysis.settings.interaction:
-        sentences.insert(0, interaction(analysis) or "")
-    small_print = escape(" ".join(filter(None, sentences)))
-    return f'<p class="ipd-finding">{escape(plain(session))}</p><p class="ipd-caveats">{small_print}</p>'
+    small_print = escape(" ".join([*doubts(analysis), analysis.primary_reason]))
+    return f'<p class="ipd-finding">{escape(plain(session))}</p><p class="ipd-caveats" tabindex="0">{small_print}</p>'
 
 
 def comparison_html(pinned: Analysis | None, live: Analysis | None) -> str:
@@ -60,14 +57,14 @@ def comparison_html(pinned: Analysis | None, live: Analysis | None) -> str:
     return Table("", [Column("Analysis"), *numeric, Column("Differs in")], rows).html()
 
 
-def static_html(session: Session) -> str:
+def static_html(session: Session, name: str) -> str:
     """What a saved notebook shows when there is no kernel to run the panel."""
     estimators = session.analysis and table("estimators", session.analysis)
     html = headline_html(session) + (estimators.html() if estimators else "")
     # A notebook would typeset whatever lies between two dollar signs in a trial's name.
     return (
-        f'<div class="ipd-static mathjax_ignore tex2jax_ignore"><style>{TABLE_CSS}</style>'
-        f"{html}<p><em>Run this cell to explore the analysis.</em></p></div>"
+        f'<div class="ipd-static mathjax_ignore tex2jax_ignore" data-summary-of="{name}">'
+        f"<style>{TABLE_CSS}</style>{html}<p><em>Run this cell to explore the analysis.</em></p></div>"
     )
 
 

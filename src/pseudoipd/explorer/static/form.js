@@ -63,7 +63,8 @@ function render({ model, el }) {
     const groups = [...new Set(items.map((item) => item.group))].map((group) => {
       const members = items.filter((item) => item.group === group).map((item) => question(item, menus));
       const body = make("div", { className: "ipd-questions" }, ...members);
-      return group ? make("details", { open: opened.includes(group) }, make("summary", {}, group), body) : body;
+      const open = opened.includes(group) || body.querySelector(".ipd-required") !== null;
+      return group ? make("details", { open }, make("summary", {}, group), body) : body;
     });
     el.replaceChildren(...groups);
     setBusy(false);

@@ -35,6 +35,9 @@ function nameControls(panel) {
   panel.querySelector(".ipd-notice")?.setAttribute("role", "alert");
 }
 
+// Sliders carry rounding error.
+const written = (values) => JSON.stringify(values, (_, one) => (typeof one === "number" ? +one.toFixed(9) : one));
+
 async function dimWhileUnanswered(model, panel, listen) {
   const controls = await Promise.all(
     model.get("watched").map(async ([id, name]) => [await model.widget_manager.get_model(id), name]),
@@ -42,7 +45,7 @@ async function dimWhileUnanswered(model, panel, listen) {
   let fading;
   const compare = () => {
     const now = controls.map(([control, name]) => control.get(name));
-    const waiting = JSON.stringify(now) !== JSON.stringify(model.get("answered"));
+    const waiting = written(now) !== written(model.get("answered"));
     panel.toggleAttribute("data-waiting", waiting);
     if (waiting) return (fading ??= setTimeout(() => panel.classList.add("ipd-lagging"), GRACE));
     fading = clearTimeout(fading);
@@ -70,16 +73,12 @@ export default {
       undo.push(() => source.off(event, handler));
     };
     el.classList.add("ipd-page");
+    el.innerHTML = `<style>[data-summary-of="${CSS.escape(model.get("name"))}"] { display: none; }</style>`;
     whenAttached(el, (panel) => {
       // Otherwise JupyterLab takes the arrow keys, and letters such as D, for its own commands.
       panel.dataset.lmSuppressShortcuts = "true";
-      // The next output is the summary for a saved notebook.
-      panel.closest(".jp-OutputArea-child")?.classList.add("ipd-live");
       nameControls(panel);
       dimWhileUnanswered(model, panel, listen);
-      if (!panel.classList.contains("ipd-whole-page")) return;
-      // Reloading the stand-alone page starts afresh.
-      window.addEventListener("beforeunload", (event) => model.get("unsaved") && event.preventDefault());
     });
     return () => undo.forEach((step) => step());
   },
