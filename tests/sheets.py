@@ -1,5 +1,8 @@
 """One invented review, and ways to lay it out."""
 
+# A line of a sheet is not to be broken.
+# ruff: noqa: E501
+
 import csv
 import io
 import warnings

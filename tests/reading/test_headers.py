@@ -1,5 +1,8 @@
 """Spellings of headers and of arms. A new case costs one line."""
 
+# A line of a sheet is not to be broken.
+# ruff: noqa: E501
+
 import pytest
 from sheets import FIVE, THREE, assert_review, cells, long_rows, quietly, table, wide_rows
 
@@ -165,6 +168,9 @@ def test_other_columns_change_nothing(extra, wide):
         ("25th percentile at baseline", ("q1",), "baseline"),
         ("Number of events", ("events",), ""),
         ("n/N", ("events", "n"), ""),
+        ("MeanPostBaseline", ("mean",), "followup"),
+        ("Post mean, adjusted for baseline", ("mean",), "followup"),
+        ("24-h SBP baseline mean", ("mean",), "baseline"),
         ("SEM final", ("se",), "followup"),
     ],
 )

@@ -1,5 +1,8 @@
 """Whole sheets, shaped as reviewers shape them."""
 
+# A line of a sheet is not to be broken.
+# ruff: noqa: E501
+
 import numpy as np
 import pandas as pd
 import pytest

@@ -1,5 +1,8 @@
 """What the reader will not guess, and the keywords that answer it."""
 
+# A line of a sheet is not to be broken.
+# ruff: noqa: E501
+
 import pytest
 from sheets import THREE, assert_review, cells, long_rows, question, quietly, table, wide_rows
 
@@ -322,6 +325,18 @@ A,low,micro,21,25,5,22,28,5"""
             f"Study,Group,n,Mean,SD\nA,Low,10,5.0,2\nA,High,30,3.0,2\nA,{label},40,3.5,2.2\nA,Placebo,20,7,2"
         )
         assert table(read(sheet), "arm") == [["Low"], ["High"], ["Placebo"]]
+
+    def test_an_unlabelled_subtotal_is_told_by_its_numbers(self):
+        sheet = f"Study,{ACROSS}\nA,10,5.0,2.0,20,7,2\nA,30,3.0,2.0,20,7,2\nA,40,3.5,2.2,20,7,2"
+        assert sorted(table(read(sheet), "n")) == [[10], [20], [30]]
+
+    def test_a_trial_listed_beside_its_own_subgroups(self):
+        sheet = f"Study,{ACROSS}\nLee 2020 (men),10,5,2,10,7,2\nLee 2020 (women),30,3,2,30,6,2\nLee 2020 (all),40,3.5,2.2,40,6.25,2"
+        assert read(sheet).studies == ("Lee 2020 (men)", "Lee 2020 (women)")
+
+    def test_sizes_of_different_results_are_not_added(self):
+        sheet = "Study,Group,n,m_post,sd_post,m_change,sd_change\nA,T,20,5,2,,\nA,C,21,6,2,,\nA,T,20,,,-2,1\nA,C,20,,,-1,1"
+        assert table(read(sheet), "n") == [[20], [21]]
 
     def test_a_combined_treatment_is_an_arm(self):
         sheet = "Study,Group,n,Mean,SD\nA,Aerobic,10,5.0,2\nA,Weights,10,5.2,2\nA,Combined,20,3.5,2.2\nA,Control,20,7,2"

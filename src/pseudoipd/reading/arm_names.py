@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from pseudoipd.reading.headers import plain
 from pseudoipd.reading.vocabulary import CONTROL, CONTROLLED_THINGS, TREATMENT
+from pseudoipd.reading.words import plain
 
 _FILLER = re.compile(r"\b(the|groups?|arms?|conditions?|only|alone|grupo)\b|\d+\b")
 _CONTROL = re.compile(rf"((active|passive|inactive|attention|matching|matched) )?({CONTROL})( ({CONTROL}))*")

@@ -88,6 +88,11 @@ def smallest(group: Array, values: Array) -> Array:
     return least[group]
 
 
+def spread_of(group: Array, values: Array) -> tuple[Array, Array]:
+    """For each row, its group's least and greatest values."""
+    return smallest(group, values), -smallest(group, -values)
+
+
 def first_where(group: Array, values: Array, mask: Array) -> Array:
     """For each row, its group's first value in `mask`; its own if there is none."""
     rows = np.arange(len(group))

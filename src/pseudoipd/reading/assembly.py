@@ -13,7 +13,6 @@ from pseudoipd.reading.arrays import Array, anywhere, distinct, first_where, gro
 from pseudoipd.reading.cells import Notation, as_numbers
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.labels import text
-from pseudoipd.reading.merging import merge, sample_size
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed
 
@@ -21,7 +20,7 @@ from pseudoipd.reading.request import ask, listed
 def usable(arms: Records) -> Records:
     """Set aside the trials that an unreadable cell has ruined, and flag the others that have one."""
     trial, is_control = arms.by("study"), arms["role"] == "control"
-    is_whole = arms.has_outcome & ~np.isnan(sample_size(arms))
+    is_whole = arms.has_outcome & ~np.isnan(arms.sample_size)
     is_usable = anywhere(trial, is_whole & is_control) & anywhere(trial, is_whole & ~is_control)
     is_usable |= anywhere(trial, arms.has_contrast)
     faults = defaultdict(list)
@@ -40,7 +39,7 @@ def usable(arms: Records) -> Records:
 
 def frame_of(arms: Records, moderators: dict[str, Any] | None = None) -> pd.DataFrame:
     numbers = {field: values for field, values in arms.numbers.items() if field in NUMBER_FIELDS}
-    numbers["n"] = sample_size(arms)
+    numbers["n"] = arms.sample_size
     labels = {name: arms[name] for name in (*LABEL_FIELDS, *TEXT_FIELDS)}
     if moderators is not None:
         labels["design"] = _settle_clusters(arms, numbers)
@@ -57,7 +56,7 @@ def frame_of(arms: Records, moderators: dict[str, Any] | None = None) -> pd.Data
 
 
 def _or_missing(values: Array) -> pd.Series:
-    return pd.Series(np.where(values == "", None, values), dtype=object)
+    return pd.Series(values, dtype=object).mask(values == "")
 
 
 def _drop_intervals_of_medians(arms: Records, numbers: dict[str, Array]) -> None:
@@ -94,7 +93,7 @@ def check_direction(arms: Records) -> None:
     headers = distinct(arms["reversed_by"])
     if headers and (arms["reversed_by"] == "").any():
         ask(
-            f"{headers[0]!r} marks some trials' scales as running the other way. What holds for the rows marked 1, yes or true?",
+            f"{headers[0]!r} marks some scales as running the other way. What holds where it is 1, yes or true?",
             columns=[{headers[0]: field} for field in ("higher_is_better", "lower_is_better", "moderator")],
         )
 
@@ -123,7 +122,7 @@ def context_of(others: Records) -> pd.DataFrame | None:
     others = others.replace(numbers, outcome=others["name"]).take(others["visit"] != "baseline")
     arm, time = others.by("study", "arm", "name"), others["time"]
     time = np.where(variety(arm, time, time != "") > 1, time, "")
-    return frame_of(merge(others, groups(arm, time)))
+    return frame_of(others.merged(groups(arm, time)))
 
 
 def moderators_of(arms: Records, columns: list[Column], study: Array, notation: Notation) -> dict[str, Any]:

@@ -14,9 +14,18 @@ from pseudoipd.reading.headers import SPREADS, parse
 from pseudoipd.reading.request import ask
 from pseudoipd.reading.vocabulary import MISSING, NO, YES
 
+BOUND = "a bound on p, from which nothing can be derived"
 _SIGNS = str.maketrans("−–—‐‑·٫’", "-----..'", "*†‡§¶ᵃᵇᶜᵈᵉ¹²³⁴⁵⁶⁷⁸⁹⁰")
-_DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:[.,]\d{3}){2,}|\d*[.,]?\d+\.?)"
-_NUMBER = rf"([-+]? ?{_DIGITS}(?:[eE][-+]?\d+)?) ?%?"
+_DIGITS = "|".join(
+    [
+        r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?",  # 1 234,5
+        r"\d{1,3}(?:,\d{3})+\.\d+",  # 1,234.5
+        r"\d{1,3}(?:\.\d{3})+,\d+",  # 1.234,5
+        r"\d{1,3}(?:[.,]\d{3}){2,}",  # 1,234,567
+        r"\d*[.,]?\d+\.?",
+    ]
+)
+_NUMBER = rf"([-+]? ?(?:{_DIGITS})(?:[eE][-+]?\d+)?) ?%?"
 _PAIR = rf"{_NUMBER} ?(?:to|-|[,;~:]|/) ?{_NUMBER}"
 _NAME = r"(?:((?:\d\d ?% ?)?[A-Za-z.]{2,5}) ?[=:]? ?)?"
 _ONE = re.compile(rf"(?:[nNrpP] ?= ?|[=~≈] ?)?{_NUMBER}")
@@ -181,7 +190,7 @@ def _read_cell(text: str, statistics: tuple[str, ...], notation: Notation) -> di
             found = {"events": match[1], "n": match[2]}
     elif first in _PAIRS and not _is_width(text, first, notation) and (match := _ENDS.fullmatch(text)):
         found = dict(zip(_PAIRS[first], match.groups(), strict=True))
-    elif match := _ONE.fullmatch(text) or (first in SPREADS and _BRACKETED.fullmatch(text)):
+    elif match := _ONE.fullmatch(text) or (_BRACKETED.fullmatch(text) if first in SPREADS else None):
         found = {} if first == "ci" or (first == "n" and "%" in text) else {first: match[1]}
     elif (match := _THREE.fullmatch(text)) and (name := _named(match[2], second)) in _PAIRS:
         is_width = _is_width(text[match.start(3) : match.end(4)], name, notation)
@@ -218,6 +227,3 @@ def _why_not(text: str, statistics: tuple[str, ...]) -> str:
     if holds_two(text):
         return "holds numbers that its header does not name"
     return "not a number"
-
-
-BOUND = "a bound on p, from which nothing can be derived"

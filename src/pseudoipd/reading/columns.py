@@ -35,7 +35,8 @@ _ARM_FIELDS = (
 COLUMN_FIELDS = tuple(
     dict.fromkeys(
         [
-            "ignore", "moderator", *FIELDS, *_ARM_FIELDS, "visit", "person", "mean_reduction", "higher_is_better", "lower_is_better", "n per arm",
+            "ignore", "moderator", *FIELDS, *_ARM_FIELDS, "visit", "person", "mean_reduction",
+            "higher_is_better", "lower_is_better", "n per arm",
             *(f"{field}_{arm}" for arm in ("treatment", "control") for field in _ARM_FIELDS),
         ]
     )

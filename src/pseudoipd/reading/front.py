@@ -1,6 +1,7 @@
 """`read`, and `survey` for programs that ask the user its questions."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -99,13 +100,8 @@ def _read(source: Any, request: Request, account: Account) -> Trials:
         for _, table in tables
     ]
     frames = [part.frame for part in parts]
-    if twice := [
-        s
-        for s, count in pd.Series([s for f in frames for s in f["study"].unique()] if len(frames) > 1 else [])
-        .value_counts()
-        .items()
-        if count > 1
-    ]:
+    counts = Counter(study for frame in frames for study in set(frame["study"].to_numpy()))
+    if twice := [study for study, count in counts.items() if count > 1]:
         raise DataError(
             f"These trials are in more than one table, and would be counted twice: {listed(twice)}."
         )
@@ -130,7 +126,7 @@ def _read(source: Any, request: Request, account: Account) -> Trials:
         unused=tuple(account.unused),
         notes=tuple(dict.fromkeys(account.notes)),
     )
-    known = {None, *frame["study"].unique(), *account.set_aside}
+    known = {None, *counts, *account.set_aside}
     flags = [flag for flag in account.flags if flag.study in known]
     context = next((part.context for part in parts if part.context is not None), None)
     return Trials.from_frame(

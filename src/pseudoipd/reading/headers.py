@@ -1,35 +1,26 @@
 """What one header says, read as a set of words: statistic, visit and arm."""
 
-import math
 import re
-import unicodedata
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pseudoipd.reading.vocabulary import DAYS, TIME_UNITS, WORDS
+from pseudoipd.reading.words import Word, find_time, plain, time_name, words_of
 
 LOCATIONS = frozenset({"mean", "median", "events"})
 SPREADS = frozenset({"sd", "se", "var", "spread", "ci", "ci_low", "ci_high", "iqr", "range", "q1", "min"})
 _LONGEST_HEADER = 160
-_LONGEST_PHRASE = max(map(len, WORDS))
-_JOINED = {
-    "".join(phrase): phrase
-    for phrase in sorted(WORDS, key=len, reverse=True)
-    if len(phrase) == 1 or min(map(len, phrase)) > 1
-}
-_LONG_UNITS = "|".join(unit for unit in TIME_UNITS if len(unit) > 1)
-_AMOUNT = r"\d{1,4}(?:[.,]\d+)?"
-_TIME = re.compile(
-    rf"(?<![\d.])(?<!arm)(?<!grp)(?<!group)(?<!g)({_AMOUNT})(?:({_LONG_UNITS}|[hdwmy])|[ _.-]({_LONG_UNITS})(?![ _.]?\d))(?![a-z])"
-    rf"|(?<![a-z])(?:({_LONG_UNITS})[ _.]?|(w))(-?\d{{1,3}}(?:\.\d)?)(?!\d)",
-    re.IGNORECASE,
-)
 _WAVE = re.compile(r"(?<![a-z])(?:t|(?:time|visit|wave|timepoint)[ _.]?)(\d)(?!\d)", re.IGNORECASE)
 _LEVEL = re.compile(r"(?<!\d)(80|90|95|97\.5|98|99)(?!\d)\s*%?")
+_INTERVAL = re.compile(r"ci|cl\b|conf|low|upp|[lu][lb]\b", re.IGNORECASE)
+_SHORT_UNIT = re.compile(r"[(\[]\s*(m|s|g|min|sec|l|d)\s*[)\]]")
+_JOINS_TWO = re.compile(r"[(\[±,/;]|\+-|\band\b")
 # Short words that are a statistic only when no plainer word is.
 _WEAK = frozenset({"m", "x", "s", "v", "l", "u", "p", "r", "min", "max", "count", "sample", "size", "pos"})
 _ENDS = {"low": {"iqr": "q1", "range": "min"}, "high": {"iqr": "q3", "range": "max"}}
+_WIDTHS = {"iqr": {"q1", "q3"}, "range": {"min", "max"}, "ci": {"low", "high"}}
+_FOLLOW_UP = ("fu", "fup", "followup", "follow up", "follow")
+_VISIT_NAMES = dict.fromkeys(("posttest", "post test", "pos test", "after", "post baseline"), "post")
+_VISIT_NAMES |= dict.fromkeys(_FOLLOW_UP, "follow-up")
 
 
 @dataclass(frozen=True)
@@ -45,7 +36,6 @@ class Meaning:
     labels: tuple[str, ...] = ()
     marks: frozenset[str] = frozenset()
     rest: tuple[str, ...] = ()  # words that are not in the vocabulary
-    unit: str = ""
     level: float | None = None
 
     @property
@@ -64,258 +54,174 @@ class Meaning:
         return not (is_placed or self.rest or self.effect)
 
 
-def plain(text: str) -> str:
-    """Text without accents or odd forms of letters."""
-    text = text.replace("Δ", " delta ").replace("∆", " delta ").replace("µ", "u").replace("μ", "u")
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+class _Header:
+    """A header's words while they are being weighed. Those that turn out to mean nothing join `rest`."""
 
+    def __init__(self, words: list[Word]) -> None:
+        self.words = [word for word in words if word.meaning != "filler"]
+        self.marks = set(self.meanings("mark"))
+        self.rest = self.spellings("rest")
 
-def find_time(text: str) -> tuple[float, str, str] | None:
-    """The amount and unit of a time such as "12 wk" or "Day 3", and the text around it."""
-    if not (match := _TIME.search(text)):
-        return None
-    amount = float((match[1] or match[6]).replace(",", "."))
-    unit = TIME_UNITS.get(next(filter(None, match.group(2, 3, 4, 5))).lower())
-    return (amount, unit, f"{text[: match.start()]} {text[match.end() :]}") if unit else None
+    def meanings(self, kind: str) -> list[str]:
+        return list(dict.fromkeys(word.meaning for word in self.words if word.kind == kind))
 
+    def spellings(self, kind: str) -> list[str]:
+        return list(dict.fromkeys(word.spelling for word in self.words if word.kind == kind))
 
-def time_name(amount: float, unit: str) -> str:
-    return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
-
-
-def in_days(text: str, unit: str = "") -> float:
-    """A time in days, or NaN. A bare number is in `unit`, or is left as it is."""
-    if re.fullmatch(r"-?\d+([.,]\d+)?", text):
-        return float(text.replace(",", ".")) * DAYS.get(unit, 1.0)
-    return found[0] * DAYS[found[1]] if (found := find_time(text)) else math.nan
+    def pairs(self) -> list[tuple[Word, Word]]:
+        """Each word, after the one before it."""
+        return list(zip([Word("", "", ""), *self.words], self.words, strict=False))
 
 
 @lru_cache(maxsize=8192)
-def parse(header: str) -> Meaning:
+def parse(text: str) -> Meaning:
     """Read a header, or a cell that names a visit or a statistic."""
-    if len(header) > _LONGEST_HEADER:
-        return Meaning(rest=(header,))
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|T\d)", " ", plain(header))
-    text = re.sub(r"\b([nxm]|sd)([tc])i$", r"\1 \2", text, flags=re.IGNORECASE)  # metafor's "nTi"
-    text, level = _take_level(text)
-    text, visit, time = _take_time(text)
-    text = re.sub(r"[(\[]\s*(m|s|g|min|sec|l|d)\s*[)\]]", " ", text)
-    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    previous = ("", "")
-    for kind, meaning, spelling in _phrases(_words(text)):
-        if kind == "number" and previous == ("visit", "followup") and found["visit"][-1][1] in _NUMBERED:
-            time = time or f"fu{spelling}"
-        else:
-            found[kind].append((meaning, spelling))
-        # In "pre-treatment mean" and "sdi" the arm may be no arm at all.
-        if kind == "arm" and (len(spelling) == 1 or (previous[0] == "visit" and meaning == "treatment")):
-            found["unsure"].append((meaning, spelling))
-        previous = previous if meaning == "filler" else (kind, meaning)
-    rest = [spelling for _, spelling in found["rest"]]
-    statistics = _statistics(found, rest, header)
-    effect = _effect(found, statistics, rest)
-    marks = {mark for mark, _ in found["mark"]} - {"filler"}
-    if found["arm"] and len(found["unsure"]) == len(found["arm"]):
-        marks.add("unsure arm")
-    if (
-        not statistics
-        and not effect
-        and [spelling for _, spelling in found["arm"]] == ["t"]
-        and found["visit"]
-    ):
-        statistics, found["arm"] = (("t",), []) if found["visit"][0][0] != "followup" else ((), found["arm"])
-    named_visit, name = _visit(found["visit"], statistics, marks)
-    arms = {meaning for meaning, _ in found["arm"]}
-    if (
-        "difference" in marks
-        and len(arms) != 1
-        and ("adjusted" in marks or _names_a_later_visit(found["visit"]))
-    ):
-        effect = effect or "difference"
-    if len(arms) == 2:
-        marks.add("both arms")
-    numbers = [spelling for _, spelling in found["number"]]
+    if len(text) > _LONGEST_HEADER:
+        return Meaning(rest=(text,))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|T\d)", " ", plain(text))
+    spaced = re.sub(r"\b([nxm]|sd)([tc])i$", r"\1 \2", spaced, flags=re.IGNORECASE)  # metafor's "nTi"
+    spaced, level = _take_level(spaced)
+    spaced, dated_visit, time = _take_time(spaced)
+    header = _Header(words_of(_SHORT_UNIT.sub(" ", spaced)))
+    time = _take_follow_up_number(header) or time
+    statistics = _statistics(header, text)
+    visit, name = _visit(header, statistics)
+    statistics = statistics or _take_t_statistic(header, visit)
+    effect = "ratio" if text.lower() == "or" else _effect(header, statistics)
+    numbers = header.spellings("number")
+    arm = _arm(header)
     return Meaning(
         statistics=statistics,
-        visit=named_visit if named_visit == "change" else visit or named_visit,
-        time=time or name,
-        arm="control" if "control" in arms else next(iter(arms), ""),
-        number=numbers[0] if len(set(numbers)) == 1 else "",
+        # In "24-h SBP at baseline" the time is part of the outcome's name.
+        visit=visit if visit in ("change", "baseline") else dated_visit or visit,
+        time="" if visit == "baseline" else time or name,
+        arm=arm,
+        number=numbers[0] if len(numbers) == 1 else "",
         effect=effect,
-        labels=tuple(dict.fromkeys(meaning for meaning, _ in found["label"])),
-        marks=frozenset(marks),
-        rest=(*rest, *(numbers if len(set(numbers)) > 1 else ())),
-        unit=next((spelling for _, spelling in found["unit"]), ""),
+        labels=tuple(header.meanings("label")),
+        marks=frozenset(header.marks),
+        rest=(*header.rest, *(numbers if len(numbers) > 1 else ())),
         level=level,
     )
 
 
-_NUMBERED = frozenset({"fu", "fup", "followup", "follow up", "follow"})
-_SAME_VISIT = {
-    "post": ("posttest", "post test", "pos test", "after", "post baseline"),
-    "follow-up": _NUMBERED,
-}
-
-
-def _names_a_later_visit(visits: list[tuple[str, str]]) -> bool:
-    kinds = {meaning for meaning, _ in visits}
-    return bool(kinds & {"followup", "change"}) and "baseline" not in kinds
-
-
 def _take_level(text: str) -> tuple[str, float | None]:
-    is_interval = re.search(r"ci|cl\b|conf|low|upp|[lu][lb]\b", text, re.IGNORECASE)
-    if is_interval and (match := _LEVEL.search(text)):
+    if _INTERVAL.search(text) and (match := _LEVEL.search(text)):
         return _LEVEL.sub(" ", text), float(match[1]) / 100
     return text, None
 
 
 def _take_time(text: str) -> tuple[str, str, str]:
+    """The text without its time, the visit that this implies, and its name."""
     if found := find_time(text):
         amount, unit, text = found
-        if amount <= 0:
-            return text, "baseline", ""
-        return text, "followup", time_name(amount, unit)
+        return (text, "followup", time_name(amount, unit)) if amount > 0 else (text, "baseline", "")
     if match := _WAVE.search(text):
         text = _WAVE.sub(" ", text)
         return (text, "baseline", "") if match[1] == "0" else (text, "followup", f"T{match[1]}")
     return text, "", ""
 
 
-def _words(text: str) -> list[str]:
-    """Lower-case words. A run such as "meanpre" is cut, if it is made of known words."""
-    runs = []
-    for name in re.findall(r"[^\W\d_]+-?\d+[^\W_]*|[^\W\d_]+|\d+|%", text):
-        pieces = re.findall(r"[^\W\d_]+|\d+|%", name)
-        has_humps = re.search("[a-z][A-Z]{2}|[a-z]{3}[A-Z]", name)
-        if len(pieces) > 1 and not _cut(pieces[0].lower()) and not has_humps:
-            # A number that is part of a name, as in HbA1c or PHQ-9, stays with it.
-            pieces = ["".join(pieces).lower()]
-        for piece in pieces:
-            runs += [piece.lower()] if _cut(piece.lower()) else re.sub(_HUMP, " ", piece).lower().split()
-    # Beside a statistic, two letters are an abbreviation: the "RT" of "RT mean" is not r for the treated.
-    has_statistic = any(WORDS.get((run,), ("",))[0] == "statistic" for run in runs)
-    return [
-        word for run in runs for word in ((run,) if has_statistic and len(run) == 2 else _cut(run) or (run,))
+def _take_follow_up_number(header: _Header) -> str:
+    """The 2 of "follow-up 2" numbers a visit, not an arm."""
+    numbers = [
+        word for before, word in header.pairs() if word.kind == "number" and before.spelling in _FOLLOW_UP
     ]
+    header.words = [word for word in header.words if not any(word is number for number in numbers)]
+    return f"fu{numbers[0].spelling}" if numbers else ""
 
 
-_HUMP = r"(?<=[a-z]{2})(?=[A-Z])|(?<=^[nm])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
-_IN_PHRASES = frozenset(word for phrase in WORDS for word in phrase)
+def _take_t_statistic(header: _Header, visit: str) -> tuple[str, ...]:
+    """The t of "t_change" is a test's, not the treated arm's."""
+    is_tested = visit == "change" or ("difference" in header.marks and (visit or "adjusted" in header.marks))
+    if not is_tested or not any(word.spelling == "t" for word in header.words):
+        return ()
+    header.words = [word for word in header.words if word.spelling != "t"]
+    return ("t",)
 
 
-@lru_cache(maxsize=8192)
-def _cut(run: str) -> tuple[str, ...]:
-    """A run of letters as known words, at most one of each kind; empty if there is no such cut."""
-    if run in _JOINED:
-        return _JOINED[run]
-    if run in _IN_PHRASES or run in TIME_UNITS:
-        return (run,)
-    cuts = [cut for cut in _cuts(run, 3) if _is_sensible(cut)] if len(run) < 40 else []
-    return tuple(word for phrase in min(cuts, key=len, default=()) for word in phrase)
-
-
-def _cuts(run: str, most: int) -> list[tuple[tuple[str, ...], ...]]:
-    if not run or not most:
-        return [] if run else [()]
-    return [
-        (_JOINED[run[:end]], *tail)
-        for end in range(len(run), 0, -1)
-        if run[:end] in _JOINED
-        for tail in _cuts(run[end:], most - 1)
+def _arm(header: _Header) -> str:
+    arms = header.meanings("arm")
+    # In "pre-treatment mean" and "sdi" the arm may be no arm at all.
+    doubts = [
+        len(word.spelling) == 1 or (before.kind == "visit" and word.meaning == "treatment")
+        for before, word in header.pairs()
+        if word.kind == "arm"
     ]
+    if doubts and all(doubts):
+        header.marks.add("unsure arm")
+    if len(arms) == 2:
+        header.marks.add("both arms")
+    return min(arms, default="")
 
 
-def _is_sensible(cut: tuple[tuple[str, ...], ...]) -> bool:
-    tags = [WORDS[phrase] for phrase in cut]
-    spellings = ["".join(phrase) for phrase in cut]
-    kinds = [kind for kind, meaning in tags if meaning != "total"]
-    if len(set(kinds)) < len(kinds) or ("mark", "filler") in tags or "unit" in kinds:
-        return False
-    letters = [spelling for spelling in spellings if len(spelling) == 1]
-    if {"label", "mark", "effect"} & set(kinds):
-        return not letters and not {"es", "re", "con", "pre"} & set(spellings)
-    return set(letters) <= set("nmsrvxtcei") and ("statistic" in kinds or len(letters) < 2)
-
-
-def _phrases(words: list[str]) -> list[tuple[str, str, str]]:
-    """(kind, meaning, spelling) for each phrase, the longest first."""
-    phrases, at = [], 0
-    while at < len(words):
-        options = (tuple(words[at : at + size]) for size in range(_LONGEST_PHRASE, 0, -1))
-        phrase = next((option for option in options if option in WORDS), (words[at],))
-        unknown = ("number" if re.fullmatch("[0-9]", phrase[0]) else "rest", "")
-        phrases.append((*WORDS.get(phrase, unknown), " ".join(phrase)))
-        at += len(phrase)
-    return phrases
-
-
-def _statistics(found: dict[str, list[tuple[str, str]]], rest: list[str], header: str) -> tuple[str, ...]:
-    """The statistics that one cell can hold. Words that turn out to be none are added to `rest`."""
-    spelling = dict(reversed(found["statistic"]))
-    names = list(dict.fromkeys(name for name, _ in found["statistic"]))
-    if re.search(r"\bn\s*/\s*N\b", header):
-        return ("events", "n")
-    for end, quantiles in _ENDS.items():
-        is_bound = {"ci", "iqr", "range"} & set(names) or not {"mean", "median", "sd", "se", "n"} & set(names)
-        if end in names and not set(_ENDS) <= set(names) and is_bound:
-            width = next((name for name in names if name in quantiles), "")
-            names = [quantiles.get(width, f"ci_{end}")]
-    for pair, width in ((("q1", "q3"), "iqr"), (("min", "max"), "range"), (("low", "high"), "ci")):
-        if set(pair) <= set(names):
-            names = list(dict.fromkeys(width if name in pair else name for name in names))
-    if "events" in names and {"n", "total"} & set(names):
+def _statistics(header: _Header, text: str) -> tuple[str, ...]:
+    """The statistics that one cell can hold, the mean or median first."""
+    names = _with_ends_named(header.meanings("statistic"))
+    spelling = {word.meaning: word.spelling for word in reversed(header.words) if word.kind == "statistic"}
+    if re.search(r"\bn\s*/\s*N\b", text) or ("events" in names and {"n", "total"} & set(names)):
         return ("events", "n")
     if len(names) > 1 and "value" in names:
         names.remove("value")
     if len(names) > 1 and "total" in names:
         names.remove("total")
-        found["mark"].append(("total", "total"))
-    plainer = [n for n in names if spelling.get(n) not in _WEAK and n not in ("low", "high")]
-    is_centred = spelling.get("mean") == "m" or "x" in names
-    if plainer and plainer != names and not (is_centred and set(plainer) <= SPREADS):
-        rest += [spelling[name] for name in names if name not in plainer]
-        names = plainer
+        header.marks.add("total")
     if spelling.get("n") in ("sample", "size"):
-        found["mark"].append(("loose", ""))
-    names = ["mean" if name == "x" and len(names) > 1 else name for name in names]
-    if "mean" in names and len(names) == 2 and not re.search(r"[(\[±,/;]|\+-|\band\b", header):
+        header.marks.add("loose")
+    plainer = [name for name in names if spelling.get(name) not in _WEAK and name not in _ENDS]
+    is_short_pair = (spelling.get("mean") == "m" or "x" in names) and SPREADS.issuperset(plainer)
+    if plainer and not is_short_pair:
+        header.rest += [spelling[name] for name in names if name not in plainer]
+        names = plainer
+    names = ["n" if name == "total" else "mean" if name == "x" and len(names) > 1 else name for name in names]
+    if "mean" in names and len(names) == 2 and not _JOINS_TWO.search(text):
         # "mean_sd" and "SD of the mean" may be an SD alone; the cells decide.
         return ("mean?", *(name for name in names if name != "mean"))
-    names = ["n" if name == "total" else name for name in names]
     return tuple(sorted(names, key=lambda name: name not in LOCATIONS))
 
 
-def _effect(found: dict[str, list[tuple[str, str]]], statistics: tuple[str, ...], rest: list[str]) -> str:
-    effects = [
-        meaning
-        for meaning, spelling in found["effect"]
-        if len(spelling) > 1
-        or not (
-            found["number"] or {"mean", "sd", "n"} & set(statistics) or found["arm"] or found["visit"] or rest
-        )
-    ]
-    rest += [
-        spelling for _, spelling in found["effect"] if spelling == "d" and not effects and not found["number"]
-    ]
-    if not effects and not statistics and [spelling for _, spelling in found["mark"]] == ["or"]:
-        return "ratio"
-    return next((kind for kind in ("ratio", "smd", "difference", "estimate") if kind in effects), "")
+def _with_ends_named(names: list[str]) -> list[str]:
+    """Both ends make an interval; one end, as in "IQR low", is a quantile or a confidence limit."""
+    for width, ends in _WIDTHS.items():
+        if ends.issubset(names):
+            names = list(dict.fromkeys(width if name in ends else name for name in names))
+    widths = [name for name in names if name in _WIDTHS]
+    # In "low dose mean" it is no end.
+    if widths or not {"mean", "median", "sd", "se", "n"} & set(names):
+        for end, quantiles in _ENDS.items():
+            if end in names:
+                return [quantiles.get(next(iter(widths), ""), f"ci_{end}")]
+    return names
 
 
-def _visit(visits: list[tuple[str, str]], statistics: tuple[str, ...], marks: set[str]) -> tuple[str, str]:
+def _visit(header: _Header, statistics: tuple[str, ...]) -> tuple[str, str]:
     """The visit, and the header's name for it."""
-    kinds = {meaning for meaning, _ in visits}
-    later = [spelling for meaning, spelling in visits if meaning == "followup"]
-    name = " ".join(
-        dict.fromkeys(next((n for n, same in _SAME_VISIT.items() if word in same), word) for word in later)
+    kinds = set(header.meanings("visit"))
+    later = [word.spelling for word in header.words if (word.kind, word.meaning) == ("visit", "followup")]
+    name = (
+        "" if "baseline" in kinds else " ".join(dict.fromkeys(_VISIT_NAMES.get(word, word) for word in later))
     )
-    if "difference" in kinds and "baseline" not in kinds:
-        marks.add("difference")
-    if any(meaning == "reduction" for meaning, _ in visits):
-        marks.add("reduction")
-        kinds.add("change")
+    header.marks |= kinds & ({"reduction"} if "baseline" in kinds else {"reduction", "difference"})
     if statistics == ("r",):
-        return "", "" if "baseline" in kinds else name
-    if "change" in kinds or {"baseline", "followup"} <= kinds or kinds == {"difference", "baseline"}:
-        return "change", "" if "baseline" in kinds else name
-    return next((kind for kind in ("baseline", "followup") if kind in kinds), ""), name
+        return "", name
+    if kinds & {"change", "reduction"} or ("baseline" in kinds and len(kinds) > 1):
+        return "change", name
+    return min(kinds & {"baseline", "followup"}, default=""), name
+
+
+def _effect(header: _Header, statistics: tuple[str, ...]) -> str:
+    """The kind of ready-made contrast. A lone g or d is one only if the header says little else."""
+    says_more = header.rest or any(word.kind in ("number", "arm", "visit") for word in header.words)
+    is_letter_effect = not says_more and not {"mean", "sd", "n"} & set(statistics)
+    effects = [
+        w.meaning for w in header.words if w.kind == "effect" and (len(w.spelling) > 1 or is_letter_effect)
+    ]
+    if not effects and "d" in header.spellings("effect") and not header.spellings("number"):
+        header.rest.append("d")
+    # A "difference" alone may be one arm's change; a "difference in change" is not.
+    is_qualified = "adjusted" in header.marks or {"followup", "change"} & set(header.meanings("visit"))
+    if "difference" in header.marks and (
+        "versus" in header.marks or (is_qualified and len(header.meanings("arm")) != 1)
+    ):
+        effects.append("difference")
+    return next((kind for kind in ("ratio", "smd", "difference", "estimate") if kind in effects), "")

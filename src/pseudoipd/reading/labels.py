@@ -20,7 +20,7 @@ from pseudoipd.reading.arrays import (
     key_of,
     one_spelling,
     variety,
-)  # fmt: skip
+)
 from pseudoipd.reading.cells import is_missing
 from pseudoipd.reading.columns import Column, find_header
 from pseudoipd.reading.request import Account, Request, ask, listed, several

@@ -20,11 +20,11 @@ def check_bytes(size: int) -> None:
         raise DataError(f"The file is over the limit of {MAX_BYTES // 10**6} MB.")
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, cells: int = 0) -> None:
     for count, limit, what in (
         (rows - HEADER_ROWS, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
+        (cells or rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
             raise DataError(

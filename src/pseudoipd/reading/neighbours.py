@@ -26,7 +26,7 @@ def inherit(measures: list[Column], columns: list[Column]) -> list[Column]:
             before = None
         if measure.is_location or (meaning.effect and not meaning.statistics):
             before = measure
-        elif measure.fixed or not meaning.is_bare:
+        elif measure.fixed or not meaning.is_bare or not meaning.statistics:
             is_unrelated = before and meaning.visit != before.meaning.visit and meaning.statistics != ("n",)
             before = None if is_unrelated else before
         elif 1 < repeats[text] == len(means):
@@ -56,7 +56,7 @@ def _inherit_arms(measures: list[Column], columns: list[Column]) -> list[Column]
             side = (column.meaning.arm, column.meaning.number)
         sides[column.header] = side
     armless = (m for m in measures if not (m.meaning.arm or m.meaning.number or m.fixed))
-    moved = {}
+    moved: dict[Column, Column] = {}
     for twins in by_meaning(lambda meaning: meaning, armless).values():
         if 1 < len(twins) == len({sides[twin.header] for twin in twins} - {("", "")}):
             moved |= {m: m.changed(arm=sides[m.header][0], number=sides[m.header][1]) for m in twins}

@@ -17,7 +17,7 @@ from pseudoipd.reading.arrays import (
     key_of,
     smallest,
     variety,
-)  # fmt: skip
+)
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed, several
 from pseudoipd.reading.timing import PERCENT
@@ -29,45 +29,36 @@ _MEANS = "means"
 def choose_outcome(records: Records, outcome: Any) -> tuple[Records, Records]:
     """The records of the chosen outcome, and those of the sheet's others."""
     records = _counts_apart(records)
-    has_data = records.has_outcome | records.has_contrast
-    facets = [records[name] for name in ("outcome", "scale", "kind")]
-    name = joined(joined(facets[0], facets[1], ": "), facets[2], ": ")
-    name = np.where(name == "", _MEANS, name).astype(object)
-    records = records.replace(name=name)
-    trial, offered = records.by("study"), _offered(records, has_data)
-    records.account.choices["outcome"] = offered
-    wanted = [key_of(item) for item in several(outcome)]
-    rank = np.zeros(len(records))
-    if wanted:
-        rank = _ranks(records, several(outcome), offered)
-    # A percentage change, or a count made from the same scale, is taken only if asked for or alone.
-    is_open, is_plain = ~np.isnan(rank) & has_data, records["kind"] == ""
-    asks_kind = np.isin(each(key_of, records["kind"]), wanted) | np.isin(each(key_of, name), wanted)
-    if (is_open & is_plain).any():
-        is_implicit = ~is_plain & (bool(wanted) | (records["kind"] == PERCENT))
-        rank[
-            is_plain if (asks_kind & ~is_plain).any() and _MEANS not in wanted else is_implicit & ~asks_kind
-        ] = np.nan
-    elif is_open.any():
-        rank[is_plain & anywhere(trial, has_data)] = np.nan
-    is_chosen = rank == smallest(
-        trial, np.where(has_data | ~anywhere(trial, has_data & ~np.isnan(rank)), rank, np.nan)
-    )
+    records = records.replace(name=_names(records, records["scale"]))
+    trial, has_data = records.by("study"), records.has_outcome | records.has_contrast
+    offered = records.account.choices["outcome"] = _offered(records, has_data)
+    wanted = several(outcome)
+    rank = _ranks(records, wanted, offered) if wanted else np.zeros(len(records))
+    is_percent = (records["kind"] == PERCENT) & has_data & ~np.isnan(rank)
+    rank[_is_wrong_kind(records, wanted, has_data & ~np.isnan(rank))] = np.nan
+    # A trial's best outcome is one for which it has results, if there is any such.
+    counts = has_data | ~anywhere(trial, has_data & ~np.isnan(rank))
+    is_chosen = rank == smallest(trial, np.where(counts, rank, np.nan))
+    is_chosen &= anywhere(groups(trial, records["name"]), counts)
     _check_one(records, is_chosen & has_data, wanted, offered)
-    is_chosen &= anywhere(groups(trial, name), has_data) | ~anywhere(trial, is_chosen & has_data)
-    only_percent = anywhere(trial, (records["kind"] == PERCENT) & is_open) & ~anywhere(
-        trial, is_chosen & has_data
-    )
     others = records.take(~is_chosen)
-    if only_percent.any() and not (records["kind"][is_chosen] == PERCENT).any():
+    if (is_stranded := anywhere(trial, is_percent) & ~anywhere(trial, is_chosen & has_data)).any():
         reason = f"gives only a percentage change, which is not mixed with absolute values; see outcome={PERCENT!r}"
-        records = records.set_aside(dict.fromkeys(records["study"][only_percent], reason))
-        is_chosen, trial = is_chosen[~only_percent], trial[~only_percent]
-    if (lacking := ~anywhere(trial, is_chosen)).any():
-        records.account.notes.append(
-            f"These studies do not report the chosen outcome: {listed(records['study'][lacking])}."
-        )
+        records = records.set_aside(dict.fromkeys(records["study"][is_stranded], reason))
+        is_chosen, trial = is_chosen[~is_stranded], trial[~is_stranded]
+    if lacking := listed(records["study"][~anywhere(trial, is_chosen)]):
+        records.account.notes.append(f"These studies do not report the chosen outcome: {lacking}.")
     return _described(records.without(~is_chosen, "another outcome", "name")), others
+
+
+def _names(records: Records, scale: Array) -> Array:
+    names = joined(joined(records["outcome"], scale, ": "), records["kind"], ": ")
+    return np.where(names == "", _MEANS, names)
+
+
+def _is_wanted(labels: Array, wanted: list[Any]) -> Array:
+    keys = set(map(key_of, wanted))
+    return each(lambda label: key_of(label) in keys, labels, bool)
 
 
 def _counts_apart(records: Records) -> Records:
@@ -90,81 +81,76 @@ def _counts_apart(records: Records) -> Records:
 
 def _offered(records: Records, has_data: Array) -> list[str]:
     """Outcomes, the most widely reported first. A scale is named only where a trial has several."""
-    has_scales = anywhere(
-        records.by("outcome"), variety(records.by("study", "outcome"), records["scale"], has_data) > 1
-    )
-    scale = np.where(has_scales, records["scale"], "")
-    names = joined(joined(records["outcome"], scale, ": "), records["kind"], ": ")
-    names = np.where(names == "", _MEANS, names).astype(object)[has_data]
-    trials = variety(groups(names), records["study"][has_data]) if len(names) else np.zeros(0)
-    offered = distinct(names[np.lexsort([-trials, records["kind"][has_data] != ""])])
-    return [] if offered == [_MEANS] else offered
+    has_several = variety(records.by("study", "outcome"), records["scale"], has_data) > 1
+    scale = np.where(anywhere(records.by("outcome"), has_several), records["scale"], "")
+    names = _names(records, scale)
+    if len(distinct(names)) > 1:
+        trials = variety(groups(names), records["study"], has_data)
+        order = np.lexsort([-trials, records["kind"] != ""])
+        return distinct(names[order][has_data[order]])
+    return [name for name in distinct(names) if name != _MEANS]
 
 
 def _ranks(records: Records, wanted: list[Any], offered: list[str]) -> Array:
-    """Each record's place in the priority list, NaN if it is not on it."""
+    """Each record's place in the priority list, the lowest best; NaN if it is not on it."""
     outcome, scale, kind = (records[name] for name in ("outcome", "scale", "kind"))
-    forms = [outcome, scale, kind, records["name"], joined(outcome, scale, ": "), joined(outcome, kind, ": ")]
-    forms.append(np.where(kind == "", _MEANS, "").astype(object))
-    keys = [each(key_of, form) for form in forms]
+    whole = [outcome, records["name"], joined(outcome, scale, ": "), joined(outcome, kind, ": ")]
+    keys = [each(key_of, form) for form in (*whole, scale, np.where(kind == "", _MEANS, kind))]
     rank = np.zeros(len(records))
-    named, is_listed = np.zeros((3, len(records)), dtype=bool), np.zeros(len(records), dtype=bool)
     for place, item in enumerate(wanted):
-        matches = [key == key_of(item) for key in keys]
-        if not np.any(matches) or not key_of(item):
-            ask(
-                f"The sheet has no outcome called {item!r}."
-                + " It has only one, so leave this out." * (not offered),
-                outcome=offered,
-            )
-        is_match = np.any(matches, axis=0)
+        is_match = np.any([key == key_of(item) for key in keys], axis=0)
+        if not is_match.any() or not key_of(item):
+            advice = "" if offered else " It has only one, so leave this out."
+            ask(f"The sheet has no outcome called {item!r}.{advice}", outcome=offered)
         # An earlier item outweighs all later ones together, so ["pain", "VAS"] prefers pain on a VAS.
         rank -= is_match * 0.5 ** min(place, 1000)
-        is_listed |= is_match
-        for facet in (0, 2):
-            named[facet] |= is_match & (matches[facet] | matches[3] | matches[4] * (facet == 0) | matches[5])
-    if named[0].any():
-        is_listed &= named[0]
-    if (named[2] & (kind != "")).any() and (named[0] | (keys[1] != "")).any():
-        is_kind_only = np.isin(keys[2], list(map(key_of, wanted))) & ~np.isin(
-            keys[1], list(map(key_of, wanted))
-        )
-        if np.isin(keys[1], list(map(key_of, wanted))).any():
-            is_listed &= ~is_kind_only
-    return np.where(is_listed, rank, np.nan)
+    # Once an outcome or a scale is named, a matching scale or kind does not bring in the others.
+    by_outcome = np.any([_is_wanted(form, wanted) for form in whole], axis=0)
+    is_listed = next((mask for mask in (by_outcome, _is_wanted(scale, wanted)) if mask.any()), rank < 0)
+    return np.where(is_listed | (_is_wanted(scale, wanted) & (outcome == "")), rank, np.nan)
 
 
-def _check_one(records: Records, is_chosen: Array, wanted: list[str], offered: list[str]) -> None:
-    trial = records.by("study")
-    is_mixed = is_chosen & (variety(trial, records["name"], is_chosen) > 1)
-    names_outcome = (
-        np.isin(each(key_of, records["outcome"]), wanted).any()
-        or np.isin(each(key_of, records["name"]), wanted).any()
-    )
-    kinds = set(zip(records["kind"][is_chosen] == PERCENT, records.has(_COUNTS)[is_chosen], strict=True))
-    is_unlike = len(kinds) > 1 or (not wanted and len(set(records["kind"][is_chosen])) > 1)
-    if not (
-        is_mixed.any()
-        or is_unlike
-        or (not names_outcome and len(distinct(records["outcome"][is_chosen])) > 1)
-    ):
-        return
-    options = offered if not wanted else distinct(records["name"][is_chosen])
-    plain = [name for name in options if name in set(records["name"][records["kind"] == ""])]
-    hint = "A list takes, from each trial, the first that it reports"
-    if len(distinct(records["outcome"][is_chosen])) > 1 or not plain:
+def _is_wrong_kind(records: Records, wanted: list[Any], is_open: Array) -> Array:
+    """Plain values come first. A percentage change, or a count made from a named scale, must be asked for."""
+    kind = records["kind"]
+    is_plain = kind == ""
+    is_asked = ~is_plain & (_is_wanted(kind, wanted) | _is_wanted(records["name"], wanted))
+    is_asked |= ~is_plain & _is_wanted(joined(records["outcome"], kind, ": "), wanted)
+    if is_asked.any():
+        return ~is_asked & ~(is_plain & (_MEANS in wanted))
+    if (is_open & is_plain).any():
+        return ~is_plain if wanted else kind == PERCENT
+    return is_plain & anywhere(records.by("study"), is_open)
+
+
+def _check_one(records: Records, is_chosen: Array, wanted: list[Any], offered: list[str]) -> None:
+    """Ask, unless each trial has one outcome, and these are of one kind and either the same or listed."""
+    chosen = records.take(is_chosen)
+    outcomes, names = distinct(chosen["outcome"]), distinct(chosen["name"])
+    is_listed = _is_wanted(chosen["outcome"], wanted) | _is_wanted(chosen["name"], wanted)
+    has_several = variety(chosen.by("study"), chosen["name"]) > 1
+    kinds = groups(chosen["kind"] == PERCENT if wanted else chosen["kind"], chosen.has(_COUNTS))
+    options = names if wanted else offered
+    hint = "A list takes, from each trial, the first that it reports."
+    if len(outcomes) > 1 and not is_listed.any():
         ask(
             "The sheet holds several outcomes.",
-            f"{hint}; list only those that measure the same thing.",
+            f"{hint} List only those that measure one thing.",
             outcome=options,
         )
-    if not is_mixed.any() or len(plain) < 2:
+    first_kind = set(chosen["name"][chosen["kind"] == min(chosen["kind"], default="")])
+    scales = [name for name in options if name in first_kind]
+    if has_several.any() and len(scales) > 1:
+        hint = (
+            f"{hint} To keep every trial, put them all in your order of preference:\n    outcome={scales!r}"
+        )
+        ask(
+            f"These trials have several scales: {listed(chosen['study'][has_several])}.",
+            hint,
+            outcome=options,
+        )
+    if has_several.any() or kinds.any():
         ask("The sheet holds outcomes of several kinds.", outcome=options)
-    ask(
-        f"These trials have several scales: {listed(records['study'][is_mixed])}.",
-        f"{hint}. To keep every trial, put them all in your order of preference:\n    outcome={plain!r}",
-        outcome=options,
-    )
 
 
 def _described(records: Records) -> Records:

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.errors import DataError, Problem
-from pseudoipd.reading.arrays import Array, blank, distinct, groups, is_first, smallest
+from pseudoipd.reading.arrays import Array, blank, distinct, groups, is_first, spread_of
 from pseudoipd.reading.labels import Pool
-from pseudoipd.reading.merging import merge
 from pseudoipd.reading.records import Records
 from pseudoipd.trials.people import summarise_people
 
@@ -51,14 +50,13 @@ def _one_row_each(records: Records, is_person: Array) -> Records:
         )
     person = groups(records.by("study", "arm", "person"), np.where(is_person, -1, np.arange(len(records))))
     for field in _FIELDS:
-        values = records.number(field)
-        if (clashes := smallest(person, values) < -smallest(person, -values)).any():
+        if (clashes := np.less(*spread_of(person, records.number(field)))).any():
             problems = [
                 Problem("has two values at one visit", column="person", value=name)
                 for name in distinct(records["person"][clashes])[:10]
             ]
             raise DataError("Each person can have one value a visit:", problems)
-    return merge(records, person)
+    return records.merged(person)
 
 
 def row_people(pool: Pool, size: int) -> Array:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
 
-from pseudoipd.reading.arrays import Array, blank, groups
+from pseudoipd.reading.arrays import Array, blank, first_where, groups, is_first
 from pseudoipd.reading.request import Account, listed
 from pseudoipd.trials.provenance import Unused
 
@@ -49,6 +50,24 @@ class Records:
     def has_contrast(self) -> Array:
         return self.has(field for field in self.numbers if field.startswith("diff_"))
 
+    @property
+    def results(self) -> Array:
+        """A code that is equal for records with equal results."""
+        fields = (
+            "events",
+            *(f"{name}_{visit}" for name in ("mean", "median") for visit in ("followup", "change")),
+        )
+        return groups(*map(self.number, fields))
+
+    @property
+    def sample_size(self) -> Array:
+        """The number analysed: at follow-up if that is given, and otherwise the best there is."""
+        has_followup = self.has(["mean_followup", "median_followup", "events"])
+        options = [self.number("n_followup"), np.where(has_followup, np.nan, self.number("n_change"))]
+        options += [self.number("events") + self.number("nonevents")]
+        options += map(self.number, ("n_", "n_change", "n_baseline", "n_enrolled"))
+        return reduce(lambda best, other: np.where(np.isnan(best), other, best), options)
+
     def by(self, *names: str) -> Array:
         return groups(*(self.labels[name] for name in names))
 
@@ -61,6 +80,18 @@ class Records:
             return self
         labels = {name: values[which] for name, values in self.labels.items()}
         return self.replace({field: values[which] for field, values in self.numbers.items()}, **labels)
+
+    def merged(self, group: Array) -> "Records":
+        """One record for each group, with each field's first value."""
+        numbers = {
+            field: first_where(group, values, ~np.isnan(values)) for field, values in self.numbers.items()
+        }
+        is_later = self["visit"] != "baseline"
+        labels = {
+            name: first_where(group, values, values != "" if values.dtype == object else is_later)
+            for name, values in self.labels.items()
+        }
+        return self.replace(numbers, **labels).take(is_first(group))
 
     def without(self, mask: Array, reason: str, name: str = "") -> "Records":
         """Drop records, and say so for each study. `name` is the label that tells the user which."""

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from pseudoipd.reading.arrays import Array, anywhere, each, first_where, groups, is_first, total, variety
-from pseudoipd.reading.headers import find_time, time_name
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import listed
 from pseudoipd.reading.timing import days_of, visit_named
+from pseudoipd.reading.words import find_time, time_name
 
 _WORDED = re.compile(r"\d[ _-]?[dwmyh]|day|week|wk|month|pre|post|base|follow")
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
@@ -51,10 +51,10 @@ def _split(label: str) -> tuple[str, str]:
 
 
 def _times_in_labels(records: Records, name: str) -> Records:
-    """ "Lee 2020 (6 months)" and "Lee 2020 (12 months)" are one trial, as two such controls are one arm."""
+    """The names "Lee 2020 (6 months)" and "Lee 2020 (12 months)" are one trial, as two such controls are one arm."""
     if any(records["time"]) or not _WORDED.search("\n".join(set(records[name])).lower()):
         return records
-    stem, time = (each(lambda label, part=part: _split(label)[part], records[name]) for part in (0, 1))
+    stem, time = np.array(each(_split, records[name]).tolist(), dtype=object).T
     trial = groups(stem) if name == "study" else records.by("study")
     same = groups(trial, stem)
     is_repeated = (variety(same, time, time != "") > 1) & (stem != "")

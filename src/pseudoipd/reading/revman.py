@@ -55,13 +55,13 @@ def flattened(table: Table, account: Account) -> Table:
 
     kind, measure = from_outcome_row(data_type), from_outcome_row(by_key.get("effect measure", blank(size)))
     columns = {"Study": name, "Outcome": np.where(is_repeated, numbered, names[1]), "Subgroup": names[2]}
-    columns |= {"Comparison name of review": names[0]}
+    columns["Review comparison"] = names[0]
     is_ratio = each(lambda text: bool(set(text.lower().split()) & set(_RATIO_WORDS)), measure, bool)
     for header in table.headers:
         key, values = key_of(header), table.column(header)
         statistic = key.removesuffix(" 1").removesuffix(" 2")
         if statistic in _NUMBERS:
-            is_used = each(lambda text, s=statistic: s in _USED_BY.get(text, _NUMBERS[:4]), kind, bool)
+            is_used = np.array([statistic in _USED_BY.get(text, _NUMBERS[:4]) for text in kind])
             is_unknown_n = (kind == "IV") & (values == "0") & (statistic == "total")
             columns[header] = np.where(is_used & ~is_unknown_n & ~(is_ratio & (kind == "IV")), values, "")
         elif key.startswith("group label"):

@@ -1,6 +1,7 @@
 """Which arm of each trial is the control."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,22 +9,12 @@ import numpy as np
 
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.reading.arm_names import control_strength, is_plainly_treated
-from pseudoipd.reading.arrays import (
-    Array,
-    anywhere,
-    distinct,
-    each,
-    groups,
-    is_first,
-    key_of,
-    variety,
-)  # fmt: skip
+from pseudoipd.reading.arrays import Array, anywhere, distinct, each, groups, is_first, key_of, variety
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed, several
 
 _TOTAL = re.compile(
-    r"(sub-? ?|grand )?totals?|overall|all( (participants|patients|subjects|groups|arms))?|whole sample|total sample",
-    re.I,
+    r"(sub-? ?|grand )?totals?|overall|(whole|total) sample|all( (participants|patients|groups|arms))?", re.I
 )
 
 
@@ -104,13 +95,9 @@ def _across(records: Records) -> Array:
             is_control = is_control | is_guess
             records.account.notes.append(f"Where labels do not say, {usual} is taken for the control.")
     else:
-        is_odd = (
-            (each(control_strength, records["arm"], int) == 3)
-            & ~is_control
-            & ~anywhere(
-                row, is_control & (each(control_strength, records["arm"], int) > 0) & (records["arm"] != side)
-            )
-        )
+        strength = each(control_strength, records["arm"], int)
+        is_confirmed = anywhere(row, is_control & (strength > 0) & (records["arm"] != side))
+        is_odd = (strength == 3) & ~is_control & ~is_confirmed
         for at in np.flatnonzero(is_odd & is_first(records.by("study", "arm"))):
             message = "is in the treated arm's columns; check that the arms are the right way round"
             records.account.flags.append(Problem(message, records["study"][at], records["arm"][at]))
@@ -178,11 +165,14 @@ def with_controls(records: Records) -> Records:
         labels = distinct(arms[np.argsort(-counts, kind="stable")])
         hint = 'Give a list of labels if they differ between trials, or {"study": "label"} for each trial.'
         ask("No arm is recognisable as the control.", hint, control=labels)
-    reasons = {}
+    reasons, arms_of = {}, defaultdict[int, dict[str, None]](dict)
+    for code, arm in zip(trial[is_unknown], records["arm"][is_unknown], strict=True):
+        arms_of[code][arm] = None
+
     for first in np.flatnonzero(is_unknown & is_first(trial)):
-        study, arms = records["study"][first], distinct(records["arm"][trial == trial[first]])
-        if len(arms) > 1:
-            reasons[study] = f"no control arm among {listed(arms)}; name one with control={{{study!r}: ...}}"
+        study, own = records["study"][first], list(arms_of[trial[first]])
+        if len(own) > 1:
+            reasons[study] = f"no control arm among {listed(own)}; name one with control={{{study!r}: ...}}"
         else:
-            reasons[study] = "no treatment arm" if arms and control_strength(arms[0]) else "no control arm"
+            reasons[study] = "no treatment arm" if control_strength(own[0]) else "no control arm"
     return records.set_aside(reasons)

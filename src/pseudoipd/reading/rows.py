@@ -122,9 +122,7 @@ def without_filled_values(table: Table, account: Account) -> Table:
     cells, lists = table.cells.copy(), table.column("filled")
     fields = [field for field in table.headers if any(field in names.split() for names in set(lists))]
     for field in fields:
-        cells[
-            each(lambda names, field=field: field in names.split(), lists, bool), table.headers.index(field)
-        ] = ""
+        cells[[field in names.split() for names in lists], table.headers.index(field)] = ""
     if fields:
         account.notes.append(
             f"This table had been completed. The values that its 'filled' column names ({', '.join(fields)}) "

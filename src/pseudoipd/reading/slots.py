@@ -127,8 +127,10 @@ def _why_unused(measure: Column, measures: list[Column]) -> str:
 def _statistics(measure: Column) -> tuple[str, ...]:
     """An effect's own value is read as a mean. "MD (95% CI)" holds it; "MD CI" does not."""
     statistics = measure.meaning.statistics
-    has_estimate = not statistics or (statistics[0] in ("ci", "se") and measure.share(holds_two) > 0)
-    return ("mean", *statistics) if measure.meaning.effect and has_estimate else statistics
+    has_estimate = (
+        measure.meaning.effect and statistics in (("ci",), ("se",)) and measure.share(holds_two) > 0
+    )
+    return ("mean", *statistics) if has_estimate or not statistics else statistics
 
 
 def _field(measure: Column, statistic: str, is_whole: bool, is_wide: bool) -> str:

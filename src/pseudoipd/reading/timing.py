@@ -7,11 +7,12 @@ import numpy as np
 
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, groups, key_of, one_spelling, variety
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.headers import find_time, in_days, parse, time_name
+from pseudoipd.reading.headers import parse
 from pseudoipd.reading.labels import Pool, filled_if_sparse, text
 from pseudoipd.reading.request import Account
 from pseudoipd.reading.tables import is_numeric
 from pseudoipd.reading.vocabulary import TIME_UNITS
+from pseudoipd.reading.words import find_time, in_days, time_name
 
 PERCENT = "percent change"
 _METAPSY_TYPES = {"msd": "followup", "imsd": "imputed"}

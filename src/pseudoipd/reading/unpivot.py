@@ -1,178 +1,111 @@
 """From rows and slots to records: arms, visits and outcomes that ran across now run down."""
 
-import re
-from collections import defaultdict
-from functools import partial
+from itertools import product
 
 import numpy as np
 
 from pseudoipd.completion.fields import VISITS
-from pseudoipd.reading.arm_names import stated_role
-from pseudoipd.reading.arrays import Array, anywhere, blank, each, joined
+from pseudoipd.reading.arrays import Array, anywhere, blank, joined
 from pseudoipd.reading.cells import BOUND
-from pseudoipd.reading.columns import Column
-from pseudoipd.reading.headers import in_days
-from pseudoipd.reading.labels import Pool, text
+from pseudoipd.reading.labels import Pool
+from pseudoipd.reading.limits import check_shape
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import shortened
-from pseudoipd.reading.sides import NUMBERED_ROLES, side_of
+from pseudoipd.reading.side_names import side_labels
 from pseudoipd.reading.slots import Slot
-from pseudoipd.reading.tables import Table, is_numeric
+from pseudoipd.reading.tables import Table
 from pseudoipd.reading.timing import PERCENT, days_of, time_unit
+from pseudoipd.reading.words import in_days
 from pseudoipd.trials.provenance import Unused
-
-_LONGEST_NAME = 80
-_VERSUS = re.compile(r" (?:vs?\.?|versus) | ?/ ?(?![dk]\w{0,2}\b)", re.IGNORECASE)
 
 
 def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Pool) -> Records:
+    """One block of records for each combination of outcome, visit and side in the headers."""
     size = len(table.lines)
     sides, times, outcomes = (
-        list(dict.fromkeys(slot.place[i] for slot in slots if slot.place[i])) or [""] for i in range(3)
+        [*dict.fromkeys(filter(None, (s.place[i] for s in slots)))] or [""] for i in range(3)
     )
-    names = _side_names(sides, pool, size)
-    days = {time: _days_of(time, pool, size) for time in times}
-    blocks = []
-    for outcome in outcomes:
-        for time in times:
-            for is_percent in sorted({False, *(slot.is_percent for slot in slots)}):
-                for side in sides:
-                    place = (side, time, outcome)
-                    own = [
-                        s
-                        for s in slots
-                        if all(part in ("", whole) for part, whole in zip(s.place, place, strict=True))
-                    ]
-                    own = [
-                        s
-                        for s in own
-                        if s.is_percent == is_percent or (is_percent and s.field.startswith("n_"))
-                    ]
-                    block = {
-                        **labels,
-                        **names.get(side, {}),
-                        "row": np.arange(size),
-                        "side": blank(size, side),
-                    }
-                    if outcome and len(outcomes) > 1:
-                        block["outcome"] = joined(labels["outcome"], blank(size, outcome), ": ")
-                    if time:
-                        is_free = (labels["time"] == "") | (len(times) > 1)
-                        block["time"] = np.where(is_free, time, labels["time"]).astype(object)
-                        block["days"] = np.where(is_free, days[time], labels["days"])
-                        block["is_firm"] = np.ones(size, dtype=bool)
-                    if is_percent:
-                        block["kind"] = blank(size, PERCENT)
-                    blocks.append(_block(own, block, table))
-    fields = dict.fromkeys(field for _, numbers in blocks for field in numbers)
+    places = list(product(outcomes, times, sorted({False, *(slot.is_percent for slot in slots)}), sides))
+    check_shape(0, 0, cells=size * len(places) * len({slot.field for slot in slots}))
+    by_side = side_labels(sides, pool, size)
+    by_time = {time: _time_labels(time, labels, len(times) > 1, pool) for time in times}
+    blocks, numbers = [], []
+    for outcome, time, is_percent, side in places:
+        own = [slot for slot in slots if _belongs(slot, (side, time, outcome), is_percent)]
+        block = {
+            **labels,
+            **by_side[side],
+            **by_time[time],
+            "row": np.arange(size),
+            "fault": _faults(own, table),
+        }
+        if len(outcomes) > 1:
+            block["outcome"] = joined(labels["outcome"], blank(size, outcome), ": ")
+        if is_percent:
+            block["kind"] = blank(size, PERCENT)
+        blocks.append(block)
+        numbers.append(_numbers(own))
+    fields, gap = dict.fromkeys(slot.field for slot in slots), np.full(size, np.nan)
     records = Records(
-        {name: np.concatenate([block[name] for block, _ in blocks]) for name in blocks[0][0]},
-        {f: np.concatenate([numbers.get(f, np.full(size, np.nan)) for _, numbers in blocks]) for f in fields},
+        {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]},
+        {field: np.concatenate([block.get(field, gap) for block in numbers]) for field in fields},
         table.lines,
         pool.account,
         table.line_word,
     )
-    for slot in slots:
-        pool.account.unused += [
-            Unused(f"{records.place([row])}, {slot.column.header}", shortened(slot.column.cells[row]), reason)
-            for row, reason in slot.faults.items()
-        ]
+    pool.account.unused += [
+        Unused(f"{records.place([row])}, {slot.column.header}", shortened(slot.column.cells[row]), reason)
+        for slot in slots
+        for row, reason in slot.faults.items()
+    ]
     records = _place_visits(records.take(np.argsort(records["row"], kind="stable")))
     return _without_empty_blocks(records, len(sides))
 
 
-def _block(
-    slots: list[Slot], labels: dict[str, Array], table: Table
-) -> tuple[dict[str, Array], dict[str, Array]]:
+def _belongs(slot: Slot, place: tuple[str, str, str], is_percent: bool) -> bool:
+    is_here = all(own in ("", part) for own, part in zip(slot.place, place, strict=True))
+    return is_here and (slot.is_percent == is_percent or slot.field.startswith("n_"))
+
+
+def _numbers(slots: list[Slot]) -> dict[str, Array]:
     numbers: dict[str, Array] = {}
-    fault = blank(len(table.lines))
     # A column for this very arm or visit overrules one for all of them.
     for slot in sorted(slots, key=lambda slot: sum(map(bool, slot.place))):
-        is_new = ~np.isnan(slot.numbers)
-        numbers[slot.field] = np.where(is_new, slot.numbers, numbers.get(slot.field, np.nan))
+        numbers[slot.field] = np.where(np.isnan(slot.numbers), numbers.get(slot.field, np.nan), slot.numbers)
+    return numbers
+
+
+def _faults(slots: list[Slot], table: Table) -> Array:
+    """For each row, the cells that should have been numbers."""
+    faults = blank(len(table.lines))
+    for slot in slots:
         for row, reason in slot.faults.items():
-            if reason != BOUND and (slot.field.startswith("diff_") or "diff_" not in slot.field):
-                cell = f"{slot.column.header} is {shortened(slot.column.cells[row], 40)!r} in {table.line_word} {table.lines[row]}"
-                fault[row] = f"{fault[row]}; " * bool(fault[row]) + f"{cell} ({reason})"
-    return {**labels, "fault": fault}, numbers
+            if reason != BOUND and "_diff_" not in slot.field:
+                cell, place = shortened(slot.column.cells[row], 40), f"{table.line_word} {table.lines[row]}"
+                faults[row] = "; ".join(
+                    filter(None, [faults[row], f"{slot.column.header} is {cell!r} in {place} ({reason})"])
+                )
+    return faults
 
 
-def _side_names(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, Array]]:
-    """The label, role and further names of each arm that runs across."""
-    if sides == [""]:
+def _time_labels(
+    time: str, labels: dict[str, Array], is_one_of_several: bool, pool: Pool
+) -> dict[str, Array]:
+    """A visit that has its own columns is dated by its name, or by a column such as "time (fu1)"."""
+    if not time:
         return {}
-    paired = _paired_names(sides, pool, size)
-    same = NUMBERED_ROLES | {role: side for side, role in NUMBERED_ROLES.items()}
-    columns: dict[str, list[Column]] = defaultdict(list)
+    size = len(labels["time"])
+    days = np.full(size, in_days(time))
     for column in pool.columns:
-        meaning, side = column.meaning, side_of(column.meaning)
-        side = next((s for s in (side, f"group {meaning.number}", same.get(side)) if s in sides), "")
-        is_name = not (meaning.statistics or meaning.visit or meaning.effect or set(meaning.labels) - {"arm"})
-        is_name = (is_name and set(meaning.rest) <= {"dose"}) or (
-            column.text.lower() in ("t1", "t2", "t3", "t4")
-        )
-        if column.text.lower() in ("t1", "t2", "t3", "t4"):
-            side = f"group {column.text[1]}"
-        if side in sides and is_name and column.values and not all(map(is_numeric, column.values)):
-            columns[side].append(column)
-    names = {}
-    for side in sides:
-        usable = [c for c in columns[side] if np.median([len(v) for v in c.values]) <= _LONGEST_NAME]
-        usable.sort(
-            key=lambda c: (
-                not c.fixed,
-                bool(c.meaning.rest),
-                "multi" in c.meaning.marks,
-                "kind" in c.meaning.marks,
-            )
-        )
-        name, detail = (blank(size) if usable else paired[side]), blank(size)
-        for column in usable:
-            if (column is usable[0] and not column.meaning.rest) or "multi" in column.meaning.marks:
-                name = joined(name, text(column))
-                pool.account.headers[column.header] = f"arm_{NUMBERED_ROLES.get(side, side)}"
-            else:
-                detail = joined(detail, text(column))
-        role = side.split()[0] if side.startswith(("treatment", "control")) else ""
-        names[side] = {
-            "arm": np.where(name == "", side, name).astype(object),
-            "role": blank(size, role),
-            "detail": detail,
-        }
-    return names
-
-
-def _paired_names(sides: list[str], pool: Pool, size: int) -> dict[str, Array]:
-    """Both arms' names from one column of cells such as "Drug vs placebo"."""
-    for column in pool.columns:
-        is_headed = column.meaning.labels == ("arm",) or column.text.lower().startswith(
-            ("comparison", "contrast")
-        )
-        pairs = [_VERSUS.split(value) for value in column.values]
-        order = next(
-            (o for o in (list(NUMBERED_ROLES), list(NUMBERED_ROLES.values())) if set(o) == set(sides)), []
-        )
-        is_paired = all(len(pair) == 2 for pair in pairs)
-        is_ordered = "control" not in sides or all(stated_role(pair[0]) != "control" for pair in pairs)
-        if is_headed and pairs and order and is_paired and is_ordered:
-            cells = pool.claim(column, "arm")
-            return {side: each(partial(_part, place), cells) for place, side in enumerate(order)}
-    return {side: blank(size) for side in sides}
-
-
-def _part(place: int, cell: str) -> str:
-    return [*_VERSUS.split(cell), ""][place]
-
-
-def _days_of(time: str, pool: Pool, size: int) -> Array:
-    """When a visit that has its own columns took place, from its name or from a column such as "time (fu1)"."""
-    for column in pool.columns:
-        if time and column.meaning.time == time and "time" in column.meaning.labels and column.has_numbers:
-            unit = time_unit(column.text)
-            cells = pool.claim(column, "time")
+        if column.meaning.time == time and "time" in column.meaning.labels and column.has_numbers:
+            days = days_of(pool.claim(column, "time"), time_unit(column.text))
             pool.account.details[column.header] = time
-            return days_of(cells, unit)
-    return np.full(size, in_days(time))
+    is_open = (labels["time"] == "") | is_one_of_several
+    return {
+        "time": np.where(is_open, time, labels["time"]),
+        "days": np.where(is_open, days, labels["days"]),
+        "is_firm": np.ones(size, dtype=bool),
+    }
 
 
 def _place_visits(records: Records) -> Records:

@@ -18,10 +18,11 @@ from pseudoipd.reading.arrays import (
     smallest,
     text_of,
     variety,
-)  # fmt: skip
-from pseudoipd.reading.headers import find_time, in_days, parse
+)
+from pseudoipd.reading.headers import parse
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.words import find_time, in_days
 
 # The order of visits that have a name and no time.
 _ORDER = (
@@ -89,34 +90,19 @@ def _nearest_baseline(records: Records) -> Records:
 def _settle_times(records: Records) -> Records:
     """Make times that mean the same visit equal."""
     trial, is_later = records.by("study"), records["visit"] != "baseline"
-    time, days = (
-        np.where(is_later, records["time"], "").astype(object),
-        np.where(is_later, records["days"], np.nan),
-    )
-    if not (time != "").any():
+    time, days = np.where(is_later, records["time"], ""), np.where(is_later, records["days"], np.nan)
+    if not any(time):
         return records.replace(time=time)
     time = first_where(groups(trial, days), time, ~np.isnan(days))
-    # A duration that differs between arms which share their control's numbers describes the arms.
-    numbers = groups(
-        *(records.number(f) for f in ("mean_followup", "mean_change", "median_followup", "events"))
-    )
+    # Durations that differ while the control's numbers do not describe arms, not visits.
     is_control = is_later & (records["role"] == "control") & records.has_outcome
-    has_visits = variety(groups(trial, records["arm"], records["visit"]), numbers, is_control) > 1
-    is_descriptive = (
-        ~records["is_firm"]
-        & ~anywhere(trial, has_visits)
-        & ~anywhere(trial, records.has_contrast & ~anywhere(trial, is_control))
-    )
-    has_one = is_descriptive | (variety(trial, time, time != "") == 1)
-    is_dated = (time != "") & ~(is_descriptive & is_control)
-    time = np.where(
-        has_one,
-        first_where(trial, time, is_dated),
-        np.where(is_later & (time == "") & anywhere(trial, time != ""), "not stated", time),
-    )
-    return records.replace(
-        time=time.astype(object), days=np.where(has_one, first_where(trial, days, is_dated), days)
-    )
+    has_visits = variety(records.by("study", "arm", "visit"), records.results, is_control) > 1
+    is_duration = ~records["is_firm"] & anywhere(trial, is_control) & ~anywhere(trial, has_visits)
+    has_one = is_duration | (variety(trial, time, time != "") == 1)
+    is_dated = (time != "") & ~(is_duration & is_control)
+    is_unstated = is_later & (time == "") & anywhere(trial, time != "")
+    time = np.select([has_one, is_unstated], [first_where(trial, time, is_dated), "not stated"], time)
+    return records.replace(time=time, days=np.where(has_one, first_where(trial, days, is_dated), days))
 
 
 def _wish(time: Any, study: str) -> Any:
@@ -134,7 +120,7 @@ def _choose(records: Records, visits: dict[str, dict[str, float]], time: Any) ->
     if open_ := [study for study, own in visits.items() if len(own) > 1 and _wish(time, study) is None]:
         example = f"{open_[0]} has {listed(visits[open_[0]])}"
         ask(
-            f"{len(open_)} of the trials {'has' if len(open_) == 1 else 'have'} several follow-up visits ({example}).",
+            f"There are several follow-up visits in {len(open_)} of the trials ({example}).",
             _HINT,
             time=options,
         )

@@ -58,15 +58,16 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "smd": """smd, hedges, hedges g, hedge s g, hedges s g, g, cohen, cohens, cohen s d, cohens d,
             cohen d, d, diff smd, standardised mean difference, standardized mean difference,
             std mean difference""",
-        "ratio": """rr, hr ratio, odds ratio, risk ratio, relative risk, hazard ratio, log or, log rr, log hr,
+        "ratio": """rr, or lb, or ub, odds ratio, risk ratio, relative risk, hazard ratio, log or, log rr, log hr,
             ln or, ln rr, ln hr, lor, risk difference, rd""",
     },
     "visit": {
         "baseline": """baseline, base line, base, bl, bsl, bas, pre, pretest, pre test, before, initial,
-            preop, preoperative, start, basal, entry, prior, antes, vorher, avant""",
+            start, basal, entry, prior, antes, vorher, avant, preop, preoperative""",
         "followup": """post, pos test, posttest, post test, after, final, fin, end, endpoint, end point,
-            postop, postoperative, endline, eot, eos, exit, last, followup, follow up, follow, fu, fup, post baseline, mid,
-            midpoint, interim, short term, medium term, long term, despues, nachher, apres""",
+            endline, eot, eos, exit, last, followup, follow up, follow, fu, fup, post baseline, mid,
+            midpoint, interim, short term, medium term, long term, despues, nachher, apres,
+            postop, postoperative""",
         "change": """change, changes, changed, chg, chng, cfb, delta, gain, increase, change from baseline,
             change from base, change score, change scores, difference from baseline, post minus pre""",
         "difference": "diff, dif, difference",
@@ -78,7 +79,7 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
             drug, verum, exposed, t, e, i, intervencion, intervencao, tratamiento""",
         "control": """control, controls, ctrl, ctr, ctl, cntrl, cntl, cont, con, cg, c, comparator, comparison,
             comp, placebo, pbo, pla, plac, plc, pcb, sham, nexp, unexposed, untreated, usual care, tau,
-            standard care, waitlist, wait list, waiting list, no treatment, kontrolle, kg group, controle""",
+            standard care, waitlist, wait list, waiting list, no treatment, kontrolle, controle""",
     },
     "label": {
         "study": """study, studies, trial, studlab, slab, author, authors, first author, article, paper,
@@ -103,7 +104,8 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
     },
     "mark": {
         "percent": "%, percent, percentage, pct, perc, relative",
-        "adjusted": "adjusted, adj, ancova, ls, lsm, lsmean, least squares, least square",
+        "adjusted": """adjusted, adj, ancova, baseline adjusted, adjusted for baseline, ls, lsm, lsmean,
+            least squares, least square""",
         "enrolled": """randomised, randomized, rand, assigned, allocated, enrolled, recruited, started,
             completed, completers""",
         "analysed": "analysed, analyzed, analysis, assessed, evaluated",
@@ -117,7 +119,7 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
             unadjusted, bound, limit, level, absolute, abs, within, paired, width, de, del, et al""",
     },
     "unit": {
-        "": """kg, lb s, lbs, cm, mm, mmhg, mm hg, mg dl, mmol l, mmol mol, mg l, g l, g dl, ng ml, pg ml,
+        "": """kg, lbs, cm, mm, mmhg, mm hg, mg dl, mmol l, mmol mol, mg l, g l, g dl, ng ml, pg ml,
             umol l, nmol l, pmol l, iu l, u l, kg m 2, ml kg min, ml min, m s, ms, bpm, kcal, points, seconds,
             minutes, watts, degrees, ml"""
     },
