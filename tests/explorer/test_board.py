@@ -23,7 +23,7 @@ class Watched(Board):
         self.messages.append(content)
 
     def tell(self, **message):
-        self._handle_custom_msg(message, [])
+        self._receive(self, message, [])
 
     def received(self, key):
         self.worker.submit(int).result()

@@ -51,12 +51,18 @@ def go_from_messy_sheet_to_pdf(panel, folder):
     arm = trials.to_frame().query("study == 'Evans 2020' and role == 'treatment'").arm.item()
     cell = panel.root.get_by_label(f"Evans 2020, {arm}, sd_followup")
     assert cell.locator("..").inner_text() == "i"
-    cell.fill("2.9")
-    cell.press("Enter")
+    cell.select_text()
+    for keys, then in (
+        ("2.9", "Tab"),
+        ("0.45", "Enter"),
+    ):  # the second cell is typed while the first is answered
+        panel.page.keyboard.type(keys, delay=40)
+        panel.page.keyboard.press(then)
+    assert panel.settle().root.locator("[data-origin=edited]").count() == 2
     panel.settle().root.get_by_label("Include Berg 2014").uncheck()
     panel.settle().open("Results").type_value("r", 0.8)
 
-    corrected = trials.edit("Evans 2020", arm, sd_followup=2.9)
+    corrected = trials.edit("Evans 2020", arm, sd_followup=2.9, r=0.45)
     assert_shows(panel, ipd.analyse(corrected, r=0.8, exclude="Berg 2014"))
     assert_pdf_matches_screen(panel)
 
@@ -90,6 +96,11 @@ def test_slider_changes_numbers_and_charts_without_any_outside_request(app, page
     app.card("chart:estimators").hover()
     page.mouse.wheel(0, 20_000)
     expect(app.card("table:trial_effects")).to_be_in_viewport(timeout=90_000)
+
+    menu = app.root.get_by_label("Go to a chart or table").locator("visible=true")
+    menu.focus()
+    menu.select_option("chart:curve")
+    expect(app.card("chart:curve")).to_be_in_viewport(ratio=1, timeout=90_000)
 
     # A chart that was changed in place equals one drawn afresh, as it is at a new width.
     def drawn():

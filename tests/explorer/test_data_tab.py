@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarnin
 
 
 def tell(widget, buffers=(), **message):
-    widget._handle_custom_msg(message, list(buffers))
+    widget._receive(widget, message, list(buffers))
 
 
 def upload(explorer, name, content):

@@ -54,7 +54,7 @@ class DataTab(ui.VBox):
         if session.question:
             status += error_html(session.question)
         elif session.sheet and session.trials is None:
-            name += (
+            status += (
                 "<p>Correct the columns below, or the sheet itself and upload it again. Undo goes back.</p>"
             )
         self.status.value = status

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as ui
@@ -105,10 +106,14 @@ class Explorer(ui.Box):
             self._show()
 
     def _show(self, dragging: bool = False) -> None:
+        try:
+            self.headline.value = summary.headline_html(self._session)
+        except Exception as error:  # the last headline must not stay up
+            self._session = replace(self._session, analysis=None, error=error)
+            self.headline.value = summary.headline_html(self._session)
         session, analysis = self._session, self.analysis
         self._showing = True
         try:
-            self.headline.value = summary.headline_html(session)
             self.comparison.value = summary.comparison_html(self._pinned, analysis)
             for board in self.boards.values():
                 board.show(analysis, self._pinned, dragging=dragging)

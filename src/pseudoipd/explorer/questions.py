@@ -139,7 +139,8 @@ def _column_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
     group = "Correct the columns"
     for header, field in sheet.survey.headers.items():
         answer = partial(_answer_by_header, "columns", header)
-        yield f"column:{header}", Question(header, "", COLUMN_FIELDS, [field], answer, group)
+        options = COLUMN_FIELDS if field in COLUMN_FIELDS else (field, *COLUMN_FIELDS)
+        yield f"column:{header}", Question(header, "", options, [field], answer, group)
 
 
 def _direction_questions(session: Session) -> Iterator[tuple[str, Question]]:

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 from traitlets import default
@@ -23,6 +24,11 @@ class _ThisInterpreter(KernelSpecManager):
         return []
 
 
+def _set_xsrf_cookie(handler: Any, **_: object) -> None:
+    """Voilà sets none, and then refuses its own page's request to end the kernel on leaving."""
+    handler.xsrf_token  # noqa: B018 - reading it sets the cookie
+
+
 class Server(Voila):
     """Serves one notebook behind a token."""
 
@@ -34,6 +40,7 @@ class Server(Voila):
         config = Config()
         config.VoilaConfiguration.kernel_spec_manager_class = _ThisInterpreter
         config.VoilaConfiguration.allow_template_override = "NO"
+        config.VoilaConfiguration.prelaunch_hook = _set_xsrf_cookie
         # Unlike a loopback port, a socket in a private folder is closed to the machine's other users.
         config.KernelManager.transport = "tcp" if sys.platform == "win32" else "ipc"
         server = cls(

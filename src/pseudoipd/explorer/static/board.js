@@ -111,13 +111,34 @@ class Card {
   }
 }
 
+// With many trials one chart is several screens long, so a menu leads to the others.
+function contents(cards) {
+  const menu = document.createElement("select");
+  const fill = () => {
+    const shown = [...cards].filter(([, card]) => !card.element.hidden);
+    const options = shown.map(([key, card]) => new Option(card.title.textContent, key));
+    menu.replaceChildren(new Option("Go to…", ""), ...options);
+  };
+  menu.setAttribute("aria-label", "Go to a chart or table");
+  menu.addEventListener("focus", fill);
+  menu.addEventListener("pointerdown", fill);
+  menu.addEventListener("change", () => {
+    const card = cards.get(menu.value)?.element;
+    const scroller = menu.closest(".widget-box");
+    if (card) scroller.scrollTop += card.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 10;
+  });
+  menu.addEventListener("blur", () => (menu.value = ""));
+  fill();
+  return menu;
+}
+
 function render({ model, el }) {
   const cards = new Map(model.get("order").map((key) => [key, new Card(key)]));
   const progress = document.createElement("progress");
   progress.max = cards.size;
   progress.setAttribute("aria-label", "Updating the results");
   el.classList.add("ipd-board");
-  el.append(progress, ...[...cards.values()].map((card) => card.element));
+  el.append(progress, contents(cards), ...[...cards.values()].map((card) => card.element));
 
   let reported = { width: 0, dark: isDark() };
   let blank = true;

@@ -30,11 +30,15 @@ function render({ model, el }) {
     input.style.width = `${width + 1}ch`;
     input.setAttribute("aria-label", Object.values(place).join(", "));
     input.setAttribute("aria-description", `${origin}. ${cell.title}`);
-    input.onchange = () => {
+    input.onblur = () => {
+      if (input.value === input.defaultValue) return;
       input.defaultValue = input.value;
       send({ ...place, text: input.value });
     };
-    input.onkeydown = (event) => event.key === "Escape" && (input.value = input.defaultValue);
+    input.onkeydown = ({ key }) => {
+      if (key === "Enter") input.onblur();
+      if (key === "Escape") input.value = input.defaultValue;
+    };
     add(cell, "sup", { textContent: (MARKS[origin] ?? "") + (doubts.length ? "⚠" : "") });
   }
 
@@ -80,7 +84,7 @@ function render({ model, el }) {
     const content = model.get("table");
     const active = el.contains(document.activeElement) ? document.activeElement : null;
     const scrolled = el.querySelector(".ipd-scroll")?.scrollLeft;
-    if (active) active.onchange = null; // removing a half-typed cell must not submit it
+    if (active) active.onblur = null; // removing a half-typed cell must not submit it
     el.replaceChildren();
     setBusy(false);
     if (!content.trials) return;
@@ -105,13 +109,9 @@ function render({ model, el }) {
     const input = el.querySelector(`[aria-label="${CSS.escape(old.getAttribute("aria-label"))}"]`);
     input?.focus({ preventScroll: true });
     if (input?.type !== "text") return;
-    if (old.value !== old.defaultValue) {
-      input.value = old.value;
-      input.onblur = () => input.value !== input.defaultValue && input.onchange?.();
-      input.onkeyup = (event) => event.key === "Enter" && input.onblur();
-    }
-    const end = old.selectionEnd === old.value.length ? input.value.length : old.selectionEnd;
-    input.setSelectionRange(old.selectionStart, end);
+    if (old.value === old.defaultValue) return input.select();
+    input.value = old.value;
+    input.setSelectionRange(old.selectionStart, old.selectionEnd);
   }
 
   model.on("change:table", draw);
