@@ -223,7 +223,7 @@ class TestRoundTrips:
     def test_the_template(self, tmp_path):
         path = write_template(tmp_path / "blank.xlsx")
         assert "no trials" in str(question(path))
-        blank = pd.read_excel(path)
+        blank = pd.read_excel(path, engine="openpyxl")
         assert_review(read(pd.concat([blank.astype(object), REVIEW.astype(object)])))
         assert "xl/comments1.xml" in zipfile.ZipFile(path).namelist()
 

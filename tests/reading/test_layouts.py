@@ -124,7 +124,7 @@ def test_counts(sheet):
         ("Median (range)", "5 (0 to 19)", {"median": 5, "min": 0, "max": 19}),
         ("Median (IQR)", "5,5 (2,5–8,5)", {"median": 5.5, "q1": 2.5, "q3": 8.5}),
         ("Mean (95% CI)", "-2.0 (-3.5--0.5)", {"mean": -2, "ci_low": -3.5, "ci_high": -0.5}),
-        ("Median (95% CI)", "7 (6-9)", {"median": 7, "ci_low": None, "ci_high": None}),
+        ("Median (95% CI)", "7 (6-9)", {"median": 7, "mean": None, "ci_low": 6, "ci_high": 9}),
         ("Mean (SEM)", "4.1 (0.3)", {"mean": 4.1, "se": 0.3, "sd": None}),
         ("Mean (SD)", "4.1 (SE 0.3)", {"mean": 4.1, "se": 0.3, "sd": None}),
         ("Mean (SD)", "4.1 (NR)", {"mean": 4.1, "sd": None}),

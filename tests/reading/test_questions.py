@@ -171,6 +171,10 @@ class TestVisits:
         assert "time" in question(sheet).choices
         assert table(read(sheet, time="first"), "mean_baseline", "mean_followup")[0] == [30, 25]
 
+    def test_a_baseline_written_once(self):
+        sheet = "Study,Group,Week,n,Baseline mean,Baseline SD,Mean,SD\nA,T,4,9,30,5,25,5\n,,9,8,,,22,5\n,C,4,9,31,5,29,5\n,,9,8,,,28,5"
+        assert table(read(sheet, time="last"), "mean_baseline", "mean_followup") == [[30, 22], [31, 28]]
+
     def test_a_negative_time_is_baseline(self):
         sheet = f"Study,time_weeks,{ACROSS}\nA,-4,20,35,5,21,34,5\nA,-1,20,30,5,21,31,5\nA,0,20,25,5,21,28,5"
         assert table(read(sheet), "mean_baseline", "mean_followup") == [[30, 25], [31, 28]]
@@ -238,6 +242,19 @@ class TestControls:
     @pytest.mark.parametrize("keywords", [{"control": "Sham"}, {"arms": ["Mid"]}, {"control": {"Z": "Low"}}])
     def test_a_misspelt_label(self, keywords):
         assert any(name in str(question(self.SHEET, **keywords)) for name in ("Sham", "Mid", "Z"))
+
+    def test_a_second_column_marks_the_controls(self):
+        sheet = "Study,Condition_code,Condition,n,Mean,SD\nA,control,Rest,9,7,2\nA,placebo,Mint,9,6,2\nA,salts,Strong salts,9,4,2"
+        assert table(read(sheet), "arm", "role") == [
+            ["Rest", "control"],
+            ["Mint", "control"],
+            ["Strong salts", "treatment"],
+        ]
+
+    def test_the_order_of_a_network_s_arms_says_nothing(self):
+        sheet = "study,treat1,treat2,n1,m1,sd1,n2,m2,sd2\nA,Tape,Brace,9,5,2,9,6,2\nB,Brace,Cast,9,4,2,9,7,2"
+        assert question(sheet).choices["control"][0] == "Brace"
+        assert table(read(sheet, control="Brace"), "mean_followup", "role")[2] == [4, "control"]
 
     def test_a_flag_headed_group_is_not_the_role(self):
         sheet = (

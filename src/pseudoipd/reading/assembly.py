@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS, VISITS
+from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, anywhere, distinct, first_where, groups, is_first, total, variety
 from pseudoipd.reading.cells import Notation, as_numbers
@@ -43,7 +43,6 @@ def frame_of(arms: Records, moderators: dict[str, Any] | None = None) -> pd.Data
     labels = {name: arms[name] for name in (*LABEL_FIELDS, *TEXT_FIELDS)}
     if moderators is not None:
         labels["design"] = _settle_clusters(arms, numbers)
-        _drop_intervals_of_medians(arms, numbers)
     columns = {
         **{
             name: _or_missing(values)
@@ -57,18 +56,6 @@ def frame_of(arms: Records, moderators: dict[str, Any] | None = None) -> pd.Data
 
 def _or_missing(values: Array) -> pd.Series:
     return pd.Series(values, dtype=object).mask(values == "")
-
-
-def _drop_intervals_of_medians(arms: Records, numbers: dict[str, Array]) -> None:
-    """A confidence interval beside a median is the median's, and would be mistaken for a mean's."""
-    for visit in VISITS:
-        ends = [field for field in (f"ci_low_{visit}", f"ci_high_{visit}") if field in numbers]
-        is_median = arms.has([f"median_{visit}"]) & ~arms.has([f"mean_{visit}"]) & arms.has(ends)
-        for field in ends:
-            numbers[field] = np.where(is_median, np.nan, numbers[field])
-        for at in np.flatnonzero(is_median):
-            message = "the confidence interval of a median is not used, since it does not give an SD as a mean's does"
-            arms.account.flags.append(Problem(message, arms["study"][at], arms["arm"][at], ends[0]))
 
 
 def _settle_clusters(arms: Records, numbers: dict[str, Array]) -> Array:

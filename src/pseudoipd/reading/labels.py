@@ -175,6 +175,7 @@ def arm_columns(pool: Pool, study: Array) -> ArmColumns:
     headed.sort(key=lambda c: ("arm" not in c.meaning.labels, c.has_numbers, "kind" in c.meaning.marks))
     stating = sorted((c for c in free if _states_roles(c) and varies(c)), key=lambda c: c not in headed)
     role = told.get("role") or next(iter(stating), None)
+    headed.sort(key=lambda column: column.has_numbers or "code" in column.meaning.marks)
     names = [column for column in headed if column is not role and column.meaning.arm != "control"]
     if role and names and "role" not in told and _contradicts(role, names[0], trial):
         role = None
@@ -241,6 +242,10 @@ def row_arms(arms: ArmColumns, pool: Pool, study: Array) -> dict[str, Array]:
         role, name = _roles(arms.role, filled_if_sparse(cells, study)), np.where(name == "", cells, name)
     for column in arms.details:
         detail = joined(detail, text(column))
+        if not arms.role:
+            # "Menthol" is a control if the column beside it says "placebo".
+            is_control = (each(stated_role, column.cells) == "control") | _look_like_controls(arms.name)
+            role = np.where(is_control, "control", role)
     return {"arm": one_spelling(filled_if_sparse(name, study), study), "role": role, "detail": detail}
 
 

@@ -91,7 +91,7 @@ def _across(records: Records) -> Array:
         usual = "group 0" if "group 0" in sides else "group 2" if sides == {"group 1", "group 2"} else ""
         # If the labelled trials put the control first, the numbers say nothing about the others.
         is_guess = (side == usual) & ~anywhere(row, is_control)
-        if is_guess.any() and (side[is_control] == usual).all():
+        if is_guess.any() and (side[is_control] == usual).all() and not _is_network(records, is_guess):
             is_control = is_control | is_guess
             records.account.notes.append(f"Where labels do not say, {usual} is taken for the control.")
     else:
@@ -104,6 +104,14 @@ def _across(records: Records) -> Array:
     # Where every pair of three arms is listed, the middle arm is a treatment.
     is_shared = anywhere(records.by("study", "arm"), ~is_control) & (variety(row, records["arm"]) > 1)
     return is_control & ~(is_shared & anywhere(records.by("study"), is_control & ~is_shared))
+
+
+def _is_network(records: Records, is_second: Array) -> bool:
+    """Whether one trial's second arm is another's first, so that the order is no sign of a control."""
+    arm, own = records.by("arm"), records.by("study", "arm")
+    only_second, only_first = ~anywhere(own, ~is_second), ~anywhere(own, is_second)
+    is_open = anywhere(records.by("row"), is_second)
+    return bool((anywhere(arm, only_second) & anywhere(arm, only_first & is_open)).any())
 
 
 def named_arms(records: Records, wanted: Any, keyword: str) -> tuple[Array, Array]:

@@ -87,7 +87,10 @@ def _decode(content: bytes, encoding: str | None) -> str:
         except (LookupError, UnicodeError) as error:
             ask(f"The file cannot be read as {encoding}: {error}.", encoding=_ENCODINGS)
     if (match := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
-        ask("This is neither a workbook nor text in a usual encoding.", encoding=["cp1252", "cp1251", "gbk"])
+        ask(
+            "This is neither a workbook nor text in a usual encoding.",
+            encoding=["cp1252", "utf-16-le", "cp1251", "gbk"],
+        )
     return str(match)
 
 

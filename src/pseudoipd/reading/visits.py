@@ -38,7 +38,7 @@ _HINT = 'A number takes the nearest visit; {"study": ...} gives one for each tri
 def choose_visit(records: Records, time: Any) -> Records:
     """The records of baseline and of the chosen visit."""
     records = _nearest_baseline(_before_crossover(records))
-    records = _settle_times(records)
+    records = _share_baselines(_settle_times(records))
     trial, is_later = records.by("study"), records["visit"] != "baseline"
     is_measured = is_later & (records.has_outcome | records.has_contrast)
     # A visit counts if both roles were measured at it, unless there is no such visit.
@@ -103,6 +103,19 @@ def _settle_times(records: Records) -> Records:
     is_unstated = is_later & (time == "") & anywhere(trial, time != "")
     time = np.select([has_one, is_unstated], [first_where(trial, time, is_dated), "not stated"], time)
     return records.replace(time=time, days=np.where(has_one, first_where(trial, days, is_dated), days))
+
+
+def _share_baselines(records: Records) -> Records:
+    """A baseline written on one visit's row holds for the arm's other visits."""
+    if not any(records["time"]):
+        return records
+    arm, numbers = records.by("study", "arm"), dict(records.numbers)
+    has_visits = variety(arm, records["time"], records["visit"] != "baseline") > 1
+    for field in (field for field in records.numbers if field.endswith("_baseline")):
+        is_given = ~np.isnan(numbers[field])
+        is_shared = has_visits & (variety(arm, numbers[field], is_given) == 1)
+        numbers[field] = np.where(is_shared, first_where(arm, numbers[field], is_given), numbers[field])
+    return records.replace(numbers)
 
 
 def _wish(time: Any, study: str) -> Any:
