@@ -286,6 +286,11 @@ class TestRepeatedRows:
         trials = read(f"Study,Duration (weeks),{ACROSS}\nA,8,20,25,5,21,28,5\nA,12,19,22,4,21,28,5")
         assert len(trials.to_frame()) == 3
 
+    def test_a_duplicated_row_is_counted_once_and_flagged(self):
+        trials = read(f"Study,{ACROSS}\nA,20,25,5,21,28,5\nA,20,25,5,21,28,5")
+        assert table(trials, "n") == [[20], [21]]
+        assert trials.checks().message.str.contains("row 3 duplicates").any()
+
     def test_a_control_that_was_halved(self):
         trials = read(f"Study,{ACROSS}\nA,20,25,5,11,28,5\nA,19,22,4,10,28,5")
         assert ["control", 21] in table(trials, "role", "n")

@@ -21,6 +21,7 @@ def into_arms(records: Records, spare: list[Column], study_headers: list[str]) -
     """One record an arm. `spare` holds the unused columns, which may explain why an arm appears twice."""
     records = _without_reviewers_imputations(records)
     if not is_first(records.by("study", "arm")).all():
+        _flag_duplicates(records)
         records = _name_extra_arms(_name_roles_apart(records), spare)
         records = _one_each(_refuse_clashes(records, spare, study_headers))
     renamed = name_shared_controls(records)
@@ -50,6 +51,16 @@ def _without_reviewers_imputations(records: Records) -> Records:
     for study in distinct(records["study"][is_imputed & ~is_spare]):
         records.account.flags.append(Problem("the sheet marks its follow-up values as imputed", study))
     return records.without(is_spare, "imputed by the reviewer from values that are used instead")
+
+
+def _flag_duplicates(records: Records) -> None:
+    """A row that only repeats another is counted once. Across, arms repeat by design if there are three."""
+    is_copy = records.has_outcome & ~is_first(groups(records.by("study", "arm"), *records.numbers.values()))
+    is_copy &= ~anywhere(records.by("row"), ~is_copy)
+    is_copy &= (records["side"] == "") | (variety(records.by("study"), records["arm"]) == 2)
+    for at in np.flatnonzero(is_copy & is_first(records["row"])):
+        message = f"{records.place([records['row'][at]])} duplicates an earlier one, and is counted once"
+        records.account.flags.append(Problem(message, records["study"][at]))
 
 
 def _name_roles_apart(records: Records) -> Records:

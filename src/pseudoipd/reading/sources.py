@@ -24,6 +24,7 @@ from pseudoipd.trials.writing import unguard
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_OTHER_ENCODINGS = ["cp1252", "utf-16-le", "cp1251", "gbk"]
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,7 @@ def _decode(content: bytes, encoding: str | None) -> str:
         except (LookupError, UnicodeError) as error:
             ask(f"The file cannot be read as {encoding}: {error}.", encoding=_ENCODINGS)
     if (match := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
-        ask(
-            "This is neither a workbook nor text in a usual encoding.",
-            encoding=["cp1252", "utf-16-le", "cp1251", "gbk"],
-        )
+        ask("This is neither a workbook nor text in a usual encoding.", encoding=_OTHER_ENCODINGS)
     return str(match)
 
 

@@ -89,7 +89,7 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "arm": "arm, arms, group, groups, grp, gp, condition, cond, allocation, gruppe, grupo, groupe",
         "role": "role, arm type, group type, arm role",
         "outcome": """outcome, outcomes, outcome measure, outcome measures, variable, parameter, biomarker,
-            marker, analyte, dependent variable, dv, param, desfecho""",
+            marker, analyte, dependent variable, dv, param, desfecho, analysis name, analysis number""",
         "scale": """scale, instrument, measure, measures, measurement, questionnaire, tool, test, task""",
         "time": """time, timepoint, time point, timepoints, time points, visit, timing, occasion, wave, phase,
             assessment time, time of assessment, avisit""",
