@@ -191,3 +191,32 @@ def test_the_median_of_the_others():
         for own, rest in zip(values, others, strict=True)
     ]
     np.testing.assert_allclose(median_of_others(values, group), expected)
+
+
+@pytest.mark.parametrize(
+    ("others", "own", "flagged"),
+    [([9, 10, 10, 11, 12], 2.9, True), ([5, 7, 10, 14, 20], 2.9, False), ([5, 7, 10, 14, 20], 2.2, True)],
+)
+def test_a_small_sd_must_stand_out_more_where_sds_vary(others, own, flagged):
+    sds = enumerate([own, *others])
+    trials = table(*(trial(f"T{k}", n=14, mean_followup=50 + k, sd_followup=sd) for k, sd in sds))
+    assert set(found(trials, "se_as_sd").study) == ({"T0"} if flagged else set())
+
+
+@pytest.mark.parametrize("spread", [{"sd_change": 4.01}, {"se_change": 0.634}])
+def test_a_reported_r_that_cannot_give_the_reported_change_yields_to_it(spread):
+    trials = table(trial("A", **VISITS, r=0.5, **spread))
+    pool = effects(trials, "ancova")
+    assert pool.routes == ("change",) and pool.variance.item() == pytest.approx(2 * 4.01**2 / 40, rel=1e-3)
+    assert found(trials, "r_contradicts_sds").message.str.endswith("by its reported change.").sum() == 2
+    assert cell(trials.complete(), "A", "r") == (0.5, "reported")
+    assert effects(trials, "ancova", r=0.6, override=True).routes == ("ancova",)
+
+
+@pytest.mark.parametrize(
+    ("cells", "warnings"), [({"r": 0.55, "sd_change": 9.81}, 2), ({"r": 0.9, "sd_change": 4.3}, 0)]
+)
+def test_a_slight_or_rounded_disagreement_keeps_ancova(cells, warnings):
+    trials = table(trial("A", **VISITS | {"sd_baseline": 10.01}, **cells))
+    assert len(found(trials, "r_contradicts_sds")) == warnings
+    assert effects(trials).routes == ("ancova",)

@@ -140,3 +140,27 @@ def test_mixed_scales_are_noticed():
     assert table(PLAIN, small).summaries(Settings(exclude="Small")).mixed_scales is None
     assert table(PLAIN, trial("Near zero", mean_followup=3, sd_followup=9)).summaries().mixed_scales is None
     assert example("folate").summaries().mixed_scales is None
+
+
+@pytest.mark.parametrize("options", [{}, {"r": 0.7, "override": True}])
+def test_several_arms_without_means_keep_their_published_differences(options):
+    se = np.sqrt(2 * 8**2 / 40)
+    arms = trial(
+        "A", {"diff_change": -3, "se_diff_change": se}, mean_baseline=50, sd_baseline=10, sd_change=8
+    )
+    pool = effects(table([*arms, arms[0] | {"arm": "high", "diff_change": -5}]), **options)
+    assert (pool.estimate.item(), pool.variance.item()) == approx((-4, 8**2 * (1 / 80 + 1 / 40)))
+
+
+def test_a_chosen_direction_holds_when_its_own_trials_are_excluded():
+    trials = table(
+        trial("Pain", {"mean_followup": 40}, **VISITS, direction="lower"),
+        trial("Ease", {"mean_followup": 51}, **VISITS, direction="higher"),
+    )
+    assert effects(trials, "followup", direction="lower", exclude="Pain").estimate.item() == -5
+    assert effects(trials, "followup", exclude="Pain").estimate.item() == 5
+
+
+def test_a_published_se_beside_the_arms_means_counts_as_a_correction():
+    trials = table(trial("A", {"mean_followup": 40, "se_diff_followup": 1}, **VISITS, design="crossover"))
+    assert effects(trials).variance.item() == 1 and trials.checks().empty

@@ -208,3 +208,10 @@ def test_unnamed_scales_do_not_lend_to_a_standardised_pool():
 def test_a_setting_that_names_no_trial_is_an_error():
     with pytest.raises(DataError, match="exclude = Egae"):
         example("sleep_apnea").complete(exclude="Egae")
+
+
+def test_no_r_is_said_to_follow_from_an_impossible_sd_ratio():
+    trials = table(
+        trial("A", {"sd_change": 9}, mean_baseline=80, sd_baseline=15, mean_change=-1, sd_change=2)
+    )
+    assert "In 1 arm, r follows" in trials.complete(sd_ratio=1.3).summaries().r_source

@@ -77,3 +77,12 @@ def test_an_estimated_baseline_does_not_blur_a_reported_change():
 def test_quantiles_outside_the_bounds_name_the_arm():
     with pytest.raises(DataError, match="A, treatment"):
         table(trial("A", **QUARTILES)).complete(bounds=(0, 50))
+
+
+def test_a_reported_change_is_kept_when_both_visits_give_medians():
+    quartiles = {"q1_baseline": 70, "median_baseline": 80, "q3_baseline": 93}
+    quartiles |= {"q1_followup": 69, "median_followup": 78, "q3_followup": 92}
+    trials = table(trial("A", {"mean_change": -3}, {"mean_change": -1}, sd_change=4, **quartiles))
+    pool = effects(trials)
+    assert pool.routes == ("ancova",) and pool.estimate.item() == pytest.approx(-2)
+    assert pool.variance.item() == pytest.approx(2 * 4**2 / 40, rel=0.05)

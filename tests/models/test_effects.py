@@ -156,3 +156,10 @@ def test_effects_follow_a_change_of_unit(unit):
         plain.variance
     )
     assert scaled.checks().empty
+
+
+def test_a_reported_ancova_that_goes_unused_is_named():
+    trials = table(trial("A", {"diff_ancova": -4.5, "se_diff_ancova": 1}, **VISITS), trial("B", **VISITS))
+    for found in (effects(trials, "ancova"), one_stage_support(trials.summaries(), Settings())):
+        assert [note[-12:] for note in found.notes] == ["not used: A."]
+    assert not effects(trials, "best").notes

@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from counted import parsed
 from reviews import people, review, summarised
 from scipy import stats
 
@@ -106,3 +107,32 @@ def test_few_trials_get_a_verdict(k, dropped):
     assert (parts.leave_one_out is None) == (k < 3)
     assert (parts.curve is None) == (len(dropped) > 1)
     assert parts.egger is None
+
+
+@pytest.mark.parametrize("by_column", [True, False])
+def test_leaving_out_imputed_trials_keeps_the_sign_of_reversed_scales(by_column):
+    table = summarised(people(3, tau=0.1, effect=-6))
+    better = {f"T{k}": "lower" if k < 4 else "higher" for k in range(6)}
+    lower = table.study.map(better) == "lower"
+    table.loc[~lower, ["mean_baseline", "mean_followup"]] *= -1
+    expected = ipd.one_stage(ipd.read(table[~lower]))
+    table.loc[lower, "r"] = np.nan
+    if by_column:
+        analysis = ipd.analyse(ipd.read(table.assign(direction=table.study.map(better))))
+    else:
+        analysis = ipd.analyse(ipd.read(table), direction=better)
+    assert analysis.primary.estimate < 0
+    assert analysis.sensitivity.without_imputed.estimate == pytest.approx(-expected.estimate)
+
+
+def test_the_verdict_follows_the_sweep_when_overriding_changes_the_headline(borderline):
+    table = borderline.to_frame().assign(r=0.6)
+    table.loc[0, "sd_change"] = 40
+    analysis = ipd.analyse(ipd.read(table))
+    assert (analysis.primary_key, analysis.sensitivity.swept_key) == ("best", "one_stage")
+    assert "0.60 in place of the reported ones" in analysis.sensitivity.verdict
+
+
+def test_the_verdict_says_when_leaving_a_trial_out_leaves_no_estimate():
+    trials = parsed("0/20 v 3/20; 2/30 v 8/30; 0/50 v 4/50")
+    assert "no estimate without T1" in sensitivity.verdict(trials, binary_model="mantel_haenszel")

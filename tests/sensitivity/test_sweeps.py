@@ -83,3 +83,12 @@ def test_the_baseline_band_follows_the_coefficients_covariance():
     variance = np.einsum("ni,ij,nj->n", design, fit.solution.fit.covariance[:2, :2, 0], design)
     assert band.estimate.to_numpy() == pytest.approx(design @ [fit.estimate, fit.interaction.estimate])
     assert (band.ci_high - band.estimate).to_numpy() == pytest.approx(1.959964 * np.sqrt(variance))
+
+
+@pytest.mark.parametrize("given", [{"r": {"treatment": 0.1}}, {"r_by_study": {"T1": 0.1}}])
+def test_an_override_of_some_arms_is_swept_and_marked_truly(given):
+    analysis = ipd.analyse(review(1), override=True, **given)
+    chosen = analysis.sensitivity.specifications.query("chosen")
+    assert_row_is(next(chosen.itertuples()), analysis.primary)
+    for row in ipd.sweep(analysis.trials, r=[0.8]).itertuples():
+        assert_row_is(row, analysis.replace(r=0.8).fit(row.analysis))

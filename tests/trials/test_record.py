@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from arms import VISITS, cell, crowd, described, effects, table, trial
 
+import pseudoipd as ipd
 from pseudoipd.completion.fields import SUMMARY_FIELDS
 from pseudoipd.errors import DataError, Problem, SetAsideWarning
 from pseudoipd.trials import EXAMPLES, Edit, Trials, example
@@ -175,3 +176,13 @@ def test_people_with_events():
         Trials.from_people(people.assign(event=2))
     with pytest.raises(DataError, match="row 1"):
         Trials.from_people(people.assign(treated=2))
+
+
+@pytest.mark.parametrize("take", [ipd.read, Trials.from_frame])
+def test_a_derived_value_outlives_the_column_that_it_came_from(take):
+    full = example("sleep_apnea").complete()
+    frame = full.to_frame()
+    assert take(frame).complete().origins().origin.equals(full.origins().origin)
+    again = take(frame.drop(columns="r")).complete()
+    assert again.to_frame().r.to_numpy() == pytest.approx(frame.r.to_numpy())
+    assert not again.moderators

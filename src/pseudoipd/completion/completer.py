@@ -55,8 +55,8 @@ class Completer:
 
         return self._remember("derived", (settings.quantile_method, settings.bounds), derive)
 
-    def layout(self, settings: Settings, sweeping_r: bool = False) -> Layout:
-        override = self._override(settings, sweeping_r)
+    def layout(self, settings: Settings) -> Layout:
+        override = self._override(settings)
         standardised = settings.measure == "SMD"
         key = (
             settings.quantile_method, settings.bounds, settings.exclude, settings.donors, standardised,
@@ -78,9 +78,9 @@ class Completer:
 
         return self._remember("layout", key, lay_out)
 
-    def _override(self, settings: Settings, sweeping_r: bool) -> Mask:
+    def _override(self, settings: Settings) -> Mask:
         """The arms for which an r is given; all of them if none is, and the borrowed r is then used."""
-        if settings.override and not sweeping_r:
+        if settings.override:
             given = ~np.isnan(given_r(self.table, settings))
             if given.any():
                 return given
@@ -103,7 +103,7 @@ class Completer:
             raise SettingsError("These settings name trials that are not in the table:", problems)
 
     def summaries(self, settings: Settings, r: ArrayLike | None, sd_ratio: ArrayLike | None) -> Summaries:
-        layout = self.layout(settings, sweeping_r=r is not None)
+        layout = self.layout(settings)
         if r is None and sd_ratio is None:
             key = (layout, repr(settings.r), repr(settings.r_by_study), settings.sd_ratio)
             return self._remember("summaries", key, lambda: layout.summaries(settings))

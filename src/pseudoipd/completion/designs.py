@@ -115,8 +115,11 @@ def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask)
             own_means = _all_arms(cells, groups, f"mean_{kind}", REPORTED)
             own_sds = _all_arms(cells, groups, f"sd_{kind}", DERIVED) & _all_arms(cells, groups, "n", DERIVED)
             replaced = overridden & (kind == "change")
+            # Several arms of one role cannot be combined without their means.
+            several = groups.spread(groups.total(np.ones(len(cells.table)))) > 1
+            needed = trust_se | groups.in_trial(several & ~cells.known(f"mean_{kind}"))
             estimate = np.where(own_means, np.nan, estimate)
-            variance = np.where((own_sds | replaced) & ~trust_se, np.nan, variance)
+            variance = np.where((own_sds | replaced) & ~needed, np.nan, variance)
         contrasts[kind] = Contrast(estimate, variance)
     return contrasts
 

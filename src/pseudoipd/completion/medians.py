@@ -46,10 +46,15 @@ def convert_medians(
         from pseudoipd.quantiles import convert_table
 
         n = cells["_n_baseline" if visit == "baseline" else "n"]
+        known_mean = cells[mean]
+        if visit == "followup":
+            # Two separate conversions would lose the change that the trial reported.
+            summed = cells["mean_baseline"] + cells["mean_change"]
+            cells.fill(mean, ~cells.known(mean) & ~np.isnan(summed), summed, "baseline + change", ESTIMATED)
         result = convert_table(
             n[rows],
             {p: table[f"{name}_{visit}"][rows] for name, p in QUANTILES.items()},
-            mean=cells[mean][rows],
+            mean=known_mean[rows],
             iqr=table[f"iqr_{visit}"][rows],
             span=table[f"range_{visit}"][rows],
             method=method,

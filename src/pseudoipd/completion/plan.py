@@ -147,7 +147,8 @@ class Plan:
                 "Overriding any reported value, r" if self.overridden.any() else "Where none was available, r"
             )
             sentences.append(f"{opening} was set to {listed(parts)}.")
-        if follows := (self._r_follows & ~self.overridden).sum():
+        possible = self.fill(self.cells.table.blank, np.array(settings.sd_ratio))[1]
+        if follows := (self._r_follows & possible & ~self.overridden).sum():
             ratio = (
                 "equal SDs at both visits"
                 if settings.sd_ratio == 1

@@ -88,7 +88,12 @@ def directions(
     lower, higher = (better == "lower").sum(), (better == "higher").sum()
     commoner: Direction | None = "higher" if higher > lower else "lower" if lower else None
     target = chosen if isinstance(chosen, str) else commoner
-    if not (lower and higher):
+    # Excluding the trials that run one way does not turn the others round.
+    opposed = (
+        isinstance(chosen, str) and kind != "binary" and {*table.text["direction"]} >= {"lower", "higher"}
+    )
+    flipped = (better != target) & (better != "")
+    if not ((lower and higher) or (opposed and flipped.any())):
         return target, none, []
     if kind == "binary":
         return (
@@ -97,7 +102,6 @@ def directions(
             ["The event is harmful in some trials and not in others; counts are used as given."],
         )
     names = np.array(groups.names, dtype=object)
-    flipped = (better != target) & (better != "")
     notes = [f"Signs were reversed so that {target} is better throughout: {listed(names[flipped])}."]
     if (better == "").any():
         notes.append(

@@ -106,7 +106,7 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
         )
     if analysis.kind == "binary":
         return
-    if assumed := int(summaries.sd_assumed.sum()):
+    if assumed := int(summaries.layout.plan.sd_assumed.sum()):
         ratio = analysis.settings.sd_ratio
         relation = "equal" if ratio == 1 else f"be {ratio:g} times"
         yield (

@@ -226,8 +226,10 @@ def what_if(fit: Fit) -> list[str]:
 def _no_interaction(analysis: Analysis) -> str:
     pool = analysis.fit("interaction")
     usable = pool.k if pool else 0
-    if usable < min(3, analysis.primary.k):
-        few = f"only {counted(usable, 'trial')}" if usable else "no trial"
+    few = f"only {counted(usable, 'trial')}" if usable else "no trial"
+    if usable < min(3, analysis.primary.k) and analysis.settings.r is not None:
+        reason = f"It needs parallel arms, each with a mean and an SD at both visits, and {few} can be used."
+    elif usable < min(3, analysis.primary.k):
         reason = (
             "It is made of each arm's correlation and its SDs at both visits, so assuming those would manufacture "
             f"it, and {few} can be used."

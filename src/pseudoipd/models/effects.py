@@ -29,7 +29,7 @@ _ORDERS: dict[Effect, tuple[tuple[str, ...], str]] = {
     "interaction": (("interaction",), "lacks an SD at baseline or follow-up"),
 }
 _PAIRED = "a cross-over trial, which gives only a paired effect"
-_UNRECONCILED = "no correlation reproduces its reported change SD or SE"
+_UNRECONCILED = "its other values cannot reproduce its reported change SD or SE"
 _UNSIZED = "gives no sample size"
 _BORROWED = "An SD was borrowed"
 
@@ -99,8 +99,10 @@ def _why_no_route(
 
 def _about_routes(summaries: Summaries, effect: Effect, choice: Choice) -> Iterator[Remark]:
     if effect in ("best", "ancova") and (unreconciled := by_change(summaries)).any():
-        words = "Analysed by the reported change, whose SD or SE no correlation reproduces"
+        words = "Analysed by the reported change, whose SD or SE the other values cannot reproduce"
         yield unreconciled & (choice.route == "change"), words
+    if effect == "ancova":
+        yield from _recovered_instead(summaries, choice.route == "ancova")
     yield choice.borrowed, _BORROWED
     designs = summaries.designs
     if designs.marked.any():
@@ -109,6 +111,12 @@ def _about_routes(summaries: Summaries, effect: Effect, choice: Choice) -> Itera
         yield designs.cluster & corrected, "Variances were multiplied by the design effect of clustering"
         yield designs.crossover & corrected, "Analysed as paired"
         yield designs.marked & choice.published, "The published SE is taken to allow for the trial's design"
+
+
+def _recovered_instead(summaries: Summaries, recovered: Mask) -> Iterator[Remark]:
+    if reported := summaries.layout.contrasts.get("ancova"):
+        words = "ANCOVA is recovered from the arms, and the adjusted difference that the trial reported is not used"
+        yield recovered & np.isfinite(reported.estimate + reported.variance), words
 
 
 def _about_standardiser(summaries: Summaries, used: Mask, choice: Choice, settings: Settings) -> list[str]:
@@ -145,6 +153,7 @@ def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
     remarks = [
         (borrowed, _BORROWED),
         (summaries.estimated, "The one-stage model takes means and SDs estimated from medians to be exact"),
+        *_recovered_instead(summaries, complete & has_baseline),
     ]
     designs = summaries.designs
     if designs.marked.any():

@@ -67,6 +67,12 @@ def without_imputed(trials: Trials, origin: str = "imputed", **options: Any) -> 
     if marked.all() or not marked.any():
         raise DataError(f"{'Every' if marked.any() else 'No'} trial has an {origin} value.")
     names = [study for study, is_marked in zip(summaries.studies, marked, strict=True) if is_marked]
+    if summaries.flipped.any():
+        # The trials that remain may mostly run the other way, and must keep the headline's sign.
+        own, other = ("lower", "higher") if summaries.direction == "lower" else ("higher", "lower")
+        better = np.where(summaries.flipped, other, own).tolist()
+        trials = trials.with_directions(dict(zip(summaries.studies, better, strict=True)))
+        settings = settings.replace(direction=own)
     return Question(trials, settings.replace(exclude=(*settings.exclude, *names))).primary
 
 

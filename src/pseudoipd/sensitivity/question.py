@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.estimators import Results, choose_primary, evaluate, fit_estimator
@@ -28,6 +29,14 @@ class Question:
     @classmethod
     def of(cls, trials: Trials, options: dict[str, Any]) -> Self:
         return cls(trials, settings_for(trials, **options))
+
+    @classmethod
+    def over_r(cls, trials: Trials, options: dict[str, Any]) -> Self:
+        """For a function that gives r to both roles itself, so that `override` reaches every arm."""
+        own = cls.of(trials, options)
+        if not own.settings.override:
+            return own
+        return cls(trials, own.settings.replace(r=DEFAULT_R, r_range=own.r_range))
 
     @cached_property
     def choice(self) -> tuple[str, str]:

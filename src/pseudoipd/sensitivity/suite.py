@@ -55,6 +55,11 @@ class Sensitivity:
         return self._varied is not None and self._varied.settings.override
 
     @property
+    def swept_key(self) -> str:
+        """The headline estimator in the sweeps over r. Overriding can let every trial into the one-stage model."""
+        return (self._varied or self.question).key
+
+    @property
     def current_r(self) -> float | None:
         """The r that the analysis gives to every unknown arm; None if it has none, or several."""
         used = self.question.summaries.r[0][self.question.unknown]

@@ -41,7 +41,7 @@ def sweep(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.Data
 
     `analysis` is "one_stage", "ancova", "change" or "followup", and also "best" where that is the headline.
     """
-    question = Question.of(trials, options)
+    question = Question.over_r(trials, options)
     continuous_measure(trials, question.settings)
     if not question.unknown.any():
         message = (
@@ -58,7 +58,7 @@ def sweep(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.Data
 
 def sweep_structures(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
     """The one-stage model at each r, under each residual structure (`variance`)."""
-    question = Question.of(trials, options)
+    question = Question.over_r(trials, options)
     question.require_unknown_r()
     values = question.r_values(r, 0.05)
     summaries = question.at(values[:, None, None])
@@ -72,7 +72,7 @@ def sweep_structures(trials: Trials, r: ArrayLike | None = None, **options: Any)
 
 def r_map(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
     """The headline result at each pair of `r_treatment` and `r_control`."""
-    question = Question.of(trials, options)
+    question = Question.over_r(trials, options)
     question.require_unknown_r()
     values = question.r_values(r, 0.1)
     control, treatment = (grid.ravel() for grid in np.meshgrid(values, values))

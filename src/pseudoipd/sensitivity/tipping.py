@@ -52,7 +52,7 @@ def tipping_points(trials: Trials, **options: Any) -> list[TippingPoint]:
 
     The unknown correlations move together over `r_range`. Two crossings within 0.025 can be missed.
     """
-    question = Question.of(trials, options)
+    question = Question.over_r(trials, options)
     question.require_unknown_r()
     limits = np.array(thresholds(question))
 

@@ -26,7 +26,7 @@ def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
         return frame[_side(frame.ci_low, frame.ci_high) != side]
 
     if parts.tipping_points and parts.curve is not None:
-        zero, curve = parts.tipping_points[0], parts.curve[parts.curve.analysis == parts.question.key]
+        zero, curve = parts.tipping_points[0], parts.curve[parts.curve.analysis == parts.swept_key]
         span = "from {:g} to {:g}".format(*zero.r_range)
         instead = " in place of the reported ones" if parts.overrides else ""
         changed = differing(curve)
@@ -50,7 +50,9 @@ def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
     if parts.leave_one_out is not None:
         names = differing(parts.leave_one_out).study.tolist()
         which = f"{'any one of ' * (len(names) > 1)}{listed(names)}" if names else "each trial in turn"
-        yield not names, f"with {which} left out"
+        essential = parts.leave_one_out.study[parts.leave_one_out.estimate.isna()].tolist()
+        aside = f" (but there is no estimate without {' or '.join(essential)})" if essential else ""
+        yield not names, f"with {which} left out{aside}"
     for fit, kind in (
         (parts.without_imputed, "have imputed values"),
         (parts.without_estimated, "gave medians"),

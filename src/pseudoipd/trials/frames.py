@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pseudoipd.completion.cells import POOLED
 from pseudoipd.completion.checks import CHECKS
 from pseudoipd.completion.completer import Completer
 from pseudoipd.completion.fields import (
@@ -18,6 +19,7 @@ from pseudoipd.completion.fields import (
     VISITS,
 )
 from pseudoipd.completion.medians import quantile_fields
+from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
 from pseudoipd.completion.table import Array, Mask, Table
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.settings import Settings
@@ -32,12 +34,28 @@ def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:
             f"A column appears twice: {', '.join(map(str, frame.columns[frame.columns.duplicated()]))}."
         )
     columns = {name: column.to_numpy() for name, column in frame.items()}
-    filled = [set() if pd.isna(cell) else set(str(cell).split()) for cell in columns.get("filled", ())]
-    if "filled" in columns and (named := set().union(*filled)) <= set(NUMBER_FIELDS):
-        del columns["filled"]
-        for field in named & columns.keys():
-            columns[field] = np.where([field in fields for fields in filled], np.nan, columns[field])
+    columns |= _cleared(columns, "filled")
+    if underived := _cleared(columns, "derived"):
+        cells = start(Table.from_columns(columns | underived))
+        apply(cells, (*RULES, *WEAKER_RULES))
+        for field, values in underived.items():
+            # A derived value stays if what it came from has since been deleted.
+            follows = cells.known(field) & (cells.grade(field) <= POOLED)
+            columns[field] = np.where(follows, values, columns[field])
     return columns
+
+
+def _cleared(columns: dict[str, np.ndarray], listing: str) -> dict[str, np.ndarray]:
+    """Take out a column that lists fields row by row, and give those fields without the listed cells."""
+    rows = [set() if pd.isna(cell) else set(str(cell).split()) for cell in columns.get(listing, ())]
+    named = set().union(*rows)
+    if not named <= set(NUMBER_FIELDS):
+        return {}
+    columns.pop(listing, None)
+    return {
+        field: np.where([field in fields for fields in rows], np.nan, columns[field])
+        for field in named & columns.keys()
+    }
 
 
 def arms_frame(table: Table, numbers: Mapping[str, Array]) -> pd.DataFrame:

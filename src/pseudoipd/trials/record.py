@@ -18,7 +18,7 @@ from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import Kind, usable_arms
 from pseudoipd.errors import DataError, Problem, SetAsideWarning
-from pseudoipd.settings import Settings
+from pseudoipd.settings import Direction, Settings
 from pseudoipd.trials import frames
 from pseudoipd.trials.people import summarise_people
 from pseudoipd.trials.provenance import Reading, Unused
@@ -135,16 +135,19 @@ class Trials:
     def to_frame(self) -> pd.DataFrame:
         """One row per arm, with NaN where a value is absent. `read` takes it back.
 
-        A completed table's last column, `filled`, names the values in each row that were not reported.
+        A completed table's last columns name the values in each row that were `derived`, and those that were
+        `filled` by estimation or imputation.
         """
         if self.settings is None:
             return frames.arms_frame(self._table, self._table.numbers)
         frame = frames.arms_frame(self._table, self._completer.numbers(self.settings))
-        filled: list[list[str]] = [[] for _ in range(len(frame))]
+        lists: dict[str, list[list[str]]] = {
+            name: [[] for _ in frame.index] for name in ("derived", "filled")
+        }
         for arm, field, _, origin, _ in self._completer.origins(self.settings):
             if origin != "reported":
-                filled[arm].append(field)
-        return frame.assign(filled=[" ".join(fields) for fields in filled])
+                lists["derived" if origin == "derived" else "filled"][arm].append(field)
+        return frame.assign(**{name: list(map(" ".join, rows)) for name, rows in lists.items()})
 
     def origins(self) -> pd.DataFrame:
         """One row per value: study, arm, field, value, origin and how."""
@@ -178,6 +181,11 @@ class Trials:
         given_up = {name: reason for name, reason in self._given_up.items() if name not in had_gap}
         edited = replace(self, edits=(*self.edits, *edits), _flags=flags, _given_up=given_up)
         return edited._with_columns(columns)
+
+    def with_directions(self, better: Mapping[str, Direction]) -> Self:
+        """A copy whose direction column says this of each trial named, and nothing of the others."""
+        column = [better.get(study) for study in self._table.study]
+        return self._with_columns({**self._table.columns(), "direction": column})
 
     def _with_columns(self, columns: Mapping[str, Any]) -> Self:
         before = self._completer

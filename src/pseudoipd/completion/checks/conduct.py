@@ -8,10 +8,9 @@ from scipy.special import stdtr
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
 from pseudoipd.completion.checks.finding import Finding, controls, rounding
 from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
-from pseudoipd.completion.fields import VISIT_WORDS
+from pseudoipd.completion.fields import CONTRASTS, VISIT_WORDS
 from pseudoipd.completion.medians import quantile_fields
 from pseudoipd.completion.table import Index, Mask, Table
-from pseudoipd.completion.validation import has_contrast
 
 _HEAVY_LOSS = 0.2
 _UNEVEN_LOSS = 0.15
@@ -123,7 +122,8 @@ def fractional_count(cells: Cells, context: Table | None) -> Iterator[Finding]:
 
 def uncorrected_design(cells: Cells, context: Table | None) -> Iterator[Finding]:
     table = cells.table
-    published = table.anywhere_in_trial(has_contrast(table))
+    has_se = np.any([cells.known(f"se_diff_{kind}") for kind in (*CONTRASTS, "smd")], axis=0)
+    published = table.anywhere_in_trial(has_se)
     unsized = table.anywhere_in_trial(np.isnan(cluster_size(table)))
     lacking = marked_cluster(table) & ~published & (unsized | ~table.anywhere_in_trial(table.has("icc")))
     for arm in _one_per_trial(table, lacking):

@@ -8,7 +8,15 @@ from scipy.special import bdtrc
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, POOLED, Cells
 from pseudoipd.completion.checks.finding import Finding, rounding
 from pseudoipd.completion.fields import VISITS
-from pseudoipd.completion.rules import CHANGE_SD_FROM_R, R_FROM_THREE_SDS, RULES, apply, implied_r, start
+from pseudoipd.completion.rules import (
+    CHANGE_SD_FROM_R,
+    R_FROM_THREE_SDS,
+    RULES,
+    apply,
+    change_sd,
+    implied_r,
+    start,
+)
 from pseudoipd.completion.table import Array, Mask, Table
 
 THREE_SDS = tuple(f"sd_{visit}" for visit in VISITS)
@@ -16,6 +24,7 @@ _BY_CHANGE = "Until then the trial is analysed by its reported change."
 
 # A pooled-variance SE, or one from a rounded p, differs by about this much from the arms' own.
 _SE_TOLERANCE = 0.15
+_R_TOLERANCE = 0.02
 _ROUND_STEP = 0.05
 _SEVERAL = 3
 _BY_CHANCE = 1e-3
@@ -33,6 +42,37 @@ def _no_sd_fits(cells: Cells) -> Mask:
         & cells.known("sd_change")
         & (cells.known("sd_baseline") ^ cells.known("sd_followup"))
     )
+
+
+def _relative_rounding(table: Table, *visits: str) -> Array:
+    """(visits, A): the share of each SD that rounding it, or its SE, could account for; 0 if neither is given."""
+    shares = []
+    for statistic in ("sd", "se"):
+        fields = [f"{statistic}_{visit}" for visit in visits]
+        shares.append(rounding(table, *fields) / [table[field] for field in fields])
+    return np.nan_to_num(np.where(np.isnan(shares[0]), shares[1], shares[0]))
+
+
+def _r_is_contradicted(cells: Cells) -> Mask:
+    """The arms whose reported r is not the one that their three SDs imply, beyond rounding."""
+    table = cells.table
+    baseline, followup, change = (cells[field] for field in THREE_SDS)
+    implied = implied_r(baseline, followup, change)
+    differs = (np.abs(implied - table["r"]) > _R_TOLERANCE) & (cells.grade(*THREE_SDS) <= DERIVED)
+    if not differs.any():
+        return differs
+    slopes = np.abs(
+        [baseline / followup - implied, followup / baseline - implied, change**2 / (baseline * followup)]
+    )
+    errors = np.vstack([_relative_rounding(table, *VISITS[:2]), _relative_rounding(table, "change")])
+    slack = (slopes * errors).sum(axis=0) + rounding(table, "r") + _R_TOLERANCE
+    return differs & (np.abs(implied - table["r"]) > slack)
+
+
+def _change_not_reproduced(cells: Cells) -> Mask:
+    """The arms whose reported r gives a change SD far from the reported one, and so a misleading ANCOVA SE."""
+    ratio = cells["sd_change"] / change_sd(cells["sd_baseline"], cells["sd_followup"], cells.table["r"])
+    return _r_is_contradicted(cells) & (np.abs(ratio - 1) > _SE_TOLERANCE)
 
 
 def contrast_se_differs(cells: Cells, visit: str) -> Mask:
@@ -67,7 +107,8 @@ def unreconciled(cells: Cells) -> Mask:
     if "sd_change" not in cells.values and "se_diff_change" not in cells.values:
         return np.zeros(len(cells.table), bool)
     reported = cells.grade("sd_change") <= POOLED
-    return (reported & (_no_r_fits(cells) | _no_sd_fits(cells))) | _contrast_not_reproduced(cells)
+    no_fit = _no_r_fits(cells) | _no_sd_fits(cells) | _change_not_reproduced(cells)
+    return (reported & no_fit) | _contrast_not_reproduced(cells)
 
 
 def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
@@ -124,21 +165,14 @@ def negative_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
 
 
 def r_contradicts_sds(cells: Cells, context: Table | None) -> Iterator[Finding]:
-    table = cells.table
-    if not {"r", *THREE_SDS} <= table.numbers.keys():
-        return
-    baseline, followup, change = (table[field] for field in THREE_SDS)
-    implied = implied_r(baseline, followup, change)
-    slopes = np.abs(1 / followup - implied / baseline) + np.abs(1 / baseline - implied / followup)
-    slack = slopes * rounding(table, *THREE_SDS[:2]) + change / (baseline * followup) * rounding(
-        table, "sd_change"
-    )
-    for arm in np.flatnonzero(np.abs(implied - table["r"]) > slack + rounding(table, "r") + 0.02):
+    implied, far = implied_r(*(cells[field] for field in THREE_SDS)), _change_not_reproduced(cells)
+    for arm in np.flatnonzero(_r_is_contradicted(cells)):
+        meanwhile = _BY_CHANGE if far[arm] else "ANCOVA uses r, and the change score the change SD."
         yield Finding(
             arm,
             ("r", *THREE_SDS),
-            f"r is given as {table['r'][arm]:.3g}, but the three SDs imply {implied[arm]:.2f}. r may have "
-            "been assumed; if so, clear it. ANCOVA uses r, and the change score the change SD.",
+            f"r is given as {cells['r'][arm]:.3g}, but the three SDs imply {implied[arm]:.2f}. r may have "
+            f"been assumed; if so, clear it. {meanwhile}",
         )
 
 

@@ -12,16 +12,24 @@ from pseudoipd.completion.rules import P_BOUNDS
 from pseudoipd.completion.scales import scale_codes, trial_sizes
 from pseudoipd.completion.table import Array, Index, Mask, Table
 
-_TOO_SMALL = 3  # times smaller than comparable SDs
+# How many times smaller than comparable SDs: if those are alike, and if they vary as much as `_VARIED`.
+_TOO_SMALL, _TOO_SMALL_IF_VARIED = 3, 4
+_VARIED = 0.32  # the SD of their logs
 _MEANS = tuple(f"mean_{visit}" for visit in VISITS)
 _OTHER_VISIT = {"baseline": "followup", "followup": "baseline"}
+
+
+def _too_small(sd: Array, usual: Array, scale: Index) -> Array:
+    """The shortfall that is suspect, which grows with the scatter of the other trials' SDs."""
+    scatter = 1.48 * median_of_others(np.abs(np.log(sd / usual)), scale)
+    return np.fmax(_TOO_SMALL_IF_VARIED ** np.minimum(scatter / _VARIED, 1), _TOO_SMALL)
 
 
 def _looks_like_se(cells: Cells, visit: str, usual_sd: Array, usual_mean: Array) -> Mask:
     """Far below the usual SD, about right once multiplied by √n, and not because the mean is as small."""
     shortfall = usual_sd / cells.table[f"sd_{visit}"]
     root_n = np.sqrt(cells["n"])
-    suspect = (shortfall > _TOO_SMALL) & (shortfall > root_n / 2) & (shortfall < 2.5 * root_n)
+    suspect = (shortfall > _TOO_SMALL) & (shortfall > 0.6 * root_n) & (shortfall < 2.5 * root_n)
     if visit != "change":
         suspect &= ~(usual_mean > np.sqrt(shortfall) * np.abs(cells[f"mean_{visit}"]))
     return suspect
@@ -31,7 +39,8 @@ def _references(cells: Cells, visit: str, group: Index, usual: Array) -> Iterato
     """SDs and means to compare an arm's with: other trials' or, if there are too few, its own trial's."""
     table, sd, size = cells.table, cells[f"sd_{visit}"], np.abs(cells[f"mean_{visit}"])
     if (usual > _TOO_SMALL * sd).any():
-        yield "in other trials", usual, median_of_others(size, group)
+        stands_out = usual > _too_small(sd, usual, group // 2) * sd
+        yield "in other trials", np.where(stands_out, usual, np.nan), median_of_others(size, group)
     if (alone := np.isnan(usual) & ~np.isnan(sd)).any():
         largest = np.full((len(table.names), 2), np.nan)
         np.fmax.at(largest, table.trial, np.transpose([sd, size]))
