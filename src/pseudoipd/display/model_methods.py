@@ -185,4 +185,4 @@ def _counts(fit: Any, settings: Settings, cite: Citations) -> Iterator[str]:
     yield f"The method for the {coverage(fit.level)} confidence interval was {rule}{cited}."
     if not said["Zero cells"].startswith("None"):
         yield f"There were zero cells {prose.mid_sentence(said['Zero cells'])}."
-    yield "Absolute effects apply the pooled effect to one control risk, which is taken as known."
+    yield "Absolute effects apply this effect to one control risk, which is taken as known."

@@ -101,7 +101,7 @@ def choose_primary(trials: Trials, settings: Settings) -> tuple[str, str]:
     if trials.kind == "binary":
         from pseudoipd.models.counts import headline_model
 
-        model, reason = headline_model(settings)
+        model, reason = headline_model(settings, len(trials.summaries(settings).studies))
         return (
             model,
             reason
@@ -115,7 +115,7 @@ def choose_primary(trials: Trials, settings: Settings) -> tuple[str, str]:
         reason = f"{label('effect', asked)} was chosen as the headline analysis"
         if not others and _effects(summaries, settings, asked).names == best.names:
             return asked, f"{reason}."
-        return "best", f"{reason}; other routes keep in {listed(others)}." if others else f"{reason}."
+        return "best", f"{reason}; other routes are used for {listed(others)}." if others else f"{reason}."
     obstacle = _one_stage_obstacle(summaries, without_interaction(settings), best)
     if obstacle:
         return "best", f"Each trial enters by its best route, because {obstacle}."

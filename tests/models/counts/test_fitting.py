@@ -201,3 +201,22 @@ def test_absolute_risks(measure, treated):
     assert "If 400 in 1,000" in absolute_risks(fit).sentence and "200 fewer" in absolute_risks(fit).sentence
     with pytest.raises(ipd.DataError, match="proportion"):
         absolute_risks(fit, 20)
+
+
+@pytest.mark.parametrize("options", [{}, {"binary_model": "stratified"}])
+def test_one_trial_gives_its_own_result(options):
+    trials = parsed("20/90 v 31/90; 1/9 v 2/9")
+    analysis = ipd.analyse(trials, exclude="T1", **options)
+    own = np.log(20 * 59 / (70 * 31)), np.sqrt(1 / 20 + 1 / 70 + 1 / 31 + 1 / 59)
+    for fit in (analysis.primary, ipd.binary(trials, exclude="T1")):
+        assert (fit.estimate, fit.se) == pytest.approx(own)
+        assert "its own result" in fit.notes[0] and "τ²" not in str(fit.reporting)
+    assert "only one trial" in analysis.primary_reason
+
+
+def test_the_sentence_on_absolute_risks_rounds_once_and_says_when_it_is_cut_off():
+    trials = parsed(AWKWARD["identical"])
+    halved = absolute_risks(ipd.binary(trials, "mantel_haenszel", measure="RR"), 0.0126).sentence
+    assert halved.startswith("If 13 in 1,000") and "with treatment 6 fewer would" in halved
+    assert "cut off" not in halved
+    assert "cut off" in absolute_risks(ipd.binary(trials, measure="RD"), 0.05).sentence

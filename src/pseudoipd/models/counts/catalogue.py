@@ -121,8 +121,10 @@ def model_of(settings: Settings) -> Model:
     return model
 
 
-def headline_model(settings: Settings) -> tuple[BinaryModel, str | None]:
-    """The model to lead with, and why, if the measure rules out the default one."""
+def headline_model(settings: Settings, trials: int | None = None) -> tuple[BinaryModel, str | None]:
+    """The model to lead with, and why, if the measure or the number of trials rules out the chosen one."""
+    if trials == 1 and MODELS[settings.binary_model].random:
+        return "two_stage", "There is only one trial, so the headline is its own result."
     if settings.binary_model == "random" and settings.measure in ("RR", "RD"):
         measure = label("measure", settings.measure).lower()
         return (

@@ -40,12 +40,14 @@ def binary(
     `model` is "random" (the default), "stratified", "bivariate", "two_stage", "common", "mantel_haenszel" or
     "peto". The first two are fitted by `method` "aghq" (the default, with `nodes=9`), "laplace" or "pql".
     The other options are fields of `Settings`: chiefly `measure`, `tau2_method`, `test`, `drop_double_zeros`
-    and `level`. With `measure="RR"` or `"RD"` and no model named, the model is "two_stage".
+    and `level`. If no model is named, it is "two_stage" for `measure="RR"` or `"RD"`, and for a single trial.
     """
     named = {name: value for name, value in (("binary_model", model), ("binary_method", method)) if value}
     settings = settings_for(trials, **{**options, **named})
     if model is None and "binary_model" not in options:
-        settings = settings.replace(binary_model=headline_model(settings)[0])
+        settings = settings.replace(
+            binary_model=headline_model(settings, len(trials.summaries(settings).studies))[0]
+        )
     return fit_binary(trials, settings)
 
 
@@ -176,7 +178,7 @@ def _assemble(
     observed = pool(y[None], v[None], tau2_method=estimator, test="z")
     return BinaryFit(
         **vars(effect),
-        name=_name(settings),
+        name="The trial's own result" if k == 1 and settings.binary_model == "two_stage" else _name(settings),
         tau2=tau2,
         prediction=prediction,
         scale=measure_of(settings),

@@ -100,6 +100,10 @@ class BinaryFit(Fit):
             "Zero cells": self._zero_cells(),
             "Convergence": self._convergence(),
         }
+        if self.k == 1:
+            items["Random effects"] = "None: there is one trial"
+            if self.model == "two_stage":
+                items |= {"Model": "The trial's own 2×2 table", "Estimation": "Closed form"}
         return tuple((name, f"{words}.") for name, words in items.items())
 
     def _estimation(self) -> str:

@@ -12,13 +12,17 @@ from pseudoipd.models.counts.result import BinaryFit
 
 @dataclass(frozen=True)
 class AbsoluteRisks:
-    """Proportions; `difference` is treated minus control. The intervals take the control risk as known."""
+    """Proportions; `difference` is treated minus control. The intervals take the control risk as known.
+
+    `cut` says that a risk ratio or difference would have put a risk outside 0 to 1.
+    """
 
     control_risk: float
     source: str
     treated_risk: float
     treated_ci: tuple[float, float]
     level: float
+    cut: bool = False
 
     @property
     def difference(self) -> float:
@@ -37,15 +41,18 @@ class AbsoluteRisks:
     def sentence(self) -> str:
         # Enough people that the control arm has at least ten events.
         people = max(1000, 10 ** math.ceil(1 - math.log10(self.control_risk or 1)))
-        control, treated = round(people * self.control_risk), round(people * self.treated_risk)
         middle, low, high = (
             f"{people * abs(change):,.0f} {'more' if change > 0 else 'fewer'}"
             for change in (self.difference, *self.difference_ci)
         )
+        # No count is given for treated patients: three rounded numbers need not add up.
         return (
-            f"If {control:,} in {people:,} control patients have the event ({self.source}), then {treated:,} "
-            f"treated patients would: {middle} "
-            f"({100 * self.level:g}% CI {low} to {high})."
+            (
+                f"If {people * self.control_risk:,.0f} in {people:,} control patients have the event ({self.source}), "
+                f"then with treatment {middle} would ({100 * self.level:g}% CI {low} to {high})."
+            )
+            + " At this control risk the effect or its interval passes a risk of 0 or 1, and is cut off there."
+            * self.cut
         )
 
 
@@ -63,8 +70,8 @@ def absolute_risks(fit: BinaryFit, control_risk: float | None = None) -> Absolut
     if fit.scale == "OR":
         treated = special.expit(special.logit(risk) + np.clip(effects, -700, 700))
     else:
-        treated = np.clip(
-            risk * np.exp(np.minimum(effects, 700)) if fit.scale == "RR" else risk + effects, 0, 1
-        )
-    middle, low, high = treated.tolist()
-    return AbsoluteRisks(risk, source, middle, (low, high), fit.level)
+        treated = risk * np.exp(np.minimum(effects, 700)) if fit.scale == "RR" else risk + effects
+    middle, low, high = np.clip(treated, 0, 1).tolist()
+    return AbsoluteRisks(
+        risk, source, middle, (low, high), fit.level, bool(((treated < 0) | (treated > 1)).any())
+    )
