@@ -89,7 +89,10 @@ def _name_extra_arms(records: Records, spare: list[Column]) -> Records:
     for at in np.flatnonzero(by_number):
         names[at] += f" {seen[arm[at]].setdefault(version[at], len(seen[arm[at]]) + 1)}"
     if studies := listed(records["study"][by_number]):
-        records.account.notes.append(f"Further rows against one comparator are further arms in: {studies}.")
+        records.account.notes.append(
+            f"Further rows against one comparator are further arms in: {studies}. "
+            "The comparator is counted once, so its n should be whole, not divided between the rows."
+        )
     return records.replace(arm=names)
 
 
