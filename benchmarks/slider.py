@@ -1,7 +1,7 @@
 """Time from a slider's move to the painted result, in Chromium.
 
 Each move is a key press that takes the slider to a value not seen before. The clock stops after the first
-frame in which the headline and every card on screen answer that value.
+frame in which the headline and every card on screen answer that value. The tab is Results.
 """
 
 import shutil
@@ -39,7 +39,15 @@ TIME_ONE_MOVE = """async panel => {
     const key = { key: "ArrowRight", bubbles: true };
     panel.querySelector(".ipd-set-r .noUi-handle").dispatchEvent(new KeyboardEvent("keydown", key));
     const answered = () => headline.textContent !== before && !panel.hasAttribute("data-waiting");
-    do await frame(); while (!answered() || shown.some(card => card.ariaBusy));
+    await new Promise(done => {
+        const watcher = new MutationObserver(() => {
+            if (!answered() || shown.some(card => card.ariaBusy)) return;
+            watcher.disconnect();
+            done();
+        });
+        watcher.observe(panel, { subtree: true, attributeFilter: ["aria-busy", "data-waiting"] });
+    });
+    await frame();
     await afterPaint();
     return [performance.now() - started, shown.map(card => card.dataset.card.split(":")[1])];
 }"""

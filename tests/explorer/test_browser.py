@@ -189,9 +189,10 @@ def test_jupyterlab(page, tmp_path):
         assert_shows(second.settle(), moved)
         assert page.locator(".ipd-static:visible").count() == 0
 
-        # With no kernel to answer, a move leaves the results dimmed.
         page.evaluate("jupyterapp.commands.execute('docmanager:save')")
         eventually(lambda: headline(moved) in notebook.read_text(encoding="utf-8"))
+
+        # With no kernel to answer, a move leaves the results dimmed.
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
         second.control("r").locator(".noUi-handle").press("ArrowRight")
         eventually(lambda: second.headline.evaluate("one => getComputedStyle(one).opacity") == "0.25")

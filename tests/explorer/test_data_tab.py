@@ -106,6 +106,28 @@ def test_a_corrected_sheet_keeps_the_answers_and_settings(explorer):
     assert explorer.analysis.settings.r == 0.7
 
 
+def test_sheet_columns_and_control_can_all_be_chosen(tmp_path):
+    table = pd.DataFrame(
+        {
+            "study": ["A", "A", "B", "B"],
+            "arm": ["blue", "red"] * 2,
+            "n": [20, 21, 30, 31],
+            "mean": [5.0, 7.0, 4.0, 6.0],
+            "wobble": [1.5, 1.6, 1.4, 1.7],
+        }
+    )
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        table.assign(mean=1.0).to_excel(book, sheet_name="Draft", index=False)
+        table.to_excel(book, sheet_name="Final", index=False)
+    explorer = ipd.explore(tmp_path / "book.xlsx")
+    answer(explorer, "sheet", "Final")
+    answer(explorer, "column:wobble", "sd_followup")
+    answer(explorer, "control", "red")
+    assert explorer.analysis.primary.estimate == pytest.approx(-2)
+    answer(explorer, "control", "blue")
+    assert explorer.analysis.primary.estimate == pytest.approx(2)
+
+
 def test_rows_can_be_picked_by_a_column(explorer):
     answer(explorer, "where:Setting", "clinic")
     assert explorer.analysis.trials.studies == ("Abara 2011", "Chen 2016", "Evans 2020")

@@ -17,10 +17,10 @@ import traitlets
 
 from pseudoipd.analysis import Analysis
 from pseudoipd.explorer import STATIC
-from pseudoipd.explorer.cards import Card, Content, View
+from pseudoipd.explorer.cards import USUALLY_SLOW, Card, Content, View
 from pseudoipd.explorer.session import explain
 
-QUICK = 0.15  # seconds of processor time that a card may take during a drag
+QUICK = 0.06  # seconds of processor time that a card may take during a drag
 PAUSE = 0.35  # seconds that a slider must rest before slower or hidden cards are begun
 
 _building = threading.Lock()
@@ -56,7 +56,7 @@ class Board(anywidget.AnyWidget):
         self._pinned: Analysis | None = None
         self._width, self._dark = 0, False  # no width: the tab is closed
         self._on_screen: set[str] = set()
-        self._slow: set[str] = set()
+        self._slow = set(USUALLY_SLOW)  # until they are timed
         self._sent: dict[str, Content] = {}
         self.on_msg(self._receive)
 

@@ -33,8 +33,16 @@ _TABS = {
     "Diagnostics": "chart:leave_one_out chart:influence table:leave_one_out chart:funnel "
     "chart:baseline_effect chart:quantiles",
 }
+USUALLY_SLOW = frozenset({"text:verdict", "chart:specifications"})
 # These are for reports: the controls, the curve and the grid show the same things.
-_OMITTED = {"table:settings", "table:correlation", "table:data", "table:contrasts", "table:provenance"}
+_OMITTED = {
+    "table:settings",
+    "table:correlation",
+    "table:data",
+    "table:contrasts",
+    "table:other_values",
+    "table:provenance",
+}
 
 
 def cards(tab: str) -> dict[str, Card]:
@@ -89,4 +97,7 @@ def _callout(sentences: str) -> str:
 
 
 def _verdict(_: str, view: View) -> Content:
-    return {"title": "Does the conclusion hold?", "html": _callout(view.analysis.sensitivity.verdict)}
+    sensitivity = view.analysis.sensitivity
+    alone = "These data have no correlation to vary. Diagnostics shows each trial left out in turn."
+    caption = alone if sensitivity.curve is None else ""
+    return {"title": "Does the conclusion hold?", "html": _callout(sensitivity.verdict), "caption": caption}

@@ -52,7 +52,12 @@ def _reach(summaries: Summaries, r: object) -> str:
     arms = f"Baseline to follow-up, in {free} of {len(summaries.studies)} trials."
     if r is None:
         return f"{arms} Filled in for you until you move this."
-    return f"{arms} You set it to {r:g}." if isinstance(r, float) else f"{arms} You set it."
+    between_steps = isinstance(r, float) and r != round(r, 2)
+    return (
+        f"{arms} Set to {r:g}, between two steps."
+        if between_steps
+        else f"{arms} Set by you; Unset goes back."
+    )
 
 
 class Correlation(ui.VBox):

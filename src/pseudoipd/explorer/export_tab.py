@@ -94,7 +94,7 @@ class ExportTab(ui.VBox):
             "Report": ("A one-page summary, the full analysis, or an appendix on sensitivity.", reports),
             "Figures": ("SVG and PDF stay sharp at any size.", [self.figure, *images]),
             "Tables": ("Every table unrounded, the data with gaps filled, or a sheet to start from.", tables),
-            "People": ("One row per person, matching every mean, SD and correlation.", people),
+            "People": ("One row per person, matching every summary. The same seed gives the same rows.", people),
             "Analysis": ("The data, edits and settings. Upload it on the Data tab to carry on.", saved),
             "Python": ("These lines reproduce what is on screen.", [self.code]),
         }  # fmt: skip

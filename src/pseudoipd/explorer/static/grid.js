@@ -5,6 +5,8 @@ const LEGEND =
   "Plain: reported. d: derived exactly. e: estimated from quantiles. i: imputed. ✎: edited. " +
   "⚠ and a dashed box: see the check beneath. Type in a cell and press Enter; an empty cell is missing.";
 
+const heading = (name) => name.replaceAll("_", " ").replace(/^(sd|se|ci|iqr|icc)\b/, (word) => word.toUpperCase());
+
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
@@ -94,10 +96,11 @@ function render({ model, el }) {
     const table = add(scroller, "table");
     const head = add(add(table, "thead"), "tr");
     for (const name of ["Include trial", "Arm", ...content.columns]) {
-      add(head, "th", { scope: "col", textContent: name.replaceAll("_", " ").replace(/^(sd|se|ci|iqr|icc)\b/, (word) => word.toUpperCase()) });
+      add(head, "th", { scope: "col", textContent: heading(name) });
     }
     const arms = content.trials.flatMap((trial) => trial.arms);
-    const widths = content.columns.map((_, at) => Math.min(Math.max(4, ...arms.map((arm) => arm.cells[at].text.length)), 24));
+    const longest = (at) => Math.max(4, ...arms.map((arm) => arm.cells[at].text.length));
+    const widths = content.columns.map((_, at) => Math.min(longest(at), 24));
     for (const trial of content.trials) drawTrial(table, trial, content.columns, widths);
     add(el, "p", { className: "ipd-caption", textContent: LEGEND });
     scroller.scrollLeft = scrolled;
