@@ -125,10 +125,11 @@ def test_leaving_out_imputed_trials_keeps_the_sign_of_reversed_scales(by_column)
     assert analysis.sensitivity.without_imputed.estimate == pytest.approx(-expected.estimate)
 
 
-def test_the_verdict_follows_the_sweep_when_overriding_changes_the_headline(borderline):
+@pytest.mark.parametrize("options", [{}, {"override": True, "r_by_study": {"T1": 0.6}}])
+def test_the_verdict_follows_the_sweep_when_overriding_changes_the_headline(borderline, options):
     table = borderline.to_frame().assign(r=0.6)
     table.loc[0, "sd_change"] = 40
-    analysis = ipd.analyse(ipd.read(table))
+    analysis = ipd.analyse(ipd.read(table), **options)
     assert (analysis.primary_key, analysis.sensitivity.swept_key) == ("best", "one_stage")
     assert "0.60 in place of the reported ones" in analysis.sensitivity.verdict
 
@@ -136,3 +137,10 @@ def test_the_verdict_follows_the_sweep_when_overriding_changes_the_headline(bord
 def test_the_verdict_says_when_leaving_a_trial_out_leaves_no_estimate():
     trials = parsed("0/20 v 3/20; 2/30 v 8/30; 0/50 v 4/50")
     assert "no estimate without T1" in sensitivity.verdict(trials, binary_model="mantel_haenszel")
+
+
+def test_bounds_vary_only_the_arms_that_an_override_reaches():
+    analysis = ipd.analyse(review(1, k=3), r={"treatment": 0.3}, override=True)
+    bounds = analysis.sensitivity.bounds
+    assert np.isnan(bounds.r[..., 0]).all()
+    assert bounds.estimate[0] < analysis.primary.estimate < bounds.estimate[1]

@@ -34,7 +34,7 @@ class Bounds:
 
 def r_bounds(trials: Trials, **options: Any) -> Bounds:
     """Search for the extremes of the headline result, with each unknown r anywhere in `r_range`."""
-    question = Question.over_r(trials, options)
+    question = Question.of(trials, options)
     question.require_unknown_r()
     unknown, (low, high) = question.unknown, question.r_range
     count, k = int(unknown.sum()), len(unknown)

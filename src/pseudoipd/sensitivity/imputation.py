@@ -29,7 +29,7 @@ def impute_r(trials: Trials, imputations: int = 100, seed: int = 1, **options: A
     """
     if imputations < 2:
         raise SettingsError(f"imputations must be at least 2; got {imputations}.")
-    question = Question.over_r(trials, options)
+    question = Question.of(trials, options)
     question.require_unknown_r()
     draws, source = _draw(question, imputations, np.random.default_rng(seed))
     effect = question.results_at(draws[..., None]).effect

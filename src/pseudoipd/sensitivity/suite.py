@@ -57,7 +57,8 @@ class Sensitivity:
     @property
     def swept_key(self) -> str:
         """The headline estimator in the sweeps over r. Overriding can let every trial into the one-stage model."""
-        return (self._varied or self.question).key
+        varied = self._varied or self.question
+        return Question.over_r(varied.trials, vars(varied.settings)).key
 
     @property
     def current_r(self) -> float | None:
@@ -83,6 +84,13 @@ class Sensitivity:
         """A part that sets every unknown r itself, and so does not depend on the analysis's."""
         return self._run(function, question, r=0.5, interaction=False)
 
+    def _around_own_r(self, function: Callable[..., Part]) -> Part | None:
+        """A part that varies only the analysis's unknown r. Giving r to all would widen a partial override."""
+        settings = self.question.settings
+        if settings.override and not isinstance(settings.r, float):
+            return self._run(function, self.question)
+        return self._over_r(function, self.question)
+
     @cached_property
     def curve(self) -> pd.DataFrame | None:
         return self._over_r(sweeps.sweep, self._varied)
@@ -103,11 +111,11 @@ class Sensitivity:
 
     @cached_property
     def bounds(self) -> Bounds | None:
-        return self._over_r(r_bounds, self.question)
+        return self._around_own_r(r_bounds)
 
     @cached_property
     def imputation(self) -> Imputation | None:
-        return self._over_r(impute_r, self.question)
+        return self._around_own_r(impute_r)
 
     @cached_property
     def sd_ratios(self) -> pd.DataFrame | None:
