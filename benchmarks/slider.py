@@ -17,6 +17,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from explorer.rig import Panel, stand_alone
 
 MOVES = 30
+# The card at the top of the screen, and the r from which its moves begin.
+STARTS = {"chart:estimators": 0.35, "chart:measures": 0.02, "chart:forest": 0.67}
 TARGETS = {10: 100, 100: 200}  # trials: milliseconds
 
 TIME_ONE_MOVE = """async panel => {
@@ -53,9 +55,9 @@ TIME_ONE_MOVE = """async panel => {
 }"""
 
 
-def time_moves(page: Page, panel: Panel, card: str) -> dict[str, object]:
+def time_moves(page: Page, panel: Panel, card: str, start: float) -> dict[str, object]:
     panel.card(card).evaluate("card => card.scrollIntoView()")
-    panel.type_value("r", round(np.random.default_rng().uniform(0.1, 0.6), 2))
+    panel.type_value("r", start)
     moves = [page.evaluate(TIME_ONE_MOVE, panel.root.element_handle()) for _ in range(MOVES)]
     assert panel.root.locator(".ipd-error").count() == 0
     times = [taken for taken, _ in moves]
@@ -80,8 +82,10 @@ def main() -> None:
                 page.set_default_timeout(120_000)
                 page.goto(address)
                 panel = Panel(page).settle()
-                for card in ("chart:estimators", "chart:measures", "chart:forest"):
-                    rows.append({"trials": trials, **time_moves(page, panel, card), "target ms": target})
+                for card, start in STARTS.items():
+                    rows.append(
+                        {"trials": trials, **time_moves(page, panel, card, start), "target ms": target}
+                    )
     show(rows)
 
 
