@@ -187,7 +187,9 @@ class Settings(BaseModel):
         None, "Smallest important difference", "The size of effect that would matter to patients."
     )
     r_range: tuple[Correlation, Correlation] = _option(
-        (0.0, 0.95), "Plausible correlations", "The range of r that the sensitivity analyses cover."
+        (0.0, 0.95),
+        "Plausible correlations",
+        "What the sensitivity analyses cover. The default stretches to the r in use.",
     )
     outcome_name: str | None = _option(None, "Outcome", "What was measured, for sentences and axes.")
     unit: str | None = _option(None, "Unit", "The outcome's unit, for sentences and axes.")
