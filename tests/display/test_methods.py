@@ -94,3 +94,8 @@ def test_assumed_sds_are_counted_before_arms_are_combined():
     table = arms().drop(columns=["sd_followup", "r"]).assign(sd_change=4.0, role=lambda own: own.arm)
     table.loc[len(table)] = table.loc[0].to_dict() | {"arm": "high dose"}
     assert "In 13 arms with an SD at only one visit" in described(Trials.from_frame(table))
+
+
+def test_one_degree_of_freedom_is_singular():
+    trials = ipd.example("sleep_apnea")
+    assert "1 degree of freedom" in described(trials, exclude=trials.studies[2:], df="studies")

@@ -80,3 +80,7 @@ def test_rounding_is_small_beside_the_standard_error_in_any_unit():
 def test_effect_name_gives_a_unit_only_to_a_difference():
     assert numbers.effect_name("MD", "weight", "kg") == "Mean difference in weight (kg)"
     assert numbers.effect_name("SMD", "pain", "mm") == "Standardised mean difference in pain"
+
+
+def test_a_p_value_that_rounds_to_a_tenth_has_two_decimals():
+    assert [numbers.p_value(p) for p in (0.0994, 0.0998, 0.1)] == ["0.099", "0.10", "0.10"]

@@ -121,3 +121,15 @@ def test_every_table_prints_or_is_left_out(case):
         assert len(found.frame()) == len(printed(found)) > 0
         words = set(repr(found).split())
         assert not words & {"nan", "inf"}, key
+
+
+def test_estimators_own_up_to_a_change_score_and_give_no_advice_on_keywords():
+    frame = ipd.example("sleep_apnea").to_frame().head(4)
+    frame.loc[:1, ["mean_change", "sd_change"]] = [[-1.0, 99.0], [-20.0, 99.0]]  # no r gives such SDs
+    frame.loc[:1, "r"] = np.nan
+    found = table("estimators", ipd.analyse(Trials.from_frame(frame)))
+    assert "The two-stage ANCOVA takes the change score for 1 of its trials." in found.notes
+    assert printed(found)[-1] == [
+        "One-stage ANCOVA",
+        "One trial says nothing about variation between trials.",
+    ]

@@ -1,6 +1,7 @@
 """The bundled templates, from an analysis to a file and back."""
 
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -91,6 +92,17 @@ def test_the_slider_moves_with_no_network(analysis, html, page):
     page.emulate_media(media="print")
     assert page.locator(".ipd-slider").is_hidden()
     assert page.outside_requests == errors == []
+
+
+def test_text_fills_the_page_before_a_long_forest_plot(tmp_path):
+    names = [f"Trial {number}" for number in range(50)]
+    pages = pdf_pages(ipd.report(review(names), tmp_path / "a.pdf").read_bytes())
+    assert "The estimators compared" in pages[0]
+    assert "Figure 1. Forest plot" in pages[1]
+    assert "Figure 1, continued" in pages[2]
+    assert set(names) <= set(re.findall(r"Trial \d+", " ".join(pages[1:3])))
+    figures = [int(number) for number in re.findall(r"Figure (\d+)[.,]", " ".join(pages))]
+    assert figures == sorted(figures)
 
 
 def test_the_summary_is_one_page_and_labels_print_as_typed(tmp_path):

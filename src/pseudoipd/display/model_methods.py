@@ -146,7 +146,8 @@ def describe_pool_interval(settings: Settings, cite: Citations) -> str:
 
 
 def _interval(fit: Fit, rule: str, cite: Citations) -> Iterator[str]:
-    opening, df = f"The {coverage(fit.level)} confidence interval", f"{degrees(fit.df)} degrees of freedom"
+    opening = f"The {coverage(fit.level)} confidence interval"
+    df = f"{degrees(fit.df)} degree{'' if degrees(fit.df) == '1' else 's'} of freedom"
     if math.isinf(fit.df):
         yield f"{opening} uses the normal distribution."
     elif rule not in _INTERVALS or (rule == "capped-kr" and fit.prediction is None):

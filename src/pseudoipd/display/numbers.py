@@ -75,7 +75,7 @@ def p_value(p: float | None) -> str:
         return ">0.99"
     if 0.0495 <= p < 0.05:  # rounding must not carry it across the threshold that readers look for
         return f"{math.floor(p * 1e4) / 1e4:.4f}"
-    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    return f"{p:.3f}" if round(p, 3) < 0.1 else f"{p:.2f}"
 
 
 def p_phrase(p: float | None) -> str:

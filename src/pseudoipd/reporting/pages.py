@@ -84,7 +84,7 @@ class _Pieces(dict[str, list[str]]):
                 if cell.cell_type == "markdown":
                     self[cell.id] = [markdown(cell.source, self._folder, cell.get("attachments"))]
                 else:
-                    self[cell.id] = [html for output in cell.outputs if (html := self._output(output))]
+                    self[cell.id] = self._outputs(cell.outputs)
             except ValueError as error:
                 raise cell_error(template.name, number, cell.source, str(error)) from None
 
@@ -95,6 +95,19 @@ class _Pieces(dict[str, list[str]]):
                 if "<h1" in piece and (heading := BeautifulSoup(piece, "html.parser").h1):
                     return heading.get_text()
         return None
+
+    def _outputs(self, outputs: list[NotebookNode]) -> list[str]:
+        """A figure that floats becomes one piece with the caption before it and any note after it."""
+        pieces: list[str] = []
+        waiting = iter(outputs)
+        for output in waiting:
+            html = self._output(output)
+            if place := output.get("metadata", {}).get("float"):
+                note = self._output(next(waiting)) if output.metadata["noted"] else ""
+                html = f'<div class="ipd-float-{escape(place)}">{pieces.pop()}{html}{note}</div>'
+            if html:
+                pieces.append(html)
+        return pieces
 
     def _output(self, output: NotebookNode) -> str | None:
         if output.output_type == "stream":

@@ -26,6 +26,8 @@ from pseudoipd.errors import PseudoIPDWarning, ReportError
 from pseudoipd.reporting.handover import EXPORTING, VEGA_LITE, unpack
 from pseudoipd.reporting.slider import slider_html
 
+_TALL = 560  # pixels; a little over half a page
+
 
 @dataclass
 class _Document:
@@ -118,8 +120,11 @@ def table(
         display(what)
 
 
-def figure(what: Any, analysis: Analysis | None = None, caption: str = "") -> None:
-    """A numbered figure: one of `display.charts.CHARTS` by name, or an Altair or matplotlib one of your own."""
+def figure(what: Any, analysis: Analysis | None = None, caption: str = "", *, floats: bool = False) -> None:
+    """A numbered figure: one of `display.charts.CHARTS` by name, or an Altair or matplotlib one of your own.
+
+    With `floats`, a tall figure from `CHARTS` lets the text after it fill the PDF page that it cannot fit on.
+    """
     if not isinstance(what, str):
         _caption("Figure", caption)
         display(what)
@@ -132,11 +137,15 @@ def figure(what: Any, analysis: Analysis | None = None, caption: str = "") -> No
     pages = vega_lite(what, analysis)
     if not pages:
         return
-    name = _caption("Figure", caption or CHARTS[what].title)
+    floats = floats and (len(pages) > 1 or pages[0]["datasets"]["boxes"][0]["y2"] > _TALL)
+    name = _caption("Figure", caption or CHARTS[what].title, floats)
     for index, page in enumerate(pages):
         if index:
             _html(f'<p class="ipd-caption"><b>{name},</b> continued</p>', f"{name}, continued")
-        display({**_drawn(page), "text/plain": name}, metadata={"noted": page is pages[-1]}, raw=True)
+        last = page is pages[-1]
+        place = "page" if not last else "top" if index else "bottom"
+        metadata = {"noted": last, "float": place if floats else None}
+        display({**_drawn(page), "text/plain": name}, metadata=metadata, raw=True)
     note = CHARTS[what].caption(analysis)
     _html(_paragraph(note, "ipd-note"), note)
 
@@ -176,10 +185,12 @@ def _drawn(spec: dict[str, Any]) -> dict[str, Any]:
     return {"image/svg+xml": vl_convert.vegalite_to_svg(spec)}
 
 
-def _caption(kind: str, words: str) -> str:
+def _caption(kind: str, words: str, floats: bool = False) -> str:
     _document.numbers[kind] += 1
     name = f"{kind} {_document.numbers[kind]}"
-    _html(f'<p class="ipd-caption"><b>{name}.</b> {escape(words)}</p>', f"{name}. {words}")
+    # A figure that stays put waits for any that floated, so that they appear in the order of their numbers.
+    wait = '<div class="ipd-flush"></div>' if kind == "Figure" and not floats else ""
+    _html(f'{wait}<p class="ipd-caption"><b>{name}.</b> {escape(words)}</p>', f"{name}. {words}")
     return name
 
 

@@ -66,6 +66,11 @@
   ipd-references: body => block(text(size: 9pt, body)),
   // An origin's mark hangs in the cell's padding, so that the digits stay in line.
   ipd-mark: body => box(width: 0pt, height: 0.5em, place(top + left, dx: 0.4pt, dy: -0.35em, text(size: 0.75em, body))),
+  // A tall figure moves to where it fits, and the text after it fills the gap.
+  ipd-float-page: body => place(top, float: true, clearance: 0pt, block(width: 100%, height: 100%, body)),
+  ipd-float-top: body => place(top, float: true, block(width: 100%, body)),
+  ipd-float-bottom: body => place(bottom, float: true, block(width: 100%, body)),
+  ipd-flush: _ => place.flush(),
   picture: picture-block,
   noted-picture: picture-block.with(sticky: true),
 )

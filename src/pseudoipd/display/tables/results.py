@@ -36,8 +36,11 @@ def estimators(analysis: Analysis) -> Table:
             Cell(percent(i2), (i2,)),
         ]
         rows.append(Row(cells, chosen=key == analysis.primary_key))
-    rows += [Row([estimator_name(analysis, key), reason]) for key, reason in analysis.unavailable.items()]
+    for key, reason in analysis.unavailable.items():  # advice on keywords has no place in a report
+        rows.append(Row([estimator_name(analysis, key), reason.partition(" Use ")[0]]))
     notes = [parts.scale_note(analysis), "The headline analysis is in bold.", *parts.cap_note(*fits.values())]
+    if "ancova" in fits and (changes := fits["ancova"].contributions.routes.count("change")):
+        notes.append(f"The two-stage ANCOVA takes the change score for {changes} of its trials.")
     if len({fit.contributions.names for fit in fits.values()}) > 1:
         notes.append("The rows do not all rest on the same trials.")
     columns = [
