@@ -199,4 +199,6 @@ def test_jupyterlab(page, tmp_path):
 
         page.reload()
         page.locator(".ipd-static:visible").get_by_text(headline(moved)).wait_for()
+        expect(page.get_by_text("model not found").first).to_be_attached(timeout=90_000)
+        assert page.get_by_text("model not found").locator("visible=true").count() == 0
     assert page.outside_requests == []

@@ -52,3 +52,19 @@ def test_a_file_that_cannot_be_made_says_why():
     explorer.export.figure.value = "curve"
     assert press(explorer, "SVG") is None
     assert "does not apply" in explorer.downloads.status.value
+    explorer.update(level=0.9)
+    assert explorer.downloads.status.value == ""
+
+
+@pytest.mark.parametrize(("lacking", "says"), [(2, "The file leaves out"), (None, "No trial has")])
+def test_trials_with_no_pseudo_ipd_are_named(lacking, says):
+    frame = ipd.example("sleep_apnea").to_frame().assign(mean_change=-3.0, sd_change=9.0)
+    frame = frame.dropna(axis="columns", how="all")
+    visits = ["mean_baseline", "sd_baseline", "mean_followup", "sd_followup", "r"]
+    frame.loc[frame.index[:lacking], visits] = None
+    frame.loc[frame["r"].notna(), ["mean_change", "sd_change"]] = None
+    explorer = ipd.explore(ipd.read(frame))
+    explorer.tabs.selected_index = 4
+    assert says in explorer.export.without_people.value
+    assert (frame["study"][0] in explorer.export.without_people.value) == bool(lacking)
+    assert explorer.export.people.disabled == (lacking is None)

@@ -20,6 +20,8 @@ _MEANS = (
     "sd_ratio", "quantile_method", "bounds", "effect", "routes", "standardiser", "unit",
 )  # fmt: skip
 
+NO_PSEUDO_IPD = "No trial has the arm summaries that pseudo IPD needs."
+
 Rule = tuple[bool, tuple[str, ...], str]  # when, which settings, and why
 
 
@@ -49,7 +51,7 @@ def _rules(session: Session) -> Iterator[Rule]:
 def _binary_rules(analysis: Analysis) -> Iterator[Rule]:
     settings = analysis.settings
     yield (
-        not MODELS[headline_model(settings)[0]].mixed,
+        not MODELS[headline_model(settings, len(analysis.summaries.studies))[0]].mixed,
         ("binary_method", "nodes"),
         "For the mixed logistic models.",
     )
@@ -68,17 +70,17 @@ def _continuous_rules(analysis: Analysis) -> Iterator[Rule]:
 
     one_stage = (*ONE_STAGE, *ONE_STAGE_DETAILS)
     yield settings.measure == "SMD", one_stage, "A standardised difference is pooled in two stages."
-    yield not _allows_one_stage(analysis), one_stage, "No trial has the arm summaries that pseudo IPD needs."
+    yield not allows_one_stage(analysis), one_stage, NO_PSEUDO_IPD
     single = settings.study == "stratified" and not settings.interaction
     yield single, ("covariance",), "Needs a random study effect or the interaction."
     yield not settings.interaction, ("random_interaction", "adjust_study_mean"), "Needs the interaction."
     yield settings.study != "random", ("adjust_study_mean",), "Needs a random study effect."
 
 
-def _allows_one_stage(analysis: Analysis) -> bool:
+def allows_one_stage(analysis: Analysis) -> bool:
     """Whether the data do. A model that they cannot identify leaves its controls alive, to be changed."""
     try:
-        one_stage_support(analysis.summaries, analysis.settings.replace(interaction=False))
+        one_stage_support(analysis.summaries, analysis.settings.replace(interaction=False, measure=None))
     except DataError:
         return False
     return True

@@ -1,6 +1,7 @@
 """Which charts, tables and sentences each tab shows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from pseudoipd.analysis import Analysis
 from pseudoipd.display.charts import CHARTS
 from pseudoipd.display.prose import doubts, interaction
 from pseudoipd.display.tables import TABLES, table
+from pseudoipd.explorer.wording import for_panel
 
 
 class View(NamedTuple):
@@ -30,7 +32,7 @@ _TABS = {
     "table:estimators table:heterogeneity table:baseline_regression table:model table:trial_effects",
     "Sensitivity": "text:verdict chart:curve table:tipping_points table:robustness chart:structures "
     "chart:r_map chart:sd_ratios table:sd_ratios chart:specifications",
-    "Diagnostics": "chart:leave_one_out chart:influence table:leave_one_out chart:funnel "
+    "Diagnostics": "text:too_few chart:leave_one_out chart:influence table:leave_one_out chart:funnel "
     "chart:baseline_effect chart:quantiles",
 }
 USUALLY_SLOW = frozenset({"text:verdict", "chart:specifications"})
@@ -55,7 +57,7 @@ def cards(tab: str) -> dict[str, Card]:
 
 
 def _card(kind: str, key: str) -> Card:
-    special = {"verdict": _verdict, "doubts": _doubts, "interaction": _interaction}
+    special = {"verdict": _verdict, "doubts": _doubts, "interaction": _interaction, "too_few": _too_few}
     return partial(special.get(key, _chart if kind == "chart" else _table), key)
 
 
@@ -70,7 +72,14 @@ def _chart(key: str, view: View) -> Content | None:
 
 def _table(key: str, view: View) -> Content | None:
     found = table(key, view.analysis)
-    return {"title": found.title, "html": found.html()} if found else None
+    if not found:
+        return None
+    rows = [
+        row._replace(cells=[for_panel(cell) if isinstance(cell, str) else cell for cell in row.cells])
+        for row in found.rows
+    ]
+    worded = replace(found, rows=rows, notes=list(map(for_panel, found.notes)))
+    return {"title": found.title, "html": worded.html()}
 
 
 def _interaction(key: str, view: View) -> Content | None:
@@ -83,7 +92,7 @@ def _interaction(key: str, view: View) -> Content | None:
 
 def _doubts(_: str, view: View) -> Content | None:
     """The small print in full, when there is more of it than fits under the headline."""
-    sentences = doubts(view.analysis)
+    sentences = list(map(for_panel, doubts(view.analysis)))
     if sum(map(len, sentences)) < view.width / 4:
         return None
     return {
@@ -92,8 +101,16 @@ def _doubts(_: str, view: View) -> Content | None:
     }
 
 
+def _too_few(_: str, view: View) -> Content | None:
+    """Stands in for the diagnostics, so that their tab is never blank."""
+    if view.analysis.primary.k >= 3:
+        return None
+    why = "Leaving one trial out, influence and the funnel plot need at least three trials."
+    return {"title": "Too few trials", "html": _callout(why)}
+
+
 def _callout(sentences: str) -> str:
-    return f'<p class="ipd-callout">{escape(sentences)}</p>' if sentences else ""
+    return f'<p class="ipd-callout">{escape(for_panel(sentences))}</p>' if sentences else ""
 
 
 def _verdict(_: str, view: View) -> Content:

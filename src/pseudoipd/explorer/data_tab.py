@@ -55,7 +55,8 @@ class DataTab(ui.VBox):
             status += error_html(session.question)
         elif session.sheet and session.trials is None:
             status += (
-                "<p>Correct the columns below, or the sheet itself and upload it again. Undo goes back.</p>"
+                "<p>If a column was misread, correct it below. If a value is wrong, correct it in your own file "
+                "and upload that again: your answers and settings are kept. Undo goes back.</p>"
             )
         self.status.value = status
         self.form.show(session)

@@ -11,12 +11,15 @@ from typing import Literal, get_args
 import ipywidgets as ui
 
 from pseudoipd.analysis import Analysis
+from pseudoipd.completion.table import listed
 from pseudoipd.display.charts import CHARTS, image
 from pseudoipd.errors import DataError
+from pseudoipd.explorer.applicability import NO_PSEUDO_IPD, allows_one_stage
 from pseudoipd.explorer.bridge import Page
 from pseudoipd.explorer.script import script
 from pseudoipd.explorer.session import Session, explain
 from pseudoipd.explorer.summary import error_html
+from pseudoipd.models.effects import one_stage_support
 from pseudoipd.models.people import pseudo_ipd
 from pseudoipd.reading import write_template
 from pseudoipd.reporting import TEMPLATES, report
@@ -46,6 +49,11 @@ class Downloads(ui.HBox):
         """Show a step of the work."""
         self.bar.layout.display = None
         self.bar.value, self.status.value = fraction, escape(f"Making {name}: {message.lower()}…")
+
+    def forget_failure(self) -> None:
+        """An export's error belongs to the analysis that it was asked of."""
+        if self.bar.layout.display == "none":
+            self.status.value = ""
 
     def _make(self, name: str, write: Writer) -> None:
         self.progress(name, "writing", 0.05)
@@ -88,7 +96,9 @@ class ExportTab(ui.VBox):
             self._file_button("Completed data (CSV)", "trials.csv", lambda one, path: one.trials.save(path)),
             blank,
         ]
-        people = [self.seed, self._file_button("Pseudo IPD (CSV)", "pseudo_ipd.csv", self._write_people)]
+        self.people = self._file_button("Pseudo IPD (CSV)", "pseudo_ipd.csv", self._write_people)
+        self.without_people = ui.HTML()
+        people = [self.seed, self.people, self.without_people]
         saved = [self._file_button("Saved analysis", "analysis.json", Analysis.save)]
         sections = {
             "Report": ("A one-page summary, the full analysis, or an appendix on sensitivity.", reports),
@@ -103,9 +113,16 @@ class ExportTab(ui.VBox):
 
     def show(self, session: Session, *, is_open: bool) -> None:
         """Export from this session from now on."""
+        if session is not self._session:
+            self._downloads.forget_failure()
         self._session = session
         for button in self._buttons:
             button.disabled = session.analysis is None
+        gap = ""
+        if is_open and (analysis := session.analysis) and analysis.kind == "continuous":
+            self.people.disabled = not allows_one_stage(analysis)
+            gap = NO_PSEUDO_IPD if self.people.disabled else _without_people(analysis)
+        self.without_people.value = f'<p class="ipd-caption">{escape(gap)}</p>' if gap else ""
         code = script(session) if is_open and session.analysis else ""
         self.code.value = f'<pre tabindex="0">{escape(code)}</pre>' if code else ""
 
@@ -137,6 +154,14 @@ class ExportTab(ui.VBox):
 
     def _write_people(self, analysis: Analysis, path: Path) -> None:
         write_trials(pseudo_ipd(analysis.trials, seed=self.seed.value), path)
+
+
+def _without_people(analysis: Analysis) -> str:
+    """What `pseudo_ipd` says in a warning, which the panel's user would never see."""
+    summaries = analysis.summaries
+    support = one_stage_support(summaries, analysis.settings.replace(interaction=False, measure=None))
+    names = [name for name in summaries.studies if name in support.left_out]
+    return f"The file leaves out {listed(names)}, which the one-stage model cannot take." if names else ""
 
 
 def _write_image(key: str, analysis: Analysis, kind: Picture, path: Path) -> None:

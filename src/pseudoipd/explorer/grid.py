@@ -14,6 +14,7 @@ from pseudoipd.errors import DataError, Problem
 from pseudoipd.explorer import STATIC
 from pseudoipd.explorer.actions import Actions
 from pseudoipd.explorer.session import Edit, Session
+from pseudoipd.explorer.wording import for_panel
 from pseudoipd.trials import Trials
 
 TRIALS_A_PAGE = 25
@@ -86,7 +87,7 @@ def _trials(session: Session, trials: Trials, reported: pd.DataFrame, columns: l
         origin = origin_of.get(place)
         kind = origin.origin if origin else "reported"
         doubts = [
-            check.message
+            for_panel(check.message)
             for check in checks_of[row["study"]]
             if column in check.columns.split(", ") and check.arm in ("", row["arm"])
         ]
@@ -101,8 +102,8 @@ def _trials(session: Session, trials: Trials, reported: pd.DataFrame, columns: l
         {
             "study": study,
             "included": study not in session.settings.exclude,
-            "set_aside": set_aside.get(study, ""),
-            "checks": [[check.severity, check.message] for check in checks_of[study]],
+            "set_aside": for_panel(set_aside.get(study, "")),
+            "checks": [[one.severity, one.arm, for_panel(one.message)] for one in checks_of[study]],
             "arms": [
                 {"arm": row["arm"], "role": row["role"], "cells": [cell(row, name) for name in columns]}
                 for row in arms.to_dict("records")

@@ -11,24 +11,29 @@ import traitlets
 from pseudoipd.explorer import STATIC
 from pseudoipd.explorer.actions import Actions
 from pseudoipd.explorer.session import Session, Sheet
+from pseudoipd.explorer.wording import MENUS
 from pseudoipd.reading import COLUMN_FIELDS
 from pseudoipd.settings import LABELS, Settings, label
 
-_WORDING = {
-    "sheet": ("Sheet", "The sheet of the workbook that holds the trials."),
-    "outcome": ("Outcome", "One at a time. Once it is chosen, you can add other scales for it."),
-    "time": ("Follow-up time", "Each trial's first or last visit, or the one nearest a time."),
-    "control": (
-        "Control arms",
-        "Tick each label that names a comparator. With none ticked, they are recognised.",
-    ),
-    "arms": ("Arms to keep", "With none ticked, all arms of a role are combined."),
-    "contrast": ("Kind of difference", "How the trials' ready-made differences were computed."),
-    "columns": ("Column to use", "Several columns could hold the same thing."),
-    "where": ("Rows to use", "The sheet has several rows for one arm."),
-    "study": ("Trial names", "The column that names each trial."),
-    "decimal": ("Decimal mark", "Whether a comma in a number marks decimals."),
-    "encoding": ("Text encoding", "Change this if accented letters look wrong."),
+_EXPLANATIONS = {
+    "sheet": "The sheet of the workbook that holds the trials.",
+    "outcome": "One at a time. Once it is chosen, you can add other scales for it.",
+    "time": "Each trial's first or last visit, or the one nearest a time.",
+    "control": "Tick each label that names a comparator. With none ticked, they are recognised.",
+    "arms": "With none ticked, all arms of a role are combined.",
+    "contrast": "How the trials' ready-made differences were computed.",
+    "columns": "Several columns could hold the same thing.",
+    "where": "The sheet has several rows for one arm.",
+    "study": "The column that names each trial.",
+    "decimal": "Whether a comma in a number marks decimals.",
+    "encoding": "Change this if accented letters look wrong.",
+}
+_TITLES = MENUS | {"columns": "Column to use", "where": "Rows to use"}
+_CONTRASTS = {
+    "ancova": "Adjusted for baseline (ANCOVA)",
+    "change": "Difference in change",
+    "followup": "Difference at follow-up",
+    "smd": "Standardised mean difference",
 }
 _TAKE_SEVERAL = ("control", "arms")
 _MERGED = ("columns", "where")
@@ -113,11 +118,11 @@ def _reading_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
         options = [*offered, *(one for one in picked if one not in offered)]
         if len(options) < 2 and not (picked or name in asked):
             continue
-        title, explanation = _WORDING.get(name, (name.capitalize(), ""))
+        title, explanation = _TITLES.get(name, name.capitalize()), _EXPLANATIONS.get(name, "")
         several = name in _TAKE_SEVERAL
         yield name, Question(
             title, explanation, options, picked if several else picked[:1], partial(_answer_reading, name),
-            "Choose the arms" if several else "", several, required=name in asked, words=_words,
+            "Choose the arms" if several else "", several, required=name in asked, words=partial(_words, name),
         )  # fmt: skip
         if name == "outcome" and picked and len(options) > 1:
             yield "outcome_else", Question(
@@ -132,11 +137,11 @@ def _row_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
         values = list(sheet.survey.values(header)) if field == "moderator" or header in where else []
         if header in where or 1 < len(values) <= _MOST_VALUES:
             picked, answer = _as_list(where.get(header)), partial(_answer_by_header, "where", header)
-            yield f"where:{header}", Question(header, "", values, picked, answer, "Use only some rows", True)
+            yield f"where:{header}", Question(header, "", values, picked, answer, MENUS["where"], True)
 
 
 def _column_questions(sheet: Sheet) -> Iterator[tuple[str, Question]]:
-    group = "Correct the columns"
+    group = MENUS["columns"]
     for header, field in sheet.survey.headers.items():
         answer = partial(_answer_by_header, "columns", header)
         options = COLUMN_FIELDS if field in COLUMN_FIELDS else (field, *COLUMN_FIELDS)
@@ -192,7 +197,9 @@ def _as_list(value: object) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _words(option: object) -> str:
+def _words(name: str, option: object) -> str:
+    if name == "contrast":
+        return _CONTRASTS.get(str(option), str(option))
     if isinstance(option, dict):
         return "; ".join(f"{header} → {value}" for header, value in option.items())
     return f"{option:g}" if isinstance(option, float) else str(option)

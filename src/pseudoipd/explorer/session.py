@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from pseudoipd.analysis import Analysis, analyse
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError, PseudoIPDError
+from pseudoipd.explorer.wording import for_panel
 from pseudoipd.reading import Survey, survey
 from pseudoipd.reading.limits import check_bytes
 from pseudoipd.settings import Settings
@@ -27,7 +28,7 @@ _PICK_OTHER_NUMBERS = {"sheet", "outcome", "time", "where"}
 def explain(error: Exception) -> str:
     """An error as the user should read it."""
     if isinstance(error, PseudoIPDError):
-        return str(error)
+        return for_panel(str(error))
     return f"pseudoipd failed unexpectedly ({type(error).__name__}: {error}). Your data are unchanged."
 
 
@@ -90,7 +91,7 @@ class Session:
         """The error's first sentences, if a menu can settle it. The rest is advice on keywords."""
         asked = getattr(self.error, "choices", {})
         if asked and (self.trials is None or asked.keys() <= Settings.model_fields.keys()):
-            return str(self.error).splitlines()[0].partition(" Pass ")[0]
+            return for_panel(str(self.error).splitlines()[0].partition(" Pass ")[0])
         return None
 
     def with_settings(self, **changes: Any) -> Self:

@@ -8,9 +8,15 @@ from pseudoipd.display.prose import doubts, headline
 from pseudoipd.display.table import TABLE_CSS, Column, Row, Table
 from pseudoipd.display.tables import table
 from pseudoipd.explorer.session import Session, explain
+from pseudoipd.explorer.wording import for_panel
 from pseudoipd.settings import Settings, label
 
 _NO_DATA = "No trials yet. On the Data tab, upload a sheet, paste a table or open an example."
+# With no kernel, JupyterLab puts an error message in the widget's place, just above the summary.
+_HIDE_DEAD_WIDGET = (
+    ".jp-OutputArea-child:has(+ .jp-OutputArea-child > .jp-RenderedHTML > .ipd-static)"
+    " > .jupyter-widgets:not(:has(> *)) { display: none; }"
+)
 
 
 def error_html(message: str) -> str:
@@ -32,7 +38,7 @@ def headline_html(session: Session) -> str:
         if session.question:
             return '<p class="ipd-finding">No result yet: the Data tab has a question about your sheet.</p>'
         return error_html(plain(session)) if session.error else f'<p class="ipd-finding">{_NO_DATA}</p>'
-    small_print = escape(" ".join([*doubts(analysis), analysis.primary_reason]))
+    small_print = escape(for_panel(" ".join([*doubts(analysis), analysis.primary_reason])))
     return f'<p class="ipd-finding">{escape(plain(session))}</p><p class="ipd-caveats" tabindex="0">{small_print}</p>'
 
 
@@ -51,7 +57,7 @@ def comparison_html(pinned: Analysis | None, live: Analysis | None) -> str:
                 apart.append(f"data {analysis.fingerprint[:8]}")
             result = f"{fit.scale} {form.estimate(fit.estimate, fit.ci)}"
             numbers = [result, p_value(fit.p), form.variance(fit.tau2), str(fit.k)]
-            rows.append(Row([name, *numbers, "; ".join(apart) or "Nothing"]))
+            rows.append(Row([name, *numbers, "; ".join(apart) or ("Nothing" if live else "")]))
     interval = f"{coverage(pinned.settings.level)} CI" if "level" not in differing else "CI"
     numeric = [Column(title, (title,)) for title in (f"Estimate ({interval})", "p", "τ²", "Trials")]
     return Table("", [Column("Analysis"), *numeric, Column("Differs in")], rows).html()
@@ -64,7 +70,8 @@ def static_html(session: Session, name: str) -> str:
     # A notebook would typeset whatever lies between two dollar signs in a trial's name.
     return (
         f'<div class="ipd-static mathjax_ignore tex2jax_ignore" data-summary-of="{name}">'
-        f"<style>{TABLE_CSS}</style>{html}<p><em>Run this cell to explore the analysis.</em></p></div>"
+        f"<style>{TABLE_CSS}{_HIDE_DEAD_WIDGET}</style>{html}"
+        "<p><em>Run this cell to explore the analysis.</em></p></div>"
     )
 
 

@@ -55,10 +55,12 @@ function render({ model, el }) {
         box.onchange = () => send({ study, include: box.checked });
         add(label, "span", { textContent: study });
       }
-      add(row, "th", { scope: "row", textContent: arm === role ? arm : `${arm} (${role})` });
+      add(row, "th", { scope: "row", textContent: arm.toLowerCase() === role ? arm : `${arm} (${role})` });
       cells.forEach((cell, at) => drawCell(row, { study, arm, column: columns[at] }, cell, widths[at]));
     });
-    const remarks = checks.map(([severity, message]) => `${severity === "note" ? "Note:" : "⚠"} ${message}`);
+    const remarks = checks.map(
+      ([severity, arm, message]) => `${severity === "note" ? "Note:" : "⚠"} ${arm && `(${arm}) `}${message}`,
+    );
     if (set_aside && !remarks.some((remark) => remark.includes(set_aside))) remarks.unshift(`⚠ ${set_aside}`);
     for (const textContent of new Set(remarks)) {
       add(add(add(body, "tr"), "td", { colSpan: columns.length + 2, className: "ipd-remark" }), "div", { textContent });
