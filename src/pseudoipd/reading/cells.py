@@ -37,6 +37,14 @@ _BRACKETED = re.compile(rf"(?:± ?|\+/?- ?|[(\[] ?){_NUMBER} ?[)\]]?")
 _COUNT = re.compile(rf"{_NUMBER}(?: ?(?:/|of|out of) ?{_NUMBER})?(?: ?\([\d., ]+%?\))?")
 _LONE_MEAN = re.compile(r"(.*\d) ?(?:± ?|\()(?:NR|NA|n/a|-|\?)\)?", re.IGNORECASE)
 _BOUND = re.compile(r"[pP]? ?[<>≤≥]=? ?[\d.,]+|n\.?s\.?|not significant|sig\.?", re.IGNORECASE)
+_OWN_SIZE = re.compile(r"[,;]? ?[(\[]?\b[nN] ?= ?(\d+)[)\]]?[,;]? ?")
+_BARE_SIZE = re.compile(r"^(\d+)[,;]? (?=-?\d.*[(±])|(?<=\))[,;]? (\d+)$")
+_LAST_PAIR = re.compile(rf"(?<=[\d)\]]) ?[(\[] ?{_PAIR} ?[)\]]$")
+_LABEL = re.compile(
+    r"^[A-Za-z][A-Za-z ()]+[=:]?(?=[- ]*\.?\d)|(?<=[\d)\]]),? ?[(\[]?[A-Za-z][A-Za-z ,()\]]+$"
+)
+_COUNT_LAST = re.compile(r"[\d.,]+ ?% ?\((.*)\)")
+_CENTRES = ("mean", "median")
 _PAIRS = {"ci": ("ci_low", "ci_high"), "iqr": ("q1", "q3"), "range": ("min", "max")}
 _COUNTS = frozenset({"n", "events", "nonevents", "clusters"})
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -168,24 +176,86 @@ def _shared_unit(texts: Array) -> str:
         return ""
     numbers = [tidy(text) for text in texts if len(text) < _LONGEST_CELL and re.search(r"\d", text)]
     endings = {match[0] if (match := re.search(r"[A-Za-z/]+$", text)) else "" for text in numbers}
-    return endings.pop() if len(endings) == 1 and len(numbers) > 1 else ""
+    unit = endings.pop() if len(endings) == 1 and len(numbers) > 1 else ""
+    return "" if summary_named(unit) else unit
+
+
+def summary_named(label: str) -> tuple[str, ...]:
+    """The statistics of a label such as "SE" or "median (IQR)", if it says nothing else."""
+    meaning = parse(label)
+    names = tuple(name.rstrip("?") for name in meaning.statistics)
+    is_summary = {*_CENTRES, "sd", "se", *_PAIRS}.issuperset(names) and meaning.level in (None, 0.95)
+    return names if is_summary and len(label) > 1 and meaning.is_bare else ()
 
 
 def _read_cell(text: str, statistics: tuple[str, ...], notation: Notation) -> dict[str, float]:
-    first, second = (*statistics, "")[:2]
     if len(text) > _LONGEST_CELL:
         return {}
+    is_usual = statistics in (("mean", "sd"), ("mean", "se")) and notation.marks != {","}
+    if is_usual and (match := _PLAIN_PAIR.fullmatch(text)):
+        return {statistics[0]: float(match[1]), statistics[1]: float(match[2])}
+    text, statistics = _relabelled(text, statistics)
+    text, extras = _without_extras(text, statistics)
+    found = _parts(text, *_leading(text, statistics), notation)
+    found = found | extras if found else {}
+    return {name: notation.number(number, name in _COUNTS) for name, number in found.items() if number}
+
+
+def _relabelled(text: str, statistics: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """A cell such as "0.3 (SE)" or "median 5 (IQR 3-8)" overrules its header."""
+    match = _LABEL.search(text)
+    if not match or not (named := summary_named(match[0].strip())):
+        return text, statistics
+    text, spreads = text.replace(match[0], "", 1).strip(), tuple(name for name in named if name in SPREADS)
+    if statistics[0] in SPREADS:
+        return (text, spreads) if spreads else ("", statistics)
+    if statistics[0] not in _CENTRES:
+        return "", statistics
+    if not spreads:
+        return text, statistics if named[0] == statistics[0] else named
+    return text, named if named[0] in _CENTRES else (statistics[0], *spreads)
+
+
+def _without_extras(text: str, statistics: tuple[str, ...]) -> tuple[str, dict[str, str]]:
+    """Take off what follows a centre and its spread: an n, or a range."""
+    extras: dict[str, str] = {}
+    if statistics[0] not in _CENTRES:
+        return text, extras
+    if match := _OWN_SIZE.search(text) or (_BARE_SIZE.search(text) if "n" in statistics else None):
+        extras["n"] = match[match.lastindex or 0]
+        text = text[: match.start()] + text[match.end() :]
+    last = [name for name in statistics if name in SPREADS][1:]
     if (
-        second in ("sd", "se")
-        and first == "mean"
-        and notation.marks != {","}
-        and (match := _PLAIN_PAIR.fullmatch(text))
+        last
+        and last[-1] in _PAIRS
+        and (match := _LAST_PAIR.search(text))
+        and holds_two(text[: match.start()])
     ):
-        return {first: float(match[1]), second: float(match[2])}
+        extras |= zip(_PAIRS[last[-1]], match.groups(), strict=True)
+        text = text[: match.start()]
+    return text, extras
+
+
+def _leading(text: str, statistics: tuple[str, ...]) -> tuple[str, str]:
+    """What a cell's first two parts are. Where its header offers a choice, the cell's shape decides."""
+    spreads = [name for name in statistics if name in SPREADS]
+    pairs = [name for name in spreads if name in _PAIRS]
+    if statistics[0] in SPREADS:
+        is_pair = len(pairs) == 1 and not _ONE.fullmatch(text) and _ENDS.fullmatch(text)
+        return (pairs[0], "") if is_pair else (statistics[0], (*statistics, "")[1])
+    if set(_CENTRES) <= set(statistics) and (spreads or not holds_two(text)):
+        if _THREE.fullmatch(text) and not _TWO.fullmatch(text):
+            return ("mean" if pairs == ["ci"] else "median"), pairs[0] if len(pairs) == 1 else ""
+        return "mean", next((name for name in spreads if name not in pairs), "")
+    return statistics[0], (*spreads, *statistics[1:], "")[0]
+
+
+def _parts(text: str, first: str, second: str, notation: Notation) -> dict[str, str]:
     if lone := _LONE_MEAN.fullmatch(text):
         text = lone[1]
     found: dict[str, str] = {}
     if first == "events":
+        text = share[1] if (share := _COUNT_LAST.fullmatch(text)) else text
         if "%" not in text.partition("(")[0] and (match := _COUNT.fullmatch(text)):
             found = {"events": match[1], "n": match[2]}
     elif first in _PAIRS and not _is_width(text, first, notation) and (match := _ENDS.fullmatch(text)):
@@ -202,7 +272,7 @@ def _read_cell(text: str, statistics: tuple[str, ...], notation: Notation) -> di
         found = {first: match[1], **ends}
     elif (match := _TWO.fullmatch(text)) and (name := _named(match[2], second)) not in ("", "ci"):
         found = {first: match[1], name: match[3]}
-    return {name: notation.number(number, name in _COUNTS) for name, number in found.items() if number}
+    return found
 
 
 def _is_width(text: str, statistic: str, notation: Notation) -> bool:

@@ -18,6 +18,8 @@ from pseudoipd.reading.request import Request
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import CONVENTIONS, NO, WORDS, YES
 
+# What a repeated control's n is. These add to a header's meaning, and do not replace it.
+CONTROL_SIZES = ("n whole", "n divided")
 _ARM_FIELDS = (
     "arm",
     "mean",
@@ -25,6 +27,9 @@ _ARM_FIELDS = (
     "se",
     "median",
     "spread",
+    "mean or median",
+    "events_percent",
+    "events_proportion",
     *(field for field in NUMBER_FIELDS if field not in CONTRAST_FIELDS),
     *(
         f"{pair}_{visit}"
@@ -36,7 +41,7 @@ COLUMN_FIELDS = tuple(
     dict.fromkeys(
         [
             "ignore", "moderator", *FIELDS, *_ARM_FIELDS, "visit", "person", "mean_reduction",
-            "higher_is_better", "lower_is_better", "n per arm",
+            "higher_is_better", "lower_is_better", "n per arm", *CONTROL_SIZES,
             *(f"{field}_{arm}" for arm in ("treatment", "control") for field in _ARM_FIELDS),
         ]
     )
@@ -44,6 +49,7 @@ COLUMN_FIELDS = tuple(
 _CENTRES = LOCATIONS | {"value", "implied", "person"}
 _SAMPLE = 150
 _BOTH_ARMS = re.compile(r"[(\[]?\b([A-Za-z]+) ?(?:/|vs\.?|:) ?([A-Za-z]+)\b[)\]]?")
+_LABEL = re.compile(r"^(sd|sem?|iqr|mean|median)[ =:]+", re.IGNORECASE)
 _SLASH = re.compile(r" ?(?:/|vs\.?|:) ?")
 
 
@@ -127,7 +133,7 @@ def by_meaning(key: Callable[[Meaning], Any], columns: Iterable[Column]) -> dict
 
 
 def _starts_as_number(value: str) -> bool:
-    return tidy(value).lstrip("-+<>=~±([.,nN ")[:1].isdigit()
+    return _LABEL.sub("", tidy(value)).lstrip("-+<>=~±([.,nN ")[:1].isdigit()
 
 
 def find_header(table: Table, name: object, keyword: str) -> str:
@@ -152,9 +158,12 @@ def columns_of(table: Table, request: Request) -> list[Column]:
     columns = []
     for place, (header, text) in enumerate(zip(table.headers, table.texts, strict=True)):
         meaning = parse(spelt.get(keys[place], text))
-        if header in told:
-            meaning = _told(header, text_of(told[header]), meaning)
-        columns.append(Column(header, text, meaning, table.cells[:, place], text_of(told.get(header, ""))))
+        field = text_of(told.get(header, ""))
+        if field in CONTROL_SIZES:
+            meaning, field = replace(meaning, marks=meaning.marks | {field}), ""
+        elif field:
+            meaning = _told(header, field, meaning)
+        columns.append(Column(header, text, meaning, table.cells[:, place], field))
     return columns
 
 

@@ -1,6 +1,7 @@
 """Ready-made differences between arms."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,10 @@ from pseudoipd.reading.arrays import Array, anywhere, blank, each, key_of
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.labels import Pool
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import CONTRAST_KINDS, ask, listed
+from pseudoipd.reading.request import CONTRAST_KINDS, Account, ask, listed
+from pseudoipd.reading.side_names import side_labels
+from pseudoipd.reading.sides import NUMBERED_ROLES
+from pseudoipd.reading.slots import Slot
 
 _KINDS = {
     "ratio": r"^(log ?)?(or|rr|hr|rd|irr)$|\bratio\b|relative risk",
@@ -18,6 +22,7 @@ _KINDS = {
     "followup": r"^(final|post|endpoint|follow-? ?up)\b",
 }
 _SAYS_KIND = re.compile(r"estimand|analysis|method|model|contrast|measure|metric|type|^sm$", re.IGNORECASE)
+_TURNED = {"": "", "t_": "t_", "ci_low_": "ci_high_", "ci_high_": "ci_low_"}
 _KIND_HINT = (
     "ancova is adjusted for baseline; change compares the changes; followup compares the final values; "
     "smd is standardised. Ratios of risks or odds cannot be used: give the counts."
@@ -42,15 +47,51 @@ def stated_kinds(pool: Pool, size: int) -> Array:
     return each(_kind_named, best.cells) if best else blank(size)
 
 
-def with_both_arms(records: Records) -> Records:
-    """A row that holds only a contrast stands for two arms."""
-    rows = np.repeat(np.arange(len(records)), 2)
-    role = np.tile(np.array(["treatment", "control"], dtype=object), len(records))
-    records = records.take(rows)
+def treatment_minus_control(slots: list[Slot], account: Account) -> list[Slot]:
+    """Reverse the contrasts of a sheet that heads them "control minus treatment"."""
+    differences = [slot for slot in slots if "diff_" in slot.field]
+    backward = [
+        s for s in differences if s.field.startswith("diff_") and "control first" in s.column.meaning.marks
+    ]
+    if not backward:
+        return slots
+    account.notes.append(
+        f"{backward[0].column.header!r} is control minus treatment, so its sign is reversed."
+    )
+    kinds = {slot.field.partition("diff_")[2] for slot in backward}
+    # A bare CI goes with the sheet's only effect.
+    kinds |= set() if any(s.field == "diff_" and s not in backward for s in differences) else {""}
+    turned = {f"{old}diff_{kind}": f"{new}diff_{kind}" for old, new in _TURNED.items() for kind in kinds}
+    return [replace(s, field=turned[s.field], numbers=-s.numbers) if s.field in turned else s for s in slots]
+
+
+def without_effect_correlations(slots: list[Slot], account: Account) -> list[Slot]:
+    """An "r" that follows from the d beside it is an effect size, not the correlation of two visits."""
+    for d in (slot.numbers for slot in slots if slot.field == "diff_smd"):
+        for slot in (slot for slot in slots if slot.field == "r" and not slot.column.fixed):
+            gap = np.abs(np.abs(slot.numbers) - np.abs(d) / np.hypot(d, 2))
+            if (gap < 0.02).sum() > 0.75 * np.isfinite(gap).sum():
+                account.skip_column(slot.column.header, "an effect size, not the correlation between visits")
+                return [other for other in slots if other is not slot]
+    return slots
+
+
+def with_both_arms(records: Records, pool: Pool) -> Records:
+    """A row that holds only a contrast stands for two arms, which columns such as "treat1" may name."""
+    size, is_first = len(records.lines), np.tile([True, False], len(records))
+    records = records.take(np.repeat(np.arange(len(records)), 2))
+    role = np.where(is_first, "treatment", "control").astype(object)
+    labels = {"arm": role, "role": role, "side": role}
+    if {"1", "2"} <= {c.meaning.number for c in pool.columns if c.is_free_text and not c.meaning.rest}:
+        first, second = side_labels(list(NUMBERED_ROLES), pool, size).values()
+        labels = {
+            name: np.where(is_first, first[name][records["row"]], second[name][records["row"]])
+            for name in first
+        }
     numbers = {
         field: values for field, values in records.numbers.items() if "diff_" in field or field == "ci_level"
     }
-    return records.replace(numbers, arm=role, role=role, side=role)
+    return records.replace(numbers, **labels)
 
 
 def settle_contrasts(records: Records, contrast: str | None) -> Records:
@@ -73,7 +114,10 @@ def settle_contrasts(records: Records, contrast: str | None) -> Records:
         records["contrast"],
         np.where(np.isin(records["visit"], ["change", "followup"]), records["visit"], ""),
     )
-    kind = blank(len(records), contrast) if contrast else stated
+    # contrast= answers for the rows that do not say. If all do, it corrects them; but a ratio stays one.
+    is_silent = records.has(["diff_"]) & (stated == "")
+    is_open = (stated == "") | (~np.isin(stated, ["ratio", "smd"]) & ~is_silent.any())
+    kind = np.where(is_open, contrast, stated) if contrast else stated
     is_unknown = records.has(["diff_"]) & (kind == "")
     if records.has(["diff_"]).any():
         records.account.choices["contrast"] = list(CONTRAST_KINDS)
@@ -105,7 +149,8 @@ def settle_contrasts(records: Records, contrast: str | None) -> Records:
     )
     is_turned = ~has_arms & records.has_contrast & ~anywhere(trial, is_own & records.has_contrast)
     reasons |= dict.fromkeys(
-        records["study"][is_turned], "its contrast is not of a treatment against the control"
+        records["study"][is_turned],
+        "its contrast is not of a treatment against the control; put the control second, and reverse the sign",
     )
     return records.replace(numbers).set_aside(reasons)
 

@@ -15,6 +15,7 @@ _DESIGNS = {
 _HIGHER = re.compile(r"(high(er)?|increased?s?|more|up|greater|larger|↑)\b ?(.*)")
 _LOWER = re.compile(r"(low(er)?|decreased?s?|less|down|reduction|smaller|↓)\b ?(.*)")
 _BAD = re.compile(r"worse|bad|severe|poor|harm|symptom")
+_BENEFIT = re.compile(r"improvement|benefit|favou?rable")
 _OPPOSITE = {"higher": "lower", "lower": "higher", "": ""}
 
 
@@ -60,7 +61,10 @@ def _named_direction(value: str) -> str:
 def _direction(pool: Pool, study: Array) -> dict[str, Array]:
     """The direction; and, if a column marks reversed scales without saying which way is up, its marks."""
     direction, marked = blank(len(study)), blank(len(study))
-    for column in pool.labelled("direction", "higher_is_better", "lower_is_better", other_words=1):
+    benefits = [
+        c for c in pool.columns if c.is_free_text and _BENEFIT.fullmatch(key_of(c.text)) and not c.is_flag
+    ]
+    for column in pool.labelled("direction", "higher_is_better", "lower_is_better", other_words=1) + benefits:
         labels = column.meaning.labels
         if column.meaning.effect or "result" in column.text.lower() or "finding" in column.meaning.rest:
             continue

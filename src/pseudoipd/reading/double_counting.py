@@ -8,16 +8,67 @@ import numpy as np
 from pseudoipd.completion.fields import VISITS
 from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, distinct, each, groups, is_first, spread_of, total, variety
+from pseudoipd.reading.columns import CONTROL_SIZES, Column
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import listed
+from pseudoipd.reading.request import ask, listed
 
 _POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
+_BALANCE = 0.15  # how far the arms of a trial that allocates equally may differ in size
 _CITATION = re.compile(r".*?\D(?:19|20)\d\d\)?")
 
 
 def _cited(study: str) -> str:
     """A name up to its year."""
     return match[0] if (match := _CITATION.match(study)) else study
+
+
+def restore_divided_controls(records: Records, sizes: list[Column]) -> Records:
+    """A control repeated for each treated arm may give its whole n every time, or an equal part of it."""
+    trial, arm, n = records.by("study"), records.by("study", "arm"), records.sample_size
+    is_counted, is_control = records.has_outcome & (n > 0), records["role"] == "control"
+    is_treated = is_counted & ~is_control
+    parts = variety(trial, arm, is_treated)
+    is_repeated = (
+        is_control & (parts > 1) & (total(arm, is_counted & is_first(groups(arm, records["row"]))) >= parts)
+    )
+    is_repeated &= variety(arm, n, is_counted) == 1
+    if not (is_repeated.any() and sizes):
+        return records
+    told = {mark for column in sizes for mark in column.meaning.marks} & set(CONTROL_SIZES)
+    treated_n = total(trial, np.where(is_treated, n, 0)) / np.fmax(total(trial, is_treated), 1)
+    is_small = is_repeated & (np.abs(parts * n - treated_n) <= _BALANCE * treated_n)
+    small, repeated = (distinct(records["study"][mask]) for mask in (is_small, is_repeated))
+    header = min(reversed(sizes), key=lambda column: column.meaning.arm != "control").header
+    if not told and 2 * len(small) > len(repeated):
+        ask(
+            f"In {listed(small)}, a control is repeated for several arms, with an n that looks like a part of one.",
+            "The first counts the control once; the second adds its rows together.",
+            columns=[{header: size} for size in CONTROL_SIZES],
+        )
+    for study in [] if told else small:
+        message = (
+            f"its repeated control is small; if its n was divided, pass columns={{{header!r}: 'n divided'}}"
+        )
+        records.account.flags.append(Problem(message, study))
+    if "n divided" not in told:
+        return records
+    records.account.notes.append(f"The parts of a divided control are added together in: {listed(repeated)}.")
+    counts = [field for field in records.numbers if field.startswith(("n_", "events", "nonevents"))]
+    factor = np.where(is_repeated, parts, 1)
+    return records.replace(records.numbers | {field: records.numbers[field] * factor for field in counts})
+
+
+def _flag_same_people(arms: Records, cited: Array) -> None:
+    """Under one citation, "trials" whose arms are the same sizes may be one trial's outcomes or visits."""
+    trial, n = arms.by("study"), np.nan_to_num(arms.sample_size)
+    control_n = total(trial, np.where(arms["role"] == "control", n, 0))
+    same = groups(cited, total(trial, n), control_n)
+    for at in np.flatnonzero((variety(same, trial) > 1) & (control_n > 0) & is_first(same)):
+        message = (
+            f"{listed(arms['study'][same == same[at]])} have one citation and the same sample sizes. "
+            "If they are the same people, keep one with where=, or they are counted twice."
+        )
+        arms.account.flags.append(Problem(message, arms["study"][at]))
 
 
 def rejoin_split_controls(records: Records) -> Records:
@@ -56,7 +107,7 @@ def name_shared_controls(arms: Records) -> Records:
         arm[controls] = arms["arm"][controls[0]]
         joining = f", so {listed(names)} are one trial" if len(names) > 1 else ""
         message = f"{arms.place(arms['row'][controls])} give the same control, which is counted once{joining}"
-        arms.account.flags.append(Problem(f"{message}. If its n was divided, correct it.", whole))
+        arms.account.flags.append(Problem(message, whole))
     return arms.replace(study=study, arm=arm) if any(len(same) > 1 for same in twins.values()) else arms
 
 
@@ -77,7 +128,9 @@ def without_subtotals(arms: Records) -> Records:
         (groups(cited, arms["role"]), np.where(by_study, 1, np.inf)),
     ):
         is_total |= _agreements(arms, groups(within, is_total)) >= needed
-    return arms.without(is_total, "the sum of other arms", "arm")
+    arms = arms.without(is_total, "the sum of other arms", "arm")
+    _flag_same_people(arms, cited[~is_total])
+    return arms
 
 
 def _agreements(arms: Records, within: Array) -> Array:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pseudoipd.reading.vocabulary import NAMES
 from pseudoipd.reading.words import Word, find_time, plain, time_name, words_of
 
 LOCATIONS = frozenset({"mean", "median", "events"})
@@ -14,6 +15,10 @@ _LEVEL = re.compile(r"(?<!\d)(80|90|95|97\.5|98|99)(?!\d)\s*%?")
 _INTERVAL = re.compile(r"ci|cl\b|conf|low|upp|[lu][lb]\b", re.IGNORECASE)
 _SHORT_UNIT = re.compile(r"[(\[]\s*(m|s|g|min|sec|l|d)\s*[)\]]")
 _JOINS_TWO = re.compile(r"[(\[±,/;]|\+-|\band\b")
+_BACKWARDS = re.compile(
+    r"(pre|base\w*|before)( [-–−] |[ _]minus[ _])(post|fin|end|follow|after)", re.IGNORECASE
+)
+_COUNT_LAST = re.compile(r"% ?\([nN]\b|\b(total|N) ?/ ?(events?|cases|n)\b")
 # Short words that are a statistic only when no plainer word is.
 _WEAK = frozenset({"m", "x", "s", "v", "l", "u", "p", "r", "min", "max", "count", "sample", "size", "pos"})
 _ENDS = {"low": {"iqr": "q1", "range": "min"}, "high": {"iqr": "q3", "range": "max"}}
@@ -78,11 +83,15 @@ def parse(text: str) -> Meaning:
     """Read a header, or a cell that names a visit or a statistic."""
     if len(text) > _LONGEST_HEADER:
         return Meaning(rest=(text,))
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|T\d)", " ", plain(text))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|T\d)", " ", NAMES.sub(_as_one_word, plain(text)))
     spaced = re.sub(r"\b([nxm]|sd)([tc])i$", r"\1 \2", spaced, flags=re.IGNORECASE)  # metafor's "nTi"
     spaced, level = _take_level(spaced)
     spaced, dated_visit, time = _take_time(spaced)
     header = _Header(words_of(_SHORT_UNIT.sub(" ", spaced)))
+    if _BACKWARDS.search(spaced):
+        header.marks.add("reduction")
+    if _COUNT_LAST.search(spaced):
+        header.marks.add("count last")
     time = _take_follow_up_number(header) or time
     statistics = _statistics(header, text)
     visit, name = _visit(header, statistics)
@@ -103,6 +112,10 @@ def parse(text: str) -> Meaning:
         rest=(*header.rest, *(numbers if len(numbers) > 1 else ())),
         level=level,
     )
+
+
+def _as_one_word(name: re.Match[str]) -> str:
+    return re.sub(r"^\d+|[\W_]", "", name[0]).lower()
 
 
 def _take_level(text: str) -> tuple[str, float | None]:
@@ -151,7 +164,7 @@ def _arm(header: _Header) -> str:
     if doubts and all(doubts):
         header.marks.add("unsure arm")
     if len(arms) == 2:
-        header.marks.add("both arms")
+        header.marks |= {"both arms", f"{arms[0]} first"}
     return min(arms, default="")
 
 
@@ -161,6 +174,8 @@ def _statistics(header: _Header, text: str) -> tuple[str, ...]:
     spelling = {word.meaning: word.spelling for word in reversed(header.words) if word.kind == "statistic"}
     if re.search(r"\bn\s*/\s*N\b", text) or ("events" in names and {"n", "total"} & set(names)):
         return ("events", "n")
+    if len(names) > 1 and names[-1] == spelling.get("p") == "p":
+        header.rest.append(names.pop())  # as in "x.p", for placebo
     if len(names) > 1 and "value" in names:
         names.remove("value")
     if len(names) > 1 and "total" in names:

@@ -15,6 +15,7 @@ from pseudoipd.reading.arrays import (
     distinct,
     each,
     filled_down,
+    first_where,
     groups,
     joined,
     key_of,
@@ -28,6 +29,7 @@ from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import DESCRIPTORS, NO, TIME_UNITS, YES
 
 _DITTO = frozenset({'"', "''", "“", "”", "〃", "ditto", "idem"})
+_PUNCTUATION = re.compile(r"[.,()]")
 _UNNAMED = "unnamed trial"
 _WORDS_OF_NAMES = frozenset({"first", "last", "lead", "surname", "short", "acronym", "country", "identifier"})
 _WORDS_OF_ARMS = frozenset({"assignment", "status", "indicator", "dummy"})
@@ -117,10 +119,17 @@ def row_studies(table: Table, chosen: list[Column], pool: Pool, request: Request
         pool.account.notes.append("No column names the studies; study= would choose one.")
         return whole if is_one_trial else each(lambda line: f"{table.line_word} {line}", table.lines)
     names, *parts = (pool.claim(column, "study") for column in chosen)
-    names = one_spelling(filled_down(names))
+    names = filled_down(names)
+    names = first_where(groups(each(_citation_key, names)), names, names != "")
     for part in parts:
         names = joined(names, filled_if_sparse(part, names))
     return np.where(names == "", _UNNAMED, names if request.study is not None else _told_apart(names, pool))
+
+
+def _citation_key(name: str) -> str:
+    """What "Lee et al. (2020)" and "Lee et al 2020" share."""
+    key = key_of(name)
+    return " ".join(_PUNCTUATION.sub(" ", key).split()) if _PUNCTUATION.search(key) else key
 
 
 def _told_apart(names: Array, pool: Pool) -> Array:

@@ -14,9 +14,10 @@ from pseudoipd.reading.cells import holds_two
 from pseudoipd.reading.columns import Column, by_meaning
 from pseudoipd.reading.facets import format_columns, statistics_named
 from pseudoipd.reading.headers import LOCATIONS, SPREADS, Meaning, parse
+from pseudoipd.reading.legends import arm_legend
 from pseudoipd.reading.neighbours import inherit
 from pseudoipd.reading.request import Account, ask, listed
-from pseudoipd.reading.sides import find_sides
+from pseudoipd.reading.sides import check_numbering, find_sides
 from pseudoipd.reading.subjects import name_outcomes, name_visits, without_descriptors
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 
@@ -52,6 +53,7 @@ def find_measures(
     if runs_down:
         measures = _people(measures, columns, studies)
     measures = [m for m in find_sides(without_descriptors(measures), runs_down, account) if m.values]
+    check_numbering(measures, columns, arm_legend(remarks))
     has_arms = runs_down or any(measure.is_location and measure.meaning.arm for measure in measures)
     if not has_arms and any(measure.meaning.effect for measure in measures):
         measures = [measure for measure in measures if not measure.is_location]
@@ -71,6 +73,8 @@ def _holds_numbers(column: Column) -> bool:
         return meaning.is_numeric and bool(meaning.statistics or meaning.effect or column.has_numbers)
     if "code" in meaning.marks and not meaning.statistics:
         return False
+    if meaning.effect == "estimate" and "1" in column.values and all(map(str.isdigit, column.values)):
+        return False  # it numbers the effects
     # "Study number" and "sample ID" count nobody.
     is_labelled = "code" in meaning.marks or set(meaning.labels) - {"arm"}
     if is_labelled and _SERIAL.search(column.text) and not (meaning.arm or meaning.visit):
@@ -88,6 +92,8 @@ def _statistics(column: Column, after: Column | None, has_means: bool) -> tuple[
         return ("mean", *statistics[1:]) if column.holds_pairs or "median" in statistics else statistics[1:]
     if statistics == ("x",):
         return ("events",) if is_whole and not has_means else ("mean",)
+    if statistics == ("n",) and _is_total_score(column, after):
+        return ("implied",)
     if statistics == ("n",) and is_fractions:
         return ("events", "n")
     if statistics == ("r",) and is_whole and not has_means:
@@ -109,6 +115,21 @@ def _statistics(column: Column, after: Column | None, has_means: bool) -> tuple[
     )
     is_placed = meaning.visit or meaning.arm or "difference" in meaning.marks
     return ("implied",) if has_spread_beside or is_placed or column.holds_pairs else None
+
+
+def _is_total_score(column: Column, after: Column | None) -> bool:
+    """The "total" of "total score" or "total cholesterol", beside its SD, counts nobody."""
+    text, meaning = column.text.lower(), column.meaning
+    if (
+        column.fixed
+        or "total" not in text
+        or "total" in meaning.marks
+        or not (meaning.rest or "score" in text)
+    ):
+        return False
+    has_spread = after is not None and bool({"sd", "se"} & set(after.meaning.statistics[:1]))
+    is_measured = bool(meaning.visit) or "score" in text or not all(map(str.isdigit, column.values))
+    return has_spread and is_measured
 
 
 def _whose_difference(measure: Column, is_control: Array) -> Column:
@@ -178,7 +199,9 @@ def _unstated(measures: list[Column], remarks: list[str], account: Account) -> l
     if unknown and not any(
         m.is_location or m.meaning.effect or "difference" in m.meaning.marks for m in settled.values()
     ):
-        options = [dict.fromkeys((m.header for m in unknown), statistic) for statistic in ("mean", "event")]
+        is_percent = all("percent" in measure.meaning.marks for measure in unknown)
+        fields = ("mean", "events_percent" if is_percent else "event")
+        options = [dict.fromkeys((measure.header for measure in unknown), field) for field in fields]
         ask(f"These columns do not say what they hold: {listed(m.header for m in unknown)}.", columns=options)
     return [settled[measure] for measure in measures if measure in settled]
 

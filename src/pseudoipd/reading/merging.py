@@ -8,28 +8,39 @@ import numpy as np
 from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, anywhere, distinct, groups, is_first, joined, spread_of, variety
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.double_counting import name_shared_controls, rejoin_split_controls, without_subtotals
+from pseudoipd.reading.double_counting import (
+    name_shared_controls,
+    rejoin_split_controls,
+    restore_divided_controls,
+    without_subtotals,
+)
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, listed
 
 _ANALYSIS = re.compile(r"\b(m?itt|pp|per[ -]protocol|completers?|locf|intention|(un)?adjusted)\b", re.I)
+_OCCASION = re.compile(r"assessment|evaluation|time ?point|visit|follow", re.IGNORECASE)
 _LONGEST_ANALYSIS_NAME = 40
 _SIZES = ("n_", "cluster", "all_clusters")
 
 
-def into_arms(records: Records, spare: list[Column], study_headers: list[str]) -> Records:
-    """One record an arm. `spare` holds the unused columns, which may explain why an arm appears twice."""
+def into_arms(
+    records: Records, spare: list[Column], study_headers: list[str], sizes: list[Column]
+) -> Records:
+    """One record an arm.
+
+    `spare` holds the unused columns, which may explain why an arm appears twice; `sizes` those that give an n.
+    """
     records = _without_reviewers_imputations(records)
     if not is_first(records.by("study", "arm")).all():
         _flag_duplicates(records)
         records = _name_extra_arms(_name_roles_apart(records), spare)
-        records = _one_each(_refuse_clashes(records, spare, study_headers))
+        records = _one_each(_refuse_clashes(records, spare, study_headers), sizes)
     renamed = name_shared_controls(records)
-    return without_subtotals(records if renamed is records else _one_each(renamed))
+    return without_subtotals(records if renamed is records else _one_each(renamed, sizes))
 
 
-def _one_each(records: Records) -> Records:
-    return rejoin_split_controls(records).merged(records.by("study", "arm"))
+def _one_each(records: Records, sizes: list[Column]) -> Records:
+    return rejoin_split_controls(restore_divided_controls(records, sizes)).merged(records.by("study", "arm"))
 
 
 def _clashes(records: Records, arm: Array) -> Array:
@@ -90,8 +101,7 @@ def _name_extra_arms(records: Records, spare: list[Column]) -> Records:
         names[at] += f" {seen[arm[at]].setdefault(version[at], len(seen[arm[at]]) + 1)}"
     if studies := listed(records["study"][by_number]):
         records.account.notes.append(
-            f"Further rows against one comparator are further arms in: {studies}. "
-            "The comparator is counted once, so its n should be whole, not divided between the rows."
+            f"Further rows against one comparator are further arms in: {studies}. The comparator is counted once."
         )
     return records.replace(arm=names)
 
@@ -102,7 +112,8 @@ def _is_one_arm(records: Records, arm: Array, spare: list[Column]) -> Array:
     is_same = anywhere(arm, records.has(["sd_baseline"]) & (variety(baseline, records.results) > 1))
     is_same |= variety(arm, records["visit"]) > 1
     for column in spare:
-        if column.share(_ANALYSIS.search) and max(map(len, column.values)) < _LONGEST_ANALYSIS_NAME:
+        is_analysis = column.share(_ANALYSIS.search) and max(map(len, column.values)) < _LONGEST_ANALYSIS_NAME
+        if is_analysis or _OCCASION.search(column.text):
             is_same |= variety(arm, column.cells[records["row"]]) > 1
     return is_same
 

@@ -133,9 +133,13 @@ def _check_one(records: Records, is_chosen: Array, wanted: list[Any], offered: l
     options = names if wanted else offered
     hint = "A list takes, from each trial, the first that it reports."
     if len(outcomes) > 1 and not is_listed.any():
+        hint += " List only those that measure one thing."
+        headers = [header for header, field in records.account.headers.items() if field == "outcome"]
+        for header in [] if has_several.any() else headers:
+            hint += f" If all do, and differ only in wording, pass columns={{{header!r}: 'moderator'}}."
         ask(
             "The sheet holds several outcomes.",
-            f"{hint} List only those that measure one thing.",
+            hint,
             outcome=options,
         )
     first_kind = set(chosen["name"][chosen["kind"] == min(chosen["kind"], default="")])

@@ -14,8 +14,10 @@ from pseudoipd.reading.columns import Column, columns_of, split_shared_cells
 from pseudoipd.reading.design import crossed_over, design_labels
 from pseudoipd.reading.facets import outcome_labels
 from pseudoipd.reading.filtering import keep_where, without_shifted
+from pseudoipd.reading.footnotes import flag_comments, with_footnotes
 from pseudoipd.reading.headers import parse
 from pseudoipd.reading.labels import ArmColumns, Pool
+from pseudoipd.reading.legends import decoded
 from pseudoipd.reading.measures import find_measures
 from pseudoipd.reading.merging import into_arms
 from pseudoipd.reading.outcomes import choose_outcome
@@ -24,8 +26,8 @@ from pseudoipd.reading.repairs import repair
 from pseudoipd.reading.request import Account, Request, listed
 from pseudoipd.reading.rivals import one_for_each_field
 from pseudoipd.reading.routing import route_by_format
-from pseudoipd.reading.slots import Slot, fill_slots, flag_adjusted_means
-from pseudoipd.reading.tables import Table
+from pseudoipd.reading.slots import Slot, check_trial_sizes, fill_slots, flag_unusual_means
+from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.timing import PERCENT, visit_labels, visit_named
 from pseudoipd.reading.unpivot import unpivot
 from pseudoipd.reading.visits import choose_visit
@@ -53,8 +55,10 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
     free = [column for column in pool.columns if column not in (arm_columns.name, arm_columns.role)]
     measures = find_measures(free, remarks, len(distinct(study)), arm_columns.control_rows(free), account)
     notation = Notation.of((measure.cells for measure in measures), request.decimal, table.typed)
-    slots = _slots(measures, notation, pool)
+    slots = _slots(with_footnotes(measures, remarks, study, account), notation, pool)
     _need_result(slots, table, account)
+    check_trial_sizes(slots, study)
+    flag_comments(pool.columns, study, account)
 
     records = repair(_records(table, slots, study, arm_columns, pool))
     records = without_shifted(keep_where(records, table, request.where or {}, study), table)
@@ -63,7 +67,8 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
     records = people.summarise(choose_visit(records, request.time))
     records = contrasts.settle_contrasts(records, request.contrast)
 
-    arms = assembly.usable(into_arms(records, pool.columns, study_headers))
+    sizes = [slot.column for slot in slots if slot.field.startswith("n_")]
+    arms = assembly.usable(into_arms(records, pool.columns, study_headers, sizes))
     assembly.check_direction(arms)
     assembly.flag_exclusions(arms, pool.columns)
     moderators = assembly.moderators_of(arms, pool.columns, study, notation)
@@ -84,7 +89,7 @@ def _tidied(table: Table, request: Request, account: Account) -> tuple[Table, li
     table, remarks = rows.without_remarks(table, next(iter(headers), None), account)
     if len(headers) == 1 and not any(parse(text).arm or parse(text).number for text in table.texts):
         table = rows.with_arms_out_of_names(table, headers[0])
-    return _need_rows(table), headers, remarks
+    return decoded(_need_rows(table), remarks), headers, remarks
 
 
 def _need_rows(table: Table) -> Table:
@@ -99,7 +104,8 @@ def _slots(measures: list[Column], notation: Notation, pool: Pool) -> list[Slot]
     slots = fill_slots(changes.without_percent_units(measures), notation, account)
     slots = one_for_each_field(changes.split_percent_cells(slots), account)
     changes.check_signs(slots, account)
-    flag_adjusted_means(slots, account)
+    slots = contrasts.treatment_minus_control(contrasts.without_effect_correlations(slots, account), account)
+    flag_unusual_means(slots, account)
     for column in pool.columns:
         if account.headers[column.header] == "moderator" and _PERCENTILE.search(column.text):
             account.skip_column(
@@ -117,14 +123,25 @@ def _need_result(slots: list[Slot], table: Table, account: Account) -> None:
         f"{header} ({field})" for header, field in fields.items() if field not in ("moderator", "ignore")
     ]
     unknown = [header for header, field in fields.items() if field == "moderator"]
-    counts = [h for h in unknown if all(map(str.isdigit, distinct(table.column(h)))) and not parse(h).labels]
+    numeric = [h for h in unknown if any(map(is_numeric, table.column(h))) and not _says_otherwise(h)]
+    shares = [{h: "events_percent"} for h in numeric if "percent" in parse(h).marks]
+    counts = [{h: "events"} for h in numeric if all(map(str.isdigit, distinct(table.column(h))))]
+    # Where arms run across, one column is never enough.
+    can_choose = any(slot.field.startswith("n_") for slot in slots) and not any(
+        slot.place[0] for slot in slots
+    )
     raise DataError(
         "No column is recognisable as a result: a mean, median, change, count of events or difference.\n"
         f"  Recognised: {listed(known, 40) or 'none'}\n  Not recognised: {listed(unknown, 40) or 'none'}\n"
-        f'Say what they are, as in columns={{{(unknown or table.headers)[-1]!r}: "mean_followup"}}. '
-        'If arms run across, add the arm: "mean_followup_control".',
-        choices={"columns": [{header: "events"} for header in counts]} if counts and known else None,
+        f'Say what they are, as in columns={{{(numeric or ["your header"])[-1]!r}: "mean_followup"}}, or "events", '
+        'or "events_percent". If arms run across, add the arm: "mean_followup_control".',
+        choices={"columns": shares + counts} if can_choose and shares + counts else None,
     )
+
+
+def _says_otherwise(header: str) -> bool:
+    meaning = parse(header)
+    return bool(meaning.labels or meaning.statistics) or "code" in meaning.marks
 
 
 def _records(table: Table, slots: list[Slot], study: Array, arms: ArmColumns, pool: Pool) -> Records:
@@ -152,7 +169,7 @@ def _records(table: Table, slots: list[Slot], study: Array, arms: ArmColumns, po
     if not any(own["outcome"]):
         own["outcome"] = _sections_as_outcomes(own, pool)
     records = unpivot(table, slots, own, pool)
-    records = records if is_wide or is_long else contrasts.with_both_arms(records)
+    records = records if is_wide or is_long else contrasts.with_both_arms(records, pool)
     return records.replace(stated=records["role"])
 
 

@@ -18,10 +18,22 @@ _VISIT = re.compile(
 
 
 def repair(records: Records) -> Records:
-    records = _sizes_in_labels(records)
+    records = _sizes_in_labels(_without_placeholders(records))
     for name in ("study", "arm"):
         records = _times_in_labels(records, name)
     return _carry_sizes(_without_bare_totals(records))
+
+
+def _without_placeholders(records: Records) -> Records:
+    """Forest plots list a trial without data as nothing but zeros."""
+    is_empty = records.number("n_") == 0
+    if not is_empty.any():
+        return records
+    is_empty &= ~np.nan_to_num(list(records.numbers.values())).any(axis=0)
+    return records.replace(
+        {field: np.where(is_empty, np.nan, values) for field, values in records.numbers.items()},
+        fault=np.where(is_empty, "an arm has nothing but zeros", records["fault"]),
+    )
 
 
 def _sizes_in_labels(records: Records) -> Records:

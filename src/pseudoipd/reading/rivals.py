@@ -10,7 +10,14 @@ from pseudoipd.reading.slots import Slot
 
 # The later a mark, the less its column is trusted. A loose header has words that are not understood.
 _DOUBTS = ("total", "adjusted", "loose")
-_PUBLIC_NAMES = {"n_": "n", "n_followup": "n", "n_change": "n", "n_enrolled": "n", "all_clusters": "clusters"}
+_PUBLIC_NAMES = {
+    "n_": "n",
+    "n_followup": "n",
+    "n_change": "n",
+    "n_enrolled": "n",
+    "all_clusters": "clusters",
+    "events_share": "events",
+}
 
 
 def one_for_each_field(slots: list[Slot], account: Account) -> list[Slot]:

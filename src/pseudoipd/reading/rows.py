@@ -7,7 +7,7 @@ import numpy as np
 
 from pseudoipd.reading.arm_names import control_strength
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, filled_down, groups
-from pseudoipd.reading.cells import is_missing
+from pseudoipd.reading.cells import holds_two, is_missing
 from pseudoipd.reading.request import Account, shortened
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import NOTE_ROW, SUMMARY_ROW
@@ -15,6 +15,7 @@ from pseudoipd.trials.provenance import Unused
 
 SECTION = "section heading"
 _ARM_IN_NAME = re.compile(r"(.+?)(?: ?[(\[]| [-–] |[_:] ?|(?<=\d{4}),? )([^\W\d_][^()\[\]]*)[)\]]?")
+_NUMBERED = re.compile(r"\d+(\.\d+)+ ")  # as a forest plot's subgroups are
 _CITATION = re.compile(r"[^\W\d_].*\b(19|20)\d\d[a-z]?\)?|.* et al\.?")
 
 
@@ -62,7 +63,9 @@ def without_remarks(table: Table, study: str | None, account: Account) -> tuple[
         table = table.plus(SECTION, sections)
     else:
         is_heading &= (names == "") | each(
-            lambda name: len(name.split()) > 3 or name.endswith(":"), names, bool
+            lambda name: len(name.split()) > 3 or name.endswith(":") or bool(_NUMBERED.match(name)),
+            names,
+            bool,
         )
     reasons = np.select([is_note, is_total, is_heading], ["a note", "a total, not a trial", "a heading"], "")
     for row in np.flatnonzero(reasons != ""):
@@ -80,7 +83,7 @@ def _is_citation(text: str) -> bool:
 def _is_help(row: Array) -> bool:
     """A row of instructions or units, under the header."""
     cells = [cell for cell in row if cell]
-    if len(cells) < 2 or any(map(is_numeric, cells)) or _is_citation(cells[0]):
+    if len(cells) < 2 or any(is_numeric(cell) or holds_two(cell) for cell in cells) or _is_citation(cells[0]):
         return False
     return 2 * sum(len(cell.split()) > 2 or cell.startswith(("(", "[")) for cell in cells) >= len(cells)
 

@@ -27,7 +27,7 @@ def side_labels(sides: list[str], pool: Pool, size: int) -> dict[str, dict[str, 
         name, detail = blank(size) if columns else paired.get(side, blank(size)), blank(size)
         for column in columns:
             if (column is columns[0] and not column.meaning.rest) or "multi" in column.meaning.marks:
-                name = joined(name, text(column))
+                name = joined(name, np.where(text(column) == name, "", text(column)))
                 pool.account.headers[column.header] = f"arm_{NUMBERED_ROLES.get(side, side)}"
             else:
                 detail = joined(detail, text(column))

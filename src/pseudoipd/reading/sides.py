@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from pseudoipd.reading.arm_names import control_strength
 from pseudoipd.reading.columns import Column, by_meaning
 from pseudoipd.reading.headers import Meaning
 from pseudoipd.reading.request import Account, ask
@@ -20,8 +21,7 @@ def side_of(meaning: Meaning) -> str:
 
 def find_sides(measures: list[Column], has_arm_column: bool, account: Account) -> list[Column]:
     """Put each column's side in `arm`, which stays empty if the arms run down the rows."""
-    measures = [m.changed(arm="", number="") if _is_contrast(m.meaning) else m for m in measures]
-    measures = _doubted(measures)
+    measures = _doubted(_without_contrasts_arms(measures))
     if has_arm_column:
         measures = _numbered_visits(measures, account)
     has_control = any(m.meaning.arm == "control" for m in measures)
@@ -48,8 +48,42 @@ def find_sides(measures: list[Column], has_arm_column: bool, account: Account) -
     ]
 
 
-def _is_contrast(meaning: Meaning) -> bool:
-    return "versus" in meaning.marks or (bool(meaning.effect) and "unsure arm" in meaning.marks)
+def _without_contrasts_arms(measures: list[Column]) -> list[Column]:
+    """A "mean difference" that each arm has is its change. Any other belongs to neither arm."""
+    differences = [m for m in measures if m.meaning.effect == "difference"]
+    own = [m for m in differences if m.meaning.arm and not {"versus", "both arms"} & m.meaning.marks]
+    own = own if len({m.meaning.arm for m in own}) > 1 else []
+    settled = []
+    for measure in measures:
+        meaning = measure.meaning
+        is_vague = meaning.effect and {"unsure arm", "both arms"} & meaning.marks
+        if measure in own:
+            measure = measure.changed(effect="", visit="change", statistics=meaning.statistics or ("mean",))
+        elif is_vague or "versus" in meaning.marks or (measure in differences and meaning.arm):
+            measure = measure.changed(arm="", number="")
+        settled.append(measure)
+    changed = {m.meaning.arm for m in own} - {
+        m.meaning.arm for m in settled if m.is_location and not m.meaning.visit
+    }
+    return [
+        m.changed(visit="change") if m.meaning.arm in changed and not m.meaning.visit and m.has_spread else m
+        for m in settled
+    ]
+
+
+def check_numbering(measures: list[Column], columns: list[Column], legend: dict[str, str]) -> None:
+    """Arm 1 is usually treated, but not surely so if the sheet names the control first."""
+    names = [c.meaning for c in columns if c.is_free_text and c.meaning.arm and c.meaning.is_known]
+    order = [m.arm for m in names if not (m.number or m.rest or m.marks or m.visit or m.statistics)]
+    numbered = [measure for measure in measures if measure.meaning.arm]
+    roles = ["control", "treatment"]
+    is_control_first = order == roles or control_strength(legend.get("1", "")) > 1
+    if is_control_first and {m.meaning.arm for m in numbered} == set(NUMBERED_ROLES):
+        options = [
+            {m.header: f"{m.statistic_words} {pair[m.meaning.arm == 'group 2']}" for m in numbered}
+            for pair in (roles, roles[::-1])
+        ]
+        ask("The sheet names the control first. Is it arm 1 or arm 2?", columns=options)
 
 
 def _doubted(measures: list[Column]) -> list[Column]:

@@ -1,22 +1,27 @@
 """The field that each column of numbers fills."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.errors import Problem
-from pseudoipd.reading.arrays import Array
+from pseudoipd.reading.arrays import Array, each, groups, variety
 from pseudoipd.reading.cells import Notation, holds_two, read_column
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.request import Account, ask, listed
 
 # What each statistic becomes when a reduction is turned into a change, and its sign reversed.
 MIRRORED = {"mean": "mean", "median": "median", "ci_low": "ci_high", "q1": "q3", "min": "max"}
 MIRRORED |= {high: low for low, high in MIRRORED.items()}
 # One figure for a trial holds for each of its arms.
 _SHARED = frozenset({"r", "ci_level", "icc", "cluster_size", "r_paired"})
-_VISITLESS = _SHARED | {"clusters", "events", "nonevents"}
+_VISITLESS = _SHARED | {"clusters", "events", "nonevents", "events_share"}
+_RATES = frozenset({"rate", "rates", "risk", "incidence", "prevalence"})
+_IS_FRACTIONAL = re.compile(r"\d{0,2}[.,](?!\d{3}$)\d*[1-9]\d*%?|0[.,]\d+")
+_COUNT_LAST = re.compile(r"[\d.,]+ ?%? ?\((.*)\)|(\d+) ?/ ?(\d+)")
+_MISSING_CODES = (-9999, -999, -99, 999, 9999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,7 @@ def fill_slots(measures: list[Column], notation: Notation, account: Account) -> 
     has_means = any(measure.is_location for measure in measures)
     if is_wide:
         _check_sizes(measures)
+    _check_counts(measures)
     slots: list[Slot] = []
     for measure in measures:
         # With arms across, or with no arm's numbers at all, a column without an arm is about the whole trial.
@@ -65,8 +71,11 @@ def fill_slots(measures: list[Column], notation: Notation, account: Account) -> 
     return slots
 
 
-def flag_adjusted_means(slots: list[Slot], account: Account) -> None:
+def flag_unusual_means(slots: list[Slot], account: Account) -> None:
     for slot in slots:
+        if slot.field.startswith("mean_") and "geometric" in slot.column.text.lower():
+            message = "holds geometric means, which are analysed as if they were arithmetic ones"
+            account.flags.append(Problem(message, column=slot.column.header))
         if slot.field.startswith("mean_") and "adjusted" in slot.column.meaning.marks:
             message = "holds adjusted means, which are analysed as if they were observed ones"
             account.flags.append(Problem(message, column=slot.column.header))
@@ -85,17 +94,52 @@ def _counts_by_case(measures: list[Column]) -> list[Column]:
     return [measure.changed(statistics=("events",)) if measure in counts else measure for measure in measures]
 
 
+def _is_share(measure: Column) -> bool:
+    """Whether a column of events holds percentages or proportions."""
+    meaning = measure.meaning
+    if meaning.statistics != ("events",) or measure.share(holds_two) or measure.text == "events":
+        return False
+    is_worded = {"percent", "proportion"} & meaning.marks or _RATES & set(meaning.rest)
+    return bool(is_worded) or (not measure.fixed and measure.share(_IS_FRACTIONAL.fullmatch) > 0.75)
+
+
+def _check_counts(measures: list[Column]) -> None:
+    results = [m for m in measures if m.is_location and m.meaning.visit != "baseline"]
+    if results and all(_is_share(result) and not result.fixed for result in results):
+        headers = [result.header for result in results]
+        ask(
+            f"Events under {listed(headers)} do not seem to be counts.",
+            "Percentages and proportions are multiplied by the arm's n, and rounded.",
+            columns=[
+                dict.fromkeys(headers, field) for field in ("events_percent", "events_proportion", "events")
+            ],
+        )
+
+
 def _check_sizes(measures: list[Column]) -> None:
     sizes = [measure for measure in measures if {"n", "nonevents"} & set(measure.meaning.statistics)]
     if any(size.meaning.arm or "each" in size.meaning.marks for size in sizes):
         return
     for size in sizes:
         if not {"loose", "total"} & size.meaning.marks:
-            ask(
-                f"{size.header!r} is the only sample size, and may count one arm or the whole trial.",
-                "If it counts the whole trial, add a column for each arm's n.",
-                columns=[{size.header: "n per arm"}],
-            )
+            _ask_whose(size)
+
+
+def check_trial_sizes(slots: list[Slot], study: Array) -> None:
+    """Down the rows, a "total N" that no two arms of a trial differ in may be the trial's."""
+    sizes = [slot for slot in slots if slot.field.startswith("n_")]
+    if len(sizes) == 1 and "total" in sizes[0].column.meaning.marks and not sizes[0].column.fixed:
+        n = sizes[0].numbers
+        if (variety(groups(study), n, ~np.isnan(n)) < 2).all():
+            _ask_whose(sizes[0].column)
+
+
+def _ask_whose(size: Column) -> None:
+    ask(
+        f"{size.header!r} is the only sample size, and may count one arm or the whole trial.",
+        "If it counts the whole trial, add a column for each arm's n.",
+        columns=[{size.header: "n per arm"}],
+    )
 
 
 def _why_unused(measure: Column, measures: list[Column]) -> str:
@@ -107,10 +151,10 @@ def _why_unused(measure: Column, measures: list[Column]) -> str:
         return "a ready-made ratio; binary outcomes are analysed from their counts"
     if "events" in meaning.statistics and meaning.visit == "baseline":
         return "events at baseline"
-    if meaning.statistics == ("events",) and "percent" in meaning.marks and not measure.share(holds_two):
-        return "a percentage, not a count"
     if measure.fixed:
         return ""
+    if _is_share(measure):
+        return "a percentage or proportion, not a count"
     if meaning.statistics in (("min",), ("max",)):
         partners = {"median", "min", "max"} - set(meaning.statistics)
         return "" if any(partners & set(other.statistics) for other in others) else "may be the scale's limit"
@@ -165,7 +209,16 @@ def _contrast_field(measure: Column, statistic: str) -> str:
 
 def _numbers(measure: Column, notation: Notation) -> tuple[dict[str, Array], dict[int, str]]:
     meaning, size, statistics = measure.meaning, len(measure.cells), _statistics(measure)
-    numbers, faults = read_column(measure.cells, statistics, notation)
+    is_backward = "count last" in meaning.marks and statistics[0] == "events"
+    cells = each(_count_first, measure.cells) if is_backward else measure.cells
+    cells = each(lambda cell: cell.rstrip("% "), cells) if _is_share(measure) else cells
+    numbers, faults = read_column(cells, statistics, notation)
+    for name, values in numbers.items():
+        is_code = _is_missing_code(values, name)
+        faults |= dict.fromkeys(np.flatnonzero(is_code).tolist(), "taken for a code for a missing value")
+        values[is_code] = np.nan
+    if "events" in numbers and _is_share(measure):
+        numbers["events_share"] = numbers.pop("events") / (100 if "percent" in meaning.marks else 1)
     if not numbers:
         return {"ci_low" if statistics[0] == "ci" else statistics[0]: np.full(size, np.nan)}, faults
     if "reduction" in meaning.marks and measure.fixed:
@@ -175,3 +228,19 @@ def _numbers(measure: Column, notation: Notation) -> tuple[dict[str, Array], dic
     if (levels := numbers.get("ci_level")) is not None:
         numbers["ci_level"] = np.where(levels > 1, levels / 100, levels)
     return numbers, faults
+
+
+def _count_first(cell: str) -> str:
+    """Under "% (n)" or "total/events", the count comes last."""
+    match = _COUNT_LAST.fullmatch(cell)
+    return (match[1] or f"{match[3]}/{match[2]}") if match else cell
+
+
+def _is_missing_code(values: Array, statistic: str) -> Array:
+    """999 or -99 among far smaller numbers. A count of 999 may be real."""
+    is_code = np.isin(values, _MISSING_CODES)
+    if not is_code.any():
+        return is_code
+    if statistic in ("n", "events", "nonevents"):
+        return is_code & (values < 0)
+    return is_code & (np.abs(values) > 3 * np.nanmax(np.abs(values[~is_code]), initial=0))

@@ -133,7 +133,7 @@ def _from_workbook(content: bytes) -> list[Grid]:
         grids = []
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 check_shape(*(last + 1 for last in sheet.end or (0, 0)))
                 cells = _as_text(sheet.to_python(skip_empty_area=False))
                 grids.append(Grid(about.name, cells, True, about.visible != SheetVisibleEnum.Visible))

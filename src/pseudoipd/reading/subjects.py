@@ -69,7 +69,9 @@ def name_outcomes(measures: list[Column], account: Account) -> list[Column]:
         elif len(outcomes) == 1 and not _visits(subjects[words]) and _is_lacking(measure, plain):
             named.append(measure.changed(rest=(), marks=meaning.marks | {"loose"}))
         elif (
-            measure.is_location and meaning.visit == "baseline" and any(m.has_spread for m in subjects[words])
+            measure.is_location
+            and meaning.visit in ("baseline", "")
+            and any(m.has_spread for m in subjects[words])
         ):
             note = (
                 f"{measure.header!r} is not taken for the outcome's baseline. If it is, say so with columns=."

@@ -189,7 +189,9 @@ def _combine(rows: Array) -> list[str]:
 def _adds(banner: str, text: str) -> bool:
     above, own = parse(banner), parse(text)
     if not own.is_numeric or own.rest:
-        return bool(above.visit) and text.lower() in TIME_UNITS
+        # "N" over "Yoga" and "Control".
+        is_counted = above.statistics == ("n",) and not (above.rest or own.is_numeric or own.labels)
+        return is_counted or (bool(above.visit) and text.lower() in TIME_UNITS)
     bare = not (own.visit or own.arm or own.number) and own.statistics not in (("n",), ("clusters",))
     parts = ("visit", "arm", "statistics", "effect")
     new = [part for part in parts if getattr(above, part) and not getattr(own, part)]

@@ -1,6 +1,7 @@
 """When each row was measured: its visit, and its time as written and in days."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -19,6 +20,7 @@ _METAPSY_TYPES = {"msd": "followup", "imsd": "imputed"}
 _VISIT_HEADER = re.compile(
     r"type|kind|format|metric|stat|measure|data|value|result|score|analysis|time|visit|phase"
 )
+_DIRECTION = re.compile("increase|gain")
 _MOST_VISITS = 40
 
 
@@ -28,6 +30,11 @@ def visit_named(cell: str) -> str:
     if key_of(cell) in _METAPSY_TYPES:
         return _METAPSY_TYPES[key_of(cell)]
     meaning = parse(cell)
+    # "Increase" and "reduction" may be the direction of benefit, and do not say which way a change is signed.
+    if _DIRECTION.fullmatch(key_of(cell)) or (
+        "reduction" in meaning.marks and "percent" not in meaning.marks
+    ):
+        return ""
     if len(meaning.rest) > 1 or "events" in meaning.statistics:
         return ""
     visit = meaning.visit or ("change" if "difference" in meaning.marks else "")
@@ -72,7 +79,17 @@ def visit_labels(pool: Pool, study: Array, needs_visits: bool, has_baseline: boo
 def _visit_column(pool: Pool, trial: Array) -> Column | None:
     """A column of words such as baseline, post and change, whatever its header."""
     told = [column for column in pool.columns if column.fixed == "visit"]
-    return next(iter(told), None) or next((c for c in pool.columns if _names_visits(c, trial)), None)
+    named = (column for column in map(_spelt_out, pool.columns) if _names_visits(column, trial))
+    return next(iter(told), None) or next(named, None)
+
+
+def _spelt_out(column: Column) -> Column:
+    """Yes and no under "Change score?" are change and follow-up."""
+    visit = visit_named(column.text)
+    is_question = visit in ("change", PERCENT) and set(column.meaning.rest) <= {"used"}
+    if not (is_question and set(column.meaning.statistics) <= {"value"} and column.is_flag):
+        return column
+    return replace(column, cells=np.where(column.is_yes, visit, "final").astype(object))
 
 
 def _names_visits(column: Column, trial: Array) -> bool:
@@ -82,7 +99,8 @@ def _names_visits(column: Column, trial: Array) -> bool:
         return False
     visit = each(visit_named, text(column))
     # A column of types may also hold kinds of outcome, such as "response".
-    if (visit != "").sum() < (0.3 if "kind" in column.meaning.marks else 0.8) * (text(column) != "").sum():
+    is_named = (visit != "") | each(lambda cell: "reduction" in parse(cell).marks, column.cells, bool)
+    if is_named.sum() < (0.3 if "kind" in column.meaning.marks else 0.8) * (text(column) != "").sum():
         return False
     is_headed = _VISIT_HEADER.search(column.text.lower()) or column.meaning.visit
     is_early = visit == "baseline"

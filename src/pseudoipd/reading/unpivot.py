@@ -25,6 +25,8 @@ def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Poo
     sides, times, outcomes = (
         [*dict.fromkeys(filter(None, (s.place[i] for s in slots)))] or [""] for i in range(3)
     )
+    # The order of the columns does not decide the order of the arms.
+    sides.sort(key=lambda side: (side.startswith("control"), side.startswith("group") * side))
     places = list(product(outcomes, times, sorted({False, *(slot.is_percent for slot in slots)}), sides))
     check_shape(0, 0, cells=size * len(places) * len({slot.field for slot in slots}))
     by_side = side_labels(sides, pool, size)
@@ -59,7 +61,19 @@ def unpivot(table: Table, slots: list[Slot], labels: dict[str, Array], pool: Poo
         for row, reason in slot.faults.items()
     ]
     records = _place_visits(records.take(np.argsort(records["row"], kind="stable")))
-    return _without_empty_blocks(records, len(sides))
+    return _without_empty_blocks(_counted(records), len(sides))
+
+
+def _counted(records: Records) -> Records:
+    """Events from their percentage or proportion."""
+    numbers = dict(records.numbers)
+    if (share := numbers.pop("events_share", None)) is None:
+        return records
+    records.account.notes.append("Events are worked out from their share of each arm's n, and rounded.")
+    events = records.number("events")
+    return records.replace(
+        numbers | {"events": np.where(np.isnan(events), np.round(share * records.sample_size), events)}
+    )
 
 
 def _belongs(slot: Slot, place: tuple[str, str, str], is_percent: bool) -> bool:

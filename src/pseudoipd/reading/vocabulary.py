@@ -16,7 +16,7 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "mean": "mean, means, m, mn, avg, ave, average, mu, xbar, mittelwert, mw, moyenne, media, promedio",
         "sd": """sd, sds, s, s d, std, stdev, stdv, stddev, st dev, std dev, stand dev, standard dev, sigma,
             standard deviation, standard deviations, std deviation, standardabweichung, ecart type,
-            desviacion estandar, desviacion tipica, desvio padrao""",
+            desviacion estandar, desviacion tipica, desvio padrao, dp""",
         "se": "se, sem, s e m, stderr, std err, st err, std error, standard error, standard errors",
         "var": "var, variance, v",
         "spread": """spread, dispersion, variability, variation, error, sd or se, se or sd, sd se, se sd,
@@ -63,7 +63,7 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
     },
     "visit": {
         "baseline": """baseline, base line, base, bl, bsl, bas, pre, pretest, pre test, before, initial,
-            start, basal, entry, prior, antes, vorher, avant, preop, preoperative""",
+            start, basal, entry, prior, pra, antes, vorher, avant, preop, preoperative""",
         "followup": """post, pos test, posttest, post test, after, final, fin, end, endpoint, end point,
             endline, eot, eos, exit, last, followup, follow up, follow, fu, fup, post baseline, mid,
             midpoint, interim, short term, medium term, long term, despues, nachher, apres,
@@ -115,7 +115,8 @@ HEADER_WORDS: dict[str, dict[str, str]] = {
         "kind": "type, description",
         "multi": "multi",
         "versus": "vs, versus, between",
-        "filler": """of, the, at, in, for, and, or, to, from, with, by, is, data, raw, reported, observed,
+        "proportion": "proportion",
+        "filler": """minus, of, the, at, in, for, and, or, to, from, with, by, is, data, raw, reported, observed,
             unadjusted, bound, limit, level, absolute, abs, within, paired, width, de, del, et al""",
     },
     "unit": {
@@ -132,6 +133,13 @@ WORDS = {
     for spelling in _spellings(text)
 }
 
+# Names with a part that would pass for an arm, a number or a statistic. They are read as one unknown word.
+NAMES = re.compile(
+    r"(?:v?ldl|hdl)-c|(?:vitamin|vit\.?|hepatitis|cystatin)[ -][b-e]\d*(?![a-z])|c-(?:reactive|peptide)|"
+    r"omega[ -][369]|vo2[ _]?max|\d+[ -]?(?:min|minute|m)[ -](?=walk|run|sprint)",
+    re.IGNORECASE,
+)
+
 # Headers whose words would mislead, as they are spelt out when all of the set are present.
 CONVENTIONS: tuple[dict[str, str], ...] = (
     {"ai": "events treatment", "ci": "events control"},
@@ -139,6 +147,13 @@ CONVENTIONS: tuple[dict[str, str], ...] = (
     {"a": "events treatment", "b": "nonevents treatment", "c": "events control", "d": "nonevents control"},
     {"se": "sd treatment", "sc": "sd control"},
     {"st": "sd treatment", "sc": "sd control"},
+    {
+        "nst": "events treatment",
+        "nft": "nonevents treatment",
+        "nsc": "events control",
+        "nfc": "nonevents control",
+    },
+    {"n_controls_exp": "nonevents treatment", "n_controls_nexp": "nonevents control"},
     {"ee": "events treatment", "ec": "events control"},
     {"xt": "events treatment", "xc": "events control", "nt": "n treatment", "nc": "n control"},
 )
@@ -181,7 +196,8 @@ CONTROL = (
     r"controls?|ctrl|ctr|ctl|cntrl|cont|con|cg|c|comparator|comparison|comp|reference|ref|placebo|pbo|pcb|"
     r"pla|plac|plc|pl|sham|vehicle|saline|untreated|unexposed|none|nothing|tau|cau|uc|soc|wlc?|"
     r"wait(?:ing)? ?list|wait(?:ing)?|(?:usual|standard|routine|conventional) (?:of )?(?:care|treatment|therapy)|"
-    r"(?:treatment|care|business) as usual|no (?:treatment|intervention|exercise|training|therapy|contact)|"
+    r"(?:treatment|care|business) as usual|"
+    r"non? ?(?:treatment|treated|intervention|exercise|exercising|training|therapy|contact)|"
     r"kontrolle|kontrollgruppe|controle"
 )
 TREATMENT = (

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _JOINED = {
 }
 _IN_PHRASES = frozenset(word for phrase in WORDS for word in phrase)
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=^[nm])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]{2}(?![A-Za-z])")
+_OFTEN_MISTYPED = ("baseline", "intervention", "experimental", "treatment", "control", "placebo")
 _UNITS = "|".join(unit for unit in TIME_UNITS if len(unit) > 1)
 _TIME = re.compile(
     rf"""(?<![\d.]) (?<!arm) (?<!grp) (?<!group) (?<!g)                 # in "grp1m" the 1 numbers an arm
@@ -40,6 +43,7 @@ class Word(NamedTuple):
 def plain(text: str) -> str:
     """Text without accents or odd forms of letters."""
     text = text.replace("Δ", " delta ").replace("∆", " delta ").replace("µ", "u").replace("μ", "u")
+    text = text.replace("pós", "post").replace("Pós", "Post")  # or it would count positives
     return "".join(
         letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
     )
@@ -90,9 +94,17 @@ def _runs(text: str) -> list[str]:
             runs += [piece.lower()] if _cut(piece.lower()) else _HUMP.sub(" ", piece).lower().split()
     # Beside a statistic, two letters are an abbreviation: the "RT" of "RT mean" is not r for the treated.
     has_statistic = any(WORDS.get((run,), ("",))[0] == "statistic" for run in runs)
-    return [
-        word for run in runs for word in ((run,) if has_statistic and len(run) == 2 else _cut(run) or (run,))
-    ]
+    # So are two capitals in a header that is not all capitals, as in "EX pre".
+    capitals = [] if text.isupper() else [pair.lower() for pair in _CAPITALS.findall(text)]
+    whole = {run for run in runs if len(run) == 2 and (has_statistic or run in capitals)}
+    return [word for run in runs for word in ((run,) if run in whole else _cut(run) or _respelt(run))]
+
+
+@lru_cache(maxsize=8192)
+def _respelt(run: str) -> Phrase:
+    """An unknown word, unless it is a long and common one with a letter missing or added."""
+    close = get_close_matches(run, _OFTEN_MISTYPED, 1, 0.92) if 5 < len(run) < 15 else []
+    return (next(iter(close), run),)
 
 
 @lru_cache(maxsize=8192)
