@@ -28,11 +28,6 @@ Correlation = Annotated[float, Field(gt=-1, lt=1)]
 ArmCorrelations = Correlation | dict[Role, Correlation]
 Proportion = Annotated[float, Field(ge=0, lt=1)]
 
-# The fields that decide what a completed table holds.
-COMPLETION_FIELDS = (
-    "r", "override", "sd_ratio", "r_by_study", "donors", "exclude", "quantile_method", "bounds",
-)  # fmt: skip
-
 _TWO_STAGE_TESTS = {"capped-kr": "Capped Kenward-Roger", "kenward-roger": "Kenward-Roger"}
 LABELS: Mapping[str, Mapping[str, str]] = {
     "study": {"stratified": "Stratified", "random": "Random"},
@@ -113,10 +108,28 @@ def _option(default: Any, title: str, description: str, **limits: Any) -> Any:
     return Field(default, title=title, description=description, **limits)
 
 
-class Settings(BaseModel):
-    """An analysis's options, flat and immutable. Each field's title and description are shown to users."""
+class Options(BaseModel):
+    """An immutable record of choices, whose faults are raised as one readable `SettingsError`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    def __init__(self, **options: Any) -> None:
+        try:
+            super().__init__(**options)
+        except ValidationError as error:
+            # A union reports once per member; the first complaint about a field is the readable one.
+            first: dict[str, Problem] = {}
+            for fault in error.errors():
+                name, message = str((*fault["loc"], "")[0]), fault["msg"].removeprefix("Value error, ")
+                if fault["type"] == "extra_forbidden":
+                    message = f"no such setting; choose from {', '.join(type(self).model_fields)}"
+                given = repr(options[name]) if name in options else None
+                first.setdefault(name, Problem(message, column=name, value=given))
+            raise SettingsError("These settings cannot be used:", first.values()) from None
+
+
+class Settings(Options):
+    """An analysis's options, flat and immutable. Each field's title and description are shown to users."""
 
     r: ArmCorrelations | None = _option(
         None, "Correlation", "Baseline to follow-up, for arms that report none. Unset: borrowed, or 0.5."
@@ -194,12 +207,6 @@ class Settings(BaseModel):
     outcome_name: str | None = _option(None, "Outcome", "What was measured, for sentences and axes.")
     unit: str | None = _option(None, "Unit", "The outcome's unit, for sentences and axes.")
 
-    def __init__(self, **options: Any) -> None:
-        try:
-            super().__init__(**options)
-        except ValidationError as error:
-            raise SettingsError("These settings cannot be used:", _problems(error, options)) from None
-
     @field_validator("exclude", "donors", "moderators", mode="before")
     @classmethod
     def _allow_one_name(cls, names: object) -> object:
@@ -232,13 +239,3 @@ def choices(field: str) -> tuple[str, ...]:
 def label(field: str, value: str) -> str:
     """A choice as users read it."""
     return LABELS.get(field, {}).get(value, value)
-
-
-def _problems(error: ValidationError, options: Mapping[str, Any]) -> list[Problem]:
-    # A union reports once per member; the first complaint about a field is the readable one.
-    first: dict[str, str] = {}
-    for detail in error.errors():
-        unknown = detail["type"] == "extra_forbidden"
-        message = f"no such setting; choose from {', '.join(Settings.model_fields)}"
-        first.setdefault(str(detail["loc"][0]), message if unknown else detail["msg"])
-    return [Problem(message, column=name, value=repr(options.get(name))) for name, message in first.items()]

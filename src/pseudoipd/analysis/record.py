@@ -19,7 +19,7 @@ from pseudoipd.models.moderators import BASELINE, MetaRegression, Subgroups, reg
 from pseudoipd.models.one_stage import OneStageFit
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.sensitivity.question import Question
-from pseudoipd.sensitivity.suite import Sensitivity, unless_refused
+from pseudoipd.sensitivity.suite import Memory, Sensitivity, unless_refused
 from pseudoipd.settings import Settings, choices
 from pseudoipd.trials import Trials
 
@@ -35,7 +35,7 @@ class Analysis:
 
     trials: Trials
     settings: Settings
-    _memory: dict[Any, Any] = field(default_factory=dict)
+    _memory: Memory = field(default_factory=Memory)
     _fits: dict[str, Fit | str] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -209,10 +209,10 @@ class Analysis:
         return (self.settings.unit or self._shared_text("unit")) if self.primary.scale == "MD" else None
 
     def _shared_text(self, column: str) -> str | None:
-        if column not in self._memory:
-            values = self.trials.to_frame().get(column, pd.Series()).dropna().unique()
-            self._memory[column] = str(values[0]) if len(values) == 1 else None
-        return self._memory.get(column)
+        values = self._memory.recall(
+            column, lambda: self.trials.reported.to_frame().get(column, pd.Series()).dropna().unique()
+        )
+        return str(values[0]) if len(values) == 1 else None
 
     @cached_property
     def fingerprint(self) -> str:

@@ -246,10 +246,6 @@ class Summaries:
         return self.layout.plan.donors.r
 
     @property
-    def donor_n(self) -> Array:
-        return self.layout.plan.donors.n
-
-    @property
     def donor_role(self) -> np.ndarray:
         return np.array(ROLES)[self.layout.plan.donors.treated.astype(int)]
 

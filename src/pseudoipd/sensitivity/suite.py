@@ -1,6 +1,6 @@
 """All the sensitivity analyses of one analysis, each computed on first use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -28,15 +28,30 @@ def unless_refused(compute: Callable[[], Part]) -> Part | None:
         return None
 
 
+class Memory:
+    """Results that analyses of one table share. Threads may compute one twice, but never miss one."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, Any] = {}
+
+    def recall(self, key: Hashable, compute: Callable[[], Part]) -> Part:
+        kept = self._kept
+        if key not in kept:
+            if len(kept) >= _MOST_REMEMBERED:
+                self._kept = kept = {}
+            kept[key] = compute()
+        return kept[key]
+
+
 class Sensitivity:
     """A part that does not apply is None.
 
     `memory` is shared by analyses of one table, so that moving r does not recompute the sweeps over it.
     """
 
-    def __init__(self, question: Question, memory: dict[Any, Any] | None = None) -> None:
+    def __init__(self, question: Question, memory: Memory | None = None) -> None:
         self.question = question
-        self._memory = {} if memory is None else memory
+        self._memory = memory or Memory()
 
     @cached_property
     def _varied(self) -> Question | None:
@@ -71,14 +86,12 @@ class Sensitivity:
             return None
         fixed["r_range"] = self.question.r_range
         options = {**vars(question.settings), **fixed}
-        key = (function, repr(options))
-        if key not in self._memory:
-            if len(self._memory) >= _MOST_REMEMBERED:
-                self._memory.clear()
-            trials = question.trials.completed(question.settings.replace(**fixed))
-            self._memory[key] = found = unless_refused(lambda: function(trials))
-            return found
-        return self._memory.get(key)
+        return self._memory.recall(
+            (function, repr(options)),
+            lambda: unless_refused(
+                lambda: function(question.trials.completed(question.settings.replace(**fixed)))
+            ),
+        )
 
     def _over_r(self, function: Callable[..., Part], question: Question | None) -> Part | None:
         """A part that sets every unknown r itself, and so does not depend on the analysis's."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from pseudoipd.completion.rules import change_sd
 from pseudoipd.errors import SettingsError
 from pseudoipd.models import formulas
 from pseudoipd.models.counts.batch import binary_batch
@@ -152,8 +153,7 @@ def _contrasts(arms: Arms, effect: str) -> tuple[Array, Array]:
         return formulas.ancova(n, mean_baseline, sd_baseline, mean, sd, r)
     if effect == "interaction":
         return formulas.interaction(n, sd_baseline, sd, r)
-    sd_change = np.sqrt(sd**2 + sd_baseline**2 - 2 * r * sd * sd_baseline)
-    return formulas.mean_difference(n, mean - mean_baseline, sd_change)
+    return formulas.mean_difference(n, mean - mean_baseline, change_sd(sd_baseline, sd, r))
 
 
 def _two_stage(arms: Arms, settings: Settings, tau2: float) -> Outcomes:

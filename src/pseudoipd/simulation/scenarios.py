@@ -3,13 +3,12 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 from scipy import special
 
-from pseudoipd.errors import Problem, SettingsError
 from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.settings import Correlation
+from pseudoipd.settings import Correlation, Options
 
 Positive = Annotated[float, Field(gt=0)]
 Variance = Annotated[float, Field(ge=0)]
@@ -17,27 +16,13 @@ Variance = Annotated[float, Field(ge=0)]
 _CODE = np.array([-0.5, 0.5])  # control, treatment
 
 
-class _Scenario(BaseModel):
+class _Scenario(Options):
     """`sizes` gives each trial's total, or its (control, treated) pair. `tau2` is the effect's variance."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     sizes: tuple[int, ...] | tuple[tuple[int, int], ...]
     effect: float
     tau2: Variance
     name: str | None = None
-
-    def __init__(self, **options: Any) -> None:
-        try:
-            super().__init__(**options)
-        except ValidationError as error:
-            # A union reports once per member; keep the first complaint about each field.
-            faults = {(*fault["loc"], "")[0]: fault["msg"] for fault in reversed(error.errors())}
-            problems = [
-                Problem(message.removeprefix("Value error, "), column=str(name))
-                for name, message in faults.items()
-            ]
-            raise SettingsError("This scenario cannot be used:", problems) from None
 
     @property
     def even_arms(self) -> Array:
