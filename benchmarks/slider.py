@@ -1,12 +1,16 @@
 """Time from a slider's move to the painted result, in Chromium.
 
 Each move is a key press that takes the slider to a value not seen before. The clock stops after the first
-frame in which the headline and every card on screen answer that value. The tab is Results.
+frame in which the headline and every card on screen answer that value. The tab is Results, on the
+stand-alone page and in JupyterLab.
 """
 
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +18,7 @@ from harness import generated, show
 from playwright.sync_api import Page, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from explorer.rig import Panel, stand_alone
+from explorer.rig import Panel, jupyter_lab, stand_alone
 
 MOVES = 30
 # The card at the top of the screen, and the r from which its moves begin.
@@ -68,24 +72,38 @@ def time_moves(page: Page, panel: Panel, card: str, start: float) -> dict[str, o
     }
 
 
+@contextmanager
+def on_its_own_page(page: Page, path: Path) -> Iterator[None]:
+    with stand_alone(str(path)) as address:
+        page.goto(address)
+        yield
+
+
+@contextmanager
+def in_jupyter_lab(page: Page, path: Path) -> Iterator[None]:
+    with jupyter_lab(page, path.parent) as run:
+        run(f"import pseudoipd as ipd\nipd.explore({path.name!r})")
+        yield
+
+
 def main() -> None:
     rows = []
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+    hosts = {"page": on_its_own_page, "JupyterLab": in_jupyter_lab}
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-        for trials, target in TARGETS.items():
-            path = Path(folder, "trials.csv")
-            generated(trials, seed=int(np.random.default_rng().integers(2**31))).to_csv(path, index=False)
+        for (host, opened), (trials, target) in product(hosts.items(), TARGETS.items()):
             with (
-                stand_alone(str(path)) as address,
+                tempfile.TemporaryDirectory() as folder,
                 browser.new_page(viewport={"width": 1280, "height": 900}) as page,
             ):
+                path = Path(folder, "trials.csv")
+                generated(trials, seed=int(np.random.default_rng().integers(2**31))).to_csv(path, index=False)
                 page.set_default_timeout(120_000)
-                page.goto(address)
-                panel = Panel(page).settle()
-                for card, start in STARTS.items():
-                    rows.append(
-                        {"trials": trials, **time_moves(page, panel, card, start), "target ms": target}
-                    )
+                with opened(page, path):
+                    panel = Panel(page).settle()
+                    for card, start in STARTS.items():
+                        times = time_moves(page, panel, card, start)
+                        rows.append({"in": host, "trials": trials, **times, "target ms": target})
     show(rows)
 
 
