@@ -97,7 +97,7 @@ def tidy(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return tidy(cell).lower() in MISSING
+    return not cell[-1:].isdecimal() and tidy(cell).lower() in MISSING
 
 
 def holds_two(cell: str) -> bool:

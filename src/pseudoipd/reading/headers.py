@@ -18,7 +18,7 @@ _JOINS_TWO = re.compile(r"[(\[±,/;]|\+-|\band\b")
 _BACKWARDS = re.compile(
     r"(pre|base\w*|before)( [-–−] |[ _]minus[ _])(post|fin|end|follow|after)", re.IGNORECASE
 )
-_COUNT_LAST = re.compile(r"% ?\([nN]\b|\b(total|N) ?/ ?(events?|cases|n)\b")
+_COUNT_LAST = re.compile(r"% ?\([nN]\b|\b((?i:total)|N) ?/ ?((?i:events?|cases)|n)\b")
 # Short words that are a statistic only when no plainer word is.
 _WEAK = frozenset({"m", "x", "s", "v", "l", "u", "p", "r", "min", "max", "count", "sample", "size", "pos"})
 _ENDS = {"low": {"iqr": "q1", "range": "min"}, "high": {"iqr": "q3", "range": "max"}}

@@ -62,11 +62,7 @@ def without_remarks(table: Table, study: str | None, account: Account) -> tuple[
     if len(set(sections[data])) > 1 and (sections[data] != "").all():
         table = table.plus(SECTION, sections)
     else:
-        is_heading &= (names == "") | each(
-            lambda name: len(name.split()) > 3 or name.endswith(":") or bool(_NUMBERED.match(name)),
-            names,
-            bool,
-        )
+        is_heading[is_heading] = each(_is_heading, names[is_heading], bool)
     reasons = np.select([is_note, is_total, is_heading], ["a note", "a total, not a trial", "a heading"], "")
     for row in np.flatnonzero(reasons != ""):
         cells = table.cells[row, : filled.shape[1]]
@@ -74,6 +70,11 @@ def without_remarks(table: Table, study: str | None, account: Account) -> tuple[
             Unused(f"{table.line_word} {table.lines[row]}", _opening(cells), str(reasons[row]))
         )
     return table.take(reasons == "") if (reasons != "").any() else table, remarks
+
+
+def _is_heading(name: str) -> bool:
+    """Whether a name alone on its row is no study's."""
+    return not name or len(name.split()) > 3 or name.endswith(":") or bool(_NUMBERED.match(name))
 
 
 def _is_citation(text: str) -> bool:
