@@ -99,3 +99,10 @@ def test_assumed_sds_are_counted_before_arms_are_combined():
 def test_one_degree_of_freedom_is_singular():
     trials = ipd.example("sleep_apnea")
     assert "1 degree of freedom" in described(trials, exclude=trials.studies[2:], df="studies")
+
+
+@pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarning")
+def test_a_trial_set_aside_is_described_without_advice_on_keywords():
+    rows = ["A,control", "A,drug", "B,blue", "B,red"]
+    sheet = "study,arm,n,mean,sd\n" + "".join(f"{row},20,{5 + at},2\n" for at, row in enumerate(rows))
+    assert "B (no control arm among blue; red)." in described(ipd.read(sheet, control="control"))

@@ -1,6 +1,7 @@
 """An analysis in plain sentences. They are text, not markup: escape them before they go in a page."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from pseudoipd.analysis import Analysis
@@ -8,6 +9,9 @@ from pseudoipd.completion.table import listed
 from pseudoipd.display.numbers import Format, coverage, degrees, number, p_phrase, percent
 from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.settings import label
+
+# A reason may end in advice on a keyword, which has no place in a sentence to be published.
+_ADVICE = re.compile(r"; [a-z ]* [a-z]+=[{'].*")
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
@@ -137,7 +141,7 @@ def not_used(reasons: Iterable[tuple[str, str]], opening: str = "Not used:") -> 
     """One sentence for each reason, naming its trials."""
     by_reason: dict[str, list[str]] = {}
     for study, reason in reasons:
-        by_reason.setdefault(reason.rstrip("."), []).append(study)
+        by_reason.setdefault(_ADVICE.sub("", reason).rstrip("."), []).append(study)
     return [f"{opening} {listed(studies)} ({reason})." for reason, studies in by_reason.items()]
 
 

@@ -27,7 +27,7 @@ _PHRASES = {
 }
 _SETTING = re.compile(rf'\b({"|".join(Settings.model_fields)})=(?:"([\w-]+)"|(True|False)\b)')
 # A keyword with no value is known by what follows it, so that a label such as "(control= 20)" is left alone.
-_BARE = r"(?= (?:keeps|says|makes|names|would|maps|and study=)|\.(?!\d)|$)"
+_BARE = r"(?= (?:keeps|says|makes|names|would|maps|and study=)|[.,](?!\d)|$)"
 _READING = re.compile(rf"\b({'|'.join(MENUS)})=(?:\{{(['\"].*?)\}}|'([^']*)'|{_BARE})", re.MULTILINE)
 _REFUSED = re.compile(rf"^(  - )({'|'.join(Settings.model_fields)}) = ", re.MULTILINE)
 
