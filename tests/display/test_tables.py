@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from reports import AWKWARD, arms, review
+from reviews import people, summarised
 
 import pseudoipd as ipd
 from pseudoipd.display.table import Cell, Column, Row, Table
@@ -133,3 +134,10 @@ def test_estimators_own_up_to_a_change_score_and_give_no_advice_on_keywords():
         "One-stage ANCOVA",
         "One trial says nothing about variation between trials.",
     ]
+
+
+def test_an_empty_interval_for_tau2_is_not_printed_as_certainty():
+    arms = summarised(people(1)).assign(mean_followup=[47.0, 50.0] * 6)
+    found = table("heterogeneity", ipd.analyse(ipd.read(arms), effect="followup"))
+    assert "0 to 0" not in found.html()
+    assert "has no interval" in found.html()

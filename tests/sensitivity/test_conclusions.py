@@ -70,6 +70,12 @@ def test_the_default_range_holds_the_analysiss_own_r():
     assert analysis.replace(r_range=(0.2, 0.6)).sensitivity.bounds.r_range == (0.2, 0.6)
 
 
+def test_the_current_r_is_that_of_the_arms_before_they_are_combined():
+    table = summarised(people(1)).drop(columns="r").assign(role=lambda arms: arms.arm)
+    table.loc[len(table)] = table.iloc[0].to_dict() | {"arm": "high dose", "mean_baseline": 70}
+    assert ipd.analyse(ipd.read(table), r=0.8).sensitivity.current_r == 0.8
+
+
 def test_rubins_rules():
     pooled, share = rubin(wald(np.array([1.0, 2, 3]), np.array([1.0, 1, 2]), np.inf, 0.95), 0.95)
     within, between = 2, 4 / 3

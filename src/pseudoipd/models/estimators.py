@@ -145,5 +145,5 @@ def _one_stage_obstacle(summaries: Summaries, settings: Settings, best: Effects)
     try:
         supported_arms(summaries, support, settings)
     except DataError as error:
-        return f"the one-stage model is not identified ({str(error).splitlines()[0].rstrip('.')})"
+        return f"the one-stage model is not identified ({str(error).partition('. ')[0]})"
     return None

@@ -78,7 +78,10 @@ class Sensitivity:
     @property
     def current_r(self) -> float | None:
         """The r that the analysis gives to every unknown arm; None if it has none, or several."""
-        used = self.question.summaries.r[0][self.question.unknown]
+        # Taken before arms are combined, which moves r.
+        layout = self.question.summaries.layout
+        arms = layout.plan.r_free & layout.groups.spread(self.question.unknown)
+        used = layout.arm_values(self.question.settings)[0]["r"][arms]
         return float(used[0]) if len(used) and np.ptp(used) < 1e-9 else None
 
     def _run(self, function: Callable[..., Part], question: Question | None, **fixed: Any) -> Part | None:

@@ -204,13 +204,17 @@ def heterogeneity(analysis: Analysis) -> Table | None:
         rows.append(Row([name, Cell(words(value), (value,)), interval]))
 
     if fit.prediction:
-        add("Between-trial variance, τ²", fit.tau2, fit.tau2_ci, style.variance)
-        roots = fit.tau2_ci and (math.sqrt(fit.tau2_ci[0]), math.sqrt(fit.tau2_ci[1]))
+        # Q-profile gives "0 to 0" when it rejects every τ², which would read as certainty.
+        limits = fit.tau2_ci if fit.tau2_ci and fit.tau2_ci[1] > 0 else None
+        add("Between-trial variance, τ²", fit.tau2, limits, style.variance)
+        roots = limits and (math.sqrt(limits[0]), math.sqrt(limits[1]))
         add("Between-trial SD, τ", math.sqrt(fit.tau2), roots, style.se)
         new_trial = Cell(style.interval(*fit.prediction), tuple(map(style.shown, fit.prediction)))
         centre = Cell(style.number(fit.estimate), (style.shown(fit.estimate),))
         rows.append(Row([f"{fit.scale} in a new trial (prediction interval)", centre, new_trial]))
-        if fit.tau2_ci:
+        if fit.tau2_ci and not limits:
+            notes.append("τ² has no interval, because the trials agree more closely than chance would allow.")
+        elif limits:
             notes.append(f"τ²'s interval is by {'Q-profile' if hasattr(fit, 'q') else 'profile likelihood'}.")
         if style.log:
             notes.append("τ² and τ are on the log scale; I² and Q come from the trials' observed effects.")
