@@ -290,3 +290,9 @@ class TestNames:
             ["treatment", 20, 5, 1],
             ["control", 22, 6, 2],
         ]
+
+    @pytest.mark.parametrize(("headers", "cells"), [("Change mean,SD", "-5,2"), ("Median,IQR", "5,2")])
+    def test_a_column_called_x_beside_results_is_a_moderator(self, headers, cells):
+        trials = read(two_arms(f"{headers},x", f"{cells},3", f"{cells},3"))
+        assert list(trials.moderators) == ["x"]
+        assert table(trials, "mean_followup", "events")[0] == [None, None]

@@ -41,8 +41,11 @@ def find_measures(
     """
     runs_down = is_control is not None
     has_means = any(_is_arm_spread(column.meaning, runs_down) for column in columns)
+    has_result = any(c.is_location and c.meaning.visit != "baseline" and c.has_numbers for c in columns)
     measures = []
     for column, after in zip(columns, [*columns[1:], None], strict=True):
+        if has_result and _is_stray_x(column, after):
+            continue
         if _holds_numbers(column) and (statistics := _statistics(column, after, has_means)) is not None:
             labels = [label for label in column.meaning.labels if label in ("duration", "year")]
             measure = column.changed(
@@ -65,6 +68,12 @@ def _is_arm_spread(meaning: Meaning, runs_down: bool) -> bool:
     return (
         is_of_an_arm and bool({"sd", "se"} & set(meaning.statistics)) and not DESCRIPTORS & set(meaning.rest)
     )
+
+
+def _is_stray_x(column: Column, after: Column | None) -> bool:
+    """Beside other results, a bare "x" is a mean only if its spread follows."""
+    is_x = column.meaning.statistics == ("x",) and column.meaning.is_bare and not column.fixed
+    return is_x and not (after and after.meaning.is_bare and after.has_spread)
 
 
 def _holds_numbers(column: Column) -> bool:
