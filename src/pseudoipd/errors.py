@@ -1,5 +1,8 @@
 """What can go wrong, and how it is reported."""
 
+import inspect
+import traceback
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,6 +25,15 @@ class ConvergenceWarning(PseudoIPDWarning):
 
 class ApproximationWarning(PseudoIPDWarning):
     """A result rests on an approximation that is poor for these data."""
+
+
+def warn(message: str, category: type[PseudoIPDWarning]) -> None:
+    """Warn from the user's own line, however deep in the package the cause lies."""
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    outside = (level for level, name in enumerate(modules, 1) if not name.startswith("pseudoipd."))
+    warnings.warn(message, category, stacklevel=next(outside, 1))
 
 
 @dataclass(frozen=True)

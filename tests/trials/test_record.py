@@ -186,3 +186,11 @@ def test_a_derived_value_outlives_the_column_that_it_came_from(take):
     again = take(frame.drop(columns="r")).complete()
     assert again.to_frame().r.to_numpy() == pytest.approx(frame.r.to_numpy())
     assert not again.moderators
+
+
+def test_a_trial_set_aside_is_among_the_checks_and_warns_at_the_callers_line():
+    arms = ipd.example("iron").to_frame().iloc[1:]
+    with pytest.warns(ipd.SetAsideWarning, match="Study1") as warned:
+        trials = ipd.read(arms)
+    assert warned[0].filename == __file__
+    assert trials.checks().query("check == 'set_aside'").study.tolist() == ["Study1"]

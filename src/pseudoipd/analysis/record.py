@@ -188,7 +188,9 @@ class Analysis:
 
     @cached_property
     def checks(self) -> pd.DataFrame:
-        return self.trials.checks()
+        """The table's checks, but for the trials set aside, which `set_aside` lists."""
+        found = self.trials.checks()
+        return found[found.check != "set_aside"].reset_index(drop=True)
 
     @property
     def notes(self) -> tuple[str, ...]:

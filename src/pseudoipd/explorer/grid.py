@@ -72,7 +72,7 @@ class Grid(anywidget.AnyWidget):
 def _trials(session: Session, trials: Trials, reported: pd.DataFrame, columns: list[str]) -> list[dict]:
     completed = trials.reported if session.summaries is None else trials.completed(session.settings)
     studies = reported["study"].unique()
-    origins, checks = completed.origins(), completed.checks()
+    origins, checks = completed.origins(), completed.checks().query("check != 'set_aside'")
     origin_of = {
         (one.study, one.arm, one.field): one for one in origins[origins["study"].isin(studies)].itertuples()
     }

@@ -1,6 +1,5 @@
 """One-stage ANCOVA: the mixed model that the trials' own patients would give."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.errors import ConvergenceWarning, DataError, Problem
+from pseudoipd.errors import ConvergenceWarning, DataError, Problem, warn
 from pseudoipd.models.effects import Support, one_stage_support, trial_effects
 from pseudoipd.models.fit import Contributions, Estimate, Fit, estimate_of
 from pseudoipd.models.intervals import prediction_interval
@@ -92,7 +91,7 @@ def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
     terms = [estimate_of(solution.terms, (term, 0)) for term in range(len(solution.coordinates))]
     effect, tau2, converged = terms[0], float(solution.tau2[0]), bool(solution.optimum.converged[0])
     if not converged:
-        warnings.warn("The one-stage fit did not converge. Try a simpler model.", ConvergenceWarning, 3)
+        warn("The one-stage fit did not converge. Try a simpler model.", ConvergenceWarning)
 
     prediction = None
     if settings.random_treatment:

@@ -1,13 +1,11 @@
 """Pseudo IPD: made-up people whose means, SDs and correlation are exactly those of each arm."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Array, Index, listed
-from pseudoipd.errors import ApproximationWarning, SetAsideWarning
+from pseudoipd.errors import ApproximationWarning, SetAsideWarning, warn
 from pseudoipd.models.effects import one_stage_support
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
@@ -31,7 +29,7 @@ def pseudo_ipd(trials: Trials, seed: int | None = 1) -> pd.DataFrame:
         if reasons := [
             f"{name} ({why})" for name, why in support.left_out.items() if name not in summaries.left_out
         ]:
-            warnings.warn(f"No pseudo IPD for {'; '.join(reasons)}.", SetAsideWarning, stacklevel=2)
+            warn(f"No pseudo IPD for {'; '.join(reasons)}.", SetAsideWarning)
     arms = np.flatnonzero(layout.plan.arms & np.isin(layout.groups.place // 2, index))
     n = _whole(summaries, "n", arms)
     arm_of = np.repeat(np.arange(len(arms)), n)
@@ -73,7 +71,5 @@ def _whole(summaries: Summaries, field: str, arms: Index) -> Index:
     counts = cells[field][arms]
     if (fractional := counts % 1 != 0).any():
         names = listed(dict.fromkeys(cells.table.study[arms[fractional]]))
-        warnings.warn(
-            f"{field} was rounded to a whole number for {names}.", ApproximationWarning, stacklevel=3
-        )
+        warn(f"{field} was rounded to a whole number for {names}.", ApproximationWarning)
     return np.rint(counts).astype(np.intp)

@@ -1,6 +1,5 @@
 """From reported quantiles to a mean and SD: for one arm, or for every arm of a table."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from pseudoipd.errors import ApproximationWarning, DataError, Problem, SettingsError
+from pseudoipd.errors import ApproximationWarning, DataError, Problem, SettingsError, warn
 from pseudoipd.quantiles import checks
 from pseudoipd.quantiles.arms import Arms, Array, Bounds, Mask
 from pseudoipd.quantiles.boxcox import PowerNormal
@@ -78,7 +77,7 @@ def from_quantiles(
         raise DataError("These quantiles cannot be converted:", [problem(*each) for each in refused])
     if doubts := [str(problem(row, text)) for row, texts in table.cautions.items() for text in texts]:
         more = [f"and {len(doubts) - 5} more, in .cautions"] if len(doubts) > 5 else []
-        warnings.warn("\n".join(doubts[:5] + more), ApproximationWarning, stacklevel=2)
+        warn("\n".join(doubts[:5] + more), ApproximationWarning)
     return table.arm(0) if single else table
 
 

@@ -1,6 +1,5 @@
 """From an analysis to a file."""
 
-import warnings
 from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
@@ -8,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal, get_args
 
-from pseudoipd.errors import PseudoIPDWarning, ReportError
+from pseudoipd.errors import PseudoIPDWarning, ReportError, warn
 from pseudoipd.files import replacing
 from pseudoipd.reporting.handover import first_cell
 from pseudoipd.reporting.templates import FOLDER, find_template
@@ -133,7 +132,7 @@ def _pass_on_warnings(notebook: "NotebookNode", name: str) -> None:
     """What a cell writes to stderr is for its author, and is kept off the page."""
     for number, cell in enumerate(notebook.cells):
         if text := "".join(out.text for out in cell.get("outputs", ()) if out.get("name") == "stderr"):
-            warnings.warn(f"Cell {number} of {name}: {text.strip()}", PseudoIPDWarning, stacklevel=4)
+            warn(f"Cell {number} of {name}: {text.strip()}", PseudoIPDWarning)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -1,6 +1,5 @@
 """Results over grids of assumptions. Every frame ends with estimate, se, ci_low, ci_high, tau2 and p."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pseudoipd.errors import DataError, PseudoIPDWarning, SettingsError
+from pseudoipd.errors import DataError, PseudoIPDWarning, SettingsError, warn
 from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, evaluate, trials_used
 from pseudoipd.models.request import continuous_measure
 from pseudoipd.sensitivity.question import Question
@@ -47,7 +46,7 @@ def sweep(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.Data
         message = (
             "No correlation is missing, so r changes nothing. To vary the reported ones, pass override=True."
         )
-        warnings.warn(message, PseudoIPDWarning, stacklevel=2)
+        warn(message, PseudoIPDWarning)
     values = question.r_values(r, 0.025)
     summaries = question.at(values[:, None, None])
     return _stacked(

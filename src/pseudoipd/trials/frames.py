@@ -140,6 +140,10 @@ def checks_frame(completer: Completer, settings: Settings, flags: Sequence[Probl
         )
         for flag in flags
     ]
+    rows += [
+        (study, "", "warning", f"Set aside: {why}.", "", "set_aside")
+        for study, why in completer.set_aside.items()
+    ]
     for check in CHECKS:
         for found in check.find(cells, completer.context):
             arm = "" if found.whole_trial else table.arm[found.arm]

@@ -1,6 +1,5 @@
 """The table of trials."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from pseudoipd.completion.fields import FIELDS, SPREAD_FIELDS, SUMMARY_FIELDS
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import Kind, usable_arms
-from pseudoipd.errors import DataError, Problem, SetAsideWarning
+from pseudoipd.errors import DataError, Problem, SetAsideWarning, warn
 from pseudoipd.settings import Direction, Settings
 from pseudoipd.trials import frames
 from pseudoipd.trials.people import summarise_people
@@ -289,7 +288,7 @@ class Trials:
 def _warn(set_aside: Mapping[str, str]) -> None:
     if set_aside:
         reasons = "; ".join(f"{study} ({reason})" for study, reason in set_aside.items())
-        warnings.warn(f"Set aside: {reasons}.", SetAsideWarning, stacklevel=3)
+        warn(f"Set aside: {reasons}.", SetAsideWarning)
 
 
 def _context(frame: pd.DataFrame | None) -> Table | None:

@@ -73,7 +73,7 @@ def _notes(trials: "Trials") -> list[str]:
 def _sections(trials: "Trials") -> list[_Section]:
     frame = trials.to_frame()
     arms = frame[["study", "arm", "role", *(field for field in NUMBER_FIELDS if field in frame)]]
-    checks = trials.checks()[["study", "arm", "severity", "message"]]
+    checks = trials.checks().query("check != 'set_aside'")[["study", "arm", "severity", "message"]]
     sections = [
         _Section("Arms", arms.dropna(axis="columns", how="all"), "to_frame()"),
         _Section("Set aside", pd.DataFrame(trials.set_aside), "set_aside"),
