@@ -117,9 +117,8 @@ def main() -> None:
         f"\nA 41-point sweep of four estimators: {seconds(lambda: sweep(ten)) / one_fit(ten):.1f} one-stage fits"
     )
     print(f"The whole sensitivity set at 20 trials: {seconds(lambda: whole_sensitivity(twenty), 3):.2f} s")
-    print(
-        f"1,000 times the patients: {one_fit(ipd.read(small.assign(n=small.n * 1000))) / one_fit(ten):.2f} times the time"
-    )
+    crowded = ipd.read(small.assign(n=small.n * 1000))
+    print(f"1,000 times the patients: {one_fit(crowded) / one_fit(ten):.2f} times the time")
 
 
 if __name__ == "__main__":
