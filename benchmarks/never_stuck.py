@@ -1,6 +1,6 @@
 """Fit every one-stage model to awkward data, and compare each fit with a slow search from many starts.
 
-python benchmarks/never_stuck.py [data sets per model, 2000] [random starts, 24]
+python benchmarks/never_stuck.py [data sets per model, 2000] [stratified | random, both]
 """
 
 import itertools
@@ -85,14 +85,15 @@ def trial_run(settings: Settings, k: int, batch: int, starts: int, seed: int) ->
     }
 
 
-def main(data_sets: int = 2000, starts: int = 24, seed: int = 2027) -> None:
-    batch = data_sets // len(TRIAL_COUNTS)
-    jobs = (delayed(trial_run)(model, k, batch, starts, seed) for model in models() for k in TRIAL_COUNTS)
+def main(data_sets: str = "2000", study: str | None = None, starts: int = 24, seed: int = 2027) -> None:
+    batch = int(data_sets) // len(TRIAL_COUNTS)
+    chosen = [model for model in models() if study in (None, model.study)]
+    jobs = (delayed(trial_run)(model, k, batch, starts, seed) for model in chosen for k in TRIAL_COUNTS)
     totals = pd.DataFrame(Parallel(-1)(jobs)).groupby(["default", "study", "variance"]).sum().astype(int)
     totals["best found, %"] = 100 - 100 * totals["lower maximum"] / (totals.fits - totals.get("refused", 0))
-    print(f"{len(models())} models, {data_sets} data sets each, against {starts} random starts")
+    print(f"{len(chosen)} models, {data_sets} data sets each, against {starts} random starts")
     show(totals.reset_index().to_dict("records"))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -174,7 +174,7 @@ def _omnibus(pooled: Pooled, settings: Settings) -> tuple[float, float]:
     slope = pooled.terms[1, 0]
     if slopes == 1:
         return float((slope.estimate / slope.se) ** 2), float(slope.p)
-    wald = float((pooled.fit.scores[1:] ** 2).sum())
+    wald = float(np.square(pooled.fit.scores[1:]).sum())
     if np.isinf(slope.df):
         return wald, float(special.chdtrc(slopes, wald))
     # Kenward-Roger is for one coefficient at a time; several are tested by floored Hartung-Knapp.

@@ -6,7 +6,7 @@ there is an intercept alone. A trial with infinite v is absent from that member 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import special
@@ -16,26 +16,45 @@ from pseudoipd.models.linalg import inverse_factor, times
 from pseudoipd.settings import PoolTest, Tau2Method
 
 _MAX_STEPS = 100
+_LAST_STEP = 2e-5  # after a Newton step of this relative size, the error is about its square
 _SCAN = np.linspace(0, 1, 24)[:, None]
+_NEIGHBOURS = np.clip(np.arange(len(_SCAN)) + np.array([[-1], [0], [1]]), 0, len(_SCAN) - 1)
 
 
 class Regression:
     """Weighted least squares at given weights. P is the REML projection W - W X (X'W X)⁻¹ X'W."""
 
     def __init__(self, y: Array, weight: Array, design: Array) -> None:
-        self.weight = weight
-        root = np.sqrt(weight)
-        whitened = design * root
-        self.factor, self.log_det = inverse_factor(np.einsum("i...k,j...k->ij...", whitened, whitened))
-        self.basis = np.einsum("ij...,j...k->i...k", self.factor, whitened)
-        response = y * root
-        self.scores = np.vecdot(self.basis, response)
-        self.residual = response - np.einsum("i...,i...k->...k", self.scores, self.basis)
+        self.weight, self._design, self._root = weight, design, np.sqrt(weight)
+        # Gram-Schmidt, column by column: with an intercept alone it is a handful of array operations.
+        self.residual = y * self._root
+        self.basis: list[Array] = []
+        self.scores: list[Array] = []
+        self._lengths: list[Array] = []
+        for column in design:
+            column = column * self._root
+            for earlier in self.basis:
+                column -= np.vecdot(column, earlier)[..., None] * earlier
+            self._lengths.append(np.sqrt(np.vecdot(column, column)))
+            column /= self._lengths[-1][..., None]
+            self.basis.append(column)
+            self.scores.append(np.vecdot(column, self.residual))
+            self.residual -= self.scores[-1][..., None] * column
         self.q = np.vecdot(self.residual, self.residual)
 
+    @property
+    def log_det(self) -> Array:
+        """log|X'W X|."""
+        return 2 * np.log(reduce(np.multiply, self._lengths))
+
     @cached_property
+    def factor(self) -> Array:
+        whitened = self._design * self._root
+        return inverse_factor(np.vecdot(whitened[:, None], whitened))[0]
+
+    @property
     def leverage(self) -> Array:
-        return np.einsum("i...,i...->...", self.basis, self.basis)
+        return reduce(np.add, [column * column for column in self.basis])
 
     @property
     def coefficients(self) -> Array:
@@ -54,15 +73,23 @@ class Regression:
     def trace_p(self) -> Array:
         return np.vecdot(self.weight, 1 - self.leverage)
 
-    @property
-    def trace_pp(self) -> Array:
-        inner = np.einsum("i...k,j...k->ij...", self.basis * self.weight, self.basis)
-        return np.vecdot(self.weight**2, 1 - 2 * self.leverage) + np.einsum("ij...,ij...->...", inner, inner)
+    def traces(self) -> tuple[Array, Array]:
+        """tr P and tr PP."""
+        first, second = self.weight.sum(-1), np.vecdot(self.weight, self.weight)
+        for position, column in enumerate(self.basis):
+            weighted = self.weight * column
+            own = np.vecdot(weighted, column)
+            first, second = first - own, second - 2 * np.vecdot(weighted, weighted) + own * own
+            for earlier in self.basis[:position]:
+                second += 2 * np.vecdot(weighted, earlier) ** 2
+        return first, second
 
     def unexplained(self, values: Array) -> Array:
         """The squared length of whitened values (..., B, K) once the design is projected out."""
-        along = np.einsum("i...k,...k->i...", self.basis, values)
-        return np.vecdot(values, values) - (along**2).sum(0)
+        length = np.vecdot(values, values)
+        for column in self.basis:
+            length = length - np.vecdot(column, values) ** 2
+        return length
 
 
 class Effects:
@@ -78,8 +105,7 @@ class Effects:
 
     def at(self, tau2: Array) -> Regression:
         """The fit at tau2, of shape (B,) or (n, B)."""
-        design = self.design if tau2.ndim == 1 else self.design[:, None]
-        return Regression(self.y, 1 / (self.v + tau2[..., None]), design)
+        return Regression(self.y, 1 / (self.v + tau2[..., None]), self.design)
 
     @cached_property
     def common(self) -> Regression:
@@ -99,14 +125,14 @@ class Effects:
 
     def tau2_at_q(self, target: Array) -> Array:
         """The tau2 at which the generalised Q falls to `target`, or 0."""
-        tau2 = np.zeros(np.broadcast_shapes(target.shape, self.k.shape))
+        tau2 = np.zeros(target.shape)
         for _ in range(_MAX_STEPS):
             fit = self.at(tau2)
             excess = fit.q / target - 1
-            if not (excess > 1e-11).any():
-                break
             # Newton on 1/Q, which is concave and nearly straight, so no step overshoots.
-            tau2 = tau2 + np.where(excess > 1e-11, excess * fit.q / np.vecdot(fit.weight, fit.residual**2), 0)
+            tau2 = tau2 + np.where(excess > 0, excess * fit.q / np.vecdot(fit.weight, fit.residual**2), 0)
+            if not (excess > _LAST_STEP).any():
+                break
         return tau2
 
 
@@ -119,24 +145,35 @@ def _likelihood_tau2(data: Effects, restricted: bool) -> Array:
     dips = np.ones(scan.shape, dtype=bool)
     dips[1:] = scan[1:] < scan[:-1]
     dips[:-1] &= ~dips[1:]
-    best = np.where(dips, scan, np.inf).argsort(0)[: 1 + (dips.sum(0) > 1).any()]
-    members = np.arange(scan.shape[1])
-    best = np.where(dips[best, members], best, best[0])
-    low, tau2, high = (grid[np.clip(best + shift, 0, len(grid) - 1), members] for shift in (-1, 0, 1))
+    members, best = np.arange(scan.shape[1]), scan.argmin(0)[None]
+    dips[best, members] = False
+    if dips.any():
+        best = np.array([best[0], np.where(dips.any(0), np.where(dips, scan, np.inf).argmin(0), best[0])])
+    around = _NEIGHBOURS[:, best], members
+    (low, tau2, high), (left, middle, right) = grid[around], scan[around]
+    # Start at the lowest point of the parabola through the three, in log tau2.
+    tau2 = np.where(
+        low > 0, tau2 * (tau2 / low) ** ((left - right) / (2 * (left + right) - 4 * middle)), tau2
+    )
     moving = data.df > 0
     for _ in range(_MAX_STEPS):
         fit = data.at(tau2)
         pull = fit.weight * fit.residual
-        trace, information = (
-            (fit.trace_p, fit.trace_pp) if restricted else (fit.weight.sum(-1), (fit.weight**2).sum(-1))
-        )
+        trace, information = fit.traces() if restricted else (fit.weight.sum(-1), (fit.weight**2).sum(-1))
         slope = trace - np.vecdot(pull, fit.residual)
-        low, high = np.where(slope < 0, tau2, low), np.where(slope < 0, high, tau2)
+        rising = slope < 0
+        low, high = np.where(rising, tau2, low), np.where(rising, high, tau2)
         newton = tau2 - slope / (2 * fit.unexplained(pull) - information)
         inside = (low <= newton) & (newton <= high)
-        step = np.where(moving, np.where(inside, newton, (low + high) / 2) - tau2, 0)
+        tolerance: Array | float = _LAST_STEP
+        if not inside.all():
+            newton, tolerance = (
+                np.where(inside, newton, (low + high) / 2),
+                np.where(inside, _LAST_STEP, 1e-11),
+            )
+        step = np.where(moving, newton - tau2, 0)
         tau2 = tau2 + step
-        moving = np.abs(step) > np.where(inside, 1e-6, 1e-11) * (tau2 + smallest)
+        moving = np.abs(step) > tolerance * (tau2 + smallest)
         if not moving.any():
             break
     return tau2[data.deviance(fit, restricted).argmin(0), members] if len(tau2) > 1 else tau2[0]
@@ -224,7 +261,7 @@ def _infer(data: Effects, fit: Regression, tau2: Array, test: PoolTest, level: f
     if test not in ("capped-kr", "kenward-roger"):
         return wald(estimate, np.sqrt(variance), df, level)
 
-    information = np.where(data.df > 0, np.maximum(fit.trace_pp, 0), np.inf)
+    information = np.where(data.df > 0, np.maximum(fit.traces()[1], 0), np.inf)
     pull = loadings * fit.weight
     inflated = variance + 4 * np.maximum(fit.unexplained(pull), 0) / information
     kr_df = information * (variance / np.vecdot(pull, loadings)) ** 2

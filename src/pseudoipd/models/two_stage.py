@@ -25,7 +25,11 @@ class TwoStageFit(Fit):
     i2: float
     q: float
     q_p: float
-    loglik: float
+    pooled: Pooled
+
+    @property
+    def loglik(self) -> float:
+        return float(self.pooled.loglik[0])
 
     @cached_property
     def tau2_ci(self) -> tuple[float, float] | None:
@@ -112,5 +116,5 @@ def pool_contributions(
         i2=float(pooled.i2[0]),
         q=q,
         q_p=float(special.chdtrc(k - 1, q)) if k > 1 else np.nan,
-        loglik=float(pooled.loglik[0]),
+        pooled=pooled,
     )

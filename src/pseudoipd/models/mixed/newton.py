@@ -4,6 +4,7 @@ After each step the axes are turned to G's eigenvectors, largest first. Zero var
 are then ordinary points, at which the steps still converge quadratically.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -18,6 +19,9 @@ from pseudoipd.models.mixed.likelihood import Likelihood, Variances, entries
 MAX_ITERATIONS = 300
 _LONGEST_STEP = 2.0
 _FLAT = 1e-7  # curvature below this counts as none
+
+# Given every member's point and value, says which are not worth following further.
+Abandon = Callable[[Variances, Array], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ def _move(point: Variances, step: Step, length: Array, diagonal: bool, pinned: i
 
 
 @np.errstate(all="ignore")
-def climb(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
+def climb(blocks: Blocks, start: Variances, pinned: int = 0, abandon: Abandon | None = None) -> Optimum:
     """Go from each start to a local maximum. With `pinned=1` the first random effect keeps its variance."""
     batch = blocks.shape[0]
     point = Variances(start.axes.copy(), start.root.copy(), start.log_scale.copy())
@@ -134,6 +138,8 @@ def climb(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
         stalled = ~better & (length[live] * gain < 1e-9)
         converged[live] = arrived | (stalled & (gain < 1e-3) & np.isfinite(value[live]))
         finished = arrived | stalled
+        if abandon:
+            finished |= abandon(point, value)[live]
         if finished.any():
             live = live[~finished]
             if not len(live):

@@ -3,12 +3,13 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.likelihood import Variances
 from pseudoipd.models.mixed.modes import better_modes
-from pseudoipd.models.mixed.newton import Optimum, climb
+from pseudoipd.models.mixed.newton import Abandon, Optimum, climb
 
 _MOST_SWITCHES = 5
 _CHUNK = 12_000  # trials' blocks at a time: enough to hide NumPy's overhead, few enough to stay in cache
@@ -36,7 +37,7 @@ def placed(blocks: Blocks, sd: Array, root: Array) -> Variances:
 def _depths(size: int) -> Array:
     """Starts (S, q), each from 0 (as spread out as the trials' estimates) to 1 (next to no heterogeneity)."""
     if size < 2:
-        return np.array([[0.0], [0.5], [1.0]])[: 3 if size else 1, :size]
+        return np.linspace(0, 1, 5 if size else 1)[:, None][:, :size]
     single = np.eye(size)
     return np.unique(np.concatenate([np.outer([0, 0.5, 1], np.ones(size)), single, 1 - single]), axis=0)
 
@@ -51,9 +52,9 @@ def starts(blocks: Blocks) -> Variances:
     return placed(blocks, np.tile(sd, (len(roots), 1)), np.concatenate(roots))
 
 
-def _settle(blocks: Blocks, start: Variances, pinned: int) -> Optimum:
+def _settle(blocks: Blocks, start: Variances, pinned: int, abandon: Abandon | None) -> Optimum:
     """Climb, and climb again for as long as some trial has a better way to share out its arms' variances."""
-    optimum = climb(blocks, start, pinned)
+    optimum = climb(blocks, start, pinned, abandon)
     members = np.arange(blocks.shape[0] if blocks.per_trial and len(blocks.dof) == 2 else 0)
     for _ in range(_MOST_SWITCHES):
         if not len(members):
@@ -68,24 +69,49 @@ def _settle(blocks: Blocks, start: Variances, pinned: int) -> Optimum:
     return optimum
 
 
-def best_of(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
-    """The best end, for each member, of starts laid out start by start."""
+def _followers(start: Variances, count: int) -> Abandon:
+    """With one random effect, a start that trails another over the same ground can only end where it does."""
+    first = start.root.reshape(count, -1)
+    next_start = np.concatenate([np.full_like(first[:1], np.inf), first[:-1]])
+
+    def abandon(point: Variances, value: Array) -> NDArray[np.bool_]:
+        tau, values = np.abs(point.root).reshape(count, -1), value.reshape(count, -1)
+        near = np.abs(tau - tau[:, None]) < 0.25 * tau[:, None]
+        return ((values > values[:, None]) & (near | (tau > next_start))).any(0).ravel()
+
+    return abandon
+
+
+def _best_in_chunk(blocks: Blocks, start: Variances, pinned: int, ordered: bool) -> Optimum:
+    batch = blocks.shape[0]
+    count = len(start.root) // batch
+    abandon = _followers(start, count) if ordered else None
+    ends = _settle(blocks.take(np.arange(count * batch) % batch), start, pinned, abandon)
+    best = (ends.value - 1e-6 * ends.converged).reshape(count, batch).argmin(0) * batch + np.arange(batch)
+    return Optimum(ends.point.take(best), ends.value[best], ends.converged[best], ends.iterations[best])
+
+
+def best_of(blocks: Blocks, start: Variances, pinned: int = 0, ordered: bool = False) -> Optimum:
+    """The best end, for each member, of starts laid out start by start; `ordered` if by one falling variance."""
     batch, k = blocks.shape
-    members = np.arange(len(start.root))
-    chunks = np.array_split(members, min(len(members), 1 + len(members) * k // _CHUNK))
-    ends = [_settle(blocks.take(chunk % batch), start.take(chunk), pinned) for chunk in chunks]
-    value, converged, iterations = (
-        np.concatenate([getattr(end, name) for end in ends]) for name in ("value", "converged", "iterations")
-    )
+    count = min(batch, 1 + len(start.root) * k // _CHUNK)
+    if count == 1:
+        return _best_in_chunk(blocks, start, pinned, ordered)
+    by_start = np.arange(len(start.root)).reshape(-1, batch)
+    ends = [
+        _best_in_chunk(blocks.take(chunk), start.take(by_start[:, chunk].ravel()), pinned, ordered)
+        for chunk in np.array_split(np.arange(batch), count)
+    ]
     point = Variances(
         np.concatenate([end.point.axes for end in ends]),
         np.concatenate([end.point.root for end in ends]),
         np.concatenate([end.point.log_scale for end in ends], 1),
     )
-    best = (value - 1e-6 * converged).reshape(-1, batch).argmin(0) * batch + np.arange(batch)
-    return Optimum(point.take(best), value[best], converged[best], iterations[best])
+    names = ("value", "converged", "iterations")
+    return Optimum(point, *(np.concatenate([getattr(end, name) for end in ends]) for name in names))
 
 
 def maximise(blocks: Blocks) -> Optimum:
     """The highest maximum that the standard starts reach."""
-    return best_of(blocks, starts(blocks))
+    # With a variance for each role, starts at one tau2 can still differ in which role is the noisy one.
+    return best_of(blocks, starts(blocks), ordered=len(blocks.random) == len(blocks.dof) == 1)
