@@ -36,13 +36,15 @@ class Results:
         return pd.DataFrame({**labels, **columns, "tau2": self.tau2, "p": effect.p})
 
 
-def _preferred_route(settings: Settings) -> Route | None:
-    return cast(Route, settings.effect) if settings.effect in CONTINUOUS_ESTIMATORS else None
+def _preferred_route(settings: Settings, key: str = "best") -> Route | None:
+    """The route that the analyst asked for, which only the best-route pool tries first."""
+    return (
+        cast(Route, settings.effect) if key == "best" and settings.effect in CONTINUOUS_ESTIMATORS else None
+    )
 
 
 def _effects(summaries: Summaries, settings: Settings, key: str) -> Effects:
-    prefer = _preferred_route(settings) if key == "best" else None
-    return trial_effects(summaries, cast(Effect, key), settings, prefer=prefer)
+    return trial_effects(summaries, cast(Effect, key), settings, prefer=_preferred_route(settings, key))
 
 
 def without_interaction(settings: Settings) -> Settings:
@@ -58,9 +60,7 @@ def fit_estimator(trials: Trials, settings: Settings, key: str) -> Fit:
         return fit_binary(trials, settings.replace(binary_model=key))
     if key == "one_stage":
         return fit_one_stage(trials, without_interaction(settings))
-    return fit_two_stage(
-        trials, settings, cast(Effect, key), _preferred_route(settings) if key == "best" else None
-    )
+    return fit_two_stage(trials, settings, cast(Effect, key), _preferred_route(settings, key))
 
 
 def trials_used(summaries: Summaries, settings: Settings, key: str) -> tuple[str, ...]:

@@ -21,11 +21,14 @@ from pseudoipd.trials import Trials
 class TwoStageFit(Fit):
     """A pool of per-trial effects. `i2` is a percentage, and `q_p` the p value of Cochran's Q."""
 
-    tau2_method: Tau2Method
     i2: float
     q: float
     q_p: float
     pooled: Pooled
+
+    @property
+    def tau2_method(self) -> Tau2Method:
+        return self.pooled.tau2_method
 
     @property
     def loglik(self) -> float:
@@ -112,7 +115,6 @@ def pool_contributions(
         left_out=dict(left_out or {}),
         notes=tuple(dict.fromkeys(notes)),
         boundary=heterogeneous and tau2 == 0,
-        tau2_method=settings.tau2_method,
         i2=float(pooled.i2[0]),
         q=q,
         q_p=float(special.chdtrc(k - 1, q)) if k > 1 else np.nan,

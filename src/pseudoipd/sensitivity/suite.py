@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.errors import DataError
 from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.sensitivity import diagnostics, sweeps, tipping
@@ -61,7 +62,7 @@ class Sensitivity:
             return None
         if own.unknown.any():
             return own
-        overriding = Question(own.trials, own.settings.replace(override=True, r=0.5))
+        overriding = Question(own.trials, own.settings.replace(override=True, r=DEFAULT_R))
         return overriding if overriding.unknown.any() else None
 
     @property
@@ -98,7 +99,7 @@ class Sensitivity:
 
     def _over_r(self, function: Callable[..., Part], question: Question | None) -> Part | None:
         """A part that sets every unknown r itself, and so does not depend on the analysis's."""
-        return self._run(function, question, r=0.5, interaction=False)
+        return self._run(function, question, r=DEFAULT_R, interaction=False)
 
     def _around_own_r(self, function: Callable[..., Part]) -> Part | None:
         """A part that varies only the analysis's unknown r. Giving r to all would widen a partial override."""
@@ -123,7 +124,7 @@ class Sensitivity:
     def tipping_points(self) -> list[tipping.TippingPoint] | None:
         # Which side the important difference lies on can follow the estimate, so it is settled first.
         important = tipping.thresholds(self.question)[-1] or None
-        return self._run(tipping.tipping_points, self._varied, r=0.5, important_difference=important)
+        return self._run(tipping.tipping_points, self._varied, r=DEFAULT_R, important_difference=important)
 
     @cached_property
     def bounds(self) -> Bounds | None:
