@@ -73,9 +73,15 @@ class Likelihood:
 
         # Measured from the first guess, so that rounding does not grow with the number of people.
         others = blocks.dof * point.log_scale + blocks.rss * np.expm1(-point.log_scale)
-        self.value = (log_det + others.sum(0) + (residual * residual).sum(0)).sum(-1)
+        self.by_trial = log_det + others.sum(0) + (residual * residual).sum(0)
+        self.value = self.by_trial.sum(-1)
         if blocks.restricted:
             self.value += log_information
+
+    @property
+    def penalised(self) -> Array:
+        """The columns f: the residual, after the orthonormalised design under REML."""
+        return self.columns if self.blocks.restricted else self.columns[:, -1:]
 
     @property
     def coefficients(self) -> Array:
@@ -100,8 +106,7 @@ class Likelihood:
 
     def observed(self, directions: Array) -> tuple[Array, Arrow]:
         """Each trial's part of the gradient, shape (J, B, K), and the Hessian."""
-        columns = self.columns if self.blocks.restricted else self.columns[:, -1:]
-        moved = self._moved(directions, columns)
+        moved = self._moved(directions, self.penalised)
         inner = np.einsum("ipbk,jiqbk->jpqbk", self.columns, moved)
         square = inner if self.blocks.restricted else inner[:, -1:]
         gradient = np.einsum("jiibk->jbk", directions) - np.einsum("jppbk->jbk", square)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pseudoipd.models.linalg import inverse_factor, times
 from pseudoipd.models.mixed.blocks import Blocks
+from pseudoipd.models.mixed.fixed_point import residual_parts
 from pseudoipd.models.mixed.likelihood import Likelihood, Variances
 
 _UPDATES = 6
@@ -40,10 +41,7 @@ def better_modes(blocks: Blocks, point: Variances) -> tuple[Variances, NDArray[n
         whitened = times(whitener[:rows, :rows], columns[:, :, None])
         if update == _UPDATES:
             break
-        # The usual fixed point for a variance: its sum of squares over its degrees of freedom.
-        pull = times(whitener[:rows, :rows].swapaxes(0, 1), whitened)
-        squares = np.einsum("lij...,ij...->l...", within[:, :rows, :rows], times(pull, pull.swapaxes(0, 1)))
-        share = np.einsum("lij...,ij...->l...", within, times(whitener.swapaxes(0, 1), whitener))
+        squares, share = residual_parts(whitener, within, whitened)
         log_scale[:, 1:] = np.log((rss + scale * squares) / (dof + share))[:, 1:]
 
     value = log_det + (whitened**2).sum((0, 1)) + (dof * log_scale + rss * np.expm1(-log_scale)).sum(0)

@@ -4,7 +4,6 @@ After each step the axes are turned to G's eigenvectors, largest first. Zero var
 are then ordinary points, at which the steps still converge quadratically.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -19,9 +18,6 @@ from pseudoipd.models.mixed.likelihood import Likelihood, Variances, entries
 MAX_ITERATIONS = 300
 _LONGEST_STEP = 2.0
 _FLAT = 1e-7  # curvature below this counts as none
-
-# Given every member's point and value, says which are not worth following further.
-Abandon = Callable[[Variances, Array], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ def _move(point: Variances, step: Step, length: Array, diagonal: bool, pinned: i
 
 
 @np.errstate(all="ignore")
-def climb(blocks: Blocks, start: Variances, pinned: int = 0, abandon: Abandon | None = None) -> Optimum:
+def climb(blocks: Blocks, start: Variances, pinned: int = 0) -> Optimum:
     """Go from each start to a local maximum. With `pinned=1` the first random effect keeps its variance."""
     batch = blocks.shape[0]
     point = Variances(start.axes.copy(), start.root.copy(), start.log_scale.copy())
@@ -138,8 +134,6 @@ def climb(blocks: Blocks, start: Variances, pinned: int = 0, abandon: Abandon | 
         stalled = ~better & (length[live] * gain < 1e-9)
         converged[live] = arrived | (stalled & (gain < 1e-3) & np.isfinite(value[live]))
         finished = arrived | stalled
-        if abandon:
-            finished |= abandon(point, value)[live]
         if finished.any():
             live = live[~finished]
             if not len(live):

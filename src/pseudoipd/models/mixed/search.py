@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.blocks import Blocks
-from pseudoipd.models.mixed.likelihood import Variances
+from pseudoipd.models.mixed.fixed_point import updated
+from pseudoipd.models.mixed.likelihood import Likelihood, Variances
 from pseudoipd.models.mixed.modes import better_modes
-from pseudoipd.models.mixed.newton import Abandon, Optimum, climb
+from pseudoipd.models.mixed.newton import Optimum, climb
 
+_ROUGH_STEPS = 6
+_SAME_POINT = 0.2  # in a trial's -2 log-likelihood
 _MOST_SWITCHES = 5
 _CHUNK = 12_000  # trials' blocks at a time: enough to hide NumPy's overhead, few enough to stay in cache
 
@@ -52,9 +55,9 @@ def starts(blocks: Blocks) -> Variances:
     return placed(blocks, np.tile(sd, (len(roots), 1)), np.concatenate(roots))
 
 
-def _settle(blocks: Blocks, start: Variances, pinned: int, abandon: Abandon | None) -> Optimum:
+def _settle(blocks: Blocks, start: Variances, pinned: int) -> Optimum:
     """Climb, and climb again for as long as some trial has a better way to share out its arms' variances."""
-    optimum = climb(blocks, start, pinned, abandon)
+    optimum = climb(blocks, start, pinned)
     members = np.arange(blocks.shape[0] if blocks.per_trial and len(blocks.dof) == 2 else 0)
     for _ in range(_MOST_SWITCHES):
         if not len(members):
@@ -69,37 +72,45 @@ def _settle(blocks: Blocks, start: Variances, pinned: int, abandon: Abandon | No
     return optimum
 
 
-def _followers(start: Variances, count: int) -> Abandon:
-    """With one random effect, a start that trails another over the same ground can only end where it does."""
-    first = start.root.reshape(count, -1)
-    next_start = np.concatenate([np.full_like(first[:1], np.inf), first[:-1]])
-
-    def abandon(point: Variances, value: Array) -> NDArray[np.bool_]:
-        tau, values = np.abs(point.root).reshape(count, -1), value.reshape(count, -1)
-        near = np.abs(tau - tau[:, None]) < 0.25 * tau[:, None]
-        return ((values > values[:, None]) & (near | (tau > next_start))).any(0).ravel()
-
-    return abandon
-
-
-def _best_in_chunk(blocks: Blocks, start: Variances, pinned: int, ordered: bool) -> Optimum:
-    batch = blocks.shape[0]
+@np.errstate(all="ignore")
+def _approach(blocks: Blocks, start: Variances) -> tuple[Variances, NDArray[np.int_]]:
+    """Bring each start near a maximum, and drop it on meeting an earlier one. Also says which are left."""
+    batch, k = blocks.shape
     count = len(start.root) // batch
-    abandon = _followers(start, count) if ordered else None
-    ends = _settle(blocks.take(np.arange(count * batch) % batch), start, pinned, abandon)
-    best = (ends.value - 1e-6 * ends.converged).reshape(count, batch).argmin(0) * batch + np.arange(batch)
-    return Optimum(ends.point.take(best), ends.value[best], ends.converged[best], ends.iterations[best])
+    live, point = np.arange(count * batch), start
+    active = blocks.take(live % batch)
+    for _ in range(_ROUGH_STEPS):
+        fit = Likelihood(active, point)
+        point = updated(fit)
+        # Two points are one if every trial finds them about equally likely.
+        by_trial = np.full((count, batch, k), np.nan)
+        by_trial.reshape(-1, k)[live] = fit.by_trial
+        met = np.abs(by_trial[:, None] - by_trial).max(-1) < _SAME_POINT
+        apart = ~(met & np.tri(count, k=-1, dtype=bool)[..., None]).any(1).ravel()[live]
+        if not apart.all():
+            live, point, active = live[apart], point.take(apart), active.take(np.flatnonzero(apart))
+    return point, live
 
 
-def best_of(blocks: Blocks, start: Variances, pinned: int = 0, ordered: bool = False) -> Optimum:
-    """The best end, for each member, of starts laid out start by start; `ordered` if by one falling variance."""
+def _best_in_chunk(blocks: Blocks, start: Variances, pinned: int, distant: bool) -> Optimum:
+    batch, values = blocks.shape[0], np.full(len(start.root), np.inf)
+    start, live = _approach(blocks, start) if distant else (start, np.arange(len(values)))
+    ends = _settle(blocks.take(live % batch), start, pinned)
+    values[live] = ends.value - 1e-6 * ends.converged
+    best = np.searchsorted(live, values.reshape(-1, batch).argmin(0) * batch + np.arange(batch))
+    iterations = ends.iterations[best] + distant * _ROUGH_STEPS
+    return Optimum(ends.point.take(best), ends.value[best], ends.converged[best], iterations)
+
+
+def best_of(blocks: Blocks, start: Variances, pinned: int = 0, distant: bool = False) -> Optimum:
+    """The best end, for each member, of starts laid out start by start; `distant` if they are only guesses."""
     batch, k = blocks.shape
     count = min(batch, 1 + len(start.root) * k // _CHUNK)
     if count == 1:
-        return _best_in_chunk(blocks, start, pinned, ordered)
+        return _best_in_chunk(blocks, start, pinned, distant)
     by_start = np.arange(len(start.root)).reshape(-1, batch)
     ends = [
-        _best_in_chunk(blocks.take(chunk), start.take(by_start[:, chunk].ravel()), pinned, ordered)
+        _best_in_chunk(blocks.take(chunk), start.take(by_start[:, chunk].ravel()), pinned, distant)
         for chunk in np.array_split(np.arange(batch), count)
     ]
     point = Variances(
@@ -113,5 +124,4 @@ def best_of(blocks: Blocks, start: Variances, pinned: int = 0, ordered: bool = F
 
 def maximise(blocks: Blocks) -> Optimum:
     """The highest maximum that the standard starts reach."""
-    # With a variance for each role, starts at one tau2 can still differ in which role is the noisy one.
-    return best_of(blocks, starts(blocks), ordered=len(blocks.random) == len(blocks.dof) == 1)
+    return best_of(blocks, starts(blocks), distant=True)
