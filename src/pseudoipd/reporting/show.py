@@ -27,6 +27,7 @@ from pseudoipd.reporting.handover import EXPORTING, VEGA_LITE, unpack
 from pseudoipd.reporting.slider import slider_html
 
 _TALL = 560  # pixels; a little over half a page
+_LONG = 20  # rows; a PDF need not measure such a table to know that it may be broken
 
 
 @dataclass
@@ -114,7 +115,8 @@ def table(
     if isinstance(what, Table):
         style = "" if _exporting() else f"<style>{TABLE_CSS}</style>"
         _caption("Table", caption or what.title)
-        _html(f'{style}<div class="ipd-scroll">{what.html()}</div>', what.title)
+        long = "ipd-long " * (len(what.rows) > _LONG)
+        _html(f'{style}<div class="{long}ipd-scroll">{what.html()}</div>', what.title)
     else:
         _caption("Table", caption)
         display(what)

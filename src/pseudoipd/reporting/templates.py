@@ -14,7 +14,7 @@ TEMPLATES = {
 # A wheel has the templates inside the package. An editable install runs from the checkout, where they are not.
 _PACKAGE = Path(__file__).resolve().parents[1]
 FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1] / "templates"
-LAYOUTS = FOLDER / "layouts"
+LAYOUTS, FONTS = FOLDER / "layouts", FOLDER / "fonts"
 
 
 def find_template(template: str | PathLike[str]) -> Path:

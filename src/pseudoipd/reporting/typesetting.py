@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import typst
-import vl_convert
 from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
 
 from pseudoipd.errors import ReportError
+from pseudoipd.reporting.templates import FONTS
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -48,7 +48,7 @@ class Typesetter:
             svg = output.data["image/svg+xml"]
             root = ElementTree.fromstring(svg)
             self._text_in_charts.update("".join(root.itertext()))
-            name = self._keep(vl_convert.svg_to_pdf(svg), "pdf")
+            name = self._keep(svg.encode(), "svg")
             return f'<img data-file="{name}" width="{root.attrib["width"]}">'
         if "application/pdf" in output.data:
             return f'<img data-file="{self._keep(base64.b64decode(output.data["application/pdf"]), "pdf")}">'
@@ -62,7 +62,7 @@ class Typesetter:
         return f'element("div", (), {self._children(soup)})'
 
     def compile(self, source: str) -> bytes:
-        fonts = typst.Fonts()
+        fonts = typst.Fonts(font_paths=[FONTS])
         _require_glyphs(set(source) | self._text_in_charts, fonts)
         main = self._folder / "report.typ"
         main.write_text(source, encoding="utf-8")

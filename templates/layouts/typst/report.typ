@@ -5,8 +5,8 @@
 #let accent = rgb("#1f4e79")
 #let tint = rgb("#eef3f8")
 #let rule = rgb("#cfd6df")
-// Libertinus comes with Typst. The charts are set in Liberation Sans, which Arial and Helvetica match.
-#let sans = text.with(font: ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans", "Libertinus Serif"))
+// Libertinus comes with Typst. The charts are laid out for Liberation Sans, which comes with this package.
+#let sans = text.with(font: ("Liberation Sans", "DejaVu Sans", "Libertinus Serif"))
 
 #let report(title: "", paper: "a4", body) = {
   set document(title: title)
@@ -62,6 +62,7 @@
   ipd-scroll: body => layout(space => block(
     breakable: measure(body, width: space.width).height > 260pt, body,
   )) + v(0.5em),
+  ipd-long: body => block(body) + v(0.5em),
   ipd-small: body => block(text(size: 9pt, body)),
   ipd-references: body => block(text(size: 9pt, body)),
   // An origin's mark hangs in the cell's padding, so that the digits stay in line.
@@ -120,7 +121,7 @@
 #let picture(file, width) = layout(space => {
   let natural = measure(image(file, width: width))
   let shrink = calc.min(1, space.width / natural.width, (space.height - 60pt) / natural.height)
-  image(file, width: natural.width * shrink)
+  sans(image(file, width: natural.width * shrink))
 })
 
 #let formula(file, classes, height, drop) = {
@@ -146,19 +147,20 @@
       if chosen { strong(cell.body) } else { cell.body },
     )
   })).flatten()
-  let drawn(size, widths, padding) = sans(size: size, table(
+  let drawn(size, widths, padding, rows: body) = sans(size: size, table(
     columns: widths,
     inset: (x: padding, y: 3.6pt),
     stroke: (_, y) => (top: if y == head.len() { 0.5pt + ink } else if y > head.len() { 0.3pt + rule }),
     table.hline(stroke: 0.8pt + ink),
     ..if head.len() > 0 { (table.header(..cells(head, valign: bottom)),) },
-    ..cells(body),
+    ..cells(rows),
     table.hline(stroke: 0.8pt + ink),
   ))
   if caption.len() > 0 { element("p", ("ipd-caption",), ..caption) }
   layout(space => {
     set par(leading: 0.45em)
-    let spare = space.width - measure(drawn(8pt, columns, 4pt)).width
+    // Measuring costs as much as typesetting, so a long table is judged by its start.
+    let spare = space.width - measure(drawn(8pt, columns, 4pt, rows: body.slice(0, calc.min(body.len(), 100)))).width
     let ours = "ipd-table" in classes
     // A table with room to spare is spread over the page; one with many columns gets smaller type before it wraps.
     let laid = if spare > 0pt {
