@@ -1,6 +1,7 @@
 """Cluster and cross-over trials, and differences between arms that a trial published."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -38,6 +39,10 @@ class Designs:
     @property
     def marked(self) -> Mask:
         return self.cluster | self.crossover
+
+    @cached_property
+    def any_marked(self) -> bool:
+        return bool(self.marked.any())
 
     def cautions(self, uncorrected: Mask) -> list[tuple[Mask, str]]:
         """What to say, and of which trials, where marked trials are treated as ordinary ones."""

@@ -105,7 +105,7 @@ def _about_routes(summaries: Summaries, effect: Effect, choice: Choice) -> Itera
         yield from _recovered_instead(summaries, choice.route == "ancova")
     yield choice.borrowed, _BORROWED
     designs = summaries.designs
-    if designs.marked.any():
+    if designs.any_marked:
         yield from designs.cautions(choice.uncorrected)
         corrected = ~choice.uncorrected & ~choice.published
         yield designs.cluster & corrected, "Variances were multiplied by the design effect of clustering"
@@ -156,7 +156,7 @@ def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
         *_recovered_instead(summaries, complete & has_baseline),
     ]
     designs = summaries.designs
-    if designs.marked.any():
+    if designs.any_marked:
         corrected = designs.cluster & ((summaries.design_effect > 1).any(axis=1) | summaries.has_published_se)
         barred.append((analysed_in_pairs(summaries), _PAIRED))
         barred.append((corrected, "a cluster trial, whose correction needs two stages"))

@@ -100,11 +100,12 @@ class Fit(Estimate):
 
 def estimate_of(inference: Inference, index: int | tuple[int, ...] = 0) -> Estimate:
     """One member of a batch. Spread it into a fit with `**vars(...)`."""
+    one = inference[index]
     return Estimate(
-        estimate=float(inference.estimate[index]),
-        se=float(inference.se[index]),
-        ci=(float(inference.low[index]), float(inference.high[index])),
-        p=float(inference.p[index]),
-        df=float(inference.df[index]),
-        capped=bool(inference.capped[index]),
+        estimate=float(one.estimate),
+        se=float(one.se),
+        ci=(float(one.low), float(one.high)),
+        p=float(one.p),
+        df=float(one.df),
+        capped=bool(one.capped),
     )

@@ -26,18 +26,25 @@ def pooled_sd(n: Array, sd: Array) -> Array:
     return np.sqrt(_both((n - 1) * sd**2) / (_both(n) - 2))
 
 
+def _within_arms(n: Array, sd_baseline: Array, sd_followup: Array, r: Array) -> tuple[Array, Array, Array]:
+    """The common slope, the baseline's sum of squares, and the residual one."""
+    baseline, followup = (n - 1) * sd_baseline, (n - 1) * sd_followup
+    squares, products = np.vecdot(baseline, sd_baseline), np.vecdot(baseline, r * sd_followup)
+    slope = products / squares
+    return slope, squares, np.vecdot(followup, sd_followup) - slope * products
+
+
 def common_slope(n: Array, sd_baseline: Array, sd_followup: Array, r: Array) -> Array:
     """The within-arm regression of follow-up on baseline."""
-    return _both((n - 1) * r * sd_baseline * sd_followup) / _both((n - 1) * sd_baseline**2)
+    return _within_arms(n, sd_baseline, sd_followup, r)[0]
 
 
 def ancova(
     n: Array, mean_baseline: Array, sd_baseline: Array, mean_followup: Array, sd_followup: Array, r: Array
 ) -> tuple[Array, Array]:
     """The least-squares coefficient of treatment in followup ~ baseline + treatment."""
-    slope = common_slope(n, sd_baseline, sd_followup, r)
-    squares = _both((n - 1) * sd_baseline**2)
-    residual = (_both((n - 1) * sd_followup**2) - slope**2 * squares) / (_both(n) - 3)
+    slope, squares, unexplained = _within_arms(n, sd_baseline, sd_followup, r)
+    residual = unexplained / (_both(n) - 3)
     imbalance = _contrast(mean_baseline)
     return _contrast(mean_followup) - slope * imbalance, residual * (_both(1 / n) + imbalance**2 / squares)
 

@@ -12,7 +12,8 @@ from pseudoipd.errors import DataError
 from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.intervals import Array
-from pseudoipd.models.pooling import Effects, Pooled
+from pseudoipd.models.pooling import Pooled
+from pseudoipd.models.regression import Observations
 from pseudoipd.models.request import settings_for
 from pseudoipd.models.two_stage import TwoStageFit, pool_by, pool_contributions
 from pseudoipd.settings import Effect, Measure, Settings
@@ -197,5 +198,5 @@ def split(trials: Trials, settings: Settings, fit: Fit, column: str) -> Subgroup
     if len(fits) < 2:
         raise DataError(f"Subgroups need trials that differ in {column}.")
     estimates, variances = np.array([[part.estimate, part.se**2] for part in fits.values()]).T
-    q = float(Effects(estimates[None], variances[None]).common.q[0])
+    q = float(Observations(estimates[None], variances[None]).common.q[0])
     return Subgroups(column, fits, q, len(fits) - 1, float(special.chdtrc(len(fits) - 1, q)), left_out)

@@ -10,11 +10,12 @@ from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import ConvergenceWarning, DataError, Problem, warn
 from pseudoipd.models.effects import Support, one_stage_support, trial_effects
 from pseudoipd.models.fit import Contributions, Estimate, Fit, estimate_of
+from pseudoipd.models.heterogeneity import i_squared
 from pseudoipd.models.intervals import prediction_interval
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.profile import tau2_interval
 from pseudoipd.models.mixed.solution import Solution, solve
-from pseudoipd.models.pooling import Effects, i_squared
+from pseudoipd.models.regression import Observations
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
@@ -55,7 +56,7 @@ class OneStageFit(Fit):
     @property
     def i2(self) -> float:
         within = self.solution.within[0]
-        return float(i_squared(Effects(np.zeros(within.shape), within), np.array([self.tau2]))[0])
+        return float(i_squared(Observations(np.zeros(within.shape), within), np.array([self.tau2]))[0])
 
     @property
     def centre(self) -> float | None:

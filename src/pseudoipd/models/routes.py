@@ -60,7 +60,7 @@ def by_change(summaries: Summaries) -> Mask:
 
 def _from_regression(summaries: Summaries, estimate: Array, variance: Array) -> Candidate:
     none = _nobody(summaries)
-    if summaries.designs.marked.any():
+    if summaries.designs.any_marked:
         inflation = (summaries.design_effect / summaries.n).sum(axis=-1) / (1 / summaries.n).sum(axis=-1)
         variance = np.where(analysed_in_pairs(summaries), np.nan, variance * inflation)
     return Candidate(estimate, variance, summaries.is_borrowed(*REGRESSION_FIELDS), none, none)
@@ -151,7 +151,7 @@ class Choice:
 
 def _cost(route: str, candidate: Candidate, designs: Designs) -> Array:
     cost = np.where(candidate.borrowed, _BORROWED, 0.0)
-    if designs.marked.any():
+    if designs.any_marked:
         ignored = (designs.crossover & ~candidate.paired) | (designs.cluster & np.isnan(designs.effect[:, 0]))
         # r_paired is between the two periods' outcomes, so it suits their changes less well.
         second_hand = candidate.paired & (route == "change")

@@ -10,8 +10,9 @@ from scipy import special
 
 from pseudoipd.models.effects import trial_effects
 from pseudoipd.models.fit import Contributions, Fit, estimate_of
+from pseudoipd.models.heterogeneity import tau2_interval
 from pseudoipd.models.intervals import Array, prediction_interval
-from pseudoipd.models.pooling import Pooled, pool, tau2_interval
+from pseudoipd.models.pooling import Pooled, pool
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.settings import Effect, Measure, Route, Settings, Tau2Method, label
 from pseudoipd.trials import Trials
@@ -39,9 +40,8 @@ class TwoStageFit(Fit):
         """The Q-profile interval; None for a common effect or a single trial."""
         if self.prediction is None:
             return None
-        trials = self.contributions
-        low, high = tau2_interval(trials.estimate[None], trials.variance[None], self.level)[0]
-        return float(low), float(high)
+        low, high = tau2_interval(self.pooled.data, self.level)[0].tolist()
+        return low, high
 
 
 def two_stage(trials: Trials, effect: Effect = "ancova", **options: Any) -> TwoStageFit:
@@ -96,7 +96,7 @@ def pool_contributions(
 ) -> TwoStageFit:
     """Pool effects `y` with variances `v`, each of shape (K,)."""
     pooled = pool_by(settings, y[None], v[None])
-    effect, tau2, q, k = estimate_of(pooled.effect), float(pooled.tau2[0]), float(pooled.q[0]), len(y)
+    effect, tau2, q, k = estimate_of(pooled.terms, (0, 0)), float(pooled.tau2[0]), float(pooled.q[0]), len(y)
     heterogeneous = k > 1 and settings.tau2_method != "FE"
     prediction = None
     if heterogeneous:

@@ -12,12 +12,12 @@ from pseudoipd.models import formulas
 from pseudoipd.models.counts.batch import binary_batch
 from pseudoipd.models.counts.catalogue import varies
 from pseudoipd.models.counts.tables import Mask
+from pseudoipd.models.heterogeneity import tau2_interval
 from pseudoipd.models.intervals import Array, Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.search import best_of, placed, spreads
 from pseudoipd.models.mixed.solution import Solution, solve
 from pseudoipd.models.one_stage import why_not_identified
-from pseudoipd.models.pooling import tau2_interval
 from pseudoipd.models.two_stage import pool_by
 from pseudoipd.settings import Settings
 from pseudoipd.simulation.scenarios import BinaryScenario, ContinuousScenario, Scenario
@@ -158,7 +158,8 @@ def _contrasts(arms: Arms, effect: str) -> tuple[Array, Array]:
 
 def _two_stage(arms: Arms, settings: Settings, tau2: float) -> Outcomes:
     y, v = _contrasts(arms, settings.effect)
-    pooled, covered = pool_by(settings, y, v), _holds(tau2_interval(y, v, settings.level), tau2)
+    pooled = pool_by(settings, y, v)
+    covered = _holds(tau2_interval(pooled.data, settings.level), tau2)
     return _outcomes(
         True, True, pooled.effect, pooled.weights.sum(-1) ** -0.5, y.shape[1], pooled.tau2, covered
     )

@@ -8,8 +8,10 @@ from scipy import special
 from pseudoipd.models.counts.catalogue import MODELS, model_of, obstacles, unused, varies
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import Mask
+from pseudoipd.models.heterogeneity import tau2_interval
 from pseudoipd.models.intervals import Array, Inference, wald
-from pseudoipd.models.pooling import pool, tau2_interval
+from pseudoipd.models.pooling import pool
+from pseudoipd.models.regression import Observations
 from pseudoipd.settings import PoolTest, Settings
 
 _TRIALS_AT_ONCE = 4000
@@ -68,7 +70,7 @@ def infer(solution: Solution, settings: Settings) -> Inference:
 
 def tau2_limits(solution: Solution, level: float) -> Array:
     """The Q-profile interval (B, 2) of the working contrasts, stretched if need be to hold the estimate."""
-    low, high = tau2_interval(solution.contrasts, solution.within, level).T
+    low, high = tau2_interval(Observations(solution.contrasts, solution.within), level).T
     return np.column_stack([np.minimum(low, solution.tau2), np.maximum(high, solution.tau2)])
 
 

@@ -18,9 +18,10 @@ from pseudoipd.models.counts.tables import (
     working_contrasts,
     working_data,
 )
+from pseudoipd.models.heterogeneity import estimate_tau2
 from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.bivariate import fit_bivariate
-from pseudoipd.models.pooling import estimate_tau2
+from pseudoipd.models.regression import Observations
 
 _TOLERANCE = 1e-6
 _MAX_CYCLES = 200
@@ -51,7 +52,7 @@ def _random_intercepts(y: Array, v: Array, start: Array | None) -> _Working:
 def _own_intercepts(y: Array, v: Array, start: Array | None) -> _Working:
     # A trial's own intercept absorbs the average of its arms, which leaves a pool of their differences.
     difference, within = y[..., 1] - y[..., 0], v.sum(axis=-1)
-    tau2 = estimate_tau2(difference, within)
+    tau2 = estimate_tau2(Observations(difference, within))
     weight = 1 / (within + tau2[:, None])
     effect = np.vecdot(weight, difference) / weight.sum(axis=-1)
     pull = (weight * (difference - effect[:, None]))[..., None] * [-1, 1]
