@@ -229,6 +229,9 @@ class Settings(Options):
         return {name: value for name, value in self.__dict__.items() if value != fields[name].default}
 
 
+DEFAULTS = Settings()
+
+
 def choices(field: str) -> tuple[str, ...]:
     """The values that a multiple-choice field may take; empty for other fields."""
     annotation = Settings.model_fields[field].annotation

@@ -13,13 +13,14 @@ from pseudoipd.analysis import storage
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
 from pseudoipd.files import replacing
+from pseudoipd.memory import Memory
 from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.moderators import BASELINE, MetaRegression, Subgroups, regress, split
 from pseudoipd.models.one_stage import OneStageFit
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.sensitivity.question import Question
-from pseudoipd.sensitivity.suite import Memory, Sensitivity, unless_refused
+from pseudoipd.sensitivity.suite import Sensitivity, unless_refused
 from pseudoipd.settings import Settings, choices
 from pseudoipd.trials import Trials
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pseudoipd.arrays import Index, Mask
 from pseudoipd.completion.cells import BORROWED, ESTIMATED, Cells
 from pseudoipd.completion.scales import scale_codes, spans_tenfold
-from pseudoipd.completion.table import Index, Mask
 
 
 def lacks(cells: Cells, visit: str) -> Mask:

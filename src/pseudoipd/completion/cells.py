@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pseudoipd.completion.table import Array, Index, Mask, Table
+from pseudoipd.arrays import Array, Index, Mask
+from pseudoipd.completion.table import Table
 
 # How far a value is from what was reported. A computed value takes the highest grade of its inputs.
 # POOLED is algebra that takes two arms' SDs to be equal. ASSUMED rests on an imputed r or SD ratio, which

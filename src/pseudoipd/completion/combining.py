@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.fields import VISITS
-from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.completion.table import Table
 
 
 class Groups:

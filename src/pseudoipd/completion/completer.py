@@ -1,11 +1,11 @@
 """Completion from end to end, remembering each stage so that a new r repeats only the last."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import ORIGINS, Cells
 from pseudoipd.completion.correlation import given_r
 from pseudoipd.completion.fields import NUMBER_FIELDS
@@ -13,13 +13,11 @@ from pseudoipd.completion.medians import Conversion, convert_medians
 from pseudoipd.completion.plan import GIVEN_R, Plan
 from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
 from pseudoipd.completion.summaries import Layout, Summaries
-from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import kind_of, usable_arms, validate, with_implied_controls
 from pseudoipd.errors import DataError, Problem, SettingsError
+from pseudoipd.memory import Memory
 from pseudoipd.settings import Settings
-
-T = TypeVar("T")
-_REMEMBERED = 32
 
 
 class Completer:
@@ -33,15 +31,7 @@ class Completer:
         if not self.usable.any():
             problems = [Problem(reason, study) for study, reason in self.set_aside.items()]
             raise DataError("No trial can be used:" if problems else "The table has no trials.", problems)
-        self._memory: dict[str, dict[Hashable, Any]] = {}
-
-    def _remember(self, stage: str, key: Hashable, compute: Callable[[], T]) -> T:
-        memory = self._memory.setdefault(stage, {})
-        if (value := memory.get(key)) is None:
-            if len(memory) >= _REMEMBERED:
-                memory.clear()
-            value = memory[key] = compute()
-        return value
+        self._derived, self._layouts, self._summaries = Memory(), Memory(), Memory()
 
     def derived(self, settings: Settings) -> tuple[Cells, dict[str, Conversion]]:
         """All that follows from the reported values alone, and the conversions of medians behind it."""
@@ -53,7 +43,7 @@ class Completer:
             apply(cells, (*RULES, *WEAKER_RULES))
             return cells, conversions
 
-        return self._remember("derived", (settings.quantile_method, settings.bounds), derive)
+        return self._derived.recall((settings.quantile_method, settings.bounds), derive)
 
     def layout(self, settings: Settings) -> Layout:
         override = self._override(settings)
@@ -76,7 +66,7 @@ class Completer:
             }
             return Layout(plan, self.kind, {**self.set_aside, **excluded}, settings)
 
-        return self._remember("layout", key, lay_out)
+        return self._layouts.recall(key, lay_out)
 
     def _override(self, settings: Settings) -> Mask:
         """The arms for which an r is given; all of them if none is, and the borrowed r is then used."""
@@ -106,7 +96,7 @@ class Completer:
         layout = self.layout(settings)
         if r is None and sd_ratio is None:
             key = (layout, repr(settings.r), repr(settings.r_by_study), settings.sd_ratio)
-            return self._remember("summaries", key, lambda: layout.summaries(settings))
+            return self._summaries.recall(key, lambda: layout.summaries(settings))
         rs = None if r is None else np.asarray(r, float)
         ratios = None if sd_ratio is None else np.atleast_1d(np.asarray(sd_ratio, float))
         if rs is not None and (np.abs(rs) >= 1).any():

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pseudoipd.completion.table import ROLES, Array, Mask, Table
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.completion.table import ROLES, Table
 from pseudoipd.settings import Settings
+from pseudoipd.wording import counted
 
 DEFAULT_R = 0.5
 _TRIALS_FOR_OWN_ROLE = 3
@@ -38,7 +40,7 @@ class Donors:
         lends = self.lenders(treated)
         trials = len(set(self.study[lends]))
         arms = "arms" if lends.all() else f"{ROLES[treated]} arms"
-        return f"the Fisher-z mean of the {arms} of {trials} trial{'s' * (trials != 1)}"
+        return f"the Fisher-z mean of the {arms} of {counted(trials, 'trial')}"
 
 
 def given_r(table: Table, settings: Settings) -> Array:

@@ -6,10 +6,12 @@ from itertools import compress
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import DERIVED, REPORTED, Cells
 from pseudoipd.completion.combining import Groups
-from pseudoipd.completion.fields import CONTRASTS
-from pseudoipd.completion.table import Array, Mask, Table, listed
+from pseudoipd.completion.fields import CONTRAST_KINDS
+from pseudoipd.completion.table import Table
+from pseudoipd.wording import listed
 
 _DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
 _NO_DESIGN_EFFECT = "Cluster-randomised, but given too much weight for want of an ICC or a cluster size"
@@ -112,7 +114,7 @@ def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask)
     those whose change SDs the user has replaced.
     """
     contrasts = {}
-    for kind in (*CONTRASTS, "smd"):
+    for kind in CONTRAST_KINDS:
         if cells.values.keys().isdisjoint((f"diff_{kind}", f"se_diff_{kind}")):
             continue
         estimate, variance = _against_one_control(cells, groups, kind)

@@ -2,7 +2,11 @@
 
 VISITS = ("baseline", "followup", "change")
 VISIT_WORDS = {"baseline": "baseline", "followup": "follow-up", "change": "change"}
+VISIT_TITLES = {visit: words.capitalize() for visit, words in VISIT_WORDS.items()}
 CONTRASTS = ("ancova", "change", "followup")
+CONTRAST_KINDS = (*CONTRASTS, "smd")
+# The helper field that holds the number of people behind each visit's summaries.
+SIZE_AT = {"baseline": "_n_baseline", "followup": "n", "change": "n"}
 
 # `role` is "treatment" or "control". A trial may have several arms of either role.
 LABEL_FIELDS = ("study", "arm", "role")

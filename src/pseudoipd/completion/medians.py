@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.cells import ESTIMATED, Cells
-from pseudoipd.completion.fields import VISITS
-from pseudoipd.completion.table import Array, Index
+from pseudoipd.completion.fields import SIZE_AT, VISITS
 from pseudoipd.completion.validation import QUANTILES
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.settings import QuantileMethod
@@ -45,7 +45,7 @@ def convert_medians(
             continue
         from pseudoipd.quantiles import convert_table
 
-        n = cells["_n_baseline" if visit == "baseline" else "n"]
+        n = cells[SIZE_AT[visit]]
         known_mean = cells[mean]
         if visit == "followup":
             # Two separate conversions would lose the change that the trial reported.
@@ -97,7 +97,7 @@ def estimation_variances(cells: Cells, sds: dict[str, Array]) -> dict[str, Array
     """
     own = {}
     for visit in VISITS:
-        n = cells["_n_baseline" if visit == "baseline" else "n"]
+        n = cells[SIZE_AT[visit]]
         own[visit] = np.nan_to_num(cells[f"_excess_{visit}"] * sds[f"sd_{visit}"] ** 2 / n)
     total = own["baseline"] + own["followup"] + own["change"]
     computed = {

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.borrowing import borrow_sds, lacks
 from pseudoipd.completion.cells import ASSUMED, BORROWED, DERIVED, Cells
 from pseudoipd.completion.checks import doubted_r, unreconciled
@@ -17,8 +18,9 @@ from pseudoipd.completion.rules import (
     implied_r,
     larger_root,
 )
-from pseudoipd.completion.table import Array, Mask, Table, listed
+from pseudoipd.completion.table import Table
 from pseudoipd.settings import Settings
+from pseudoipd.wording import counted, listed
 
 GIVEN_R = "the assumed correlation"
 IMPUTED_FIELDS = ("sd_baseline", "sd_followup", "r", "sd_change")
@@ -138,7 +140,7 @@ class Plan:
         for value, source in self.r_origins(settings).values():
             sources.setdefault(source, []).append(value)
         parts = [
-            f"{listed(dict.fromkeys(f'{r:.3g}' for r in values))} in {_arms(len(values))} ({source})"
+            f"{listed(f'{r:.3g}' for r in values)} in {counted(len(values), 'arm')} ({source})"
             for source, values in sources.items()
         ]
         sentences = []
@@ -154,9 +156,7 @@ class Plan:
                 if settings.sd_ratio == 1
                 else f"a follow-up SD {settings.sd_ratio:g} times the baseline SD"
             )
-            sentences.append(f"In {_arms(follows)}, r follows from the SD of the change, assuming {ratio}.")
+            sentences.append(
+                f"In {counted(follows, 'arm')}, r follows from the SD of the change, assuming {ratio}."
+            )
         return " ".join(sentences) or "No correlation was imputed."
-
-
-def _arms(count: int) -> str:
-    return f"{count} arm{'s' * int(count != 1)}"

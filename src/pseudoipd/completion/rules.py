@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
+from pseudoipd.arrays import Array
 from pseudoipd.completion.cells import ASSUMED, DERIVED, ESTIMATED, POOLED, Cells
 from pseudoipd.completion.designs import marked_cluster, marked_crossover
-from pseudoipd.completion.fields import CONTRAST_FIELDS, CONTRASTS, VISITS
-from pseudoipd.completion.table import Array, Table
+from pseudoipd.completion.fields import CONTRAST_FIELDS, CONTRAST_KINDS, SIZE_AT, VISITS
+from pseudoipd.completion.table import Table
 
 # In extraction sheets these nearly always stand for "p < ...", which fixes no SD.
 P_BOUNDS = (0.05, 0.01, 0.001, 0.0001, 0.0)
@@ -81,7 +82,7 @@ def _t_from_p(p: Array, df: Array) -> Array:
 
 
 def _from_own_spread(visit: str) -> Iterator[Rule]:
-    sd, n = f"sd_{visit}", "_n_baseline" if visit == "baseline" else "n"
+    sd, n = f"sd_{visit}", SIZE_AT[visit]
     yield Rule(sd, (f"var_{visit}",), np.sqrt, "square root of the variance")
     yield Rule(sd, (f"se_{visit}", n), lambda se, n: se * np.sqrt(n), "SE × √n")
     yield Rule(
@@ -98,7 +99,7 @@ def _interval(visit: str) -> tuple[str, str]:
 
 
 def _sd_from_median_interval(visit: str) -> Rule:
-    n = "_n_baseline" if visit == "baseline" else "n"
+    n = SIZE_AT[visit]
     return Rule(
         f"sd_{visit}",
         (f"ci_low_{visit}", f"ci_high_{visit}", "_level", n, f"median_{visit}"),
@@ -206,7 +207,7 @@ RULES = (
     ),
     _R,
     *_ONE_ROOT,
-    *(rule for kind in (*CONTRASTS, "smd") for rule in _contrast_se(kind)),
+    *(rule for kind in CONTRAST_KINDS for rule in _contrast_se(kind)),
     *(rule for visit in ("followup", "change") for rule in _from_contrast(visit)),
     Rule(
         "r",

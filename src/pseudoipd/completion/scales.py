@@ -4,12 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.cells import Cells
 from pseudoipd.completion.combining import Groups
-from pseudoipd.completion.table import Array, Index, Mask, Table, listed
+from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import Kind
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.settings import Direction
+from pseudoipd.wording import listed
 
 _SPAN = 10
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import ASSUMED, BORROWED, ESTIMATED, Grades
 from pseudoipd.completion.checks import round_r
 from pseudoipd.completion.combining import Groups
@@ -16,9 +17,10 @@ from pseudoipd.completion.fields import SUMMARY_FIELDS, VISITS
 from pseudoipd.completion.medians import estimation_variances
 from pseudoipd.completion.plan import Plan
 from pseudoipd.completion.scales import directions, mixed_scales
-from pseudoipd.completion.table import ROLES, Array, Mask, Table, listed
+from pseudoipd.completion.table import ROLES, Table
 from pseudoipd.completion.validation import Kind
 from pseudoipd.settings import Direction, Settings
+from pseudoipd.wording import listed
 
 _MEANS = tuple(f"mean_{visit}" for visit in VISITS)
 

@@ -1,6 +1,6 @@
 """What the trials reported, one entry per arm, held as arrays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,15 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.fields import LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from pseudoipd.errors import DataError, Problem
+from pseudoipd.settings import Role
 
-Array = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Index = NDArray[np.intp]
-
-ROLES = ("control", "treatment")
-_MOST_NAMED = 20
+ROLES: tuple[Role, Role] = ("control", "treatment")  # the order of every axis of arms
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,15 +115,6 @@ class Table:
     def trials_of(self, arms: Mask) -> list[str]:
         """The names of the trials that these arms belong to."""
         return list(dict.fromkeys(self.study[arms]))
-
-
-def listed(names: Iterable[str]) -> str:
-    """Names for a sentence: "A, B and C", with semicolons if a name has a comma."""
-    words = list(names)
-    if len(words) > _MOST_NAMED:
-        words[_MOST_NAMED - 1 :] = [f"{len(words) - _MOST_NAMED + 1} more"]
-    between = "; " if any("," in word for word in words) else ", "
-    return " and ".join([between.join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
 
 
 def _labels(column: Any) -> NDArray[np.object_]:

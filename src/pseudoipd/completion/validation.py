@@ -7,14 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from pseudoipd.completion.fields import CONTRASTS, NUMBER_FIELDS, VISITS
-from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.completion.fields import CONTRAST_KINDS, NUMBER_FIELDS, VISITS
+from pseudoipd.completion.table import Table
 from pseudoipd.errors import DataError, Problem
 
 Kind = Literal["continuous", "binary"]
 
 QUANTILES = {"min": 0.0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1.0}
-_DIFFERENCES = tuple(f"diff_{kind}" for kind in (*CONTRASTS, "smd"))
+_DIFFERENCES = tuple(f"diff_{kind}" for kind in CONTRAST_KINDS)
 
 
 def _starting(*prefixes: str) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from pseudoipd import __version__
 from pseudoipd.analysis import Analysis
-from pseudoipd.completion.table import listed
 from pseudoipd.display import prose
 from pseudoipd.display.model_methods import describe_model, describe_pool_interval, describe_pooling
 from pseudoipd.display.references import Citations
 from pseudoipd.sensitivity.suite import Sensitivity
+from pseudoipd.wording import clauses, counted, listed
 
 _CONVERSIONS = {
     "ir": ("interval regression on the reported quantiles, averaged over candidate distributions", "rand"),
@@ -48,8 +48,8 @@ def _data(analysis: Analysis, cite: Citations) -> Iterator[str]:
     people = prose.participants(analysis, fit)
     source = "event counts" if analysis.kind == "binary" else "summary data"
     yield (
-        f"We analysed {source} from {prose.counted(fit.k, 'trial')}"
-        + (f" ({prose.counted(people, 'participant')})." if people else ".")
+        f"We analysed {source} from {counted(fit.k, 'trial')}"
+        + (f" ({counted(people, 'participant')})." if people else ".")
     )
     excluded = [study for study in fit.left_out if study in analysis.settings.exclude]
     if excluded:
@@ -93,7 +93,7 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
                 methods_used.setdefault(method, set()).add(arm)
     for method, converted in methods_used.items():
         words, *works = _CONVERSIONS[method]
-        arms_counted = prose.counted(len(converted), "arm")
+        arms_counted = counted(len(converted), "arm")
         yield f"In {arms_counted} with quantiles, a missing mean or SD was estimated by {words} {cite(*works)}."
 
     if any(excess.any() for excess in summaries.estimation.values()):
@@ -101,7 +101,7 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
 
     if borrowed := len(values[values.how.str.startswith("borrowed")]):
         yield (
-            f"We borrowed {prose.counted(borrowed, 'missing SD')} from the same visit, in the trial's other arm or "
+            f"We borrowed {counted(borrowed, 'missing SD')} from the same visit, in the trial's other arm or "
             "else in other trials on that scale."
         )
     if analysis.kind == "binary":
@@ -110,7 +110,7 @@ def _completion(analysis: Analysis, cite: Citations) -> Iterator[str]:
         ratio = analysis.settings.sd_ratio
         relation = "equal" if ratio == 1 else f"be {ratio:g} times"
         yield (
-            f"In {prose.counted(assumed, 'arm')} with an SD at only one visit, the follow-up SD was taken to "
+            f"In {counted(assumed, 'arm')} with an SD at only one visit, the follow-up SD was taken to "
             f"{relation} the baseline SD."
         )
     if summaries.is_imputed("r").any():
@@ -128,7 +128,7 @@ def _further(analysis: Analysis, cite: Citations) -> Iterator[str]:
     if prose.has_baseline(analysis) and (second := analysis.interaction):
         settings = analysis.settings
         yield (
-            f"In a separate one-stage model of {prose.counted(second.k, 'trial')} we estimated the "
+            f"In a separate one-stage model of {counted(second.k, 'trial')} we estimated the "
             f"treatment-by-baseline interaction, as a {'random' if settings.random_interaction else 'common'} effect, "
             "with baseline centred within each trial to keep it apart from the across-trial slope "
             f"{cite('ecological')}."
@@ -141,8 +141,7 @@ def _further(analysis: Analysis, cite: Citations) -> Iterator[str]:
     if analysis.regression:
         yield f"The trials' effects were meta-regressed on {listed(analysis.settings.moderators)}."
     if tried := list(_sensitivity(analysis.sensitivity, cite)):
-        joined = "; ".join([*tried[:-1], f"and {tried[-1]}"]) if tried[1:] else tried[0]
-        yield f"In sensitivity analyses we {joined}."
+        yield f"In sensitivity analyses we {clauses(tried)}."
     if analysis.sensitivity.egger:
         yield f"Small-study effects were assessed by a funnel plot and Egger's test {cite('egger')}."
     yield f"All analyses used pseudoipd {__version__}."

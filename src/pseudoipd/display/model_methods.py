@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from pseudoipd.analysis import Analysis
-from pseudoipd.completion.table import listed
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import coverage, degrees
 from pseudoipd.display.references import Citations
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.one_stage import OneStageFit
 from pseudoipd.settings import Settings, label
+from pseudoipd.wording import counted, listed
 
 _LIKELIHOODS = {"REML": "restricted maximum likelihood (REML)", "ML": "maximum likelihood"}
 _TAU2 = {
@@ -107,9 +107,7 @@ def _two_stage(fit: Fit, settings: Settings, cite: Citations) -> Iterator[str]:
 
     def words(route: str) -> str:
         work = f" {cite('pseudo_ipd')}" if route == "ancova" else ""
-        return (
-            _ROUTES[route] + work + (f" ({prose.counted(routes.count(route), 'trial')})" if used[1:] else "")
-        )
+        return _ROUTES[route] + work + (f" ({counted(routes.count(route), 'trial')})" if used[1:] else "")
 
     subject = "The trial's" if fit.k == 1 else "Each trial's"
     yield f"{subject} effect, treatment minus control, was {' or '.join(map(words, used))}."

@@ -5,18 +5,13 @@ import re
 from collections.abc import Iterable
 
 from pseudoipd.analysis import Analysis
-from pseudoipd.completion.table import listed
 from pseudoipd.display.numbers import Format, coverage, degrees, number, p_phrase, percent
 from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.settings import label
+from pseudoipd.wording import counted, listed
 
 # A reason may end in advice on a keyword, which has no place in a sentence to be published.
 _ADVICE = re.compile(r"; [a-z ]* [a-z]+=[{'].*")
-
-
-def counted(count: float, noun: str, plural: str = "") -> str:
-    """1 trial, 2 trials, 28,580 participants."""
-    return f"{count:,.0f} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def sentence(words: str) -> str:

@@ -8,14 +8,14 @@ import ipywidgets as ui
 import numpy as np
 
 from pseudoipd.completion.summaries import Summaries
+from pseudoipd.completion.table import ROLES
 from pseudoipd.explorer.actions import Actions
 from pseudoipd.explorer.controls import Control, control_for
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.slider import StepSlider
-from pseudoipd.settings import LABELS, Role, Settings
+from pseudoipd.settings import LABELS, Settings
 
 _LARGEST = 0.99
-_ROLES: tuple[Role, Role] = ("control", "treatment")  # the order of the arms in Summaries
 
 
 def moving_r(session: Session, **changes: Any) -> Session:
@@ -86,9 +86,9 @@ class Correlation(ui.VBox):
         self.linked.widget.value = linked
         self.control.layout.display = "none" if linked else None
         self.main.widget.description = "Correlation" if linked else "Correlation, treatment"
-        for role, slider in zip(_ROLES, (self.control, self.main), strict=True):
+        for role, slider in zip(ROLES, (self.control, self.main), strict=True):
             value = r.get(role) if isinstance(r, dict) else r
-            arms = () if linked else (slice(None), _ROLES.index(role))
+            arms = () if linked else (slice(None), ROLES.index(role))
             if slider is self.main or not linked:
                 value = _resting_place(session, arms) if value is None else value
                 _place(slider, value, session.settings.r_range[0])

@@ -11,7 +11,6 @@ from typing import Literal, get_args
 import ipywidgets as ui
 
 from pseudoipd.analysis import Analysis
-from pseudoipd.completion.table import listed
 from pseudoipd.display.charts import CHARTS, image
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.applicability import NO_PSEUDO_IPD, allows_one_stage
@@ -24,6 +23,7 @@ from pseudoipd.models.people import pseudo_ipd
 from pseudoipd.reading import write_template
 from pseudoipd.reporting import TEMPLATES, report
 from pseudoipd.trials.writing import write_trials
+from pseudoipd.wording import listed
 
 Picture = Literal["svg", "png", "pdf"]
 Writer = Callable[[Path], object]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 
 _FRACTIONS = np.linspace(0, 1, 7)
 

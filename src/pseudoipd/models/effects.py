@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.cells import DERIVED
 from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.completion.table import Array, Index, Mask, listed
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.models.routes import REGRESSION_FIELDS, Choice, analysed_in_pairs, by_change, choose
 from pseudoipd.settings import Effect, Route, Settings, label
+from pseudoipd.wording import listed
 
 # Some trials, as a mask (K,), and something to say about them.
 Remark = tuple[Mask, str]

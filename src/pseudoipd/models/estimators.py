@@ -6,18 +6,19 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from pseudoipd.arrays import Array
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.completion.table import listed
 from pseudoipd.errors import DataError
 from pseudoipd.models.effects import Effects, one_stage_support, trial_effects
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.intervals import Array, Inference
+from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.solution import solve
 from pseudoipd.models.one_stage import fit_one_stage, supported_arms
 from pseudoipd.models.two_stage import fit_two_stage, pool_by
 from pseudoipd.settings import Effect, Route, Settings, label
 from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
 
 CONTINUOUS_ESTIMATORS = ("one_stage", "ancova", "change", "followup")
 

@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pseudoipd.models.intervals import Array, Inference, quantile
+from pseudoipd.arrays import Array
+from pseudoipd.models.intervals import Inference, quantile
 from pseudoipd.settings import Measure
+from pseudoipd.wording import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +91,7 @@ class Fit(Estimate):
     def __repr__(self) -> str:
         scale = f"log {self.scale}" if self.scale in ("OR", "RR") else self.scale
         lines = [
-            f"{self.name}, {self.k} trial{'s' * (self.k != 1)}: {scale} {self.estimate:.4g} "
+            f"{self.name}, {counted(self.k, 'trial')}: {scale} {self.estimate:.4g} "
             f"({100 * self.level:g}% CI {self.ci[0]:.4g} to {self.ci[1]:.4g}), SE {self.se:.4g}, "
             f"df {self.df:.4g}, p {self.p:.3g}, tau2 {self.tau2:.4g}",
             *self.notes,

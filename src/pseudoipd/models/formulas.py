@@ -6,7 +6,7 @@ Arguments broadcast together, with a last axis of (control, treatment) that the 
 import numpy as np
 from scipy.special import poch
 
-from pseudoipd.completion.table import Array
+from pseudoipd.arrays import Array
 
 
 def _both(values: Array) -> Array:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-Array = NDArray[np.float64]
+from pseudoipd.arrays import Array, Mask
 
 # Below this the 95% t quantile passes 1e64, and SciPy's search for it is no longer reliable.
 _FEWEST_DF = 0.02
@@ -21,7 +21,7 @@ class Inference:
     se: Array
     df: Array
     margin: Array
-    capped: NDArray[np.bool_]
+    capped: Mask
 
     def __getitem__(self, index: Any) -> "Inference":
         return Inference(*(values[index] for values in vars(self).values()))

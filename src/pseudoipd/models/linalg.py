@@ -6,7 +6,7 @@ LAPACK would cost a call per matrix, and one failure would end the batch.
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 
 
 def inverse_factor(matrix: Array) -> tuple[Array, Array]:

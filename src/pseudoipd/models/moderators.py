@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError
 from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.intervals import Array
 from pseudoipd.models.pooling import Pooled
 from pseudoipd.models.regression import Observations
 from pseudoipd.models.request import settings_for

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.completion.table import Array, Index, listed
 from pseudoipd.errors import ApproximationWarning, SetAsideWarning, warn
 from pseudoipd.models.effects import one_stage_support
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
 
 
 def pseudo_ipd(trials: Trials, seed: int | None = 1) -> pd.DataFrame:
@@ -70,6 +71,6 @@ def _whole(summaries: Summaries, field: str, arms: Index) -> Index:
     cells = summaries.layout.plan.cells
     counts = cells[field][arms]
     if (fractional := counts % 1 != 0).any():
-        names = listed(dict.fromkeys(cells.table.study[arms[fractional]]))
+        names = listed(cells.table.study[arms[fractional]])
         warn(f"{field} was rounded to a whole number for {names}.", ApproximationWarning)
     return np.rint(counts).astype(np.intp)

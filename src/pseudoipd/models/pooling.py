@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.heterogeneity import estimate_tau2, i_squared
-from pseudoipd.models.intervals import Array, Inference, capped, wald
+from pseudoipd.models.intervals import Inference, capped, wald
 from pseudoipd.models.regression import Observations, Regression
 from pseudoipd.settings import PoolTest, Tau2Method
 

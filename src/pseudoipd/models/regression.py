@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 
 _INTERCEPT = np.ones(1)
 
@@ -26,13 +26,13 @@ class Regression:
         for position in range(len(design)):
             column, parts = design[position] * root, []
             for earlier in self.basis:
-                parts.append(np.vecdot(column, earlier, keepdims=True))
+                parts.append(np.vecdot(column, earlier)[..., None])
                 column -= parts[-1] * earlier
-            parts.append(np.sqrt(np.vecdot(column, column, keepdims=True)))
+            parts.append(np.sqrt(np.vecdot(column, column)[..., None]))
             column /= parts[-1]
             self.basis.append(column)
             self._triangle.append(parts)
-            self.scores.append(np.vecdot(column, self.residual, keepdims=True))
+            self.scores.append(np.vecdot(column, self.residual)[..., None])
             self.residual = self.residual - self.scores[-1] * column
         self.q = np.vecdot(self.residual, self.residual)
 

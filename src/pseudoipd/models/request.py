@@ -3,10 +3,8 @@
 from typing import Any
 
 from pseudoipd.errors import DataError, SettingsError
-from pseudoipd.settings import Measure, Settings
+from pseudoipd.settings import DEFAULTS, Measure, Settings
 from pseudoipd.trials import Trials
-
-_DEFAULTS = Settings()
 
 
 def settings_for(trials: Trials, **options: Any) -> Settings:
@@ -15,7 +13,7 @@ def settings_for(trials: Trials, **options: Any) -> Settings:
         raise TypeError(
             f"Expected Trials, got {type(trials).__name__}. Pass it through pseudoipd.read first."
         )
-    return (trials.settings or _DEFAULTS).replace(**options)
+    return (trials.settings or DEFAULTS).replace(**options)
 
 
 def continuous_measure(trials: Trials, settings: Settings) -> Measure:

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.designs import Designs
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.completion.table import Array, Mask
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.models import formulas
 from pseudoipd.settings import Effect, Settings, label

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.effects import trial_effects
 from pseudoipd.models.fit import Contributions, Fit, estimate_of
 from pseudoipd.models.heterogeneity import tau2_interval
-from pseudoipd.models.intervals import Array, prediction_interval
+from pseudoipd.models.intervals import prediction_interval
 from pseudoipd.models.pooling import Pooled, pool
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.settings import Effect, Measure, Route, Settings, Tau2Method, label

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.wording import listed
 
-Array = NDArray[np.float64]
-Index = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Bounds = tuple[float, float]
 
 _NAMES = {0: "minimum", 0.25: "lower quartile", 0.5: "median", 0.75: "upper quartile", 1: "maximum"}
@@ -122,5 +121,4 @@ def describe(p: Array) -> str:
             left = [each for each in left if each not in members]
     if len(left) > 3:
         return f"{len(p)} quantiles"
-    *first, last = parts + [quantile_name(each) for each in left]
-    return f"the {', '.join(first)} and {last}" if first else f"the {last}"
+    return f"the {listed([*parts, *map(quantile_name, left)])}"

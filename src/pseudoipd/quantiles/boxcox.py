@@ -9,7 +9,8 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from pseudoipd.quantiles.arms import Arms, Array, Index
+from pseudoipd.arrays import Array, Index
+from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import Distribution, Normal
 from pseudoipd.quantiles.formulas import luo_mean, wan_sd

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Arms, Array, Index
+from pseudoipd.arrays import Array, Index
+from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.families import Beta, Distribution, Family, Normal
 from pseudoipd.quantiles.search import Minimum, newton
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pseudoipd.quantiles.arms import Arms, Array, Bounds, describe, quantile_name
+from pseudoipd.arrays import Array
+from pseudoipd.quantiles.arms import Arms, Bounds, describe, quantile_name
 
 
 def faults(

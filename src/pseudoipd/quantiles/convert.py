@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.errors import ApproximationWarning, DataError, Problem, SettingsError, warn
 from pseudoipd.quantiles import checks
-from pseudoipd.quantiles.arms import Arms, Array, Bounds, Mask
+from pseudoipd.quantiles.arms import Arms, Bounds
 from pseudoipd.quantiles.boxcox import PowerNormal
 from pseudoipd.quantiles.estimates import DISTRIBUTIONS, Estimates, estimate
 from pseudoipd.quantiles.families import FamilyName

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Arms, Array, Mask, describe
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.quantiles.arms import Arms, describe
 from pseudoipd.quantiles.boxcox import PowerNormal
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import FAMILIES

@@ -12,7 +12,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from scipy import special
 
-from pseudoipd.quantiles.arms import Array
+from pseudoipd.arrays import Array
 
 FamilyName = Literal["normal", "lognormal", "gamma", "weibull", "beta"]
 

@@ -6,7 +6,7 @@ Values are (B, k), at the probabilities of one of the three usual reports.
 import numpy as np
 from scipy.special import ndtri
 
-from pseudoipd.quantiles.arms import Array, Mask
+from pseudoipd.arrays import Array, Mask
 
 _REPORTS = ([0, 0.25, 0.5, 0.75, 1], [0.25, 0.5, 0.75], [0, 0.5, 1])
 

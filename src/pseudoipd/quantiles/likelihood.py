@@ -7,7 +7,8 @@ Values x(1) < ... < x(k) of known rank leave k + 1 gaps, and gap i hides o(i) ob
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Arms, Array, Index
+from pseudoipd.arrays import Array, Index
+from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate, best_fit, eligible
 from pseudoipd.quantiles.families import Family, gap_masses
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Arms, Array, Index
+from pseudoipd.arrays import Array, Index
+from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate, best_fit, eligible
 from pseudoipd.quantiles.families import Family
 from pseudoipd.quantiles.rounding import unrounded

@@ -7,8 +7,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.errors import SettingsError
-from pseudoipd.quantiles.arms import Arms, Array
+from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.boxcox import fit_bc, fit_mln
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import FAMILIES, Beta, Family, FamilyName, Normal

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Arms, Array
+from pseudoipd.arrays import Array
+from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import Distribution, Normal
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Arms, Array, Mask
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.quantiles.arms import Arms
 
 # A few values can share a large divisor by chance: 0, 0 and 18 were not rounded to the nearest 18.
 _LEAST_STEPS_IN_RANGE = 20

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pseudoipd.quantiles.arms import Array, Index, Mask
+from pseudoipd.arrays import Array, Index, Mask
 
 _H = 2e-4
 _STENCIL = _H * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1], [1, 1]])

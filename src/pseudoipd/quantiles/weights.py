@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from pseudoipd.quantiles.arms import Array
+from pseudoipd.arrays import Array
 
 _PRIOR_ARMS = 0.25  # the Dirichlet prior on the families' frequencies, in arms per family
 _ROUNDS = 50

@@ -14,7 +14,8 @@ from pseudoipd.reading.cells import Notation, as_numbers
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.labels import text
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.request import ask
+from pseudoipd.wording import listed
 
 
 def usable(arms: Records) -> Records:

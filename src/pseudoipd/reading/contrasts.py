@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from pseudoipd.completion.fields import CONTRAST_KINDS
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, key_of
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.labels import Pool
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import CONTRAST_KINDS, Account, ask, listed
+from pseudoipd.reading.request import Account, ask
 from pseudoipd.reading.side_names import side_labels
 from pseudoipd.reading.sides import NUMBERED_ROLES
 from pseudoipd.reading.slots import Slot
+from pseudoipd.wording import listed
 
 _KINDS = {
     "ratio": r"^(log ?)?(or|rr|hr|rd|irr)$|\bratio\b|relative risk",

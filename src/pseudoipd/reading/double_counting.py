@@ -10,7 +10,8 @@ from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, distinct, each, groups, is_first, spread_of, total, variety
 from pseudoipd.reading.columns import CONTROL_SIZES, Column
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.request import ask
+from pseudoipd.wording import listed
 
 _POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
 _BALANCE = 0.15  # how far the arms of a trial that allocates equally may differ in size

@@ -10,8 +10,9 @@ from pseudoipd.reading.arrays import Array, anywhere, distinct, each, filled_dow
 from pseudoipd.reading.columns import find_header
 from pseudoipd.reading.labels import is_sparse
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed, several
+from pseudoipd.reading.request import ask, several
 from pseudoipd.reading.tables import Table
+from pseudoipd.wording import listed
 
 _ABOUT_TIME = re.compile("time|visit|week|month|day", re.IGNORECASE)
 

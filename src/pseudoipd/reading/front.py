@@ -12,12 +12,13 @@ from pseudoipd.errors import DataError, Problem
 from pseudoipd.reading.arrays import Array, distinct, key_of
 from pseudoipd.reading.headers import LOCATIONS, parse
 from pseudoipd.reading.pipeline import read_table
-from pseudoipd.reading.request import Account, Request, ask, listed, several
+from pseudoipd.reading.request import Account, Request, ask, several
 from pseudoipd.reading.sources import load, name_of
 from pseudoipd.reading.tables import Table, find_tables
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 from pseudoipd.trials import Trials
 from pseudoipd.trials.provenance import Reading
+from pseudoipd.wording import listed
 
 Label = str | int | float
 

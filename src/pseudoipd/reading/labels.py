@@ -24,9 +24,10 @@ from pseudoipd.reading.arrays import (
 )
 from pseudoipd.reading.cells import is_missing
 from pseudoipd.reading.columns import Column, find_header
-from pseudoipd.reading.request import Account, Request, ask, listed, several
+from pseudoipd.reading.request import Account, Request, ask, several
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import DESCRIPTORS, NO, TIME_UNITS, YES
+from pseudoipd.wording import listed
 
 _DITTO = frozenset({'"', "''", "“", "”", "〃", "ditto", "idem"})
 _PUNCTUATION = re.compile(r"[.,()]")

@@ -16,10 +16,11 @@ from pseudoipd.reading.facets import format_columns, statistics_named
 from pseudoipd.reading.headers import LOCATIONS, SPREADS, Meaning, parse
 from pseudoipd.reading.legends import arm_legend
 from pseudoipd.reading.neighbours import inherit
-from pseudoipd.reading.request import Account, ask, listed
+from pseudoipd.reading.request import Account, ask
 from pseudoipd.reading.sides import check_numbering, find_sides
 from pseudoipd.reading.subjects import name_outcomes, name_visits, without_descriptors
 from pseudoipd.reading.vocabulary import DESCRIPTORS
+from pseudoipd.wording import listed
 
 _PAIR_IN_REMARK = re.compile(
     r"\b(means?|medians?) ?(?:\(|\[|±|\+/-) ?([a-z]+(?: (?:deviation|error))?)", re.I

@@ -15,7 +15,8 @@ from pseudoipd.reading.double_counting import (
     without_subtotals,
 )
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.request import ask
+from pseudoipd.wording import listed
 
 _ANALYSIS = re.compile(r"\b(m?itt|pp|per[ -]protocol|completers?|locf|intention|(un)?adjusted)\b", re.I)
 _OCCASION = re.compile(r"assessment|evaluation|time ?point|visit|follow", re.IGNORECASE)

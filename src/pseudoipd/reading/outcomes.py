@@ -19,8 +19,9 @@ from pseudoipd.reading.arrays import (
     variety,
 )
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed, several
+from pseudoipd.reading.request import ask, several
 from pseudoipd.reading.timing import PERCENT
+from pseudoipd.wording import listed
 
 _COUNTS = ("events", "nonevents")
 _MEANS = "means"

@@ -23,7 +23,7 @@ from pseudoipd.reading.merging import into_arms
 from pseudoipd.reading.outcomes import choose_outcome
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.repairs import repair
-from pseudoipd.reading.request import Account, Request, listed
+from pseudoipd.reading.request import Account, Request
 from pseudoipd.reading.rivals import one_for_each_field
 from pseudoipd.reading.routing import route_by_format
 from pseudoipd.reading.slots import Slot, check_trial_sizes, fill_slots, flag_unusual_means
@@ -31,6 +31,7 @@ from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.timing import PERCENT, visit_labels, visit_named
 from pseudoipd.reading.unpivot import unpivot
 from pseudoipd.reading.visits import choose_visit
+from pseudoipd.wording import listed
 
 _PERCENTILE = re.compile(r"\d ?(st|nd|rd|th)?[ _.]?(per)?centile", re.IGNORECASE)
 

@@ -9,8 +9,9 @@ from itertools import groupby
 import numpy as np
 
 from pseudoipd.reading.arrays import Array, blank, first_where, groups, is_first
-from pseudoipd.reading.request import Account, listed
+from pseudoipd.reading.request import Account
 from pseudoipd.trials.provenance import Unused
+from pseudoipd.wording import listed
 
 _OUTCOMES = ("mean", "median", "q1", "min", "person")
 

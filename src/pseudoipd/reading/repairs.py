@@ -6,9 +6,9 @@ import numpy as np
 
 from pseudoipd.reading.arrays import Array, anywhere, each, first_where, groups, is_first, total, variety
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import listed
 from pseudoipd.reading.timing import days_of, visit_named
 from pseudoipd.reading.words import find_time, time_name
+from pseudoipd.wording import listed
 
 _WORDED = re.compile(r"\d[ _-]?[dwmyh]|day|week|wk|month|pre|post|base|follow")
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)

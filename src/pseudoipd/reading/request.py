@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from pseudoipd.completion.fields import CONTRAST_KINDS
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.trials.provenance import Unused
 
@@ -36,9 +37,6 @@ class Request:
                 raise DataError(f'{keyword}= takes a dictionary, such as {{"your header": "..."}}.')
 
 
-CONTRAST_KINDS = ("ancova", "change", "followup", "smd")
-
-
 @dataclass
 class Account:
     """Everything that the reader noticed on its way."""
@@ -65,13 +63,6 @@ def ask(question: str, hint: str = "", /, **choices: Sequence[Any]) -> NoReturn:
     if len(arguments) > _MOST_LISTED:
         lines.append(f"    ... and {len(arguments) - _MOST_LISTED} more, in this error's .choices")
     raise DataError("\n".join([*lines, hint]).strip(), choices={k: list(v) for k, v in choices.items() if v})
-
-
-def listed(names: Iterable[object], most: int = 6) -> str:
-    """A few names in a sentence."""
-    distinct = [str(name) for name in dict.fromkeys(names)]
-    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
-    return "; ".join(distinct[:most]) + more
 
 
 def shortened(text: str, most: int = 100) -> str:

@@ -11,7 +11,8 @@ from pseudoipd.errors import DataError, Problem
 from pseudoipd.reading.arm_names import control_strength, is_plainly_treated
 from pseudoipd.reading.arrays import Array, anywhere, distinct, each, groups, is_first, key_of, variety
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed, several
+from pseudoipd.reading.request import ask, several
+from pseudoipd.wording import listed
 
 _TOTAL = re.compile(
     r"(sub-? ?|grand )?totals?|overall|(whole|total) sample|all( (participants|patients|groups|arms))?", re.I

@@ -11,8 +11,9 @@ from pseudoipd.reading.columns import Column
 from pseudoipd.reading.facets import ROW_STATISTICS, format_columns, statistics_named
 from pseudoipd.reading.headers import LOCATIONS, SPREADS
 from pseudoipd.reading.labels import Pool
-from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.slots import Slot
+from pseudoipd.wording import listed
 
 # A row's statistic, the column that it is then not, and the columns that would be its own.
 _MISFITS = (("se", "sd", ("se_",)), ("iqr", "sd", ("iqr_", "q1_")), ("median", "mean", ("median_",)))

@@ -10,7 +10,8 @@ from pseudoipd.errors import Problem
 from pseudoipd.reading.arrays import Array, each, groups, variety
 from pseudoipd.reading.cells import Notation, holds_two, read_column
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.request import Account, ask, listed
+from pseudoipd.reading.request import Account, ask
+from pseudoipd.wording import listed
 
 # What each statistic becomes when a reduction is turned into a change, and its sign reversed.
 MIRRORED = {"mean": "mean", "median": "median", "ci_low": "ci_high", "q1": "q3", "min": "max"}

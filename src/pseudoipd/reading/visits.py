@@ -21,8 +21,9 @@ from pseudoipd.reading.arrays import (
 )
 from pseudoipd.reading.headers import parse
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask, listed
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.words import find_time, in_days
+from pseudoipd.wording import listed
 
 # The order of visits that have a name and no time.
 _ORDER = (

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pseudoipd.arrays import Array, Index
 from pseudoipd.errors import DataError
-from pseudoipd.models.intervals import Array
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 
@@ -83,7 +82,7 @@ def _ascend(score: Callable[[Array], Array], starts: Array, levels: Array) -> Ar
     single = np.eye(count, dtype=bool)[:, None]
     shares = np.unique(np.ceil(count / 2 ** np.arange(count.bit_length() + 1)))
 
-    def scored(tries: Array, live: NDArray[np.int_]) -> Array:
+    def scored(tries: Array, live: Index) -> Array:
         every = score(tries.reshape(-1, count)).reshape(4, *tries.shape[:-1])
         return every[goals[live], np.arange(len(live))]
 

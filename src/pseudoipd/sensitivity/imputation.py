@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Estimate, estimate_of
-from pseudoipd.models.intervals import Array, Inference, quantile, wald
+from pseudoipd.models.intervals import Inference, quantile, wald
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 

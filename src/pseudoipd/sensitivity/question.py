@@ -5,17 +5,18 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.completion.summaries import Summaries
+from pseudoipd.completion.table import ROLES
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.estimators import Results, choose_primary, evaluate, fit_estimator
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.intervals import Array
 from pseudoipd.models.one_stage import OneStageFit, fit_one_stage
 from pseudoipd.models.request import continuous_measure, settings_for
-from pseudoipd.settings import Settings
+from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.trials import Trials
 
 
@@ -59,22 +60,20 @@ class Question:
         return self.trials.summaries(self.settings)
 
     @cached_property
-    def unknown(self) -> NDArray[np.bool_]:
+    def unknown(self) -> Mask:
         """The arms (K, 2) whose r is open to question: not reported, not derived, and not set by name."""
         unknown = self.summaries.r_free.copy()
         for row, study in enumerate(self.summaries.studies):
             given = self.settings.r_by_study.get(study)
             if given is not None:
-                unknown[row] &= [
-                    isinstance(given, dict) and role not in given for role in ("control", "treatment")
-                ]
+                unknown[row] &= [isinstance(given, dict) and role not in given for role in ROLES]
         return unknown
 
     @cached_property
     def r_range(self) -> tuple[float, float]:
         """The plausible correlations. The default range stretches to hold those that the analysis uses."""
         low, high = self.settings.r_range
-        if (low, high) != Settings.model_fields["r_range"].default:
+        if (low, high) != DEFAULTS.r_range:
             return low, high
         used = self.summaries.r[0][self.unknown] if self.unknown.any() else self.summaries.r[0]
         least, most = np.nanmin(used, initial=low), np.nanmax(used, initial=high)

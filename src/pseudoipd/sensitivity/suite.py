@@ -1,6 +1,6 @@
 """All the sensitivity analyses of one analysis, each computed on first use."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.errors import DataError
+from pseudoipd.memory import Memory
 from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.sensitivity import diagnostics, sweeps, tipping
 from pseudoipd.sensitivity.bounds import Bounds, r_bounds
@@ -18,7 +19,6 @@ from pseudoipd.sensitivity.wording import conclude
 from pseudoipd.trials import Trials
 
 Part = TypeVar("Part")
-_MOST_REMEMBERED = 64
 
 
 def unless_refused(compute: Callable[[], Part]) -> Part | None:
@@ -27,21 +27,6 @@ def unless_refused(compute: Callable[[], Part]) -> Part | None:
         return compute()
     except DataError:
         return None
-
-
-class Memory:
-    """Results that analyses of one table share. Threads may compute one twice, but never miss one."""
-
-    def __init__(self) -> None:
-        self._kept: dict[Hashable, Any] = {}
-
-    def recall(self, key: Hashable, compute: Callable[[], Part]) -> Part:
-        kept = self._kept
-        if key not in kept:
-            if len(kept) >= _MOST_REMEMBERED:
-                self._kept = kept = {}
-            kept[key] = compute()
-        return kept[key]
 
 
 class Sensitivity:

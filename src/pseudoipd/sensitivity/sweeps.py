@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pseudoipd.completion.table import ROLES
 from pseudoipd.errors import DataError, PseudoIPDWarning, SettingsError, warn
 from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, evaluate, trials_used
 from pseudoipd.models.request import continuous_measure
@@ -92,9 +93,7 @@ def sweep_sd_ratio(trials: Trials, sd_ratio: ArrayLike | None = None, **options:
     if not len(ratios) or not (ratios > 0).all():
         raise SettingsError(f"Each sd_ratio must be above 0; got {ratios.tolist()}.")
     summaries = trials.summaries(question.settings, sd_ratio=ratios)
-    arms = np.array(
-        [[f"{study} ({role})" for role in ("control", "treatment")] for study in summaries.studies]
-    )
+    arms = np.array([[f"{study} ({role})" for role in ROLES] for study in summaries.studies])
     impossible = [", ".join(arms[~possible]) for possible in summaries.possible]
     frame = evaluate(summaries, question.settings, question.key).frame(sd_ratio=ratios, impossible=impossible)
     frame.loc[frame.impossible != "", "estimate":] = np.nan

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.crossing import refine
-from pseudoipd.models.intervals import Array
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 

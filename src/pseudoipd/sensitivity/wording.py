@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pseudoipd.completion.table import listed
+from pseudoipd.wording import clauses, listed
 
 if TYPE_CHECKING:
     from pseudoipd.sensitivity.suite import Sensitivity
@@ -61,10 +61,6 @@ def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
             yield bool(_side(*fit.ci) == side), f"without the trials that {kind} (which leaves {fit.k})"
 
 
-def _joined(phrases: list[str]) -> str:
-    return "; ".join([*phrases[:-1], f"and {phrases[-1]}"]) if len(phrases) > 1 else phrases[0]
-
-
 def conclude(parts: "Sensitivity") -> str:
     """The verdict. It describes the chosen analysis, and never recommends another."""
     claim = "a difference between the arms" if _side(*parts.question.primary.ci) else "no clear difference"
@@ -77,8 +73,8 @@ def conclude(parts: "Sensitivity") -> str:
         f"The chosen analysis shows {claim}, and that {'does not survive' if changed else 'survives'} every check."
     ]
     if changed:
-        sentences.append(f"It changes {_joined(changed)}.")
+        sentences.append(f"It changes {clauses(changed)}.")
     if held:
-        sentences.append(f"It holds {_joined(held)}.")
+        sentences.append(f"It holds {clauses(held)}.")
     sentences += [point.sentence for point in (parts.tipping_points or [])[1:]]
     return " ".join(sentences)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.analysis import Analysis
+from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError
 from pseudoipd.models.counts import BinaryFit, fit_binary
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.formulas import common_slope
-from pseudoipd.models.intervals import Array
 from pseudoipd.settings import Settings
 from pseudoipd.simulation.scenarios import BinaryScenario, ContinuousScenario, Scenario
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.rules import change_sd
 from pseudoipd.errors import SettingsError
 from pseudoipd.models import formulas
 from pseudoipd.models.counts.batch import binary_batch
 from pseudoipd.models.counts.catalogue import varies
-from pseudoipd.models.counts.tables import Mask
 from pseudoipd.models.heterogeneity import tau2_interval
-from pseudoipd.models.intervals import Array, Inference
+from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.search import best_of, placed, spreads
 from pseudoipd.models.mixed.solution import Solution, solve

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pseudoipd.models.counts.tables import Mask
-from pseudoipd.models.intervals import Array, quantile
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.models.intervals import quantile
 from pseudoipd.simulation.methods import FAILED, NO_ESTIMATE, Outcomes
 
 _QUARTILES = {"abs_bias_q1": 0.25, "abs_bias_median": 0.5, "abs_bias_q3": 0.75}

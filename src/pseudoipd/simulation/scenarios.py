@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy import special
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.settings import Correlation, Options
 

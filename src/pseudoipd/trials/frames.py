@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import POOLED
 from pseudoipd.completion.checks import CHECKS
 from pseudoipd.completion.completer import Completer
@@ -20,7 +21,7 @@ from pseudoipd.completion.fields import (
 )
 from pseudoipd.completion.medians import quantile_fields
 from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
-from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.completion.table import Table
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.settings import Settings
 

@@ -17,7 +17,7 @@ from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import Kind, usable_arms
 from pseudoipd.errors import DataError, Problem, SetAsideWarning, warn
-from pseudoipd.settings import Direction, Settings
+from pseudoipd.settings import DEFAULTS, Direction, Settings
 from pseudoipd.trials import frames
 from pseudoipd.trials.people import summarise_people
 from pseudoipd.trials.provenance import Reading, Unused
@@ -25,7 +25,6 @@ from pseudoipd.trials.provenance import Reading, Unused
 if TYPE_CHECKING:
     from pseudoipd.quantiles import TableConversion
 
-_DEFAULTS = Settings()
 Cell = float | str | None
 
 
@@ -157,7 +156,7 @@ class Trials:
 
     def checks(self) -> pd.DataFrame:
         """Likely extraction errors, warnings first: study, arm, severity, message, columns, check."""
-        return frames.checks_frame(self._completer, self.settings or _DEFAULTS, self._flags)
+        return frames.checks_frame(self._completer, self.settings or DEFAULTS, self._flags)
 
     def edit(self, study: str, arm: str, /, **cells: Cell) -> Self:
         """A copy with some of one arm's cells corrected; None clears a cell. `arm` may be a unique role."""
@@ -219,7 +218,7 @@ class Trials:
         `r` broadcasts to (B, K, 2) and replaces the settings' correlations wherever it is not NaN.
         `sd_ratio` has shape (B,).
         """
-        return self._completer.summaries(settings or self.settings or _DEFAULTS, r, sd_ratio)
+        return self._completer.summaries(settings or self.settings or DEFAULTS, r, sd_ratio)
 
     def conversions(
         self, settings: Settings | None = None
@@ -228,7 +227,7 @@ class Trials:
         table = self._table
         return {
             visit: (list(zip(table.study[done.rows], table.arm[done.rows], strict=True)), done.result)
-            for visit, done in self._completer.derived(settings or self.settings or _DEFAULTS)[1].items()
+            for visit, done in self._completer.derived(settings or self.settings or DEFAULTS)[1].items()
         }
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
+from pseudoipd.wording import counted
 
 if TYPE_CHECKING:
     from pseudoipd.trials import Trials
@@ -58,7 +59,7 @@ def _html_row(cells: list[str], tag: str) -> str:
 
 def _summary(trials: "Trials") -> str:
     count, reading = len(trials.studies), trials.reading
-    text = f"{count} trial{'' if count == 1 else 's'} with a {trials.kind} outcome"
+    text = f"{counted(count, 'trial')} with a {trials.kind} outcome"
     if reading and reading.source:
         text += f", from {_text(reading.source)}"
     if reading and reading.layout:

@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from pseudoipd.arrays import Mask
 from pseudoipd.completion.cells import Cells
 from pseudoipd.completion.checks import conduct, correlations, slips
 from pseudoipd.completion.checks.correlations import round_r, unreconciled
 from pseudoipd.completion.checks.finding import Finding
-from pseudoipd.completion.table import Mask, Table
+from pseudoipd.completion.table import Table
 
 __all__ = ["CHECKS", "Check", "Finding", "doubted_r", "round_r", "unreconciled"]
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import stdtr
 
+from pseudoipd.arrays import Index, Mask
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
 from pseudoipd.completion.checks.finding import Finding, controls, rounding
 from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
-from pseudoipd.completion.fields import CONTRASTS, VISIT_WORDS
+from pseudoipd.completion.fields import CONTRAST_KINDS, VISIT_WORDS
 from pseudoipd.completion.medians import quantile_fields
-from pseudoipd.completion.table import Index, Mask, Table
+from pseudoipd.completion.table import Table
 
 _HEAVY_LOSS = 0.2
 _UNEVEN_LOSS = 0.15
@@ -122,7 +123,7 @@ def fractional_count(cells: Cells, context: Table | None) -> Iterator[Finding]:
 
 def uncorrected_design(cells: Cells, context: Table | None) -> Iterator[Finding]:
     table = cells.table
-    has_se = np.any([cells.known(f"se_diff_{kind}") for kind in (*CONTRASTS, "smd")], axis=0)
+    has_se = np.any([cells.known(f"se_diff_{kind}") for kind in CONTRAST_KINDS], axis=0)
     published = table.anywhere_in_trial(has_se)
     unsized = table.anywhere_in_trial(np.isnan(cluster_size(table)))
     lacking = marked_cluster(table) & ~published & (unsized | ~table.anywhere_in_trial(table.has("icc")))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import bdtrc
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, POOLED, Cells
 from pseudoipd.completion.checks.finding import Finding, rounding
 from pseudoipd.completion.fields import VISITS
@@ -17,7 +18,7 @@ from pseudoipd.completion.rules import (
     implied_r,
     start,
 )
-from pseudoipd.completion.table import Array, Mask, Table
+from pseudoipd.completion.table import Table
 
 THREE_SDS = tuple(f"sd_{visit}" for visit in VISITS)
 _BY_CHANGE = "Until then the trial is analysed by its reported change."

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pseudoipd.completion.table import Array, Index, Table
+from pseudoipd.arrays import Array, Index
+from pseudoipd.completion.table import Table
 
 _MOST_DECIMALS = 9
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.cells import ESTIMATED, Cells
 from pseudoipd.completion.checks.correlations import contrast_se_differs
 from pseudoipd.completion.checks.finding import Finding, controls, median_of_others, rounding
-from pseudoipd.completion.fields import VISIT_WORDS, VISITS
+from pseudoipd.completion.fields import CONTRAST_KINDS, SIZE_AT, VISIT_WORDS, VISITS
 from pseudoipd.completion.rules import P_BOUNDS
 from pseudoipd.completion.scales import scale_codes, trial_sizes
-from pseudoipd.completion.table import Array, Index, Mask, Table
+from pseudoipd.completion.table import Table
 
 # How many times smaller than comparable SDs: if those are alike, and if they vary as much as `_VARIED`.
 _TOO_SMALL, _TOO_SMALL_IF_VARIED = 3, 4
@@ -91,7 +92,7 @@ def sd_contradicts_se(cells: Cells, context: Table | None) -> Iterator[Finding]:
     for visit in VISITS:
         sd, se = f"sd_{visit}", f"se_{visit}"
         if sd in table.numbers and se in table.numbers:
-            root_n = np.sqrt(cells["_n_baseline" if visit == "baseline" else "n"])
+            root_n = np.sqrt(cells[SIZE_AT[visit]])
             slack = rounding(table, sd) + root_n * rounding(table, se) + 0.15 * table[sd]
             for arm in np.flatnonzero(np.abs(table[sd] - root_n * table[se]) > slack):
                 yield Finding(
@@ -183,7 +184,7 @@ def mean_off_centre(cells: Cells, context: Table | None) -> Iterator[Finding]:
     table = cells.table
     for of, centre in (
         *((v, f"mean_{v}") for v in VISITS),
-        *((f"diff_{k}", f"diff_{k}") for k in ("ancova", "change", "followup", "smd")),
+        *((f"diff_{k}", f"diff_{k}") for k in CONTRAST_KINDS),
     ):
         low, high = f"ci_low_{of}", f"ci_high_{of}"
         if {low, high, centre} <= table.numbers.keys():

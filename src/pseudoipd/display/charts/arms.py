@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pseudoipd.completion.fields import VISIT_TITLES
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.display.charts.ladder import Column
 from pseudoipd.display.numbers import MISSING, decimals, decimals_of, number
 
 # Shown treatment first; the summaries' arm axis has control first.
 _ARMS = (("Treatment", 1), ("Control", 0))
-VISITS = {"baseline": "Baseline", "followup": "Follow-up", "change": "Change"}
 
 
 class TrialArms(NamedTuple):
@@ -52,12 +52,12 @@ def count_table(summaries: Summaries) -> ArmTable:
 def mean_table(summaries: Summaries, routes: Mapping[str, str], one_scale: bool) -> ArmTable:
     """Sizes, and means with SDs: at baseline, and at follow-up or as the change that the trial enters by."""
     rows = {study: row for row, study in enumerate(summaries.studies) if study in routes}
-    means = {visit: getattr(summaries, f"mean_{visit}")[0].tolist() for visit in VISITS}
-    sds = {visit: getattr(summaries, f"sd_{visit}")[0].tolist() for visit in VISITS}
+    means = {visit: getattr(summaries, f"mean_{visit}")[0].tolist() for visit in VISIT_TITLES}
+    sds = {visit: getattr(summaries, f"sd_{visit}")[0].tolist() for visit in VISIT_TITLES}
     imputed = {
         (name, visit): summaries.is_imputed(f"{name}_{visit}").tolist()
         for name in ("mean", "sd")
-        for visit in VISITS
+        for visit in VISIT_TITLES
     }
     sizes, correlations = summaries.n.tolist(), summaries.r[0].tolist()
     outcomes = {
@@ -93,11 +93,11 @@ def mean_table(summaries: Summaries, routes: Mapping[str, str], one_scale: bool)
             before, after = summary("baseline", row, arm, digits), summary(visit, row, arm, digits)
             mark = "Δ " * (visit == "change" and len(present) > 1 and after != MISSING)
             cells += [size, *[before] * has_baseline, *[mark + after] * bool(present)]
-            parts = {"n": size, "baseline": before, VISITS[visit].lower(): after, "r": number(r, 2)}
+            parts = {"n": size, "baseline": before, VISIT_TITLES[visit].lower(): after, "r": number(r, 2)}
             tip[name] = ", ".join([f"{part} {text}" for part, text in parts.items() if text != MISSING])
         trials[study] = TrialArms(cells, tip)
 
-    outcome = VISITS["change" if present == {"change"} else "followup"]
+    outcome = VISIT_TITLES["change" if present == {"change"} else "followup"]
     columns: list[Column] = []
     counted: list[Mapping[str, float] | None] = []
     for name, arm in _ARMS:

@@ -4,7 +4,6 @@ import math
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from pseudoipd.completion.table import listed
 from pseudoipd.display.charts.axes import hull
 from pseudoipd.display.charts.canvas import NO_EFFECT, Canvas, Pen
 from pseudoipd.display.charts.figure import POOLED, Sheet, Wording, pooled_interval, trial_intervals
@@ -14,6 +13,7 @@ from pseudoipd.display.charts.panels import Panel, Scale, panel
 from pseudoipd.display.numbers import MISSING, number, p_phrase
 from pseudoipd.models.intervals import quantile
 from pseudoipd.sensitivity.diagnostics import EGGER_FEWEST_TRIALS
+from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
     from pseudoipd.analysis import Analysis

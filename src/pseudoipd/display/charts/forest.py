@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from pseudoipd.completion.table import listed
 from pseudoipd.display.charts.arms import count_table, mean_table
 from pseudoipd.display.charts.canvas import Canvas, Pen
 from pseudoipd.display.charts.figure import (
@@ -22,6 +21,7 @@ from pseudoipd.display.numbers import coverage, degrees, number, p_phrase, perce
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.moderators import Subgroups
 from pseudoipd.settings import label
+from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
     from pseudoipd.analysis import Analysis

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from pseudoipd.display.charts.arms import VISITS
+from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.display.charts.axes import hull
 from pseudoipd.display.charts.canvas import MARGIN, Canvas, Pen
 from pseudoipd.display.charts.figure import Sheet
@@ -42,7 +42,7 @@ def _pages(
 ) -> list[Canvas]:
     order = {study: place for place, study in enumerate(studies)}
     arms = [
-        (study, f"{arm}, {VISITS[visit].lower()}", conversion)
+        (study, f"{arm}, {VISIT_WORDS[visit]}", conversion)
         for visit, labels, table in visits
         for row, (study, arm) in enumerate(labels)
         if study in order and (conversion := table.arm(row)).families

@@ -7,21 +7,20 @@ import pandas as pd
 
 from pseudoipd import __version__
 from pseudoipd.analysis import Analysis
-from pseudoipd.completion.fields import CONTRASTS, VISITS
-from pseudoipd.completion.table import listed
+from pseudoipd.completion.fields import CONTRAST_KINDS, VISIT_TITLES, VISITS
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import MISSING, decimals_of, number
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables.parts import count_cell, numeric
 from pseudoipd.settings import Settings
+from pseudoipd.wording import counted, listed
 
-_VISITS = {"baseline": "Baseline", "followup": "Follow-up", "change": "Change"}
-_CONTRASTS = {**_VISITS, "ancova": "ANCOVA", "smd": "Standardised"}
+_CONTRASTS = {**VISIT_TITLES, "ancova": "ANCOVA", "smd": "Standardised"}
 _ARM_COLUMNS = {
     "events": numeric("Events"),
     "n": numeric("n"),
     **{
-        f"{part.lower()}_{visit}": numeric(part, _VISITS[visit])
+        f"{part.lower()}_{visit}": numeric(part, VISIT_TITLES[visit])
         for visit in VISITS
         for part in ("Mean", "SD")
     },
@@ -127,7 +126,7 @@ def contrasts(analysis: Analysis) -> Table | None:
             ]
         )
         for (study, arm), cells in _values(analysis).items()
-        for kind in (*CONTRASTS, "smd")
+        for kind in CONTRAST_KINDS
         if any(pair := (cells.get(f"diff_{kind}"), cells.get(f"se_diff_{kind}")))
     ]
     columns = [Column("Trial"), Column("Arm"), Column("Analysis"), numeric("Difference"), numeric("SE")]
@@ -155,7 +154,7 @@ def origins(analysis: Analysis) -> Table | None:
     rows = []
     for (origin, field, how), studies in sorted(filled.items(), key=lambda item: item[0][0]):
         names = list(dict.fromkeys(studies))
-        few = listed(names) if len(names) <= _MOST_NAMED else prose.counted(len(names), "trial")
+        few = listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "trial")
         rows.append(
             Row(
                 [

@@ -10,6 +10,7 @@ from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.models.fit import Estimate
 from pseudoipd.models.moderators import MetaRegression
+from pseudoipd.wording import counted
 
 
 def interaction(analysis: Analysis) -> Table | None:
@@ -95,7 +96,7 @@ def _regression(analysis: Analysis, fit: MetaRegression | None, title: str) -> T
         rows.append(Row([term.term, *parts.inference_cells(Format.of(result), result)]))
     style, residual_df = Format.of(analysis.primary), fit.k - len(rows)
     notes = [
-        f"Two-stage, on {prose.counted(fit.k, 'trial')}{f'; coefficients are of the log {fit.scale}' * style.log}.",
+        f"Two-stage, on {counted(fit.k, 'trial')}{f'; coefficients are of the log {fit.scale}' * style.log}.",
         f"Test of all moderators: {p_phrase(fit.qm_p)}.",
         f"Residual τ² = {style.variance(fit.tau2)} ({percent(fit.r2)} of τ² explained);",
         f"residual Q = {number(fit.qe, 2)} on {degrees(residual_df)} df, {p_phrase(fit.qe_p)}.",

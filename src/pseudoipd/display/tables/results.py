@@ -12,6 +12,7 @@ from pseudoipd.display.tables.parts import numeric
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.one_stage import OneStageFit
 from pseudoipd.settings import LABELS, Settings, label
+from pseudoipd.wording import counted
 
 
 def estimator_name(analysis: Analysis, key: str) -> str:
@@ -122,19 +123,21 @@ def _one_stage_items(fit: OneStageFit, settings: Settings) -> list[tuple[str, st
     study = f"Each trial has its own {terms}" if settings.study == "stratified" else f"Random {terms}"
     if settings.study == "random" and (settings.random_treatment or fit.centre is not None):
         study += f"; {settings.covariance} covariance of the random effects"
-    state = f"{'Converged' if fit.converged else 'Did not converge'} in {prose.counted(fit.iterations, 'iteration')}"
+    state = (
+        f"{'Converged' if fit.converged else 'Did not converge'} in {counted(fit.iterations, 'iteration')}"
+    )
     if fit.boundary:
         state += ", on a boundary (a variance of zero or a correlation of ±1)"
     fitted = f"log-likelihood {number(fit.loglik, 2)}, AIC {number(fit.aic, 1)}"
     return [
-        ("Data", f"{prose.counted(fit.k, 'trial')}, {prose.counted(fit.n_people, 'participant')}"),
+        ("Data", f"{counted(fit.k, 'trial')}, {counted(fit.n_people, 'participant')}"),
         ("Study effect", study),
         (
             "Treatment effect",
             "Random: it varies between trials" if settings.random_treatment else "Common to all trials",
         ),
         ("Residual variance", label("variance", settings.variance)),
-        ("Estimation", f"{settings.method}; {fitted} ({prose.counted(fit.parameters, 'parameter')})"),
+        ("Estimation", f"{settings.method}; {fitted} ({counted(fit.parameters, 'parameter')})"),
         ("Interval", _interval_rule(fit, "df", settings.df)),
         ("Convergence", state),
     ]
@@ -143,7 +146,7 @@ def _one_stage_items(fit: OneStageFit, settings: Settings) -> list[tuple[str, st
 def _two_stage_items(fit: Fit, settings: Settings) -> list[tuple[str, str]]:
     routes = fit.contributions.routes
     by_route = (
-        f"{label('routes', route)}: {prose.counted(routes.count(route), 'trial')}"
+        f"{label('routes', route)}: {counted(routes.count(route), 'trial')}"
         for route in dict.fromkeys(routes)
     )
     measure = label("measure", fit.scale)
@@ -189,7 +192,7 @@ def residual_structures(analysis: Analysis) -> Table | None:
     numbers = map(numeric, ("SE", "τ²", "Log-likelihood", "AIC", "ΔAIC"))
     notes = [f"Fitted by {analysis.settings.method}. A lower AIC is better; the chosen structure is in bold."]
     if analysis.primary_key != "one_stage" and (one_stage := analysis.fit("one_stage")):
-        notes.append(f"This is not the headline model, and uses {prose.counted(one_stage.k, 'trial')}.")
+        notes.append(f"This is not the headline model, and uses {counted(one_stage.k, 'trial')}.")
     columns = [Column("Residual variance"), parts.estimate_column(analysis), *numbers]
     return Table("The one-stage model under each residual structure", columns, rows, notes)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.models.counts.catalogue import MODELS, model_of, obstacles, unused, varies
 from pseudoipd.models.counts.solution import Solution
-from pseudoipd.models.counts.tables import Mask
 from pseudoipd.models.heterogeneity import tau2_interval
-from pseudoipd.models.intervals import Array, Inference, wald
+from pseudoipd.models.intervals import Inference, wald
 from pseudoipd.models.pooling import pool
 from pseudoipd.models.regression import Observations
 from pseudoipd.settings import PoolTest, Settings

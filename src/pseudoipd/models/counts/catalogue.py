@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.counts import closed_form, linearised, logistic
 from pseudoipd.models.counts.solution import Solution, slope_only
-from pseudoipd.models.counts.tables import Mask, is_double_zero, trial_contrasts
-from pseudoipd.models.intervals import Array
+from pseudoipd.models.counts.tables import is_double_zero, trial_contrasts
 from pseudoipd.models.two_stage import pool_by
 from pseudoipd.settings import BinaryModel, Measure, Settings, label
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import trial_contrasts
-from pseudoipd.models.intervals import Array
 
 
 def _solution(estimate: Array, variance: Array, contrasts: Array, weight: Array) -> Solution:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.completion.table import listed
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.models.counts.batch import infer, succeeded
 from pseudoipd.models.counts.catalogue import (
@@ -20,13 +20,14 @@ from pseudoipd.models.counts.catalogue import (
 )
 from pseudoipd.models.counts.result import BinaryFit
 from pseudoipd.models.counts.solution import Solution
-from pseudoipd.models.counts.tables import Mask, has_zero_cell, trial_contrasts
+from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
 from pseudoipd.models.fit import Contributions, estimate_of
-from pseudoipd.models.intervals import Array, prediction_interval
+from pseudoipd.models.intervals import prediction_interval
 from pseudoipd.models.pooling import pool
 from pseudoipd.models.request import settings_for
 from pseudoipd.settings import BinaryMethod, BinaryModel, Settings, label
 from pseudoipd.trials import Trials
+from pseudoipd.wording import counted, listed
 
 _ZERO_VARIANCE, _UNIT_CORRELATION = 1e-6, 0.9999
 _TOLERABLE_ERROR = 0.05  # of a standard error
@@ -114,7 +115,7 @@ def _cautions(
         notes.append(f"Only one trial ({names[0]}) is used, so this is its own result and not a pool.")
     zeros = int(has_zero_cell(events, n).sum())
     if zeros and MODELS[settings.binary_model].corrected:
-        notes.append(f"0.5 was added to every cell of {zeros} trial{'s' * (zeros != 1)} with a zero cell.")
+        notes.append(f"0.5 was added to every cell of {counted(zeros, 'trial')} with a zero cell.")
     if not (events.any(axis=0) & (n - events).any(axis=0)).all():
         notes.append(
             "One arm had no events, or only events, in every trial, so the effect's size is unreliable."

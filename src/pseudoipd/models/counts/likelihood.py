@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.models.counts.quadrature import marginal
-from pseudoipd.models.counts.tables import Mask
-from pseudoipd.models.intervals import Array
 
 _NUDGE = 1e-6
 _FLAT = 1e-4  # curvature below this is the finite difference's noise
@@ -70,7 +68,7 @@ class Maximum(NamedTuple):
     loglik: Array
     covariance: Array
     converged: Mask
-    iterations: NDArray[np.int_]
+    iterations: Index
 
 
 def _surface(design: Design, point: Point, events: Array, n: Array, nodes: int) -> _Surface:

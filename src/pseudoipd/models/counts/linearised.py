@@ -9,17 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.models.counts.solution import Solution, slope_only
 from pseudoipd.models.counts.tables import (
     NO_INFORMATION,
-    Mask,
     arm_logits,
     trial_contrasts,
     working_contrasts,
     working_data,
 )
 from pseudoipd.models.heterogeneity import estimate_tau2
-from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.bivariate import fit_bivariate
 from pseudoipd.models.regression import Observations
 

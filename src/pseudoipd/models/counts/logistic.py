@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.counts.likelihood import COMMON, RANDOM, STRATIFIED, Design, Maximum, Point, maximise
 from pseudoipd.models.counts.solution import Solution, slope_only
 from pseudoipd.models.counts.tables import arm_logits, log_binomial_coefficients, working_contrasts
-from pseudoipd.models.intervals import Array
 
 _ROUGH, _FINE = 1e-3, 1e-10
 

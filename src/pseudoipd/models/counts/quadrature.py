@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 
 _MODE_TOLERANCE = 1e-7
 _MODE_STEPS = 200

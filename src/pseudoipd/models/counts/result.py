@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.counts.batch import interval_rule, tau2_limits
 from pseudoipd.models.counts.catalogue import MODELS, nodes_of, varies
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import has_zero_cell, is_double_zero
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.intervals import Array
 from pseudoipd.settings import BinaryMethod, BinaryModel, Settings, label
+from pseudoipd.wording import counted
 
 _ESTIMATION = {
     "laplace": "Maximum likelihood, by Laplace's approximation",
@@ -108,7 +109,7 @@ class BinaryFit(Fit):
 
     def _estimation(self) -> str:
         if self.method == "aghq":
-            nodes = f"{self.nodes} node{'s' * (self.nodes != 1)}"
+            nodes = counted(nodes_of(self.settings), "node")
             return f"Maximum likelihood, by adaptive Gauss-Hermite quadrature with {nodes} per random effect"
         if self.model == "two_stage":
             estimator = label("tau2_method", self.settings.tau2_method)
@@ -148,7 +149,7 @@ class BinaryFit(Fit):
 
     def _convergence(self) -> str:
         if self.iterations is not None:
-            words = f"Converged in {self.iterations} iteration{'s' * (self.iterations != 1)}"
+            words = f"Converged in {counted(self.iterations, 'iteration')}"
         else:
             words = "Converged" if self.prediction else "No iteration is needed"
         return words + ", at a boundary (a variance of zero or a correlation of ±1)" * self.boundary

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pseudoipd.models.counts.tables import Mask
-from pseudoipd.models.intervals import Array, Inference
+from pseudoipd.arrays import Array, Index, Mask
+from pseudoipd.models.intervals import Inference
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Solution:
     between: Array
     intercept: Array | None = None
     loglik: Array | None = None
-    iterations: NDArray[np.int_] | None = None
+    iterations: Index | None = None
     quadrature_error: Callable[[], Array] | None = None
     effect: Inference | None = None  # set by a solver that makes its own interval
 

@@ -4,12 +4,9 @@ A trial with nobody in it is absent from that member of the batch, and its varia
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from pseudoipd.models.intervals import Array
-
-Mask = NDArray[np.bool_]
+from pseudoipd.arrays import Array, Mask
 
 NO_INFORMATION = 1e12  # the variance of an absent arm, for solvers that need a finite one
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 from pseudoipd.models.linalg import inverse_factor, times
 
 

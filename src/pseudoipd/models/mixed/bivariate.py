@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array, Mask
 from pseudoipd.models.mixed.blocks import ARM_WEIGHTS, Blocks
 from pseudoipd.models.mixed.likelihood import Likelihood
 from pseudoipd.models.mixed.search import best_of, maximise, placed, spreads
@@ -19,7 +18,7 @@ class Bivariate:
     covariance: Array
     between: Array
     loglik: Array
-    converged: NDArray[np.bool_]
+    converged: Mask
 
 
 @np.errstate(all="ignore")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 from pseudoipd.settings import Settings, Variance
 
 

@@ -6,7 +6,7 @@ For G = LL' those are matrices, B and A, in the coordinates of L, and the update
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 from pseudoipd.models.linalg import times
 from pseudoipd.models.mixed.likelihood import Likelihood, Variances
 

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 from pseudoipd.models.linalg import inverse_factor, times
 from pseudoipd.models.mixed.arrow import Arrow
 from pseudoipd.models.mixed.blocks import Blocks

@@ -8,8 +8,8 @@ are independent, so each can be searched by itself.
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pseudoipd.arrays import Mask
 from pseudoipd.models.linalg import inverse_factor, times
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.fixed_point import residual_parts
@@ -22,7 +22,7 @@ _GUESSES = np.array([[0, 8, 0], [0, 0, 8]])[
 
 
 @np.errstate(all="ignore")
-def better_modes(blocks: Blocks, point: Variances) -> tuple[Variances, NDArray[np.bool_]]:
+def better_modes(blocks: Blocks, point: Variances) -> tuple[Variances, Mask]:
     """The point with each trial at its best mode, and the members in which any trial moved."""
     fit, rows = Likelihood(blocks, point), len(blocks.data)
     design = blocks.data[:, :-1]

@@ -9,9 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.likelihood import Likelihood, Variances, entries
 
@@ -26,8 +25,8 @@ class Optimum:
 
     point: Variances
     value: Array
-    converged: NDArray[np.bool_]
-    iterations: NDArray[np.int_]
+    converged: Mask
+    iterations: Index
 
 
 class Step(NamedTuple):

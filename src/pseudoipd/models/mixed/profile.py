@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
+from pseudoipd.arrays import Array
 from pseudoipd.models.crossing import refine
-from pseudoipd.models.intervals import Array
 from pseudoipd.models.mixed.search import best_of, placed, spreads
 from pseudoipd.models.mixed.solution import Solution
 

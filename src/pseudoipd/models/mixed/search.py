@@ -3,9 +3,8 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array, Index
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.fixed_point import updated
 from pseudoipd.models.mixed.likelihood import Likelihood, Variances
@@ -73,7 +72,7 @@ def _settle(blocks: Blocks, start: Variances, pinned: int) -> Optimum:
 
 
 @np.errstate(all="ignore")
-def _approach(blocks: Blocks, start: Variances) -> tuple[Variances, NDArray[np.int_]]:
+def _approach(blocks: Blocks, start: Variances) -> tuple[Variances, Index]:
     """Bring each start near a maximum, and drop it on meeting an earlier one. Also says which are left."""
     batch, k = blocks.shape
     count = len(start.root) // batch

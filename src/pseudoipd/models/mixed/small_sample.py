@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array
+from pseudoipd.arrays import Array
 from pseudoipd.models.mixed.likelihood import Likelihood
 from pseudoipd.models.mixed.newton import in_root
 

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pseudoipd.models.intervals import Array, Inference, capped, wald
+from pseudoipd.arrays import Array
+from pseudoipd.models.intervals import Inference, capped, wald
 from pseudoipd.models.mixed.blocks import Arms, Model, build
 from pseudoipd.models.mixed.likelihood import Likelihood
 from pseudoipd.models.mixed.newton import Optimum
