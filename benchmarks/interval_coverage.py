@@ -19,6 +19,7 @@ from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.solution import solve
 from pseudoipd.models.pooling import pool
+from pseudoipd.models.two_stage import imbalance
 from pseudoipd.settings import choices
 
 HYPERTENSION = (1530, 349, 172, 4797, 6991, 2651, 4736, 268, 2391, 4695)
@@ -128,6 +129,13 @@ def measure(design: dict, replicates: int, seed: int) -> list[dict]:
     ]
 
 
+def notes_on_imbalance(design: dict, replicates: int, seed: int) -> dict:
+    """How often a pool of mixed routes carries the note on baseline imbalance, on the same reviews."""
+    arms = scenario(**design, interaction=False).draw(np.random.default_rng(seed), replicates)
+    baseline = formulas.mean_difference(arms.n, arms.mean_baseline, arms.sd_baseline)
+    return {**design, "noted, %": 100 * np.mean(imbalance(*baseline) != 0)}
+
+
 def summary(results: pd.DataFrame, by: list[str]) -> list[dict]:
     worst = results.pivot_table("coverage", by, "sizes", "min", sort=False)
     rest = results.groupby(by).agg(
@@ -157,6 +165,14 @@ def main(replicates: str = "4000", path: str | None = None) -> None:
     show(summary(right_r[~biased], ["estimator", "interval"]))
     print("\nThe default interval under each condition:")
     show(summary(results[results.interval == "capped-kr"], ["condition", "estimator"]))
+    print("\nReviews in which baseline imbalance is noted, and the coverage of mixed routes:")
+    noted = pd.DataFrame(
+        notes_on_imbalance(design, int(replicates), seed) for seed, design in enumerate(designs)
+    )
+    mixed = results.query("estimator == 'mixed routes' and interval == 'capped-kr'").merge(noted)
+    mixed = mixed[mixed.condition.isin(["plain", "baseline imbalance"])].assign(short=mixed.coverage < 93)
+    ranges = mixed.groupby(["condition", "short"])[["coverage", "noted, %"]].agg(["size", "min", "max"])
+    print(ranges.round(1).to_string())
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.search import best_of, placed, spreads
 from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.one_stage import why_not_identified
+from pseudoipd.models.support import why_not_identified
 from pseudoipd.settings import Settings, choices
 
 TRIAL_COUNTS = (2, 3, 4, 5, 6, 8, 12, 20, 35, 60)

@@ -11,6 +11,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,20 @@ from harness import generated, seconds, show
 
 import pseudoipd as ipd
 from pseudoipd import sensitivity
+from pseudoipd.display.charts import image
+from pseudoipd.explorer.cards import View, cards
+from pseudoipd.explorer.panel import TABS
 
 COUNTS = (3, 10, 100, 1000)
+COMMANDS = (
+    "fit trials.csv",
+    "fit trials.csv --sensitivity",
+    "fit counts.csv",
+    "fit medians.csv",
+    *(f"report trials.csv -o r.{kind}" for kind in ("xlsx", "ipynb", "html", "pdf")),
+    "report counts.csv -o r.pdf",
+    "report medians.csv -o r.pdf",
+)
 SENSITIVITY_PARTS = (
     "curve", "structures", "r_map", "sd_ratios", "tipping_points", "bounds", "imputation", "specifications",
     "leave_one_out", "without_imputed", "egger", "baseline_effect", "verdict",
@@ -35,15 +48,25 @@ def sweep(trials: ipd.Trials) -> object:
     return ipd.sweep(trials, r=np.linspace(0, 0.95, 41))
 
 
+def whole_tab(tab: str, trials: ipd.Trials) -> list:
+    view = View(ipd.analyse(trials), None, 900, False)
+    return [card(view) for card in cards(tab).values()]
+
+
 def features(k: int, folder: Path) -> dict[str, Callable[[], object]]:
     table = generated(k, seed=900 + k)
     table.to_csv(file := folder / "trials.csv", index=False)
     trials = ipd.read(file)
     events = np.random.default_rng(k).binomial(table.n.astype(int), np.repeat(np.linspace(0.1, 0.5, k), 2))
-    counts = ipd.read(table[["study", "arm", "n"]].assign(events=events))
+    table[["study", "arm", "n"]].assign(events=events).to_csv(folder / "counts.csv", index=False)
+    counts = ipd.read(folder / "counts.csv")
     quartiles = {
         p: table.mean_followup + z * table.sd_followup for p, z in ((0.25, -0.6), (0.5, 0), (0.75, 0.7))
     }
+    table[["study", "arm", "n"]].assign(q1=quartiles[0.25], median=quartiles[0.5], q3=quartiles[0.75]).round(
+        1
+    ).to_csv(folder / "medians.csv", index=False)
+    described = ipd.read(table.assign(dose=np.arange(2 * k) // 2, region=np.arange(2 * k) // 2 % 2))
     explorer, moves = ipd.explore(trials), np.random.default_rng(0)
     return {
         "read": lambda: ipd.read(file),
@@ -54,14 +77,20 @@ def features(k: int, folder: Path) -> dict[str, Callable[[], object]]:
         "  arm variances, Satterthwaite": lambda: ipd.one_stage(trials, variance="arm", df="satterthwaite"),
         "  random study": lambda: ipd.one_stage(trials, study="random"),
         "two-stage with intervals": lambda: ipd.two_stage(trials).tau2_ci,
+        "subgroups": lambda: ipd.subgroups(described, "region"),
+        "meta-regression": lambda: ipd.meta_regression(described, "dose"),
         "binary": lambda: ipd.binary(counts),
         "medians": lambda: ipd.from_quantiles(table.n, quartiles),
         "41-point sweep": lambda: sweep(trials),
         "leave-one-out": lambda: sensitivity.leave_one_out(trials),
+        "leave-one-out, binary": lambda: sensitivity.leave_one_out(counts),
         "whole sensitivity set": lambda: whole_sensitivity(trials),
         "save and load": lambda: ipd.load(ipd.analyse(trials).save(folder / "review.json")),
+        "simulate 100 reviews like it": lambda: ipd.simulate(trials, replicates=100, progress=False),
+        "forest plot as SVG": lambda: image("forest", ipd.analyse(trials), "svg"),
         "explorer, open": lambda: ipd.explore(trials).close(),
         "explorer, move (Python's part)": lambda: explorer.update(r=round(moves.uniform(0, 0.9), 2)),
+        **{f"explorer, every card of {tab}": partial(whole_tab, tab, trials) for tab in TABS[:-1]},
     }
 
 
@@ -73,14 +102,14 @@ def in_process(work: Callable[[], object]) -> tuple[float, float]:
     return seconds(work, 0.5), peak / 1e6
 
 
-def command(*arguments: object) -> tuple[float, float]:
+def command(line: str, folder: Path) -> tuple[float, float]:
     start = time.perf_counter()
     child = subprocess.Popen(
-        [sys.executable, "-m", "pseudoipd", *map(str, arguments)], stdout=subprocess.DEVNULL
+        [sys.executable, "-m", "pseudoipd", *line.split()], cwd=folder, stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(child.pid, 0)
     if status:
-        raise RuntimeError(f"pseudoipd {arguments[0]} failed")
+        raise RuntimeError(f"pseudoipd {line} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1e3
 
 
@@ -91,11 +120,7 @@ def main() -> None:
         folder = Path(name)
         for k in COUNTS:
             row = {feature: in_process(work) for feature, work in features(k, folder).items()}
-            row["pseudoipd fit"] = command("fit", folder / "trials.csv")
-            for kind in ("html", "pdf"):
-                row[f"pseudoipd report, {kind}"] = command(
-                    "report", folder / "trials.csv", "-o", folder / f"r.{kind}"
-                )
+            row |= {f"pseudoipd {line}": command(line, folder) for line in COMMANDS}
             for feature, figures in row.items():
                 found.setdefault(feature, {})[k] = figures
     print(

@@ -137,6 +137,7 @@ def test_every_format_version_opens(version):
         (lambda text: text[:200], "not valid JSON"),
         (lambda text: "[1]", "not a saved"),
         (lambda text: text.replace('"trials":', '"other":'), "damaged"),
+        (lambda text: text.replace('"flags":', '"other":'), "damaged"),
     ],
 )
 def test_a_bad_file_is_refused(damage, message):

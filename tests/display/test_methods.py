@@ -105,4 +105,4 @@ def test_one_degree_of_freedom_is_singular():
 def test_a_trial_set_aside_is_described_without_advice_on_keywords():
     rows = ["A,control", "A,drug", "B,blue", "B,red"]
     sheet = "study,arm,n,mean,sd\n" + "".join(f"{row},20,{5 + at},2\n" for at, row in enumerate(rows))
-    assert "B (no control arm among blue; red)." in described(ipd.read(sheet, control="control"))
+    assert "B (no control arm among blue and red)." in described(ipd.read(sheet, control="control"))

@@ -123,6 +123,11 @@ def test_correlation_by_role_and_by_trial():
     same(explorer, CALCIUM, r=0.6)
 
 
+def test_a_trial_is_offered_only_routes_that_can_be_set():
+    offered = [route for _, route in ipd.explore(CALCIUM).sidebar.one_trial.route.widget.options if route]
+    assert [ipd.Settings(routes={"A": route}).routes["A"] for route in offered] == offered != []
+
+
 @pytest.mark.parametrize(
     ("example", "name", "reason"),
     [

@@ -10,7 +10,8 @@ from pytest import approx
 from scipy.special import gamma
 
 from pseudoipd.errors import DataError
-from pseudoipd.models.effects import one_stage_support, trial_effects
+from pseudoipd.models.effects import trial_effects
+from pseudoipd.models.support import one_stage_support
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials, example
 

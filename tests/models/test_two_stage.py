@@ -100,3 +100,12 @@ def test_results_follow_a_change_of_unit_order_and_arms(method, unit):
     assert (-moved.ci[1] / unit, moved.tau2 / unit**2, moved.i2) == pytest.approx(
         (plain.ci[0], plain.tau2, plain.i2)
     )
+
+
+@pytest.mark.parametrize(("example", "warned"), [("hypertension", False), ("hypertension_imbalanced", True)])
+def test_trials_that_baseline_imbalance_biases_are_named(example, warned):
+    trials = ipd.example(example)
+    name = trials.studies[0]
+    notes = " ".join(ipd.analyse(trials, routes={name: "followup"}).primary.notes)
+    assert ("treated arms started lower" in notes and notes.endswith(f": {name}.")) == warned
+    assert not ipd.two_stage(trials, "best").notes

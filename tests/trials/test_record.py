@@ -121,8 +121,6 @@ def test_saving_loses_nothing():
         assert again.to_frame().equals(trials.to_frame())
         assert again.checks().equals(trials.checks()) and again.set_aside.equals(trials.set_aside)
         assert (again.reading, again.edits) == (reading, trials.edits)
-    with pytest.raises(DataError, match="damaged"):
-        Trials.from_dict({"arms": {}})
 
 
 def test_trial_level_values():

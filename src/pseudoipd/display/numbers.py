@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from pseudoipd.models.fit import Estimate
+from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.settings import label
 
 MISSING = "–"
@@ -169,3 +169,9 @@ def _exponent(size: float) -> int:
 def _scientific(size: float) -> str:
     mantissa, exponent = f"{size:.2e}".split("e")
     return f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+
+
+def i_squared(fit: Fit) -> float | None:
+    """None where a fit has nothing to say about it: one trial, or a one-stage model that assumes it is 0."""
+    assumed = fit.prediction is None and not hasattr(fit, "q")
+    return None if fit.k == 1 or assumed else getattr(fit, "i2", None)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from pseudoipd.analysis import Analysis
-from pseudoipd.display.numbers import Format, coverage, degrees, number, p_phrase, percent
+from pseudoipd.display.numbers import Format, coverage, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.settings import label
 from pseudoipd.wording import counted, listed
@@ -111,12 +111,6 @@ def key_numbers(analysis: Analysis) -> dict[str, str]:
         # A model for counts has its own τ², which can be large where the trials' noisy effects show no spread.
         numbers["I² of observed effects" if analysis.kind == "binary" else "I²"] = percent(i2)
     return {**numbers, "Analysis": fit.name}
-
-
-def i_squared(fit: Fit) -> float | None:
-    """None where a fit has nothing to say about it: one trial, or a one-stage model that assumes it is 0."""
-    assumed = fit.prediction is None and not hasattr(fit, "q")
-    return None if fit.k == 1 or assumed else getattr(fit, "i2", None)
 
 
 def caveats(analysis: Analysis) -> list[str]:

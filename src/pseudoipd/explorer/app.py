@@ -29,14 +29,15 @@ def serve(
         raise PseudoIPDError("The stand-alone explorer needs Voilà: install pseudoipd with its [app] extra.")
     import nbformat
 
+    from pseudoipd.analysis.sources import file_named
     from pseudoipd.explorer.server import Server
     from pseudoipd.explorer.session import start
 
     # A missing file or a bad setting is reported here, in the terminal, before anything is served.
     with warnings.catch_warnings(action="ignore", category=PseudoIPDWarning):
         start(source, settings or {})
-    if source is not None and Path(source).is_file():
-        source = str(Path(source).resolve())
+    if source is not None and (path := file_named(source)):
+        source = str(path.resolve())
 
     def announce(address: str) -> None:
         print(f"The explorer is at {address}\nPress Ctrl-C to stop it.", flush=True)

@@ -8,7 +8,7 @@ from pseudoipd.analysis import Analysis
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.session import Session
 from pseudoipd.models.counts import MODELS, headline_model
-from pseudoipd.models.effects import one_stage_support
+from pseudoipd.models.support import pseudo_ipd_support
 from pseudoipd.settings import Settings
 
 CORRELATION = ("r", "override", "r_by_study", "donors", "r_range")
@@ -80,7 +80,7 @@ def _continuous_rules(analysis: Analysis) -> Iterator[Rule]:
 def allows_one_stage(analysis: Analysis) -> bool:
     """Whether the data do. A model that they cannot identify leaves its controls alive, to be changed."""
     try:
-        one_stage_support(analysis.summaries, analysis.settings.replace(interaction=False, measure=None))
+        pseudo_ipd_support(analysis.summaries, analysis.settings)
     except DataError:
         return False
     return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import ipywidgets as ui
 import numpy as np
@@ -13,7 +13,7 @@ from pseudoipd.explorer.actions import Actions
 from pseudoipd.explorer.controls import Control, control_for
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.slider import StepSlider
-from pseudoipd.settings import LABELS, Settings
+from pseudoipd.settings import Route, Settings, label
 
 _LARGEST = 0.99
 
@@ -149,7 +149,7 @@ class OneTrial(ui.VBox):
             [(f"{name} *" if name in marked else name, name) for name in studies] or [("", "")], study
         )
         self.trial.allow(reasons.get("routes"))
-        routes = [(words, route) for route, words in LABELS["routes"].items()]
+        routes = [(label("routes", route), route) for route in get_args(Route)]
         self.route.offer([("Best available", ""), *routes], settings.routes.get(study or ""))
         self.route.allow(reasons.get("routes"))
 

@@ -1,8 +1,6 @@
-"""The Export tab. Files are made in a thread, from the analysis that was on screen at the click."""
+"""The Export tab, which saves the analysis that was on screen at the click."""
 
-import tempfile
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -12,59 +10,18 @@ import ipywidgets as ui
 
 from pseudoipd.analysis import Analysis
 from pseudoipd.display.charts import CHARTS, image
-from pseudoipd.errors import DataError
 from pseudoipd.explorer.applicability import NO_PSEUDO_IPD, allows_one_stage
-from pseudoipd.explorer.bridge import Page
+from pseudoipd.explorer.downloads import Downloads
 from pseudoipd.explorer.script import script
-from pseudoipd.explorer.session import Session, explain
-from pseudoipd.explorer.summary import error_html
-from pseudoipd.models.effects import one_stage_support
+from pseudoipd.explorer.session import Session
 from pseudoipd.models.people import pseudo_ipd
+from pseudoipd.models.support import pseudo_ipd_support
 from pseudoipd.reading import write_template
 from pseudoipd.reporting import TEMPLATES, report
 from pseudoipd.trials.writing import write_trials
 from pseudoipd.wording import listed
 
 Picture = Literal["svg", "png", "pdf"]
-Writer = Callable[[Path], object]
-
-
-class Downloads(ui.HBox):
-    """Makes files one at a time, and shows how far it has got."""
-
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        self.bar = ui.FloatProgress(min=0, max=1, layout={"display": "none"})
-        self.status = ui.HTML()
-        self._worker = ThreadPoolExecutor(1, "pseudoipd-export")
-        super().__init__([self.bar, self.status])
-        self.add_class("ipd-downloads")
-
-    def start(self, name: str, write: Writer) -> Future[None]:
-        """Write a file of this name, and hand it to the browser."""
-        self.progress(name, "waiting", 0.02)
-        return self._worker.submit(self._make, name, write)
-
-    def progress(self, name: str, message: str, fraction: float) -> None:
-        """Show a step of the work."""
-        self.bar.layout.display = None
-        self.bar.value, self.status.value = fraction, escape(f"Making {name}: {message.lower()}…")
-
-    def forget_failure(self) -> None:
-        """An export's error belongs to the analysis that it was asked of."""
-        if self.bar.layout.display == "none":
-            self.status.value = ""
-
-    def _make(self, name: str, write: Writer) -> None:
-        self.progress(name, "writing", 0.05)
-        try:
-            with tempfile.TemporaryDirectory() as folder:
-                write(Path(folder, name))
-                self.page.download(name, Path(folder, name).read_bytes())
-            self.status.value = ""
-        except Exception as error:  # nobody else would hear of a failure in this thread
-            self.status.value = error_html(f"{name} could not be made. {explain(error)}")
-        self.bar.layout.display = "none"
 
 
 class ExportTab(ui.VBox):
@@ -138,7 +95,7 @@ class ExportTab(ui.VBox):
     def _image_button(self, kind: Picture) -> ui.Button:
         def export(analysis: Analysis) -> None:
             key = self.figure.value
-            self._downloads.start(f"{key}.{kind}", lambda path: _write_image(key, analysis, kind, path))
+            self._downloads.start(f"{key}.{kind}", lambda path: path.write_bytes(image(key, analysis, kind)))
 
         return self._button(kind.upper(), export)
 
@@ -159,15 +116,9 @@ class ExportTab(ui.VBox):
 def _without_people(analysis: Analysis) -> str:
     """What `pseudo_ipd` says in a warning, which the panel's user would never see."""
     summaries = analysis.summaries
-    support = one_stage_support(summaries, analysis.settings.replace(interaction=False, measure=None))
+    support = pseudo_ipd_support(summaries, analysis.settings)
     names = [name for name in summaries.studies if name in support.left_out]
     return f"The file leaves out {listed(names)}, which the one-stage model cannot take." if names else ""
-
-
-def _write_image(key: str, analysis: Analysis, kind: Picture, path: Path) -> None:
-    if CHARTS[key].rows(analysis) is None:
-        raise DataError("That figure does not apply to this analysis.")
-    path.write_bytes(image(key, analysis, kind))
 
 
 def _section(title: str, explanation: str, children: list[ui.Widget]) -> ui.VBox:

@@ -18,7 +18,8 @@ from pseudoipd.explorer.bridge import Page
 from pseudoipd.explorer.cards import cards
 from pseudoipd.explorer.correlation import moving_r
 from pseudoipd.explorer.data_tab import DataTab
-from pseudoipd.explorer.export_tab import Downloads, ExportTab
+from pseudoipd.explorer.downloads import Downloads
+from pseudoipd.explorer.export_tab import ExportTab
 from pseudoipd.explorer.session import Session, explain
 from pseudoipd.explorer.sidebar import Sidebar
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from pseudoipd.analysis import Analysis, analyse
+from pseudoipd.analysis.sources import file_named
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError, PseudoIPDError
 from pseudoipd.explorer.wording import for_panel
 from pseudoipd.reading import Survey, survey
 from pseudoipd.reading.limits import check_bytes
 from pseudoipd.settings import Settings
-from pseudoipd.trials import EXAMPLES, Trials, example
+from pseudoipd.trials import Trials, example
 
 PASTED = "Pasted table"
 
@@ -171,14 +172,11 @@ def start(source: Trials | Analysis | str | Path | None, options: Mapping[str, A
     """The first session. A sheet that needs answers is opened, so that the explorer can ask for them."""
     session = Session()
     if isinstance(source, str | Path):
-        path = Path(source).expanduser()
-        if path.is_file():
+        if path := file_named(source):
             check_bytes(path.stat().st_size)
             session = session.with_file(path.name, path.read_bytes())
-        elif source in EXAMPLES:
-            session = session.with_example(str(source))
         else:
-            raise DataError(f"There is no file {source}. Name a file, or an example: {', '.join(EXAMPLES)}.")
+            session = session.with_example(str(source))
     elif isinstance(source, Analysis):
         session = Session(source.settings, source.trials, source="analysis.trials", analysis=source)
     elif isinstance(source, Trials):

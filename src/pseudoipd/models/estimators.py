@@ -1,4 +1,4 @@
-"""Every estimator by its key, fitted once or over a batch of assumptions, and the choice of the headline."""
+"""Every estimator by its key, fitted once or over a batch of assumptions."""
 
 from dataclasses import dataclass
 from typing import Any, cast
@@ -8,17 +8,16 @@ import pandas as pd
 
 from pseudoipd.arrays import Array
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.errors import DataError
-from pseudoipd.models.effects import Effects, one_stage_support, trial_effects
+from pseudoipd.models.effects import Effects, trial_effects
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.one_stage import fit_one_stage, supported_arms
+from pseudoipd.models.one_stage import fit_one_stage
+from pseudoipd.models.support import one_stage_support, supported_arms
 from pseudoipd.models.two_stage import fit_two_stage, pool_by
-from pseudoipd.settings import Effect, Route, Settings, label
+from pseudoipd.settings import Effect, Route, Settings
 from pseudoipd.trials import Trials
-from pseudoipd.wording import listed
 
 CONTINUOUS_ESTIMATORS = ("one_stage", "ancova", "change", "followup")
 
@@ -37,15 +36,15 @@ class Results:
         return pd.DataFrame({**labels, **columns, "tau2": self.tau2, "p": effect.p})
 
 
-def _preferred_route(settings: Settings, key: str = "best") -> Route | None:
+def preferred_route(settings: Settings, key: str = "best") -> Route | None:
     """The route that the analyst asked for, which only the best-route pool tries first."""
     return (
         cast(Route, settings.effect) if key == "best" and settings.effect in CONTINUOUS_ESTIMATORS else None
     )
 
 
-def _effects(summaries: Summaries, settings: Settings, key: str) -> Effects:
-    return trial_effects(summaries, cast(Effect, key), settings, prefer=_preferred_route(settings, key))
+def effects_for(summaries: Summaries, settings: Settings, key: str) -> Effects:
+    return trial_effects(summaries, cast(Effect, key), settings, prefer=preferred_route(settings, key))
 
 
 def without_interaction(settings: Settings) -> Settings:
@@ -61,13 +60,13 @@ def fit_estimator(trials: Trials, settings: Settings, key: str) -> Fit:
         return fit_binary(trials, settings.replace(binary_model=key))
     if key == "one_stage":
         return fit_one_stage(trials, without_interaction(settings))
-    return fit_two_stage(trials, settings, cast(Effect, key), _preferred_route(settings, key))
+    return fit_two_stage(trials, settings, cast(Effect, key), preferred_route(settings, key))
 
 
 def trials_used(summaries: Summaries, settings: Settings, key: str) -> tuple[str, ...]:
     """The trials that a continuous estimator can take, without fitting it."""
     if key != "one_stage":
-        return tuple(_effects(summaries, settings, key).names)
+        return tuple(effects_for(summaries, settings, key).names)
     return tuple(
         summaries.studies[row] for row in one_stage_support(summaries, without_interaction(settings)).index
     )
@@ -85,7 +84,7 @@ def evaluate(summaries: Summaries, settings: Settings, key: str) -> Results:
         solution = solve(Arms(*batch), settings)  # type: ignore[arg-type]
         effect, tau2 = solution.effect, solution.tau2
     else:
-        effects = _effects(summaries, settings, key)
+        effects = effects_for(summaries, settings, key)
         pooled = pool_by(settings, effects.estimate[usable], effects.variance[usable])
         effect, tau2 = pooled.effect, pooled.tau2
 
@@ -95,56 +94,3 @@ def evaluate(summaries: Summaries, settings: Settings, key: str) -> Results:
         return full if full.dtype == bool else np.where(possible, full, np.nan)
 
     return Results(Inference(*map(spread, vars(effect).values())), spread(tau2))
-
-
-def choose_primary(trials: Trials, settings: Settings) -> tuple[str, str]:
-    """The headline estimator's key, and the reason for it. It never leaves out a usable trial."""
-    if trials.kind == "binary":
-        from pseudoipd.models.counts import headline_model
-
-        model, reason = headline_model(settings, len(trials.summaries(settings).studies))
-        return (
-            model,
-            reason
-            or f"The chosen model for event counts gives the headline: {label('binary_model', model)}.",
-        )
-    summaries = trials.summaries(settings)
-    best = _effects(summaries, settings, "best")
-    asked = _preferred_route(settings)
-    if asked:
-        others = [name for name, route in zip(best.names, best.routes, strict=True) if route != asked]
-        reason = f"{label('effect', asked)} was chosen as the headline analysis"
-        if not others and _effects(summaries, settings, asked).names == best.names:
-            return asked, f"{reason}."
-        return "best", f"{reason}; other routes are used for {listed(others)}." if others else f"{reason}."
-    obstacle = _one_stage_obstacle(summaries, without_interaction(settings), best)
-    if obstacle:
-        return "best", f"Each trial enters by its best route, because {obstacle}."
-    return "one_stage", "Every usable trial supports the one-stage model, so it gives the headline."
-
-
-def _one_stage_obstacle(summaries: Summaries, settings: Settings, best: Effects) -> str | None:
-    if settings.measure == "SMD":
-        return "standardised differences are pooled in two stages"
-    if len(best.names) == 1:
-        return "there is only one trial"
-    try:
-        support = one_stage_support(summaries, settings)
-    except DataError:
-        return "no trial reported what the one-stage model needs"
-    supported = {summaries.studies[index] for index in support.index}
-    if by_hand := [name for name in support.better_elsewhere if name in settings.routes]:
-        return f"a route was set for {listed(by_hand)}"
-    if lacking := [name for name in best.names if name not in supported or name in support.better_elsewhere]:
-        return f"the one-stage model cannot take {listed(lacking)} as reported"
-    if converted := [
-        name
-        for name, is_estimated in zip(summaries.studies, summaries.estimated, strict=True)
-        if is_estimated
-    ]:
-        return f"the one-stage model would treat what was estimated from medians as exact, in {listed(converted)}"
-    try:
-        supported_arms(summaries, support, settings)
-    except DataError as error:
-        return f"the one-stage model is not identified ({str(error).partition('. ')[0]})"
-    return None

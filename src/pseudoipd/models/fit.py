@@ -1,6 +1,6 @@
 """What every fit, of any kind, offers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -98,6 +98,13 @@ class Fit(Estimate):
             *(f"Not used: {study} ({reason})" for study, reason in self.left_out.items()),
         ]
         return "\n".join(lines)
+
+
+def lone_trial(names: Sequence[str]) -> list[str]:
+    """The note for a fit that has only one trial, if it has."""
+    if len(names) > 1:
+        return []
+    return [f"Only one trial ({names[0]}) is used, so this is its own result and not a pool."]
 
 
 def estimate_of(inference: Inference, index: int | tuple[int, ...] = 0) -> Estimate:

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.completion.summaries import Summaries
-from pseudoipd.errors import ConvergenceWarning, DataError, Problem, warn
-from pseudoipd.models.effects import Support, one_stage_support, trial_effects
+from pseudoipd.errors import ConvergenceWarning, warn
+from pseudoipd.models.effects import trial_effects
 from pseudoipd.models.fit import Contributions, Estimate, Fit, estimate_of
 from pseudoipd.models.heterogeneity import i_squared
 from pseudoipd.models.intervals import prediction_interval
-from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.profile import tau2_interval
 from pseudoipd.models.mixed.solution import Solution, solve
 from pseudoipd.models.regression import Observations
 from pseudoipd.models.request import continuous_measure, settings_for
+from pseudoipd.models.support import one_stage_support, supported_arms
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
@@ -123,50 +122,3 @@ def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
         across=terms[2] if solution.has_interaction else None,
         solution=solution,
     )
-
-
-def supported_arms(summaries: Summaries, support: Support, settings: Settings) -> Arms:
-    """The trials that the model can take, once it is known to be identified by them."""
-    baseline = (summaries.mean_baseline, summaries.sd_baseline, summaries.r) if support.has_baseline else ()
-    arms = Arms(summaries.n, summaries.mean_followup, summaries.sd_followup, *baseline).take(support.index)
-    obstacle = why_not_identified(arms, settings)
-    if obstacle:
-        raise DataError(obstacle, [Problem(reason, study) for study, reason in support.left_out.items()])
-    return arms
-
-
-def why_not_identified(arms: Arms, settings: Settings) -> str | None:
-    """Why these trials cannot tell the model's parameters apart, and what will work; None if they can."""
-    k, random_study = arms.n.shape[-2], settings.study == "random"
-    within_only = 'two_stage(effect="interaction") gives the within-trial interaction alone'
-    if settings.interaction and arms.mean_baseline is not None and arms.sd_baseline is not None:
-        means = (arms.n * arms.mean_baseline).sum(-1) / arms.n.sum(-1)
-        if k == 1 or np.nanmin(np.ptp(means, axis=-1)) <= 1e-9 * np.nanmax(arms.sd_baseline):
-            cause = "there is one trial" if k == 1 else "every trial has the same mean baseline"
-            return (
-                f"The across-trial slope cannot be estimated: {cause}. Use interaction=False; {within_only}."
-            )
-        if k == 2 and (settings.random_treatment or random_study or settings.df == "studies"):
-            return (
-                "With two trials the across-trial slope uses up all the variation between them. "
-                f"Use interaction=False; {within_only}."
-            )
-    if k == 1 and (settings.random_treatment or random_study or settings.df == "studies"):
-        return (
-            "One trial says nothing about variation between trials. Use two_stage for its own result, "
-            'or study="stratified", random_treatment=False with the default df.'
-        )
-    per_arm = 1 if arms.r is None else 2
-    effects = settings.random_treatment + (settings.interaction and settings.random_interaction)
-    effects += random_study * per_arm
-    if settings.covariance == "unstructured" and effects > 1:
-        slopes = settings.interaction * (
-            settings.random_treatment + (random_study and settings.adjust_study_mean)
-        )
-        needed = effects * (effects + 1) // 2
-        if effects * (k - 1) - slopes < needed:
-            return (
-                f"{k} trials are too few for the {needed} variances and covariances of {effects} correlated "
-                'random effects. Use covariance="diagonal".'
-            )
-    return None

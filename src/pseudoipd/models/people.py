@@ -6,8 +6,7 @@ import pandas as pd
 from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import ApproximationWarning, SetAsideWarning, warn
-from pseudoipd.models.effects import one_stage_support
-from pseudoipd.settings import Settings
+from pseudoipd.models.support import pseudo_ipd_support
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed
 
@@ -19,13 +18,12 @@ def pseudo_ipd(trials: Trials, seed: int | None = 1) -> pd.DataFrame:
     are the trials that `one_stage` uses, with signs reversed where a scale runs the other way; any others are
     named in a warning. `baseline` is NaN if no trial has one.
     """
-    settings = (trials.settings or Settings()).replace(interaction=False, measure=None)
     summaries = trials.summaries(trials.settings)
     layout = summaries.layout
     table = layout.plan.cells.table
     index, has_baseline = np.arange(len(summaries.studies)), False
     if trials.kind == "continuous":
-        support = one_stage_support(summaries, settings)
+        support = pseudo_ipd_support(summaries, summaries.settings)
         index, has_baseline = support.index, support.has_baseline
         if reasons := [
             f"{name} ({why})" for name, why in support.left_out.items() if name not in summaries.left_out

@@ -1,6 +1,7 @@
 """Two-stage meta-analysis: one effect per trial, then a random-effects pool."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +10,19 @@ import numpy as np
 from scipy import special
 
 from pseudoipd.arrays import Array
-from pseudoipd.models.effects import trial_effects
-from pseudoipd.models.fit import Contributions, Fit, estimate_of
+from pseudoipd.completion.summaries import Summaries
+from pseudoipd.errors import DataError
+from pseudoipd.models.effects import Effects, trial_effects
+from pseudoipd.models.fit import Contributions, Fit, estimate_of, lone_trial
 from pseudoipd.models.heterogeneity import tau2_interval
 from pseudoipd.models.intervals import prediction_interval
 from pseudoipd.models.pooling import Pooled, pool
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.settings import Effect, Measure, Route, Settings, Tau2Method, label
 from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
+
+_IMBALANCED = 0.01  # the p value below which the pooled difference at baseline is not put down to chance
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -63,6 +69,7 @@ def fit_two_stage(
     scale = continuous_measure(trials, settings)
     summaries = trials.summaries(settings)
     effects = trial_effects(summaries, effect, settings, prefer=prefer)
+    biased = _about_imbalance(summaries, effects, settings) if effect == "best" else ()
     return pool_contributions(
         effects.names,
         effects.estimate[0],
@@ -72,8 +79,33 @@ def fit_two_stage(
         name=label("effect", effect),
         scale=scale,
         left_out=effects.left_out,
-        notes=(*summaries.notes, *effects.notes),
+        notes=(*summaries.notes, *effects.notes, *biased),
     )
+
+
+def imbalance(y: Array, v: Array) -> Array:
+    """From the trials' differences at baseline (B, K): their sign (B,), or 0 if chance could explain them."""
+    gap = pool(y, v, tau2_method="FE").effect
+    return np.sign(gap.estimate) * (gap.p < _IMBALANCED)
+
+
+def _about_imbalance(summaries: Summaries, effects: Effects, settings: Settings) -> Iterator[str]:
+    """No interval can allow for a bias in trials that are not adjusted for baseline, so name them."""
+    unadjusted = [
+        name
+        for name, route in zip(effects.names, effects.routes, strict=True)
+        if route in ("change", "followup")
+    ]
+    if not unadjusted:
+        return
+    with suppress(DataError):
+        baseline = trial_effects(summaries, "baseline", settings)
+        if sign := imbalance(baseline.estimate, baseline.variance)[0]:
+            yield (
+                f"Across the trials, treated arms started {'lower' if sign < 0 else 'higher'} than "
+                f"controls by more than chance allows. That biases trials that are not adjusted for baseline, "
+                f"and the interval does not allow for it: {listed(unadjusted)}."
+            )
 
 
 def pool_by(settings: Settings, y: Array, v: Array, design: Array | None = None) -> Pooled:
@@ -103,8 +135,6 @@ def pool_contributions(
     if heterogeneous:
         df = np.inf if settings.test == "z" else k - 1
         prediction = prediction_interval(effect.estimate, effect.se, effect.ci, tau2, df, settings.level)
-    if k == 1:
-        notes = (f"Only one trial ({names[0]}) is used, so this is its own result and not a pool.", *notes)
     return TwoStageFit(
         **vars(effect),
         name=name,
@@ -114,7 +144,7 @@ def pool_contributions(
         level=settings.level,
         contributions=Contributions(tuple(names), y, v, pooled.weights[0], tuple(routes)),
         left_out=dict(left_out or {}),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys([*lone_trial(names), *notes])),
         boundary=heterogeneous and tau2 == 0,
         i2=float(pooled.i2[0]),
         q=q,

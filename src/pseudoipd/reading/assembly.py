@@ -1,6 +1,5 @@
 """From arms to the frame that `Trials` takes."""
 
-import re
 from collections import defaultdict
 from typing import Any
 
@@ -9,12 +8,12 @@ import pandas as pd
 
 from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from pseudoipd.errors import Problem
-from pseudoipd.reading.arrays import Array, anywhere, distinct, first_where, groups, is_first, total, variety
-from pseudoipd.reading.cells import Notation, as_numbers
+from pseudoipd.reading.arrays import Array, anywhere, first_where, groups, is_first, total, variety
+from pseudoipd.reading.cells import as_numbers
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.labels import text
+from pseudoipd.reading.notation import Notation
+from pseudoipd.reading.pool import text
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import ask
 from pseudoipd.wording import listed
 
 
@@ -74,28 +73,6 @@ def _settle_clusters(arms: Records, numbers: dict[str, Array]) -> Array:
         trial, ~np.isnan(numbers.get("clusters", n * np.nan)) | (numbers.get("cluster_size", n * 0) > 1)
     )
     return np.where(is_clustered & (arms["design"] != "crossover"), "cluster", arms["design"]).astype(object)
-
-
-def check_direction(arms: Records) -> None:
-    """Marks of a reversed scale change the result, but do not say which way is better."""
-    headers = distinct(arms["reversed_by"])
-    if headers and (arms["reversed_by"] == "").any():
-        ask(
-            f"{headers[0]!r} marks some scales as running the other way. What holds where it is 1, yes or true?",
-            columns=[{headers[0]: field} for field in ("higher_is_better", "lower_is_better", "moderator")],
-        )
-
-
-def flag_exclusions(arms: Records, columns: list[Column]) -> None:
-    """A column such as "Include?" is the reviewer's to apply, but must not go unnoticed."""
-    for column in (column for column in columns if column.is_flag):
-        if match := re.match(
-            r"(in|ex)clu(de|ded|sion)\b|use\b", column.text.replace("_", " "), re.IGNORECASE
-        ):
-            is_out = (column.is_yes == ((match[1] or "").lower() == "ex")) & (text(column) != "")
-            for study in distinct(arms["study"][is_out[arms["row"]]]):
-                message = f"marked for exclusion, but still analysed; where={{{column.header!r}: ...}} leaves it out"
-                arms.account.flags.append(Problem(message, study, column=column.header))
 
 
 def context_of(others: Records) -> pd.DataFrame | None:

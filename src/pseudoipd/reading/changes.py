@@ -7,9 +7,10 @@ from typing import NoReturn
 
 import numpy as np
 
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import each
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.slots import MIRRORED, Slot
 
 _PERCENT_CHANGE = re.compile(

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_KINDS
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, key_of
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.labels import Pool
+from pseudoipd.reading.pool import Pool
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.side_names import side_labels
 from pseudoipd.reading.sides import NUMBERED_ROLES
 from pseudoipd.reading.slots import Slot

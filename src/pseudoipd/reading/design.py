@@ -4,8 +4,18 @@ import re
 
 import numpy as np
 
-from pseudoipd.reading.arrays import Array, blank, each, first_where, groups, key_of
-from pseudoipd.reading.labels import Pool, filled_if_sparse, text
+from pseudoipd.reading.arrays import (
+    Array,
+    blank,
+    distinct,
+    each,
+    first_where,
+    groups,
+    key_of,
+)
+from pseudoipd.reading.pool import Pool, filled_if_sparse, text
+from pseudoipd.reading.records import Records
+from pseudoipd.reading.request import ask
 
 _DESIGNS = {
     "cluster": r"(?<!non-)(?<!non )(?<!not )\bcluster|^c-?rct$",
@@ -91,3 +101,13 @@ def crossed_over(pool: Pool, size: int) -> Array:
         if re.fullmatch(r"(post|after)[ .-]?cross[ .-]?over", key_of(column.text)) and not column.fixed:
             return column.is_yes
     return np.zeros(size, dtype=bool)
+
+
+def check_direction(arms: Records) -> None:
+    """Marks of a reversed scale change the result, but do not say which way is better."""
+    headers = distinct(arms["reversed_by"])
+    if headers and (arms["reversed_by"] == "").any():
+        ask(
+            f"{headers[0]!r} marks some scales as running the other way. What holds where it is 1, yes or true?",
+            columns=[{headers[0]: field} for field in ("higher_is_better", "lower_is_better", "moderator")],
+        )

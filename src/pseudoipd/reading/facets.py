@@ -8,7 +8,7 @@ import numpy as np
 from pseudoipd.reading.arrays import Array, blank, filled_down, key_of, one_spelling
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.headers import LOCATIONS, SPREADS, parse
-from pseudoipd.reading.labels import Pool, filled_if_sparse, is_sparse
+from pseudoipd.reading.pool import Pool, filled_if_sparse, is_sparse
 from pseudoipd.reading.timing import visit_named
 
 ROW_STATISTICS = frozenset({*LOCATIONS, *SPREADS, "n", "q3", "max", "ci_high"})

@@ -6,9 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.reading.arrays import Array, anywhere, distinct, each, filled_down, key_of
-from pseudoipd.reading.columns import find_header
-from pseudoipd.reading.labels import is_sparse
+from pseudoipd.errors import Problem
+from pseudoipd.reading.arrays import (
+    Array,
+    anywhere,
+    distinct,
+    each,
+    filled_down,
+    key_of,
+)
+from pseudoipd.reading.columns import Column, find_header
+from pseudoipd.reading.pool import is_sparse, text
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.request import ask, several
 from pseudoipd.reading.tables import Table
@@ -52,3 +60,15 @@ def without_shifted(records: Records, table: Table) -> Records:
     shifted = records.take(table.shifted[records["row"]])
     rows = zip(shifted["study"], shifted["row"], strict=True)
     return records.set_aside({study: reason.format(records.place([row])) for study, row in rows})
+
+
+def flag_exclusions(arms: Records, columns: list[Column]) -> None:
+    """A column such as "Include?" is the reviewer's to apply, but must not go unnoticed."""
+    for column in (column for column in columns if column.is_flag):
+        if match := re.match(
+            r"(in|ex)clu(de|ded|sion)\b|use\b", column.text.replace("_", " "), re.IGNORECASE
+        ):
+            is_out = (column.is_yes == ((match[1] or "").lower() == "ex")) & (text(column) != "")
+            for study in distinct(arms["study"][is_out[arms["row"]]]):
+                message = f"marked for exclusion, but still analysed; where={{{column.header!r}: ...}} leaves it out"
+                arms.account.flags.append(Problem(message, study, column=column.header))

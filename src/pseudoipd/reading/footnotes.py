@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from pseudoipd.errors import Problem
+from pseudoipd.reading.account import Account, shortened
 from pseudoipd.reading.arrays import Array, distinct, each
 from pseudoipd.reading.cells import summary_named
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.request import Account, shortened
 from pseudoipd.reading.words import words_of
 
 _NOTE = re.compile(r"(?:^|(?<=[ ;.]))([*†‡§¶]+)[ =:]*([^*†‡§¶]+)")

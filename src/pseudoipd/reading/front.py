@@ -9,12 +9,14 @@ from typing import Any
 import pandas as pd
 
 from pseudoipd.errors import DataError, Problem
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, distinct, key_of
 from pseudoipd.reading.headers import LOCATIONS, parse
+from pseudoipd.reading.locating import find_tables
 from pseudoipd.reading.pipeline import read_table
-from pseudoipd.reading.request import Account, Request, ask, several
+from pseudoipd.reading.request import Request, ask, several
 from pseudoipd.reading.sources import load, name_of
-from pseudoipd.reading.tables import Table, find_tables
+from pseudoipd.reading.tables import Table
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 from pseudoipd.trials import Trials
 from pseudoipd.trials.provenance import Reading

@@ -9,6 +9,7 @@ import re
 import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_FIELDS
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array
 from pseudoipd.reading.cells import holds_two
 from pseudoipd.reading.columns import Column, by_meaning
@@ -16,7 +17,7 @@ from pseudoipd.reading.facets import format_columns, statistics_named
 from pseudoipd.reading.headers import LOCATIONS, SPREADS, Meaning, parse
 from pseudoipd.reading.legends import arm_legend
 from pseudoipd.reading.neighbours import inherit
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.sides import check_numbering, find_sides
 from pseudoipd.reading.subjects import name_outcomes, name_visits, without_descriptors
 from pseudoipd.reading.vocabulary import DESCRIPTORS

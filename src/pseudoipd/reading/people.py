@@ -5,7 +5,7 @@ import pandas as pd
 
 from pseudoipd.errors import DataError, Problem
 from pseudoipd.reading.arrays import Array, blank, distinct, groups, is_first, spread_of
-from pseudoipd.reading.labels import Pool
+from pseudoipd.reading.pool import Pool
 from pseudoipd.reading.records import Records
 from pseudoipd.trials.people import summarise_people
 

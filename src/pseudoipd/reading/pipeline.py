@@ -7,26 +7,29 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.errors import DataError
-from pseudoipd.reading import assembly, changes, contrasts, labels, people, revman, roles, rows
+from pseudoipd.reading import assembly, changes, contrasts, people, revman, roles, rows
+from pseudoipd.reading.account import Account
+from pseudoipd.reading.arm_columns import ArmColumns, arm_columns, row_arms
 from pseudoipd.reading.arrays import Array, blank, distinct, each, groups, variety
-from pseudoipd.reading.cells import Notation
 from pseudoipd.reading.columns import Column, columns_of, split_shared_cells
-from pseudoipd.reading.design import crossed_over, design_labels
+from pseudoipd.reading.design import check_direction, crossed_over, design_labels
 from pseudoipd.reading.facets import outcome_labels
-from pseudoipd.reading.filtering import keep_where, without_shifted
+from pseudoipd.reading.filtering import flag_exclusions, keep_where, without_shifted
 from pseudoipd.reading.footnotes import flag_comments, with_footnotes
 from pseudoipd.reading.headers import parse
-from pseudoipd.reading.labels import ArmColumns, Pool
 from pseudoipd.reading.legends import decoded
 from pseudoipd.reading.measures import find_measures
 from pseudoipd.reading.merging import into_arms
+from pseudoipd.reading.notation import Notation
 from pseudoipd.reading.outcomes import choose_outcome
+from pseudoipd.reading.pool import Pool
 from pseudoipd.reading.records import Records
 from pseudoipd.reading.repairs import repair
-from pseudoipd.reading.request import Account, Request
+from pseudoipd.reading.request import Request
 from pseudoipd.reading.rivals import one_for_each_field
 from pseudoipd.reading.routing import route_by_format
 from pseudoipd.reading.slots import Slot, check_trial_sizes, fill_slots, flag_unusual_means
+from pseudoipd.reading.study_columns import row_studies, study_columns
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.timing import PERCENT, visit_labels, visit_named
 from pseudoipd.reading.unpivot import unpivot
@@ -51,17 +54,17 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
         account.headers[header] = "moderator" if column.values and column.fixed != "ignore" else "ignore"
         account.values[header] = column.cells
     pool = Pool([column for column in columns.values() if column.fixed != "ignore"], account)
-    study = labels.row_studies(table, [columns[header] for header in study_headers], pool, request)
-    arm_columns = labels.arm_columns(pool, study)
-    free = [column for column in pool.columns if column not in (arm_columns.name, arm_columns.role)]
-    measures = find_measures(free, remarks, len(distinct(study)), arm_columns.control_rows(free), account)
+    study = row_studies(table, [columns[header] for header in study_headers], pool, request)
+    naming = arm_columns(pool, study)
+    free = [column for column in pool.columns if column not in (naming.name, naming.role)]
+    measures = find_measures(free, remarks, len(distinct(study)), naming.control_rows(free), account)
     notation = Notation.of((measure.cells for measure in measures), request.decimal, table.typed)
     slots = _slots(with_footnotes(measures, remarks, study, account), notation, pool)
     _need_result(slots, table, account)
     check_trial_sizes(slots, study)
     flag_comments(pool.columns, study, account)
 
-    records = repair(_records(table, slots, study, arm_columns, pool))
+    records = repair(_records(table, slots, study, naming, pool))
     records = without_shifted(keep_where(records, table, request.where or {}, study), table)
     records, others = choose_outcome(roles.assign_roles(records, request.control), request.outcome)
     records = roles.with_controls(roles.pick_arms(records, request.arms))
@@ -70,8 +73,8 @@ def read_table(table: Table, request: Request, account: Account) -> Arms:
 
     sizes = [slot.column for slot in slots if slot.field.startswith("n_")]
     arms = assembly.usable(into_arms(records, pool.columns, study_headers, sizes))
-    assembly.check_direction(arms)
-    assembly.flag_exclusions(arms, pool.columns)
+    check_direction(arms)
+    flag_exclusions(arms, pool.columns)
     moderators = assembly.moderators_of(arms, pool.columns, study, notation)
     return Arms(assembly.frame_of(arms, moderators), assembly.context_of(others))
 
@@ -86,7 +89,7 @@ def _tidied(table: Table, request: Request, account: Account) -> tuple[Table, li
     # Section headings are not a column yet.
     told = {header: field for header, field in (request.columns or {}).items() if header != rows.SECTION}
     pool = Pool(columns_of(table, replace(request, columns=told)), account)
-    headers = [column.header for column in labels.study_columns(table, pool, request)]
+    headers = [column.header for column in study_columns(table, pool, request)]
     table, remarks = rows.without_remarks(table, next(iter(headers), None), account)
     if len(headers) == 1 and not any(parse(text).arm or parse(text).number for text in table.texts):
         table = rows.with_arms_out_of_names(table, headers[0])
@@ -154,7 +157,7 @@ def _records(table: Table, slots: list[Slot], study: Array, arms: ArmColumns, po
     layout.append("arms across" if is_wide else "one row per arm" if is_long else "contrasts only")
     own = {"study": study, "arm": blank(size), "role": blank(size), "detail": blank(size)}
     if is_long:
-        own |= labels.row_arms(arms, pool, study)
+        own |= row_arms(arms, pool, study)
     own |= outcome_labels(pool, study)
     needs_visits = any(field.endswith("_") for field in fields - {"n_"})
     own |= visit_labels(pool, study, needs_visits, bool(fields & {"mean_baseline", "median_baseline"}))

@@ -8,8 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, blank, first_where, groups, is_first
-from pseudoipd.reading.request import Account
 from pseudoipd.trials.provenance import Unused
 from pseudoipd.wording import listed
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import (
     Array,
     blank,
@@ -13,7 +14,6 @@ from pseudoipd.reading.arrays import (
     key_of,
     variety,
 )
-from pseudoipd.reading.request import Account
 from pseudoipd.reading.rows import skip_rows
 from pseudoipd.reading.tables import Table
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.account import Account
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.slots import Slot
 
 # The later a mark, the less its column is trusted. A loose header has words that are not understood.

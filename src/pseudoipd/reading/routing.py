@@ -10,7 +10,7 @@ from pseudoipd.reading.arrays import Array, each
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.facets import ROW_STATISTICS, format_columns, statistics_named
 from pseudoipd.reading.headers import LOCATIONS, SPREADS
-from pseudoipd.reading.labels import Pool
+from pseudoipd.reading.pool import Pool
 from pseudoipd.reading.request import ask
 from pseudoipd.reading.slots import Slot
 from pseudoipd.wording import listed

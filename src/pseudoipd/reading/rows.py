@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pseudoipd.reading.account import Account, shortened
 from pseudoipd.reading.arm_names import control_strength
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, filled_down, groups
 from pseudoipd.reading.cells import holds_two, is_missing
-from pseudoipd.reading.request import Account, shortened
 from pseudoipd.reading.tables import Table, is_numeric
 from pseudoipd.reading.vocabulary import NOTE_ROW, SUMMARY_ROW
 from pseudoipd.trials.provenance import Unused

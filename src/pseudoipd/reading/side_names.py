@@ -8,7 +8,7 @@ import numpy as np
 from pseudoipd.reading.arm_names import stated_role
 from pseudoipd.reading.arrays import Array, blank, each, joined
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.labels import Pool, text
+from pseudoipd.reading.pool import Pool, text
 from pseudoipd.reading.sides import NUMBERED_ROLES, side_of
 
 _LONGEST_NAME = 80

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arm_names import control_strength
 from pseudoipd.reading.columns import Column, by_meaning
 from pseudoipd.reading.headers import Meaning
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.request import ask
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 
 Name = tuple[str, tuple[str, ...]]  # a side that the vocabulary knows, and any other words

@@ -7,10 +7,12 @@ import numpy as np
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.errors import Problem
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, each, groups, variety
-from pseudoipd.reading.cells import Notation, holds_two, read_column
+from pseudoipd.reading.cells import holds_two, read_column
 from pseudoipd.reading.columns import Column
-from pseudoipd.reading.request import Account, ask
+from pseudoipd.reading.notation import Notation
+from pseudoipd.reading.request import ask
 from pseudoipd.wording import listed
 
 # What each statistic becomes when a reduction is turned into a change, and its sign reversed.

@@ -2,8 +2,8 @@
 
 import re
 
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.columns import Column, by_meaning
-from pseudoipd.reading.request import Account
 from pseudoipd.reading.vocabulary import DESCRIPTORS
 
 Subject = frozenset[str]

@@ -6,11 +6,11 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, anywhere, blank, each, groups, key_of, one_spelling, variety
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.headers import parse
-from pseudoipd.reading.labels import Pool, filled_if_sparse, text
-from pseudoipd.reading.request import Account
+from pseudoipd.reading.pool import Pool, filled_if_sparse, text
 from pseudoipd.reading.tables import is_numeric
 from pseudoipd.reading.vocabulary import TIME_UNITS
 from pseudoipd.reading.words import find_time, in_days, time_name

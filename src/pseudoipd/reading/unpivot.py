@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 
 from pseudoipd.completion.fields import VISITS
+from pseudoipd.reading.account import shortened
 from pseudoipd.reading.arrays import Array, anywhere, blank, joined
 from pseudoipd.reading.cells import BOUND
-from pseudoipd.reading.labels import Pool
 from pseudoipd.reading.limits import check_shape
+from pseudoipd.reading.pool import Pool
 from pseudoipd.reading.records import Records
-from pseudoipd.reading.request import shortened
 from pseudoipd.reading.side_names import side_labels
 from pseudoipd.reading.slots import Slot
 from pseudoipd.reading.tables import Table

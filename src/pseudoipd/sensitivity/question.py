@@ -12,8 +12,9 @@ from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import ROLES
 from pseudoipd.errors import DataError, SettingsError
-from pseudoipd.models.estimators import Results, choose_primary, evaluate, fit_estimator
+from pseudoipd.models.estimators import Results, evaluate, fit_estimator
 from pseudoipd.models.fit import Fit
+from pseudoipd.models.headline import choose_primary
 from pseudoipd.models.one_stage import OneStageFit, fit_one_stage
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.settings import DEFAULTS, Settings

@@ -11,7 +11,7 @@ from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models.fit import Estimate, Fit
-from pseudoipd.sensitivity import diagnostics, sweeps, tipping
+from pseudoipd.sensitivity import baseline, leaving_out, small_studies, sweeps, tipping
 from pseudoipd.sensitivity.bounds import Bounds, r_bounds
 from pseudoipd.sensitivity.imputation import Imputation, impute_r
 from pseudoipd.sensitivity.question import Question
@@ -129,24 +129,24 @@ class Sensitivity:
 
     @cached_property
     def leave_one_out(self) -> pd.DataFrame | None:
-        return self._run(diagnostics.leave_one_out, self.question)
+        return self._run(leaving_out.leave_one_out, self.question)
 
     @cached_property
     def without_imputed(self) -> Fit | None:
-        return self._run(diagnostics.without_imputed, self.question)
+        return self._run(leaving_out.without_imputed, self.question)
 
     @cached_property
     def without_estimated(self) -> Fit | None:
         trials = self.question.trials.completed(self.question.settings)
-        return unless_refused(lambda: diagnostics.without_imputed(trials, "estimated"))
+        return unless_refused(lambda: leaving_out.without_imputed(trials, "estimated"))
 
     @cached_property
     def egger(self) -> Estimate | None:
-        return unless_refused(lambda: diagnostics.egger(self.question.primary))
+        return unless_refused(lambda: small_studies.egger(self.question.primary))
 
     @cached_property
     def baseline_effect(self) -> pd.DataFrame | None:
-        return unless_refused(lambda: diagnostics.baseline_effect(self.question.interaction))
+        return unless_refused(lambda: baseline.baseline_effect(self.question.interaction))
 
     @cached_property
     def verdict(self) -> str:

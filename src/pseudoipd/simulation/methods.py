@@ -17,7 +17,7 @@ from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.search import best_of, placed, spreads
 from pseudoipd.models.mixed.solution import Solution, solve
-from pseudoipd.models.one_stage import why_not_identified
+from pseudoipd.models.support import why_not_identified
 from pseudoipd.models.two_stage import pool_by
 from pseudoipd.settings import Settings
 from pseudoipd.simulation.scenarios import BinaryScenario, ContinuousScenario, Scenario

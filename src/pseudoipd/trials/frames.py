@@ -1,29 +1,23 @@
 """Between data frames and the arrays that completion works on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pseudoipd.arrays import Array, Mask
+from pseudoipd.arrays import Array
 from pseudoipd.completion.cells import POOLED
-from pseudoipd.completion.checks import CHECKS
-from pseudoipd.completion.completer import Completer
 from pseudoipd.completion.fields import (
     FIELDS,
-    LABEL_FIELDS,
     NUMBER_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,
-    VISIT_WORDS,
     VISITS,
 )
-from pseudoipd.completion.medians import quantile_fields
 from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
 from pseudoipd.completion.table import Table
-from pseudoipd.errors import DataError, Problem
-from pseudoipd.settings import Settings
+from pseudoipd.errors import DataError
 
 _ALWAYS_SHOWN = (*SUMMARY_FIELDS, *(f"se_{visit}" for visit in VISITS), "events")
 
@@ -98,73 +92,3 @@ def plain(values: Iterable[Any]) -> list[Any]:
 def plain_columns(table: Table) -> dict[str, list[Any]]:
     columns = table.columns()
     return {name: plain(columns[name].tolist()) for name in (*FIELDS, *table.extra) if name in columns}
-
-
-def trial_values(table: Table, arms: Mask, column: str, on_offer: Sequence[str]) -> pd.Series:
-    columns = table.columns()
-    if column not in columns or column in LABEL_FIELDS:
-        offer = f"Choose from {', '.join(on_offer)}." if on_offer else "The table has no trial-level columns."
-        raise DataError(f"There is no trial-level column called {column!r}. {offer}")
-    values = columns[column]
-    given = arms & ~pd.isna(values)
-    found: np.ndarray
-    if values.dtype == object:
-        given &= table.treated | ~table.anywhere_in_trial(given & table.treated)
-        words: list[dict[str, None]] = [{} for _ in table.names]
-        for trial, word in zip(table.trial[given], values[given], strict=True):
-            words[trial][word] = None
-        found = np.array([" / ".join(own) or None for own in words], dtype=object)
-    else:
-        if column not in NUMBER_FIELDS and not values[given & ~table.treated].any():
-            given &= table.treated | ~table.anywhere_in_trial(given & table.treated)
-        low, high = np.full((2, len(table.names)), np.nan)
-        np.fmin.at(low, table.trial[given], values[given])
-        np.fmax.at(high, table.trial[given], values[given])
-        weight = np.where(given, np.fmax(table["n"], 1), 0)
-        mean = table.per_trial(weight * np.where(given, values, 0)) / np.fmax(table.per_trial(weight), 1)
-        found = np.where(high > low, mean, low)
-    series = pd.Series(found, index=pd.Index(table.names, name="study"), name=column)
-    return series[table.per_trial(arms) > 0]
-
-
-def checks_frame(completer: Completer, settings: Settings, flags: Sequence[Problem]) -> pd.DataFrame:
-    table = completer.table
-    cells, conversions = completer.derived(settings)
-    rows = [
-        (
-            flag.study or "",
-            flag.arm or "",
-            "warning",
-            str(Problem(flag.message, column=flag.column, value=flag.value)),
-            flag.column or "",
-            "reading",
-        )
-        for flag in flags
-    ]
-    rows += [
-        (study, "", "warning", f"Set aside: {why}.", "", "set_aside")
-        for study, why in completer.set_aside.items()
-    ]
-    for check in CHECKS:
-        for found in check.find(cells, completer.context):
-            arm = "" if found.whole_trial else table.arm[found.arm]
-            rows.append(
-                (
-                    table.study[found.arm],
-                    arm,
-                    check.severity,
-                    found.message,
-                    ", ".join(found.columns),
-                    check.name,
-                )
-            )
-    for visit, done in conversions.items():
-        doubts = [(i, why) for i, cautions in done.result.cautions.items() for why in cautions]
-        for i, why in (*doubts, *done.result.unusable.items()):
-            row = done.rows[i]
-            columns = ", ".join(field for field in quantile_fields(visit) if table.has(field)[row])
-            message = f"Quantiles of the {VISIT_WORDS[visit]} values: {why.rstrip('.')}."
-            rows.append((table.study[row], table.arm[row], "note", message, columns, "quantiles"))
-    position = {name: i for i, name in enumerate(table.names)}
-    rows.sort(key=lambda row: (row[2] != "warning", position.get(row[0], -1)))
-    return pd.DataFrame(rows, columns=["study", "arm", "severity", "message", "columns", "check"])

@@ -19,6 +19,8 @@ from pseudoipd.completion.validation import Kind, usable_arms
 from pseudoipd.errors import DataError, Problem, SetAsideWarning, warn
 from pseudoipd.settings import DEFAULTS, Direction, Settings
 from pseudoipd.trials import frames
+from pseudoipd.trials.findings import checks_frame
+from pseudoipd.trials.moderators import trial_values
 from pseudoipd.trials.people import summarise_people
 from pseudoipd.trials.provenance import Reading, Unused
 
@@ -128,7 +130,7 @@ class Trials:
         Where arms differ, numbers are averaged with weights n, and text is that of the treated arms. A
         number that is 0 or empty in every control arm, such as a dose, comes from the treated arms alone.
         """
-        return frames.trial_values(self._table, self._completer.usable, column, self.moderators)
+        return trial_values(self._table, self._completer.usable, column, self.moderators)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per arm, with NaN where a value is absent. `read` takes it back.
@@ -156,7 +158,7 @@ class Trials:
 
     def checks(self) -> pd.DataFrame:
         """Likely extraction errors, warnings first: study, arm, severity, message, columns, check."""
-        return frames.checks_frame(self._completer, self.settings or DEFAULTS, self._flags)
+        return checks_frame(self._completer, self.settings or DEFAULTS, self._flags)
 
     def edit(self, study: str, arm: str, /, **cells: Cell) -> Self:
         """A copy with some of one arm's cells corrected; None clears a cell. `arm` may be a unique role."""
@@ -245,19 +247,14 @@ class Trials:
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`."""
-        try:
-            context = saved["context"] and Table.from_columns(saved["context"])
-            return cls(
-                Completer(Table.from_columns(saved["arms"]), context, saved["set_aside"]),
-                dict(saved["set_aside"]),
-                tuple(Problem(**flag) for flag in saved["flags"]),
-                saved["reading"] and _reading(**saved["reading"]),
-                tuple(Edit(**edit) for edit in saved["edits"]),
-            )
-        except DataError:
-            raise
-        except (KeyError, TypeError, ValueError, IndexError) as error:
-            raise DataError(f"The saved table of trials is damaged ({error!r}).") from error
+        context = saved["context"] and Table.from_columns(saved["context"])
+        return cls(
+            Completer(Table.from_columns(saved["arms"]), context, saved["set_aside"]),
+            dict(saved["set_aside"]),
+            tuple(Problem(**flag) for flag in saved["flags"]),
+            saved["reading"] and _reading(**saved["reading"]),
+            tuple(Edit(**edit) for edit in saved["edits"]),
+        )
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write `to_frame()` as .csv, .tsv or .xlsx."""

@@ -110,3 +110,23 @@ def test_series_differ_in_more_than_colour():
     looks = {(point["tone"], point["shape"]) for point in points}
     assert len(looks) == 3
     assert all(one[1] != other[1] for one, other in combinations(looks, 2))
+
+
+def words_in(key, analysis):
+    rows = CHARTS[key].rows(analysis)
+    return " ".join(row["text"] for row in rows["labels"] + rows["values"])
+
+
+def test_a_model_that_assumes_no_heterogeneity_shows_no_i_squared():
+    trials = ipd.example("sleep_apnea")
+    assert "I²" in words_in("forest", ipd.analyse(trials))
+    common = ipd.analyse(trials, random_treatment=False)
+    assert "I²" not in words_in("forest", common)
+    assert " 0%" not in words_in("estimators", common)
+
+
+def test_an_interaction_from_a_correlation_set_for_one_trial_is_a_what_if():
+    trials = ipd.example("sleep_apnea")
+    assert "what-if" not in words_in("baseline_effect", ipd.analyse(trials))
+    assumed = ipd.analyse(trials, r_by_study={"Egea": 0.3}, override=True)
+    assert "what-if" in words_in("baseline_effect", assumed)

@@ -3,18 +3,12 @@
 from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.canvas import PINNED, Canvas, Pen
-from pseudoipd.display.charts.figure import (
-    POOLED,
-    Sheet,
-    Wording,
-    comparable,
-    pooled_interval,
-    trial_intervals,
-)
+from pseudoipd.display.charts.figure import POOLED, Sheet, comparable, pooled_interval, trial_intervals
 from pseudoipd.display.charts.forest import subgroup_test
 from pseudoipd.display.charts.intervals import Interval
 from pseudoipd.display.charts.ladder import Column, Row
-from pseudoipd.display.numbers import MISSING, p_value, percent
+from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.numbers import MISSING, i_squared, p_value, percent
 from pseudoipd.models.fit import Fit
 
 if TYPE_CHECKING:
@@ -124,5 +118,5 @@ def _fit_cells(fit: Fit, words: Wording) -> list[str]:
         words.format.estimate(fit.estimate, fit.ci),
         p_value(fit.p),
         MISSING if fit.prediction is None else words.format.variance(fit.tau2),
-        percent(getattr(fit, "i2", None) if fit.k > 1 else None),
+        percent(i_squared(fit)),
     ]

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.axes import hull
 from pseudoipd.display.charts.canvas import NO_EFFECT, Canvas, Pen
-from pseudoipd.display.charts.figure import POOLED, Sheet, Wording, pooled_interval, trial_intervals
+from pseudoipd.display.charts.figure import POOLED, Sheet, pooled_interval, trial_intervals
 from pseudoipd.display.charts.intervals import Interval
 from pseudoipd.display.charts.ladder import Column, Row
 from pseudoipd.display.charts.panels import Panel, Scale, panel
+from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import MISSING, number, p_phrase
 from pseudoipd.models.intervals import quantile
-from pseudoipd.sensitivity.diagnostics import EGGER_FEWEST_TRIALS
+from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
 from pseudoipd.wording import listed
 
 if TYPE_CHECKING:

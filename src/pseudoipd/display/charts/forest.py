@@ -7,17 +7,11 @@ from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.arms import count_table, mean_table
 from pseudoipd.display.charts.canvas import Canvas, Pen
-from pseudoipd.display.charts.figure import (
-    POOLED,
-    Sheet,
-    Wording,
-    pooled_interval,
-    trial_intervals,
-    trial_shares,
-)
+from pseudoipd.display.charts.figure import POOLED, Sheet, pooled_interval, trial_intervals, trial_shares
 from pseudoipd.display.charts.intervals import Interval
 from pseudoipd.display.charts.ladder import Column, Ladder, Row
-from pseudoipd.display.numbers import coverage, degrees, number, p_phrase, percent
+from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.numbers import coverage, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.moderators import Subgroups
 from pseudoipd.settings import label
@@ -175,7 +169,7 @@ class _Forest:
             rows.append(Row(name, cells, [bar], tip={"title": name, "Effect in a new trial": text}))
         statistic = number(fit.estimate / fit.se, 2)
         test = f"z = {statistic}," if math.isinf(fit.df) else f"t = {statistic} on {degrees(fit.df)} df,"
-        lines = [self._heterogeneity(fit)] if fit.k > 1 else []
+        lines = [self._heterogeneity(fit)] if i_squared(fit) is not None else []
         lines.append(f"Overall effect: {_unbroken(test)} {_unbroken(p_phrase(fit.p))}")
         if self.subgroups:
             lines.append(subgroup_test(self.subgroups))
@@ -188,7 +182,7 @@ class _Forest:
         parts = []
         if fit.prediction is not None:
             parts.append(_unbroken(f"τ² = {self.words.format.variance(fit.tau2)}"))
-        if (i2 := getattr(fit, "i2", None)) is not None:
+        if (i2 := i_squared(fit)) is not None:
             parts.append(_unbroken(f"I² = {percent(i2)}".replace("= <", "< ").replace("= >", "> ")))
         if (q := getattr(fit, "q", None)) is not None:
             parts.append(_chi_squared(q, fit.k - 1, getattr(fit, "q_p", math.nan)))

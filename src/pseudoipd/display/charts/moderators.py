@@ -8,11 +8,13 @@ import numpy as np
 
 from pseudoipd.display.charts.axes import Span, hull, widened
 from pseudoipd.display.charts.canvas import NO_EFFECT, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet, Wording, trial_intervals, trial_shares
+from pseudoipd.display.charts.figure import Sheet, trial_intervals, trial_shares
 from pseudoipd.display.charts.intervals import Interval
 from pseudoipd.display.charts.panels import BAND_OPACITY, Panel, Scale, panel
 from pseudoipd.display.charts.sweeps import Curve
+from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import Format, number, p_phrase, percent
+from pseudoipd.display.prose import what_if
 from pseudoipd.models.fit import Estimate
 
 if TYPE_CHECKING:
@@ -46,8 +48,8 @@ def baseline_effect(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     )
     canvas.paragraph(f"Within-trial slope {_slope(fit.interaction, words)}.", "key")
     canvas.paragraph(f"Across-trial slope {_slope(fit.across, words)}.", "key")
-    if analysis.settings.r is not None and summaries.r_free[np.isin(summaries.studies, list(trials))].any():
-        canvas.paragraph("A what-if: the within-trial slope rests on the correlation that was assumed.")
+    if what_if(fit):
+        canvas.paragraph("A what-if: the within-trial slope rests on a correlation or SD that was assumed.")
     if fit.k < analysis.primary.k:
         canvas.paragraph(f"From {fit.k} of the {analysis.primary.k} trials.")
     return [canvas]

@@ -9,9 +9,10 @@ import numpy as np
 
 from pseudoipd.display.charts.axes import hull
 from pseudoipd.display.charts.canvas import MARGIN, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet, Wording
+from pseudoipd.display.charts.figure import Sheet
 from pseudoipd.display.charts.lettering import text_width
 from pseudoipd.display.charts.panels import Panel, Scale, cells, panel
+from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import Format, number
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.axes import Axis, readable_span
 from pseudoipd.display.charts.canvas import GRID, MARGIN, NO_EFFECT, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet, Wording
+from pseudoipd.display.charts.figure import Sheet
 from pseudoipd.display.charts.lettering import LINE, text_width
 from pseudoipd.display.charts.panels import Panel, upright_ticks
+from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import number
 from pseudoipd.settings import LABELS, label
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from pseudoipd.display.charts.axes import hull, widened
 from pseudoipd.display.charts.canvas import NO_EFFECT, PINNED, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet, Wording, comparable
+from pseudoipd.display.charts.figure import Sheet, comparable
 from pseudoipd.display.charts.panels import BAND_OPACITY, Panel, Scale, cells, panel, panels
+from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import number
 from pseudoipd.sensitivity.tipping import thresholds
 from pseudoipd.settings import label

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
-from pseudoipd.display.numbers import MISSING, Format, degrees, number, p_phrase, percent
+from pseudoipd.display.numbers import MISSING, Format, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
@@ -47,7 +47,7 @@ def subgroups(analysis: Analysis) -> Table | None:
         return None
     style, rows = Format.of(analysis.primary), []
     for name, fit in split.fits.items():
-        i2 = prose.i_squared(fit)
+        i2 = i_squared(fit)
         tau2 = parts.variance_cell(style, fit.tau2) if fit.prediction else Cell(MISSING)
         rows.append(
             Row(

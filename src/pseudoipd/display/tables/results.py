@@ -4,8 +4,7 @@ import math
 from typing import Any
 
 from pseudoipd.analysis import Analysis
-from pseudoipd.display import prose
-from pseudoipd.display.numbers import MISSING, Format, coverage, degrees, number, p_phrase, percent
+from pseudoipd.display.numbers import MISSING, Format, coverage, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
@@ -28,7 +27,7 @@ def estimators(analysis: Analysis) -> Table:
     style, fits = Format.of(analysis.primary), analysis.estimators
     rows = []
     for key, fit in fits.items():
-        i2 = prose.i_squared(fit)
+        i2 = i_squared(fit)
         cells: list[Cell | str] = [
             fit.name if fit.converged else f"{fit.name} (did not converge)",
             parts.count_cell(fit.k),
@@ -221,7 +220,7 @@ def heterogeneity(analysis: Analysis) -> Table | None:
             notes.append(f"τ²'s interval is by {'Q-profile' if hasattr(fit, 'q') else 'profile likelihood'}.")
         if style.log:
             notes.append("τ² and τ are on the log scale; I² and Q come from the trials' observed effects.")
-    if (i2 := prose.i_squared(fit)) is not None:
+    if (i2 := i_squared(fit)) is not None:
         add("Share of variation not due to chance, I²", i2, None, percent)
     if fit.k > 1 and hasattr(fit, "q"):
         name = f"Cochran's Q, on {fit.k - 1} df ({p_phrase(fit.q_p)})"

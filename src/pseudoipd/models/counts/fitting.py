@@ -21,7 +21,7 @@ from pseudoipd.models.counts.catalogue import (
 from pseudoipd.models.counts.result import BinaryFit
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
-from pseudoipd.models.fit import Contributions, estimate_of
+from pseudoipd.models.fit import Contributions, estimate_of, lone_trial
 from pseudoipd.models.intervals import prediction_interval
 from pseudoipd.models.pooling import pool
 from pseudoipd.models.request import settings_for
@@ -110,9 +110,7 @@ def _alternatives(events: Array, n: Array, settings: Settings) -> str:
 def _cautions(
     solution: Solution, events: Array, n: Array, names: tuple[str, ...], settings: Settings
 ) -> list[str]:
-    notes = []
-    if len(names) == 1:
-        notes.append(f"Only one trial ({names[0]}) is used, so this is its own result and not a pool.")
+    notes = lone_trial(names)
     zeros = int(has_zero_cell(events, n).sum())
     if zeros and MODELS[settings.binary_model].corrected:
         notes.append(f"0.5 was added to every cell of {counted(zeros, 'trial')} with a zero cell.")

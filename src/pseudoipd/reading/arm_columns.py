@@ -1,6 +1,5 @@
-"""The columns that say whose a row is: its study and its arm."""
+"""The columns that name each row's arm."""
 
-import re
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -12,143 +11,20 @@ from pseudoipd.reading.arrays import (
     Array,
     anywhere,
     blank,
-    distinct,
     each,
-    filled_down,
-    first_where,
     groups,
     joined,
     key_of,
     one_spelling,
     variety,
 )
-from pseudoipd.reading.cells import is_missing
-from pseudoipd.reading.columns import Column, find_header
-from pseudoipd.reading.request import Account, Request, ask, several
-from pseudoipd.reading.tables import Table, is_numeric
-from pseudoipd.reading.vocabulary import DESCRIPTORS, NO, TIME_UNITS, YES
-from pseudoipd.wording import listed
+from pseudoipd.reading.columns import Column
+from pseudoipd.reading.pool import Pool, filled_if_sparse, text
+from pseudoipd.reading.request import ask
+from pseudoipd.reading.tables import is_numeric
+from pseudoipd.reading.vocabulary import NO, YES
 
-_DITTO = frozenset({'"', "''", "“", "”", "〃", "ditto", "idem"})
-_PUNCTUATION = re.compile(r"[.,()]")
-_UNNAMED = "unnamed trial"
-_WORDS_OF_NAMES = frozenset({"first", "last", "lead", "surname", "short", "acronym", "country", "identifier"})
 _WORDS_OF_ARMS = frozenset({"assignment", "status", "indicator", "dummy"})
-
-
-@dataclass
-class Pool:
-    """The columns that nothing has claimed yet."""
-
-    columns: list[Column]
-    account: Account
-
-    def labelled(self, *labels: str, other_words: int = 0) -> list[Column]:
-        """The free columns whose header is this kind of label, the plainest first."""
-        found = [
-            column
-            for column in self.columns
-            if set(labels) & set(column.meaning.labels) and len(column.meaning.rest) <= other_words
-            if column.values and not DESCRIPTORS & set(column.meaning.rest) - set(TIME_UNITS)
-        ]
-        return sorted(
-            found,
-            key=lambda c: (not c.fixed, c.text not in labels, len(c.meaning.rest), len(c.meaning.labels)),
-        )
-
-    def claim(self, column: Column, name: str) -> Array:
-        self.columns = [other for other in self.columns if other.header != column.header]
-        self.account.headers[column.header] = name
-        return text(column)
-
-
-def text(column: Column) -> Array:
-    """A column of labels, with its missing values blank."""
-    return each(lambda cell: "" if is_missing(cell) or cell.lower() in _DITTO else cell, column.cells)
-
-
-def is_sparse(values: Array) -> bool:
-    """Whether a label seems to be written only where it changes."""
-    return bool((values == "").any() and not ((values[1:] == values[:-1]) & (values[1:] != "")).any())
-
-
-def filled_if_sparse(values: Array, study: Array) -> Array:
-    return filled_down(values, study) if is_sparse(values) else values
-
-
-def study_columns(table: Table, pool: Pool, request: Request) -> list[Column]:
-    """The columns that name the study, if any do."""
-    if request.study is not None:
-        by_header = {column.header: column for column in pool.columns}
-        return [by_header[find_header(table, name, "study")] for name in several(request.study)]
-    if told := [column for column in pool.columns if column.fixed == "study"]:
-        return told
-    if headed := [column for column in pool.columns if column.values and _names_a_study(column)]:
-        return [min(headed, key=_study_rank)]
-    first = next((c for c in pool.columns if c.values and (c.text or not c.has_numbers)), None)
-    return [first] if first and first.is_free_text and not first.meaning.is_known else []
-
-
-def _study_rank(column: Column) -> tuple[bool, ...]:
-    """Short names come before full references, and those before numbers."""
-    is_long = bool(np.median([len(value) for value in column.values]) > 60)
-    is_vague = "study" not in column.meaning.labels or bool(re.search("ref|cit|pub", column.text.lower()))
-    return column.text != "study", column.is_all_numbers, is_long, is_vague, "code" in column.meaning.marks
-
-
-def _names_a_study(column: Column) -> bool:
-    meaning, labels = column.meaning, set(column.meaning.labels)
-    if column.fixed or meaning.arm or meaning.visit or meaning.effect or "kind" in meaning.marks:
-        return False
-    if not labels:
-        return bool({"name", "code"} & meaning.marks) and not meaning.rest and not meaning.statistics
-    is_year = "year" in labels and column.is_all_numbers
-    is_size = meaning.statistics and "num" not in column.text.lower()
-    is_plain = labels <= {"study", "year"} and _WORDS_OF_NAMES.issuperset(meaning.rest)
-    return "study" in labels and is_plain and not is_year and not is_size
-
-
-def row_studies(table: Table, chosen: list[Column], pool: Pool, request: Request) -> Array:
-    """Each row's study. Without a column of names, rows with arms are one trial and others one each."""
-    whole = blank(len(table.lines), request.name or table.name or _UNNAMED)
-    # A bare "id" that never repeats numbers people, if the rows have arms.
-    is_serial = (
-        bool(chosen) and chosen[0].text.lower() == "id" and len(distinct(chosen[0].cells)) == len(whole)
-    )
-    is_one_trial = (not chosen or is_serial) and arm_columns(pool, whole).role is not None
-    if is_one_trial or not chosen:
-        pool.account.notes.append("No column names the studies; study= would choose one.")
-        return whole if is_one_trial else each(lambda line: f"{table.line_word} {line}", table.lines)
-    names, *parts = (pool.claim(column, "study") for column in chosen)
-    names = filled_down(names)
-    names = first_where(groups(each(_citation_key, names)), names, names != "")
-    for part in parts:
-        names = joined(names, filled_if_sparse(part, names))
-    return np.where(names == "", _UNNAMED, names if request.study is not None else _told_apart(names, pool))
-
-
-def _citation_key(name: str) -> str:
-    """What "Lee et al. (2020)" and "Lee et al 2020" share."""
-    key = key_of(name)
-    return " ".join(_PUNCTUATION.sub(" ", key).split()) if _PUNCTUATION.search(key) else key
-
-
-def _told_apart(names: Array, pool: Pool) -> Array:
-    """Add the year or the study's number where one name stands for several trials."""
-    years = [c for c in pool.labelled("year") if c.share(re.compile(r"(19|20)\d\d").match)]
-    numbers = [
-        c for c in pool.labelled("study") if "code" in c.meaning.marks and c.meaning.labels == ("study",)
-    ]
-    for column in (*years[:1], *numbers[:1]):
-        part = filled_down(text(column), names)
-        is_shared = variety(groups(names), part, part != "") > 1
-        numbers_rows = column in numbers and len(distinct(part)) == (part != "").sum()
-        if is_shared.any() and not numbers_rows:
-            pool.account.notes.append(
-                f"{column.header!r} tells apart the trials named {listed(names[is_shared])}."
-            )
-            names = np.where(is_shared, joined(names, part), names)
-    return names
 
 
 @dataclass(frozen=True)

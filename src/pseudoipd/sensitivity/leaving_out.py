@@ -1,4 +1,4 @@
-"""Which trials the result rests on, small-study effects, and the effect against baseline."""
+"""The headline result without some of its trials."""
 
 from typing import Any, cast
 
@@ -7,15 +7,14 @@ import pandas as pd
 
 from pseudoipd.errors import DataError
 from pseudoipd.models.estimators import Results, without_interaction
-from pseudoipd.models.fit import Estimate, Fit, estimate_of
+from pseudoipd.models.fit import Fit
 from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.one_stage import OneStageFit, why_not_identified
-from pseudoipd.models.pooling import pool
+from pseudoipd.models.one_stage import OneStageFit
+from pseudoipd.models.support import why_not_identified
 from pseudoipd.models.two_stage import pool_by
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 
-EGGER_FEWEST_TRIALS = 10
 _CHUNK = 100_000
 
 
@@ -74,34 +73,3 @@ def without_imputed(trials: Trials, origin: str = "imputed", **options: Any) -> 
         trials = trials.with_directions(dict(zip(summaries.studies, better, strict=True)))
         settings = settings.replace(direction=own)
     return Question(trials, settings.replace(exclude=(*settings.exclude, *names))).primary
-
-
-def egger(fit: Fit) -> Estimate:
-    """Egger's test of a fit's trials: the weighted slope of their effects on their standard errors."""
-    y, v = fit.contributions.estimate[None], fit.contributions.variance[None]
-    if fit.k < EGGER_FEWEST_TRIALS or np.ptp(v) <= 1e-9 * v.max():
-        raise DataError(f"Egger's test needs at least {EGGER_FEWEST_TRIALS} trials of differing precision.")
-    design = np.array([np.ones(v.shape), np.sqrt(v)])
-    return estimate_of(
-        pool(y, v, design=design, tau2_method="FE", test="knha", level=fit.level).terms, (1, 0)
-    )
-
-
-def baseline_effect(fit: OneStageFit) -> pd.DataFrame:
-    """The effect for a patient with each `baseline`, in a trial whose mean is `fit.centre`, with its band.
-
-    The line covers two within-trial SDs on either side.
-    """
-    arms = fit.solution.arms
-    if fit.interaction is None or fit.centre is None or arms.sd_baseline is None:
-        raise DataError("This fit has no interaction. Fit it with interaction=True.")
-    covariance = fit.solution.fit.covariance[:2, :2, 0]
-    correlation = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
-    offset = np.linspace(-2, 2, 41) * np.sqrt(np.average(np.square(arms.sd_baseline), weights=arms.n))
-    # Built from the two terms' own margins, so that the band keeps their small-sample allowance.
-    at_centre, tilt = fit.ci[1] - fit.estimate, offset * (fit.interaction.ci[1] - fit.interaction.estimate)
-    margin = np.sqrt(at_centre**2 + tilt**2 + 2 * correlation * at_centre * tilt)
-    line = fit.estimate + offset * fit.interaction.estimate
-    return pd.DataFrame(
-        {"baseline": fit.centre + offset, "estimate": line, "ci_low": line - margin, "ci_high": line + margin}
-    )
