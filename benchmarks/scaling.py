@@ -3,11 +3,9 @@
 python benchmarks/scaling.py
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
@@ -35,7 +33,7 @@ COMMANDS = (
 )
 SENSITIVITY_PARTS = (
     "curve", "structures", "r_map", "sd_ratios", "tipping_points", "bounds", "imputation", "specifications",
-    "leave_one_out", "without_imputed", "egger", "baseline_effect", "verdict",
+    "most_influential", "without_imputed", "egger", "baseline_effect", "verdict",
 )  # fmt: skip
 
 
@@ -82,8 +80,9 @@ def features(k: int, folder: Path) -> dict[str, Callable[[], object]]:
         "binary": lambda: ipd.binary(counts),
         "medians": lambda: ipd.from_quantiles(table.n, quartiles),
         "41-point sweep": lambda: sweep(trials),
-        "leave-one-out": lambda: sensitivity.leave_one_out(trials),
-        "leave-one-out, binary": lambda: sensitivity.leave_one_out(counts),
+        "leave-one-out, as shown": lambda: ipd.analyse(trials).sensitivity.most_influential,
+        "  binary": lambda: ipd.analyse(counts).sensitivity.most_influential,
+        "  every trial, on request": lambda: sensitivity.leave_one_out(trials),
         "whole sensitivity set": lambda: whole_sensitivity(trials),
         "save and load": lambda: ipd.load(ipd.analyse(trials).save(folder / "review.json")),
         "simulate 100 reviews like it": lambda: ipd.simulate(trials, replicates=100, progress=False),
@@ -102,15 +101,18 @@ def in_process(work: Callable[[], object]) -> tuple[float, float]:
     return seconds(work, 0.5), peak / 1e6
 
 
+# A child inherits its parent's peak memory, so a small process stands between them.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, "-m", "pseudoipd", *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
+"""
+
+
 def command(line: str, folder: Path) -> tuple[float, float]:
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, "-m", "pseudoipd", *line.split()], cwd=folder, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"pseudoipd {line} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+    taken, peak = subprocess.check_output([sys.executable, "-c", LAUNCHER, *line.split()], cwd=folder).split()
+    return float(taken), float(peak)
 
 
 def main() -> None:

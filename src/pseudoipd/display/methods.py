@@ -170,5 +170,5 @@ def _sensitivity(done: Sensitivity, cite: Citations) -> Iterator[str]:
         yield "left out the trials with imputed values"
     if done.without_estimated:
         yield "left out the trials that reported medians"
-    if done.leave_one_out is not None:
-        yield "left out each trial in turn"
+    if done.most_influential is not None:
+        yield f"left out {done.left_out_in_turn} in turn"

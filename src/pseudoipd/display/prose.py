@@ -268,6 +268,14 @@ def tipping_points(analysis: Analysis) -> list[str]:
     return [point.sentence for point in analysis.sensitivity.tipping_points or ()]
 
 
+def only_influential(analysis: Analysis) -> list[str]:
+    """The note, if one is needed, that not every trial was left out in turn."""
+    found = analysis.sensitivity.most_influential
+    if found is None or len(found) == analysis.primary.k:
+        return []
+    return [f"Shown for {analysis.sensitivity.left_out_in_turn}."]
+
+
 def small_studies(analysis: Analysis) -> str | None:
     """Egger's test, where there are enough trials for it."""
     if (test := analysis.sensitivity.egger) is None:

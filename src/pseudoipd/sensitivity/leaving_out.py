@@ -5,7 +5,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from pseudoipd.errors import DataError
+from pseudoipd.arrays import Array
+from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.estimators import Results, without_interaction
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.mixed.solution import solve
@@ -18,24 +19,33 @@ from pseudoipd.trials import Trials
 _CHUNK = 100_000
 
 
-def leave_one_out(trials: Trials, **options: Any) -> pd.DataFrame:
+def leave_one_out(trials: Trials, most: int | None = None, **options: Any) -> pd.DataFrame:
     """The headline result without each `study` in turn, the other trials' completed values staying as they are.
 
     `shift` is the change in the estimate, `cooks_distance` its square over the full variance, and `residual`
-    the trial's standardised distance from what the others predict.
+    the trial's standardised distance from what the others predict. Each refit costs as much as the headline,
+    so `most` keeps to that many trials: those that weigh most and lie farthest out.
     """
     question = Question.of(trials, options)
     full, own = question.primary, question.primary.contributions
     if full.k < 3:
         raise DataError("Leaving one trial out needs at least three.")
-    everyone, others = np.arange(full.k), np.arange(full.k - 1)
-    chunks = np.array_split(everyone, 1 + full.k**2 // _CHUNK)
+    if most is not None and most < 1:
+        raise SettingsError(f"most must be at least 1; got {most}.")
+    rows, others = np.sort(np.argsort(-_influence(full))[:most]), np.arange(full.k - 1)
+    chunks = np.array_split(rows, min(1 + len(rows) * full.k // _CHUNK, len(rows)))
     parts = [_refit(question, others + (others >= left[:, None])).frame() for left in chunks]
     frame = pd.concat(parts, ignore_index=True)
-    frame.insert(0, "study", own.names)
+    frame.insert(0, "study", [own.names[row] for row in rows])
     shift = frame.estimate - full.estimate
-    residual = (own.estimate - frame.estimate) / np.sqrt(own.variance + frame.tau2 + frame.se**2)
+    residual = (own.estimate[rows] - frame.estimate) / np.sqrt(own.variance[rows] + frame.tau2 + frame.se**2)
     return frame.assign(shift=shift, cooks_distance=(shift / full.se) ** 2, residual=residual)
+
+
+def _influence(fit: Fit) -> Array:
+    """A first-order guide: a trial moves the estimate by its weight and its distance, and the SE by its weight."""
+    own = fit.contributions
+    return own.weight * (1 + (own.estimate - fit.estimate) ** 2 / (own.variance + fit.tau2))
 
 
 def _refit(question: Question, kept: Any) -> Results:

@@ -19,6 +19,8 @@ from pseudoipd.sensitivity.wording import conclude
 from pseudoipd.trials import Trials
 
 Part = TypeVar("Part")
+# Refitting without every trial is quadratic: a minute, for the counts of a thousand trials.
+MOST_REFITS = 150
 
 
 def unless_refused(compute: Callable[[], Part]) -> Part | None:
@@ -27,6 +29,10 @@ def unless_refused(compute: Callable[[], Part]) -> Part | None:
         return compute()
     except DataError:
         return None
+
+
+def _most_influential(trials: Trials) -> pd.DataFrame:
+    return leaving_out.leave_one_out(trials, MOST_REFITS)
 
 
 class Sensitivity:
@@ -130,6 +136,21 @@ class Sensitivity:
     @cached_property
     def leave_one_out(self) -> pd.DataFrame | None:
         return self._run(leaving_out.leave_one_out, self.question)
+
+    @cached_property
+    def most_influential(self) -> pd.DataFrame | None:
+        """The rows of `leave_one_out` that the verdict, charts and tables use: all, unless there are very many."""
+        return self._run(_most_influential, self.question)
+
+    @property
+    def left_out_in_turn(self) -> str:
+        """Which trials `most_influential` holds, in words."""
+        k = self.question.primary.k
+        return (
+            "each trial"
+            if k <= MOST_REFITS
+            else f"each of the {MOST_REFITS} most influential of the {k:,} trials"
+        )
 
     @cached_property
     def without_imputed(self) -> Fit | None:

@@ -47,10 +47,14 @@ def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
     if parts.specifications is not None and len(parts.specifications) > 1:
         count, total = len(differing(parts.specifications)), len(parts.specifications)
         yield not count, f"in {f'{count} of' if count else 'all'} {total} specifications"
-    if parts.leave_one_out is not None:
-        names = differing(parts.leave_one_out).study.tolist()
-        which = f"{'any one of ' * (len(names) > 1)}{listed(names)}" if names else "each trial in turn"
-        essential = parts.leave_one_out.study[parts.leave_one_out.estimate.isna()].tolist()
+    if parts.most_influential is not None:
+        names = differing(parts.most_influential).study.tolist()
+        which = (
+            f"{'any one of ' * (len(names) > 1)}{listed(names)}"
+            if names
+            else f"{parts.left_out_in_turn} in turn"
+        )
+        essential = parts.most_influential.study[parts.most_influential.estimate.isna()].tolist()
         aside = f" (but there is no estimate without {' or '.join(essential)})" if essential else ""
         yield not names, f"with {which} left out{aside}"
     for fit, kind in (

@@ -12,6 +12,7 @@ from pseudoipd.display.charts.ladder import Column, Row
 from pseudoipd.display.charts.panels import Panel, Scale, panel
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import MISSING, number, p_phrase
+from pseudoipd.display.prose import only_influential
 from pseudoipd.models.intervals import quantile
 from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
 from pseudoipd.wording import listed
@@ -30,7 +31,7 @@ _CONTOURS = ((0.05, "0.05 < p < 0.10", 0.34), (0.01, "0.01 < p < 0.05", 0.15))
 
 
 def leave_one_out(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
-    frame = analysis.sensitivity.leave_one_out
+    frame = analysis.sensitivity.most_influential
     if frame is None:
         return []
     words, fit = Wording(analysis), analysis.primary
@@ -58,13 +59,14 @@ def leave_one_out(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
         rows,
         guide=fit.estimate,
         legend=[(key, _CHANGED)] * changed,
+        notes=only_influential(analysis),
     )
     return ladder.draw(sheet.width, sheet.page_height)
 
 
 def influence(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     """Each trial's pull on the estimate against its distance from the others."""
-    frame = analysis.sensitivity.leave_one_out
+    frame = analysis.sensitivity.most_influential
     if frame is None:
         return []
     words = Wording(analysis)
@@ -94,6 +96,8 @@ def influence(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
     plot.name_points([trial[:3] for trial in notable], [trial[1:3] for trial in trials])
     outliers = [("Trial beyond them", Pen(_CHANGED.tone, _CHANGED.shape, None))]
     canvas.legend([(f"±{limit:.2f}", _LIMIT), *outliers * any(abs(trial[1]) > limit for trial in trials)])
+    for note in only_influential(analysis):
+        canvas.paragraph(note)
     return [canvas]
 
 

@@ -105,7 +105,7 @@ def sd_ratios(analysis: Analysis) -> Table | None:
 
 
 def leave_one_out(analysis: Analysis) -> Table | None:
-    if (frame := analysis.sensitivity.leave_one_out) is None:
+    if (frame := analysis.sensitivity.most_influential) is None:
         return None
     style = Format.of(analysis.primary)
     rows = [
@@ -125,4 +125,4 @@ def leave_one_out(analysis: Analysis) -> Table | None:
         *map(numeric, ("τ²", "Cook's distance", "Residual")),
     ]
     note = "The residual is a trial's distance from what the others predict, in standard deviations."
-    return Table("Leaving out one trial at a time", columns, rows, [note])
+    return Table("Leaving out one trial at a time", columns, rows, [note, *prose.only_influential(analysis)])

@@ -1,0 +1,48 @@
+"""Leaving out only the most influential trials of a very large review."""
+
+import pandas as pd
+import pytest
+from reviews import review
+
+import pseudoipd as ipd
+from pseudoipd import sensitivity
+from pseudoipd.display.charts import CHARTS
+from pseudoipd.display.methods import methods
+from pseudoipd.display.tables import table
+
+
+@pytest.fixture(scope="module")
+def large():
+    return ipd.analyse(review(3, k=200))
+
+
+def test_the_rows_kept_are_exact_and_hold_every_extreme(large):
+    every, kept = large.sensitivity.leave_one_out, large.sensitivity.most_influential
+    assert (len(every), len(kept)) == (200, 150)
+    pd.testing.assert_frame_equal(kept, every[every.study.isin(kept.study)].reset_index(drop=True))
+    few = sensitivity.leave_one_out(large.trials, most=20)
+    for column in ("estimate", "ci_low", "ci_high"):
+        assert (few[column].min(), few[column].max()) == pytest.approx(
+            (every[column].min(), every[column].max())
+        )
+
+
+def test_whatever_shows_them_says_that_they_are_a_selection(large):
+    charts = [
+        " ".join(row["text"] for row in CHARTS[key].rows(large)["values"])
+        for key in ("leave_one_out", "influence")
+    ]
+    for words in (
+        large.sensitivity.verdict,
+        methods(large).text,
+        table("leave_one_out", large).html(),
+        *charts,
+    ):
+        assert "the 150 most influential of the 200 trials" in words
+
+
+def test_a_limit_beyond_the_trials_keeps_all_and_one_of_none_is_refused():
+    trials = review(1)
+    assert sensitivity.leave_one_out(trials, most=50).equals(sensitivity.leave_one_out(trials))
+    with pytest.raises(ipd.DataError, match="at least 1"):
+        sensitivity.leave_one_out(trials, most=0)
