@@ -6,6 +6,7 @@ python benchmarks/peers.py all     also every one-stage model of the reference t
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from harness import generated, run_r, seconds, show
 
 import pseudoipd as ipd
+from pseudoipd.sensitivity.suite import unless_refused
 
 MODELS = pd.read_csv(Path(__file__).parents[1] / "tests/models/reference/one_stage.csv").iloc[:, :6]
 
@@ -82,6 +84,15 @@ def main() -> None:
         show(rows)
         ratios = np.array([row["times faster"] for row in rows])
         print(f"Least {ratios.min():.1f} times; geometric mean {np.exp(np.log(ratios).mean()):.0f} times")
+        print("\nThe models in which R is quickest, those with one residual variance, on generated trials")
+        quickest = MODELS.query("variance == 'common'").drop(columns="dataset").drop_duplicates()
+        fresh = [name for name in data if "generated" in name]
+        show(
+            row
+            for name in fresh
+            for model in quickest.to_dict("records")
+            if (row := unless_refused(partial(one_stage, name, data[name], **model)))
+        )
 
 
 if __name__ == "__main__":

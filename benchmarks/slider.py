@@ -23,7 +23,7 @@ from explorer.rig import Panel, jupyter_lab, stand_alone
 MOVES = 30
 # The card at the top of the screen, and the r from which its moves begin.
 STARTS = {"chart:estimators": 0.35, "chart:measures": 0.02, "chart:forest": 0.67}
-TARGETS = {10: 100, 100: 200}  # trials: milliseconds
+TARGETS = {3: 100, 10: 100, 100: 200, 1000: None}  # trials: milliseconds
 
 TIME_ONE_MOVE = """async panel => {
     const frame = () => new Promise(done => requestAnimationFrame(done));

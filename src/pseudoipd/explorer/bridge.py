@@ -11,6 +11,11 @@ import traitlets
 from pseudoipd.explorer import STATIC
 
 
+def editing_module(name: str) -> str:
+    """The script of a widget that edits the session, after the part that all such share."""
+    return "".join((STATIC / file).read_text("utf-8") for file in ("editing.js", name))
+
+
 class Page(anywidget.AnyWidget):
     """The panel's invisible agent in the browser. It carries the styles.
 

@@ -11,8 +11,8 @@ import traitlets
 
 from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, SUMMARY_FIELDS
 from pseudoipd.errors import DataError, Problem
-from pseudoipd.explorer import STATIC
 from pseudoipd.explorer.actions import Actions
+from pseudoipd.explorer.bridge import editing_module
 from pseudoipd.explorer.session import Edit, Session
 from pseudoipd.explorer.wording import for_panel
 from pseudoipd.trials import Trials
@@ -23,7 +23,7 @@ TRIALS_A_PAGE = 25
 class Grid(anywidget.AnyWidget):
     """Only one page of trials is sent at a time."""
 
-    _esm = STATIC / "grid.js"
+    _esm = editing_module("grid.js")
 
     table = traitlets.Dict().tag(sync=True)
 

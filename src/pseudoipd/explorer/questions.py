@@ -8,8 +8,8 @@ from typing import Any
 import anywidget
 import traitlets
 
-from pseudoipd.explorer import STATIC
 from pseudoipd.explorer.actions import Actions
+from pseudoipd.explorer.bridge import editing_module
 from pseudoipd.explorer.session import Session, Sheet
 from pseudoipd.explorer.wording import MENUS
 from pseudoipd.reading import COLUMN_FIELDS
@@ -58,7 +58,7 @@ class Question:
 class Form(anywidget.AnyWidget):
     """Menus and tick lists. One widget serves them all, since a sheet may have hundreds of columns."""
 
-    _esm = STATIC / "form.js"
+    _esm = editing_module("form.js")
 
     form = traitlets.Dict().tag(sync=True)
 

@@ -1,11 +1,5 @@
 // Menus and tick lists about the user's sheet. See questions.py. All text is set as text, never as markup.
 
-function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
 function menu(item, options, answer) {
   const select = make("select", { name: item.key, onchange: () => answer(select.value ? [select.value] : []) });
   const chosen = options[item.picked[0]] ?? "";
@@ -38,26 +32,15 @@ function ticks(item, options, answer) {
 
 function render({ model, el }) {
   el.classList.add("ipd-form");
-  let unanswered = 0;
-  const setBusy = (busy) => {
-    el.ariaBusy = busy;
-    el.closest(".ipd-explorer")?.classList.toggle("ipd-editing", busy);
-  };
 
   function question(item, menus) {
-    const answer = (picked) => {
-      unanswered += 1;
-      setBusy(true);
-      model.send({ key: item.key, picked });
-    };
+    const answer = (picked) => send({ key: item.key, picked });
     const input = (item.several ? ticks : menu)(item, menus[item.menu], answer);
     const className = item.required ? "ipd-question ipd-required" : "ipd-question";
     return make("div", { className }, input, make("small", {}, item.explanation));
   }
 
-  function draw() {
-    if (unanswered) return; // or a tick made meanwhile would be wiped
-    const { items = [], menus } = model.get("form");
+  function draw({ items = [], menus }) {
     const focused = el.contains(document.activeElement) && document.activeElement.name;
     const opened = [...el.querySelectorAll("details[open] > summary")].map((title) => title.textContent);
     const groups = [...new Set(items.map((item) => item.group))].map((group) => {
@@ -67,16 +50,10 @@ function render({ model, el }) {
       return group ? make("details", { open }, make("summary", {}, group), body) : body;
     });
     el.replaceChildren(...groups);
-    setBusy(false);
     if (focused) el.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
   }
 
-  model.on("change:form", draw);
-  model.on("msg:custom", () => {
-    unanswered = Math.max(unanswered - 1, 0);
-    draw();
-  });
-  draw();
+  const send = follow(model, el, "form", draw);
 }
 
 export default { render };

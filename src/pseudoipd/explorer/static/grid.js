@@ -7,22 +7,10 @@ const LEGEND =
 
 const heading = (name) => name.replaceAll("_", " ").replace(/^(sd|se|ci|iqr|icc)\b/, (word) => word.toUpperCase());
 
-function add(parent, tag, properties = {}) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
+const add = (parent, tag, properties) => parent.appendChild(make(tag, properties));
 
 function render({ model, el }) {
   el.classList.add("ipd-grid");
-  let unanswered = 0;
-  const setBusy = (busy) => {
-    el.ariaBusy = busy;
-    el.closest(".ipd-explorer")?.classList.toggle("ipd-editing", busy);
-  };
-  const send = (message) => {
-    unanswered += 1;
-    setBusy(true);
-    model.send(message);
-  };
 
   function drawCell(row, place, { text, origin, how, doubts }, width) {
     const cell = add(row, "td", { title: [how && `${origin}: ${how}`, ...doubts].filter(Boolean).join("\n") });
@@ -83,14 +71,11 @@ function render({ model, el }) {
     menu.append(new Option("Add a column…", ""), ...addable.map((name) => new Option(name, name)));
   }
 
-  function draw() {
-    if (unanswered) return; // or an edit made meanwhile would be wiped
-    const content = model.get("table");
+  function draw(content) {
     const active = el.contains(document.activeElement) ? document.activeElement : null;
     const scrolled = el.querySelector(".ipd-scroll")?.scrollLeft;
     if (active) active.onblur = null; // removing a half-typed cell must not submit it
     el.replaceChildren();
-    setBusy(false);
     if (!content.trials) return;
 
     drawTools(content);
@@ -119,12 +104,7 @@ function render({ model, el }) {
     input.setSelectionRange(old.selectionStart, old.selectionEnd);
   }
 
-  model.on("change:table", draw);
-  model.on("msg:custom", () => {
-    unanswered = Math.max(unanswered - 1, 0);
-    draw();
-  });
-  draw();
+  const send = follow(model, el, "table", draw);
 }
 
 export default { render };
