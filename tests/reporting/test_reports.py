@@ -2,12 +2,14 @@
 
 import math
 import re
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from pypdf import PdfReader
 from reports import AWKWARD, numbers_after, pdf_pages, review
+from reviews import people, summarised
 
 import pseudoipd as ipd
 from pseudoipd.display import prose
@@ -154,3 +156,15 @@ def test_a_bad_request_is_refused_at_once(analysis, tmp_path, name, options, mes
     with pytest.raises(ipd.ReportError, match=message):
         ipd.report(analysis, tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_name_late_in_a_long_table_does_not_squeeze_another_column(tmp_path):
+    table = summarised(people(1, k=52)).round(1).drop(columns="r")
+    table["study"] = table.study.replace("T50", "Women's Health Initiative Calcium and Vitamin D Trial 2006")
+    path = ipd.report(ipd.read(table), tmp_path / "long.pdf")
+    placed = []
+    for page in PdfReader(path).pages:
+        page.extract_text(visitor_text=lambda text, cm, tm, *_: placed.append((text.strip(), cm[4] + tm[4])))
+    placed = [(text, x) for text, x in placed if text]
+    gaps = [after - x for (text, x), (n, after) in pairwise(placed) if text == "treatment" and n.isdigit()]
+    assert len(gaps) == 52 and min(gaps) > 33  # points; the word is that wide

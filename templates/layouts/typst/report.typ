@@ -147,20 +147,19 @@
       if chosen { strong(cell.body) } else { cell.body },
     )
   })).flatten()
-  let drawn(size, widths, padding, rows: body) = sans(size: size, table(
+  let drawn(size, widths, padding) = sans(size: size, table(
     columns: widths,
     inset: (x: padding, y: 3.6pt),
     stroke: (_, y) => (top: if y == head.len() { 0.5pt + ink } else if y > head.len() { 0.3pt + rule }),
     table.hline(stroke: 0.8pt + ink),
     ..if head.len() > 0 { (table.header(..cells(head, valign: bottom)),) },
-    ..cells(rows),
+    ..cells(body),
     table.hline(stroke: 0.8pt + ink),
   ))
   if caption.len() > 0 { element("p", ("ipd-caption",), ..caption) }
   layout(space => {
     set par(leading: 0.45em)
-    // Measuring costs as much as typesetting, so a long table is judged by its start.
-    let spare = space.width - measure(drawn(8pt, columns, 4pt, rows: body.slice(0, calc.min(body.len(), 100)))).width
+    let spare = space.width - measure(drawn(8pt, columns, 4pt)).width
     let ours = "ipd-table" in classes
     // A table with room to spare is spread over the page; one with many columns gets smaller type before it wraps.
     let laid = if spare > 0pt {
