@@ -12,8 +12,9 @@ from harness import show
 from joblib import Parallel, delayed
 
 from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.search import best_of, placed, spreads
+from pseudoipd.models.mixed.search import best_of
 from pseudoipd.models.mixed.solution import solve
+from pseudoipd.models.mixed.starts import placed, spreads
 from pseudoipd.models.support import why_not_identified
 from pseudoipd.settings import Settings, choices
 
@@ -46,23 +47,29 @@ def awkward(rng: np.random.Generator, batch: int, k: int) -> Arms:
 
 def models() -> list[Settings]:
     fields = ("study", "variance", "covariance", "method")
-    grid = itertools.product(*map(choices, fields), (False, True))
-    every = [Settings(**dict(zip((*fields, "interaction"), values, strict=True))) for values in grid]
-    # With a single random effect the two covariances are one model.
+    switches = ("interaction", "random_treatment", "random_interaction")
+    grid = itertools.product(*map(choices, fields), (False, True), (True, False), (True, False))
+    every = [Settings(**dict(zip((*fields, *switches), values, strict=True))) for values in grid]
+    # Some settings change nothing: the covariance of a single random effect, or an absent interaction's variance.
     return [
         each
         for each in every
-        if each.covariance == "unstructured" or each.study == "random" or each.interaction
+        if each.interaction or each.random_interaction
+        if each.covariance == "unstructured"
+        or each.study == "random"
+        or (each.interaction and each.random_treatment and each.random_interaction)
     ]
 
 
 def slow_search(solution, rng: np.random.Generator, starts: int) -> np.ndarray:
     blocks = solution.model.blocks
-    sd, least, _ = (np.repeat(part[None], starts, 0).reshape(-1, *part.shape[1:]) for part in spreads(blocks))
+    sd, least, _ = (np.concatenate([part] * starts) for part in spreads(blocks))
     size = sd.shape[1]
     shape = np.eye(size) if blocks.diagonal else np.tril(rng.normal(size=(len(sd), size, size)))
     start = placed(blocks, sd, ((0.03 * least / sd) ** rng.uniform(-0.1, 1, sd.shape))[..., None] * shape)
-    start.log_scale[:] = rng.normal(0, 0.5, start.log_scale.shape)
+    # In half of the starts, a random share of the residual variances is far above its first guess.
+    noisy = rng.random(start.log_scale.shape) < rng.uniform(-1, 1, (len(sd), 1))
+    start.log_scale[:] = rng.normal(0, 0.5, start.log_scale.shape) + 6 * noisy
     return best_of(blocks, start).value
 
 
@@ -70,6 +77,7 @@ def trial_run(settings: Settings, k: int, batch: int, starts: int, seed: int) ->
     arms = awkward(np.random.default_rng([seed, k]), batch, k)
     counts = {
         "default": not settings.changed(),
+        "effects": "random" if settings.random_treatment and settings.random_interaction else "common",
         "study": settings.study,
         "variance": settings.variance,
         "fits": batch,
@@ -89,7 +97,12 @@ def main(data_sets: str = "2000", study: str | None = None, starts: int = 24, se
     batch = int(data_sets) // len(TRIAL_COUNTS)
     chosen = [model for model in models() if study in (None, model.study)]
     jobs = (delayed(trial_run)(model, k, batch, starts, seed) for model in chosen for k in TRIAL_COUNTS)
-    totals = pd.DataFrame(Parallel(-1)(jobs)).groupby(["default", "study", "variance"]).sum().astype(int)
+    totals = (
+        pd.DataFrame(Parallel(-1)(jobs))
+        .groupby(["default", "effects", "study", "variance"])
+        .sum()
+        .astype(int)
+    )
     totals["best found, %"] = 100 - 100 * totals["lower maximum"] / (totals.fits - totals.get("refused", 0))
     print(f"{len(chosen)} models, {data_sets} data sets each, against {starts} random starts")
     show(totals.reset_index().to_dict("records"))

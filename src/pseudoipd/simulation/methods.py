@@ -15,8 +15,9 @@ from pseudoipd.models.counts.catalogue import varies
 from pseudoipd.models.heterogeneity import tau2_interval
 from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.search import best_of, placed, spreads
+from pseudoipd.models.mixed.search import best_of
 from pseudoipd.models.mixed.solution import Solution, solve
+from pseudoipd.models.mixed.starts import placed, spreads
 from pseudoipd.models.support import why_not_identified
 from pseudoipd.models.two_stage import pool_by
 from pseudoipd.settings import Settings

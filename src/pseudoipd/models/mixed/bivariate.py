@@ -7,7 +7,8 @@ import numpy as np
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.models.mixed.blocks import ARM_WEIGHTS, Blocks
 from pseudoipd.models.mixed.likelihood import Likelihood
-from pseudoipd.models.mixed.search import best_of, maximise, placed, spreads
+from pseudoipd.models.mixed.search import best_of, maximise
+from pseudoipd.models.mixed.starts import placed, spreads
 
 
 @dataclass(frozen=True)

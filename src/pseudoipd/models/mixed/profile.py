@@ -5,8 +5,9 @@ from scipy import special
 
 from pseudoipd.arrays import Array
 from pseudoipd.models.crossing import refine
-from pseudoipd.models.mixed.search import best_of, placed, spreads
+from pseudoipd.models.mixed.search import best_of
 from pseudoipd.models.mixed.solution import Solution
+from pseudoipd.models.mixed.starts import placed, spreads
 
 
 def profile(solution: Solution, tau: Array) -> Array:

@@ -1,57 +1,19 @@
 """Look for the highest maximum from several starts, since these likelihoods often have more than one."""
 
-from functools import cache
-
 import numpy as np
 
-from pseudoipd.arrays import Array, Index
+from pseudoipd.arrays import Index
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.fixed_point import updated
 from pseudoipd.models.mixed.likelihood import Likelihood, Variances
 from pseudoipd.models.mixed.modes import better_modes
 from pseudoipd.models.mixed.newton import Optimum, climb
+from pseudoipd.models.mixed.starts import starts
 
 _ROUGH_STEPS = 6
 _SAME_POINT = 0.2  # in a trial's -2 log-likelihood
 _MOST_SWITCHES = 5
 _CHUNK = 12_000  # trials' blocks at a time: enough to hide NumPy's overhead, few enough to stay in cache
-
-
-def spreads(blocks: Blocks) -> tuple[Array, Array, Array]:
-    """For each random effect (B, q): the SD of the trials' own estimates, the least SE, and correlations."""
-    random = list(blocks.random)
-    estimates = blocks.data[random, -1]
-    centred = estimates - estimates.mean(-1, keepdims=True)
-    least = blocks.within[:, random, random].sum(0).min(-1).T
-    covariance = np.einsum("ibk,jbk->bij", centred, centred) / max(blocks.shape[1] - 1, 1)
-    sd = np.sqrt(np.einsum("bii->bi", covariance) + 0.25 * least)
-    return sd, np.sqrt(least), covariance / (sd[:, None] * sd[:, :, None])
-
-
-def placed(blocks: Blocks, sd: Array, root: Array) -> Variances:
-    """The point with G = diag(sd) root root' diag(sd), and the residual variances at their first guess."""
-    selection = np.eye(blocks.within.shape[1])[:, blocks.random]
-    log_scale = np.zeros((len(blocks.dof), len(root), blocks.shape[1] if blocks.per_trial else 1))
-    return Variances(selection * sd[:, None], root, log_scale)
-
-
-@cache
-def _depths(size: int) -> Array:
-    """Starts (S, q), each from 0 (as spread out as the trials' estimates) to 1 (next to no heterogeneity)."""
-    if size < 2:
-        return np.linspace(0, 1, 5 if size else 1)[:, None][:, :size]
-    single = np.eye(size)
-    return np.unique(np.concatenate([np.outer([0, 0.5, 1], np.ones(size)), single, 1 - single]), axis=0)
-
-
-def starts(blocks: Blocks) -> Variances:
-    """Every start for every member, start by start."""
-    sd, least, correlation = spreads(blocks)
-    size = len(blocks.random)
-    roots = ((0.2 * least / sd) ** _depths(size)[:, None])[..., None] * np.eye(size)
-    if not blocks.diagonal:
-        roots[0] = np.linalg.cholesky(correlation + 0.05 * np.eye(size))
-    return placed(blocks, np.tile(sd, (len(roots), 1)), np.concatenate(roots))
 
 
 def _settle(blocks: Blocks, start: Variances, pinned: int) -> Optimum:
