@@ -19,7 +19,6 @@ from pseudoipd.models.intervals import Inference
 from pseudoipd.models.mixed.blocks import Arms
 from pseudoipd.models.mixed.solution import solve
 from pseudoipd.models.pooling import pool
-from pseudoipd.models.two_stage import imbalance
 from pseudoipd.settings import choices
 
 HYPERTENSION = (1530, 349, 172, 4797, 6991, 2651, 4736, 268, 2391, 4695)
@@ -132,8 +131,8 @@ def measure(design: dict, replicates: int, seed: int) -> list[dict]:
 def notes_on_imbalance(design: dict, replicates: int, seed: int) -> dict:
     """How often a pool of mixed routes carries the note on baseline imbalance, on the same reviews."""
     arms = scenario(**design, interaction=False).draw(np.random.default_rng(seed), replicates)
-    baseline = formulas.mean_difference(arms.n, arms.mean_baseline, arms.sd_baseline)
-    return {**design, "noted, %": 100 * np.mean(imbalance(*baseline) != 0)}
+    gap = pool(*formulas.mean_difference(arms.n, arms.mean_baseline, arms.sd_baseline)).effect
+    return {**design, "noted, %": 100 * np.mean(np.abs(gap.estimate) > gap.margin)}
 
 
 def summary(results: pd.DataFrame, by: list[str]) -> list[dict]:

@@ -102,10 +102,11 @@ def test_results_follow_a_change_of_unit_order_and_arms(method, unit):
     )
 
 
-@pytest.mark.parametrize(("example", "warned"), [("hypertension", False), ("hypertension_imbalanced", True)])
-def test_trials_that_baseline_imbalance_biases_are_named(example, warned):
-    trials = ipd.example(example)
-    name = trials.studies[0]
-    notes = " ".join(ipd.analyse(trials, routes={name: "followup"}).primary.notes)
-    assert ("treated arms started lower" in notes and notes.endswith(f": {name}.")) == warned
+@pytest.mark.parametrize(("shifted", "warned"), [(0, False), (1, False), (8, True)])
+def test_trials_that_systematic_imbalance_biases_are_named(shifted, warned):
+    table = summarised(people(2, k=8, largest=200))
+    table.loc[(table.arm == "treatment") & (table.index < 2 * shifted), "mean_baseline"] -= 12
+    trials = ipd.read(table)
+    notes = ipd.analyse(trials, routes={"T3": "followup"}).primary.notes
+    assert any("systematically at baseline" in note and note.endswith(": T3.") for note in notes) == warned
     assert not ipd.two_stage(trials, "best").notes

@@ -46,3 +46,9 @@ def test_a_limit_beyond_the_trials_keeps_all_and_one_of_none_is_refused():
     assert sensitivity.leave_one_out(trials, most=50).equals(sensitivity.leave_one_out(trials))
     with pytest.raises(ipd.DataError, match="at least 1"):
         sensitivity.leave_one_out(trials, most=0)
+
+
+def test_a_verdict_that_changes_says_that_not_every_trial_was_tried(large):
+    table = large.trials.reported.to_frame()
+    table.loc[table.role == "treatment", "mean_followup"] -= large.primary.ci[1] + 1e-3
+    assert "others may change it too" in ipd.analyse(ipd.read(table)).sensitivity.verdict

@@ -22,8 +22,6 @@ from pseudoipd.settings import Effect, Measure, Route, Settings, Tau2Method, lab
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed
 
-_IMBALANCED = 0.01  # the p value below which the pooled difference at baseline is not put down to chance
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class TwoStageFit(Fit):
@@ -83,12 +81,6 @@ def fit_two_stage(
     )
 
 
-def imbalance(y: Array, v: Array) -> Array:
-    """From the trials' differences at baseline (B, K): their sign (B,), or 0 if chance could explain them."""
-    gap = pool(y, v, tau2_method="FE").effect
-    return np.sign(gap.estimate) * (gap.p < _IMBALANCED)
-
-
 def _about_imbalance(summaries: Summaries, effects: Effects, settings: Settings) -> Iterator[str]:
     """No interval can allow for a bias in trials that are not adjusted for baseline, so name them."""
     unadjusted = [
@@ -100,11 +92,11 @@ def _about_imbalance(summaries: Summaries, effects: Effects, settings: Settings)
         return
     with suppress(DataError):
         baseline = trial_effects(summaries, "baseline", settings)
-        if sign := imbalance(baseline.estimate, baseline.variance)[0]:
+        gap = pool_by(settings, baseline.estimate, baseline.variance).effect
+        if len(baseline.names) > 1 and abs(gap.estimate[0]) > gap.margin[0]:
             yield (
-                f"Across the trials, treated arms started {'lower' if sign < 0 else 'higher'} than "
-                f"controls by more than chance allows. That biases trials that are not adjusted for baseline, "
-                f"and the interval does not allow for it: {listed(unadjusted)}."
+                "The arms differed systematically at baseline, which biases trials that are not adjusted for it. "
+                f"The interval does not allow for that bias, in: {listed(unadjusted)}."
             )
 
 

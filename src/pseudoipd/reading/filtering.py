@@ -51,7 +51,7 @@ def keep_where(records: Records, table: Table, where: Mapping[Any, Any], study: 
         if _ABOUT_TIME.search(header) or field in ("time", "visit"):
             # Choosing a visit does not discard baseline.
             keep |= (records["visit"] == "baseline") & anywhere(records.by("study"), keep)
-        records = records.without(~keep, f"{header} is not {listed(several(wanted))}")
+        records = records.without(~keep, f"{header} is not {listed(several(wanted), last='or')}")
     return records
 
 

@@ -132,7 +132,7 @@ def _refuse_clashes(records: Records, spare: list[Column], study_headers: list[s
     headers = [column.header for column in tellers]
     if tellers and 4 * len(rows) > len(distinct(records["study"])):
         ask(
-            f"In {listed(rows)}, an arm has several rows with different numbers and {listed(headers)}.",
+            f"In {listed(rows)}, an arm has several rows, which differ in their numbers and in {listed(headers)}.",
             "where= keeps one set of rows; columns= says that they are outcomes or visits; study= makes them "
             "separate trials, which is right only if they are different people.",
             where=[{c.header: cell} for c in tellers for cell in distinct(c.cells[clashing["row"]])[:8]],

@@ -56,6 +56,8 @@ def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
         )
         essential = parts.most_influential.study[parts.most_influential.estimate.isna()].tolist()
         aside = f" (but there is no estimate without {' or '.join(essential)})" if essential else ""
+        if names and len(parts.most_influential) < parts.question.primary.k:
+            aside += f" (on trying {parts.left_out_in_turn}; others may change it too)"
         yield not names, f"with {which} left out{aside}"
     for fit, kind in (
         (parts.without_imputed, "have imputed values"),
