@@ -1,5 +1,7 @@
 """A common effect with a variance for each trial can have a maximum near each trial's own effect."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,3 +41,12 @@ def test_the_highest_maximum_is_found_among_trials_that_disagree(k):
             shortfall(np.round(np.exp(rng.uniform(2.3, 6, k))), rng.normal(0, 8, k), rng.lognormal(0, 1, k))
             < 1e-6
         )
+
+
+def test_a_variance_hundreds_of_times_its_first_guess_is_reached():
+    """Generated trials with huge heterogeneity, which this model can only put into the baseline slopes."""
+    trials = ipd.Trials.from_frame(pd.read_csv(Path(__file__).with_name("far_maximum.csv")))
+    fit = ipd.one_stage(
+        trials, study="random", variance="common", covariance="diagonal", random_treatment=False
+    )
+    assert fit.converged

@@ -16,6 +16,7 @@ from pseudoipd.models.mixed.likelihood import Likelihood, Variances, entries
 
 MAX_ITERATIONS = 300
 _LONGEST_STEP = 2.0
+_LARGEST_ROOT = 16
 _FLAT = 1e-7  # curvature below this counts as none
 
 
@@ -94,6 +95,10 @@ def _move(point: Variances, step: Step, length: Array, diagonal: bool, pinned: i
         axes = np.concatenate([axes[..., :pinned], axes[..., pinned:] @ turn], -1)
         root[:, pinned:, :pinned] = turn.mT @ root[:, pinned:, :pinned]
         root[:, pinned:, pinned:] = spread[:, None] * np.eye(spread.shape[1])
+    if np.count_nonzero(np.abs(root) > _LARGEST_ROOT):
+        # Steps are of limited length, so a variance far beyond its unit gets a larger one.
+        unit = np.maximum(np.abs(root).max(-1) / _LARGEST_ROOT, 1)
+        axes, root = axes * unit[:, None], root / unit[..., None]
     return Variances(axes, root, point.log_scale + length[:, None] * step.log_scale)
 
 
