@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from pseudoipd.completion.cells import DERIVED, REPORTED, Cells
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.fields import CONTRAST_KINDS
 from pseudoipd.completion.table import Table
-from pseudoipd.wording import listed
 
 _DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
 _NO_DESIGN_EFFECT = "Cluster-randomised, but given too much weight for want of an ICC or a cluster size"
@@ -49,14 +47,6 @@ class Designs:
     def cautions(self, uncorrected: Mask) -> list[tuple[Mask, str]]:
         """What to say, and of which trials, where marked trials are treated as ordinary ones."""
         return [(self.cluster & uncorrected, _NO_DESIGN_EFFECT), (self.crossover & uncorrected, _NOT_PAIRED)]
-
-    def uncorrected_notes(self, names: tuple[str, ...], uncorrected: Mask) -> list[str]:
-        """The same, as sentences."""
-        return [
-            f"{words}: {listed(compress(names, trials))}."
-            for trials, words in self.cautions(uncorrected)
-            if trials.any()
-        ]
 
 
 def _labelled(table: Table, design: str) -> Mask:

@@ -140,6 +140,8 @@ class Sensitivity:
     @cached_property
     def most_influential(self) -> pd.DataFrame | None:
         """The rows of `leave_one_out` that the verdict, charts and tables use: all, unless there are very many."""
+        if len(self.question.summaries.studies) <= MOST_REFITS:
+            return self.leave_one_out
         return self._run(_most_influential, self.question)
 
     @property

@@ -24,10 +24,11 @@ from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
 from pseudoipd.models.fit import Contributions, estimate_of, lone_trial
 from pseudoipd.models.intervals import prediction_interval
 from pseudoipd.models.pooling import pool
+from pseudoipd.models.remarks import sentences
 from pseudoipd.models.request import settings_for
 from pseudoipd.settings import BinaryMethod, BinaryModel, Settings, label
 from pseudoipd.trials import Trials
-from pseudoipd.wording import counted, listed
+from pseudoipd.wording import counted
 
 _ZERO_VARIANCE, _UNIT_CORRELATION = 1e-6, 0.9999
 _TOLERABLE_ERROR = 0.05  # of a standard error
@@ -129,18 +130,13 @@ def _cautions(
 
 def _design_notes(summaries: Summaries, used: Mask) -> list[str]:
     designs = summaries.designs
-    notes = designs.uncorrected_notes(
-        summaries.studies, used & ~designs.crossover & np.isnan(designs.effect[:, 0])
-    )
-    for trials, words in (
-        ((summaries.design_effect > 1).any(axis=1), "Counts were divided by the design effect of clustering"),
+    clustered = np.asarray((summaries.design_effect > 1).any(axis=1))
+    remarks = [
+        *designs.cautions(~designs.crossover & np.isnan(designs.effect[:, 0])),
+        (clustered, "Counts were divided by the design effect of clustering"),
         (designs.crossover, "Marked as cross-over, but counts can only be analysed as parallel groups"),
-    ):
-        if (trials & used).any():
-            notes.append(
-                f"{words}: {listed(summaries.studies[row] for row in np.flatnonzero(trials & used))}."
-            )
-    return notes
+    ]
+    return sentences(summaries, used, remarks)
 
 
 def _first(values: Array | None) -> float | None:

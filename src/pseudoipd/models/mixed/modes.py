@@ -16,9 +16,8 @@ from pseudoipd.models.mixed.fixed_point import residual_parts
 from pseudoipd.models.mixed.likelihood import Likelihood, Variances
 
 _UPDATES = 6
-_GUESSES = np.array([[0, 8, 0], [0, 0, 8]])[
-    :, :, None, None
-]  # log variances: neither arm noisy, or either one
+NOISY = 8  # the log of a residual variance that is far above its first guess
+_GUESSES = NOISY * np.eye(2, 3, 1)[:, :, None, None]  # neither arm noisy, or either one
 
 
 @np.errstate(all="ignore")

@@ -7,9 +7,9 @@ import numpy as np
 from pseudoipd.arrays import Array, Index
 from pseudoipd.models.mixed.blocks import Blocks
 from pseudoipd.models.mixed.likelihood import Variances
+from pseudoipd.models.mixed.modes import NOISY
 
 _ANCHORS = 12
-_NOISY = 8  # the log of a residual variance that is far above its first guess
 
 
 def spreads(blocks: Blocks) -> tuple[Array, Array, Array]:
@@ -97,7 +97,7 @@ def _noisy_roles(blocks: Blocks) -> list[Array]:
     """With a variance for each role, either one can be the one that absorbs the misfit."""
     if blocks.per_trial or len(blocks.dof) < 2:
         return []
-    return [np.broadcast_to(_NOISY * role[:, None, None], (2, blocks.shape[0], 1)) for role in np.eye(2)]
+    return [np.broadcast_to(NOISY * role[:, None, None], (2, blocks.shape[0], 1)) for role in np.eye(2)]
 
 
 def _anchors(estimates: Array, dof: Array, spread: Array) -> Index:
