@@ -14,11 +14,11 @@ from joblib import Parallel, delayed
 
 from pseudoipd import ContinuousScenario, Settings
 from pseudoipd.completion.rules import change_sd
-from pseudoipd.models import formulas
+from pseudoipd.models.effects import formulas
 from pseudoipd.models.intervals import Inference
-from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.pooling import pool
+from pseudoipd.models.one_stage.blocks import Arms
+from pseudoipd.models.one_stage.solution import solve
+from pseudoipd.models.two_stage.pooling import pool
 from pseudoipd.settings import choices
 
 HYPERTENSION = (1530, 349, 172, 4797, 6991, 2651, 4736, 268, 2391, 4695)

@@ -11,11 +11,11 @@ import pandas as pd
 from harness import show
 from joblib import Parallel, delayed
 
-from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.search import best_of
-from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.mixed.starts import placed, spreads
-from pseudoipd.models.support import why_not_identified
+from pseudoipd.models.one_stage.blocks import Arms
+from pseudoipd.models.one_stage.search import best_of
+from pseudoipd.models.one_stage.solution import solve
+from pseudoipd.models.one_stage.starts import placed, spreads
+from pseudoipd.models.one_stage.support import why_not_identified
 from pseudoipd.settings import Settings, choices
 
 TRIAL_COUNTS = (2, 3, 4, 5, 6, 8, 12, 20, 35, 60)

@@ -18,8 +18,8 @@ from harness import generated, seconds, show
 import pseudoipd as ipd
 from pseudoipd import sensitivity
 from pseudoipd.display.charts import image
-from pseudoipd.explorer.cards import View, cards
 from pseudoipd.explorer.panel import TABS
+from pseudoipd.explorer.results.cards import View, cards
 
 COUNTS = (3, 10, 100, 1000)
 COMMANDS = (

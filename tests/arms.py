@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pseudoipd.models.effects import trial_effects
+from pseudoipd.models.effects.trial import trial_effects
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 

@@ -5,19 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 # Charts, widgets and reports take seconds to import, so each name is loaded on first use.
 _HOMES = {
-    "errors": ["DataError", "PseudoIPDError", "PseudoIPDWarning", "ReportError", "SetAsideWarning"],
+    "errors": [
+        "DataError",
+        "DestinationError",
+        "PseudoIPDError",
+        "PseudoIPDWarning",
+        "ReportError",
+        "SetAsideWarning",
+    ],
+    "notes": ["Note"],
     "settings": ["Settings"],
     "quantiles": ["from_quantiles"],
     "trials": ["Trials", "example"],
     "reading": ["read"],
     "models.fit": ["Fit"],
     "models.people": ["pseudo_ipd"],
-    "models.one_stage": ["one_stage"],
-    "models.two_stage": ["two_stage"],
-    "models.moderators": ["meta_regression", "subgroups"],
+    "models.one_stage.fit": ["one_stage"],
+    "models.two_stage.fit": ["two_stage"],
+    "models.two_stage.moderators": ["meta_regression", "subgroups"],
     "models.counts": ["binary", "absolute_risks"],
     "sensitivity": ["sweep"],
-    "analysis": ["Analysis", "analyse", "load"],
+    "review": ["Analysis", "analyse", "load"],
     "simulation": ["simulate", "BinaryScenario", "ContinuousScenario"],
     "display.charts": ["chart"],
     "display.charts.simulation": ["plot_simulation"],
@@ -29,12 +37,10 @@ __all__ = sorted(_MODULE_OF)
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis as Analysis
-    from pseudoipd.analysis import analyse as analyse
-    from pseudoipd.analysis import load as load
     from pseudoipd.display.charts import chart as chart
     from pseudoipd.display.charts.simulation import plot_simulation as plot_simulation
     from pseudoipd.errors import DataError as DataError
+    from pseudoipd.errors import DestinationError as DestinationError
     from pseudoipd.errors import PseudoIPDError as PseudoIPDError
     from pseudoipd.errors import PseudoIPDWarning as PseudoIPDWarning
     from pseudoipd.errors import ReportError as ReportError
@@ -43,14 +49,18 @@ if TYPE_CHECKING:
     from pseudoipd.models.counts import absolute_risks as absolute_risks
     from pseudoipd.models.counts import binary as binary
     from pseudoipd.models.fit import Fit as Fit
-    from pseudoipd.models.moderators import meta_regression as meta_regression
-    from pseudoipd.models.moderators import subgroups as subgroups
-    from pseudoipd.models.one_stage import one_stage as one_stage
+    from pseudoipd.models.one_stage.fit import one_stage as one_stage
     from pseudoipd.models.people import pseudo_ipd as pseudo_ipd
-    from pseudoipd.models.two_stage import two_stage as two_stage
+    from pseudoipd.models.two_stage.fit import two_stage as two_stage
+    from pseudoipd.models.two_stage.moderators import meta_regression as meta_regression
+    from pseudoipd.models.two_stage.moderators import subgroups as subgroups
+    from pseudoipd.notes import Note as Note
     from pseudoipd.quantiles import from_quantiles as from_quantiles
     from pseudoipd.reading import read as read
     from pseudoipd.reporting import report as report
+    from pseudoipd.review import Analysis as Analysis
+    from pseudoipd.review import analyse as analyse
+    from pseudoipd.review import load as load
     from pseudoipd.sensitivity import sweep as sweep
     from pseudoipd.settings import Settings as Settings
     from pseudoipd.simulation import BinaryScenario as BinaryScenario

@@ -4,11 +4,39 @@ import inspect
 import traceback
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+
+from pseudoipd.notes import Adviser, Note, as_keywords, choices_in, offered
 
 
 class PseudoIPDError(Exception):
-    """Base of every error that is meant for the user to read."""
+    """Base of every error that is meant for the user to read.
+
+    `note` says what went wrong, and `problems` each place where it did. `choices` maps each keyword that would
+    settle an ambiguity to the values that it may take.
+    """
+
+    def __init__(
+        self,
+        summary: str,
+        problems: Iterable[Note] = (),
+        choices: Mapping[str, Sequence[object]] | None = None,
+    ) -> None:
+        note = summary if isinstance(summary, Note) else Note(summary)
+        self.note = note.changed(severity="error", remedies=[*note.remedies, *offered(**choices or {})])
+        self.problems = tuple(problems)
+        super().__init__(self.note, self.problems)
+
+    @property
+    def choices(self) -> dict[str, list[object]]:
+        return choices_in(self.note.remedies)
+
+    def advised(self, adviser: Adviser) -> str:
+        """The whole message, with its advice in a front end's own terms."""
+        listed = (f"  - {problem.advised(adviser)}" for problem in self.problems)
+        return "\n".join([self.note.advised(adviser), *listed])
+
+    def __str__(self) -> str:
+        return self.advised(as_keywords)
 
 
 class PseudoIPDWarning(UserWarning):
@@ -36,41 +64,16 @@ def warn(message: str, category: type[PseudoIPDWarning]) -> None:
     warnings.warn(message, category, stacklevel=next(outside, 1))
 
 
-@dataclass(frozen=True)
-class Problem:
-    """One fault in the data, and where it is."""
-
-    message: str
-    study: str | None = None
-    arm: str | None = None
-    column: str | None = None
-    value: object = None
-
-    def __str__(self) -> str:
-        cell = self.column if self.value is None else f"{self.column or 'value'} = {self.value}"
-        place = ", ".join(part for part in (self.study, self.arm, cell) if part)
-        return f"{place}: {self.message}" if place else self.message
-
-
 class DataError(PseudoIPDError, ValueError):
-    """An impossible value, an ambiguous table, or a table or model with nothing usable.
-
-    `choices` maps each keyword that would settle an ambiguity to the values it may take.
-    """
-
-    def __init__(
-        self,
-        summary: str,
-        problems: Iterable[Problem] = (),
-        choices: Mapping[str, Sequence[object]] | None = None,
-    ) -> None:
-        self.problems = tuple(problems)
-        self.choices = dict(choices or {})
-        super().__init__("\n".join([summary, *(f"  - {problem}" for problem in self.problems)]))
+    """An impossible value, an ambiguous table, or a table or model with nothing usable."""
 
 
 class SettingsError(DataError):
     """An option that does not exist, or a value that it cannot take."""
+
+
+class DestinationError(PseudoIPDError, OSError):
+    """A file cannot be written where it was asked for, or must not be."""
 
 
 class ReportError(PseudoIPDError, RuntimeError):

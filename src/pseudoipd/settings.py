@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from pseudoipd.errors import Problem, SettingsError
+from pseudoipd.errors import SettingsError
+from pseudoipd.notes import Note
 
 Role = Literal["treatment", "control"]
 StudyEffect = Literal["stratified", "random"]
@@ -118,13 +119,13 @@ class Options(BaseModel):
             super().__init__(**options)
         except ValidationError as error:
             # A union reports once per member; the first complaint about a field is the readable one.
-            first: dict[str, Problem] = {}
+            first: dict[str, Note] = {}
             for fault in error.errors():
                 name, message = str((*fault["loc"], "")[0]), fault["msg"].removeprefix("Value error, ")
                 if fault["type"] == "extra_forbidden":
                     message = f"no such setting; choose from {', '.join(type(self).model_fields)}"
                 given = repr(options[name]) if name in options else None
-                first.setdefault(name, Problem(message, column=name, value=given))
+                first.setdefault(name, Note(message, column=name, value=given))
             raise SettingsError("These settings cannot be used:", first.values()) from None
 
 

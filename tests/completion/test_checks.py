@@ -6,7 +6,8 @@ import pytest
 from arms import VISITS, cell, crowd, described, effects, table, trial
 
 from pseudoipd.completion.checks.finding import median_of_others
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.trials import Trials, example
 
 CLEAN = described(crowd(3, k=8)).round(2)
@@ -145,7 +146,7 @@ def test_sds_already_converted_from_quartiles_lend_no_r():
 
 
 def test_a_readers_doubt_is_listed_until_its_cell_is_corrected():
-    trials = Trials.from_frame(CLEAN, flags=[Problem("looks like a date", "T1", "control", "n")])
+    trials = Trials.from_frame(CLEAN, flags=[Note("looks like a date", "T1", "control", "n")])
     assert "looks like a date" in trials.checks().message.item()
     assert trials.edit("T1", "control", n=30).checks().empty
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 from pseudoipd.completion.fields import SUMMARY_FIELDS
 from pseudoipd.errors import DataError
-from pseudoipd.models.support import one_stage_support
+from pseudoipd.models.one_stage.support import one_stage_support
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials, example
 

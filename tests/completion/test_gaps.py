@@ -7,7 +7,7 @@ from arms import crowd, described, effects
 from pytest import approx
 
 from pseudoipd.errors import DataError
-from pseudoipd.models.support import one_stage_support
+from pseudoipd.models.one_stage.support import one_stage_support
 from pseudoipd.trials import Trials
 
 pytestmark = pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarning", "error::RuntimeWarning")

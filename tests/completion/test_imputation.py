@@ -6,7 +6,7 @@ from arms import VISITS, cell, effects, routes, table, trial
 from pytest import approx
 
 from pseudoipd.errors import DataError
-from pseudoipd.models.support import one_stage_support
+from pseudoipd.models.one_stage.support import one_stage_support
 from pseudoipd.settings import Settings
 from pseudoipd.trials import example
 

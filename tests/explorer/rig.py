@@ -12,7 +12,7 @@ from pathlib import Path
 
 import nbformat
 
-from pseudoipd.explorer.app import free_port
+from pseudoipd.explorer.hosts.app import free_port
 
 PATIENCE = 120  # seconds; the machine may be busy
 

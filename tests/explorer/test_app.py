@@ -3,7 +3,7 @@ import socket
 import pytest
 
 import pseudoipd as ipd
-from pseudoipd.explorer.app import serve
+from pseudoipd.explorer.hosts.app import serve
 
 
 def test_a_missing_file_is_reported_before_anything_is_served(tmp_path):

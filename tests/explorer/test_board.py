@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import pseudoipd as ipd
-from pseudoipd.explorer.board import Board
-from pseudoipd.explorer.cards import View, cards
+from pseudoipd.explorer.results.board import Board
+from pseudoipd.explorer.results.cards import View, cards
 
 OPEN = {"width": 800, "dark": False, "blank": True}
 

@@ -5,7 +5,7 @@ import pytest
 from explorer.sheets import HOSTILE, MESSY
 
 import pseudoipd as ipd
-from pseudoipd.explorer.script import script
+from pseudoipd.explorer.results.script import script
 
 pytestmark = pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarning")
 

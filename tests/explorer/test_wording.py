@@ -7,8 +7,8 @@ import pytest
 from explorer.sheets import HOSTILE
 
 import pseudoipd as ipd
-from pseudoipd.explorer.applicability import reasons
-from pseudoipd.explorer.cards import View, cards
+from pseudoipd.explorer.controls.applicability import reasons
+from pseudoipd.explorer.results.cards import View, cards
 from pseudoipd.explorer.session import Session, explain
 from pseudoipd.explorer.wording import for_panel
 

@@ -10,8 +10,8 @@ from pytest import approx
 from scipy.special import gamma
 
 from pseudoipd.errors import DataError
-from pseudoipd.models.effects import trial_effects
-from pseudoipd.models.support import one_stage_support
+from pseudoipd.models.effects.trial import trial_effects
+from pseudoipd.models.one_stage.support import one_stage_support
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials, example
 

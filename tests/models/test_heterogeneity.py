@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from pseudoipd.models.heterogeneity import estimate_tau2, tau2_interval
-from pseudoipd.models.regression import Observations
+from pseudoipd.models.two_stage.heterogeneity import estimate_tau2, tau2_interval
+from pseudoipd.models.two_stage.regression import Observations
 
 
 def awkward(k):

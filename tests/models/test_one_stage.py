@@ -8,8 +8,8 @@ from reviews import people, review, summarised
 from scipy import optimize, stats
 
 import pseudoipd as ipd
-from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.solution import solve
+from pseudoipd.models.one_stage.blocks import Arms
+from pseudoipd.models.one_stage.solution import solve
 from pseudoipd.settings import choices
 
 FIELDS = ("study", "variance", "method", "covariance")

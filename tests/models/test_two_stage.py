@@ -10,7 +10,7 @@ from reviews import people, review, summarised
 from scipy import stats
 
 import pseudoipd as ipd
-from pseudoipd.models.pooling import pool
+from pseudoipd.models.two_stage.pooling import pool
 from pseudoipd.settings import choices
 
 example = cache(ipd.example)

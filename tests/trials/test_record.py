@@ -10,7 +10,8 @@ from arms import VISITS, cell, crowd, described, effects, table, trial
 
 import pseudoipd as ipd
 from pseudoipd.completion.fields import SUMMARY_FIELDS
-from pseudoipd.errors import DataError, Problem, SetAsideWarning
+from pseudoipd.errors import DataError, SetAsideWarning
+from pseudoipd.notes import Note
 from pseudoipd.trials import EXAMPLES, Edit, Trials, example
 from pseudoipd.trials.provenance import Reading, Unused
 
@@ -110,7 +111,7 @@ def test_a_bad_edit_is_refused(study, arm, cells, words):
 def test_saving_loses_nothing():
     reading = Reading("a.csv", "long", (("N", "n"),), (Unused("row 9", "?", "not a number"),), ("A note.",))
     rows = trial("Ünï", **VISITS, year=2001, when=pd.Timestamp("2020-01-02"), dose=0.1 + 0.2, blind=True)
-    flags = [Problem("odd", "Good", "control", "n", np.float64(4))]
+    flags = [Note("odd", "Good", "control", "n", np.float64(4))]
     with pytest.warns(SetAsideWarning):
         trials = table(GOOD, rows, reading=reading, set_aside={"Gone": "unreadable"}, flags=flags)
     trials = trials.edit("Good", "control", r=0.25)

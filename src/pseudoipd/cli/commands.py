@@ -11,7 +11,7 @@ from pseudoipd.errors import PseudoIPDError, SettingsError
 from pseudoipd.files import replacing
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -35,7 +35,7 @@ def _top(
 
 
 def _analysis(file: str, reading: dict[str, Any], settings: dict[str, Any]) -> "Analysis":
-    from pseudoipd.analysis import Analysis, analyse, open_source
+    from pseudoipd.review import Analysis, analyse, open_source
 
     opened = open_source(file, **reading)
     return opened.replace(**settings) if isinstance(opened, Analysis) else analyse(opened, **settings)
@@ -71,7 +71,7 @@ def explore(
     settings: dict[str, Any],
 ) -> None:
     """Open the explorer as a page on this machine."""
-    from pseudoipd.explorer.app import serve
+    from pseudoipd.explorer.hosts.app import serve
     from pseudoipd.settings import Settings
 
     checked = Settings(**settings).model_dump(mode="json", include=set(settings))
@@ -106,7 +106,7 @@ def fit(
 @with_flags
 def read(file: File, *, reading: dict[str, Any]) -> None:
     """Show how a sheet is read: its columns, its controls, and what is not used."""
-    from pseudoipd.analysis import Analysis, open_source
+    from pseudoipd.review import Analysis, open_source
 
     opened = open_source(file, **reading)
     print(opened.trials if isinstance(opened, Analysis) else opened)
@@ -169,7 +169,7 @@ def simulate(
 ) -> None:
     """Measure each method's bias and coverage on simulated reviews."""
     from pseudoipd import simulation
-    from pseudoipd.analysis import open_source
+    from pseudoipd.review import open_source
 
     if plot and plot.suffix not in (".svg", ".png", ".pdf"):
         raise SettingsError(f"--plot writes .svg, .png or .pdf; got {plot}.")

@@ -9,8 +9,8 @@ from typing import Any
 
 from rich.console import Console
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.review import Analysis
 
 _FIT_FIGURES = (
     "name", "scale", "level", "k", "tau2", "prediction", "i2", "q", "loglik", "aic", "sigma2", "rho",

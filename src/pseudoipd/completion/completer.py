@@ -15,8 +15,9 @@ from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
 from pseudoipd.completion.summaries import Layout, Summaries
 from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import kind_of, usable_arms, validate, with_implied_controls
-from pseudoipd.errors import DataError, Problem, SettingsError
+from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.memory import Memory
+from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
 
 
@@ -29,7 +30,7 @@ class Completer:
         validate(self.table, self.kind)
         self.usable, self.set_aside = usable_arms(self.table, self.kind, set_aside)
         if not self.usable.any():
-            problems = [Problem(reason, study) for study, reason in self.set_aside.items()]
+            problems = [Note(reason, study) for study, reason in self.set_aside.items()]
             raise DataError("No trial can be used:" if problems else "The table has no trials.", problems)
         self._derived, self._layouts, self._summaries = Memory(), Memory(), Memory()
 
@@ -83,7 +84,7 @@ class Completer:
     def _check_names(self, settings: Settings) -> None:
         known = {*self.table.names, *self.set_aside}
         problems = [
-            Problem("no trial has this name", column=field, value=name)
+            Note("no trial has this name", column=field, value=name)
             for field in ("exclude", "donors", "r_by_study", "routes", "icc")
             if isinstance(names := getattr(settings, field), tuple | dict)
             for name in names

@@ -9,7 +9,8 @@ from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.cells import ESTIMATED, Cells
 from pseudoipd.completion.fields import SIZE_AT, VISITS
 from pseudoipd.completion.validation import QUANTILES
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.settings import QuantileMethod
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def convert_medians(
             bounds=(-np.inf, np.inf) if visit == "change" else bounds,
         )
         problems += [
-            Problem(why, table.study[rows[i]], table.arm[rows[i]], f"quantiles at {visit}")
+            Note(why, table.study[rows[i]], table.arm[rows[i]], f"quantiles at {visit}")
             for i, why in result.impossible.items()
         ]
         conversions[visit] = Conversion(rows, result)

@@ -9,7 +9,8 @@ from pseudoipd.completion.cells import Cells
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import Kind
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.settings import Direction
 from pseudoipd.wording import listed
 
@@ -117,15 +118,13 @@ def _by_scale(table: Table, groups: Groups, chosen: dict[str, Direction], better
     by_key = {_plain(key): way for key, way in chosen.items()}
     on_offer = {_plain(word) for word in (*scales, *table.names)}
     problems = [
-        Problem("is no scale or trial in the table", value=key)
-        for key in chosen
-        if _plain(key) not in on_offer
+        Note("is no scale or trial in the table", value=key) for key in chosen if _plain(key) not in on_offer
     ]
     ways, undecided = [], {}
     for name, scale, own in zip(groups.names, scales[groups.first[:, 0]], better, strict=True):
         ways.append(chosen.get(name) or by_key.get(_plain(scale), own))
         if not ways[-1]:
-            undecided[scale or name] = Problem(
+            undecided[scale or name] = Note(
                 "needs a direction too", column="scale" if scale else "trial", value=scale or name
             )
     if problems or undecided:

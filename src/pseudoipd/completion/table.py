@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.fields import LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.settings import Role
 
 ROLES: tuple[Role, Role] = ("control", "treatment")  # the order of every axis of arms
@@ -41,7 +42,7 @@ class Table:
         arm = _labels(columns["arm" if "arm" in columns else "role"])
         role = _labels(columns["role"]) if "role" in columns else arm
         problems = [
-            Problem("needs a study, an arm, and a role of treatment or control", name, label, "role", part)
+            Note("needs a study, an arm, and a role of treatment or control", name, label, "role", part)
             for name, label, part in zip(study, arm, role, strict=True)
             if name is None or label is None or part not in ROLES
         ]
@@ -49,7 +50,7 @@ class Table:
         for name in columns:
             if name in NUMBER_FIELDS:
                 values, unreadable = _numbers(columns[name])
-                problems += [Problem("not a number", study[i], arm[i], name, cell) for i, cell in unreadable]
+                problems += [Note("not a number", study[i], arm[i], name, cell) for i, cell in unreadable]
                 if not np.isnan(values).all():
                     numbers[name] = values
             elif name in TEXT_FIELDS:

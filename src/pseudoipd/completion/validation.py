@@ -10,7 +10,8 @@ import numpy as np
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.fields import CONTRAST_KINDS, NUMBER_FIELDS, VISITS
 from pseudoipd.completion.table import Table
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 
 Kind = Literal["continuous", "binary"]
 
@@ -63,11 +64,11 @@ def validate(table: Table, kind: Kind) -> None:
         for arm in np.flatnonzero(wrong)
     )
     problems = [
-        Problem(why, table.study[arm], table.arm[arm], field, _shown(table, field, arm))
+        Note(why, table.study[arm], table.arm[arm], field, _shown(table, field, arm))
         for arm, _, field, why in found
     ]
     problems += [
-        Problem(f"appears {count} times; give each arm one row and its own name", study, arm)
+        Note(f"appears {count} times; give each arm one row and its own name", study, arm)
         for (study, arm), count in Counter(zip(table.study, table.arm, strict=True)).items()
         if count > 1
     ]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pseudoipd import __version__
-from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
 from pseudoipd.display.model_methods import describe_model, describe_pool_interval, describe_pooling
 from pseudoipd.display.references import Citations
+from pseudoipd.review import Analysis
 from pseudoipd.sensitivity.suite import Sensitivity
 from pseudoipd.wording import clauses, counted, listed
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import coverage, degrees
 from pseudoipd.display.references import Citations
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.one_stage import OneStageFit
+from pseudoipd.models.one_stage.fit import OneStageFit
+from pseudoipd.review import Analysis
 from pseudoipd.settings import Settings, label
 from pseudoipd.wording import counted, listed
 

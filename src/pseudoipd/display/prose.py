@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterable
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display.numbers import Format, coverage, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.review import Analysis
 from pseudoipd.settings import label
 from pseudoipd.wording import counted, listed
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
     from pseudoipd.explorer.panel import Explorer
+    from pseudoipd.review import Analysis
     from pseudoipd.trials import Trials
 
 STATIC = Path(__file__).parent / "static"

@@ -9,8 +9,8 @@ from pathlib import Path
 import ipywidgets as ui
 
 from pseudoipd.explorer.bridge import Page
+from pseudoipd.explorer.results.summary import error_html
 from pseudoipd.explorer.session import explain
-from pseudoipd.explorer.summary import error_html
 
 Writer = Callable[[Path], object]
 

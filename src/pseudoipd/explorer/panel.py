@@ -9,19 +9,20 @@ from typing import Any
 import ipywidgets as ui
 from IPython.display import DisplayHandle, display
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display.table import TABLE_CSS
-from pseudoipd.explorer import STATIC, summary
+from pseudoipd.explorer import STATIC
 from pseudoipd.explorer.actions import Actions, Step
-from pseudoipd.explorer.board import PAUSE, Board
 from pseudoipd.explorer.bridge import Page
-from pseudoipd.explorer.cards import cards
-from pseudoipd.explorer.correlation import moving_r
-from pseudoipd.explorer.data_tab import DataTab
+from pseudoipd.explorer.controls.correlation import moving_r
+from pseudoipd.explorer.controls.sidebar import Sidebar
+from pseudoipd.explorer.data.tab import DataTab
 from pseudoipd.explorer.downloads import Downloads
-from pseudoipd.explorer.export_tab import ExportTab
+from pseudoipd.explorer.results import summary
+from pseudoipd.explorer.results.board import PAUSE, Board
+from pseudoipd.explorer.results.cards import cards
+from pseudoipd.explorer.results.export_tab import ExportTab
 from pseudoipd.explorer.session import Session, explain
-from pseudoipd.explorer.sidebar import Sidebar
+from pseudoipd.review import Analysis
 
 TABS = ("Data", "Results", "Sensitivity", "Diagnostics", "Export")
 

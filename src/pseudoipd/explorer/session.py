@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pseudoipd.analysis import Analysis, analyse
-from pseudoipd.analysis.sources import file_named
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError, PseudoIPDError
 from pseudoipd.explorer.wording import for_panel
 from pseudoipd.reading import Survey, survey
 from pseudoipd.reading.limits import check_bytes
+from pseudoipd.review import Analysis, analyse
+from pseudoipd.review.sources import file_named
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials, example
 

@@ -8,14 +8,14 @@ import pandas as pd
 
 from pseudoipd.arrays import Array
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.models.effects import Effects, trial_effects
+from pseudoipd.models.effects.trial import Effects, trial_effects
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.intervals import Inference
-from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.one_stage import fit_one_stage
-from pseudoipd.models.support import one_stage_support, supported_arms
-from pseudoipd.models.two_stage import fit_two_stage, pool_by
+from pseudoipd.models.one_stage.blocks import Arms
+from pseudoipd.models.one_stage.fit import fit_one_stage
+from pseudoipd.models.one_stage.solution import solve
+from pseudoipd.models.one_stage.support import one_stage_support, supported_arms
+from pseudoipd.models.two_stage.fit import fit_two_stage, pool_by
 from pseudoipd.settings import Effect, Route, Settings
 from pseudoipd.trials import Trials
 

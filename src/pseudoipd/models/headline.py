@@ -2,9 +2,9 @@
 
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
-from pseudoipd.models.effects import Effects
+from pseudoipd.models.effects.trial import Effects
 from pseudoipd.models.estimators import effects_for, preferred_route, without_interaction
-from pseudoipd.models.support import one_stage_support, supported_arms
+from pseudoipd.models.one_stage.support import one_stage_support, supported_arms
 from pseudoipd.settings import Settings, label
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed

@@ -6,7 +6,7 @@ import pandas as pd
 from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import ApproximationWarning, SetAsideWarning, warn
-from pseudoipd.models.support import pseudo_ipd_support
+from pseudoipd.models.one_stage.support import pseudo_ipd_support
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed
 

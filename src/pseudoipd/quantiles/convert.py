@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.errors import ApproximationWarning, DataError, Problem, SettingsError, warn
+from pseudoipd.errors import ApproximationWarning, DataError, SettingsError, warn
+from pseudoipd.notes import Note
 from pseudoipd.quantiles import checks
 from pseudoipd.quantiles.arms import Arms, Bounds
 from pseudoipd.quantiles.boxcox import PowerNormal
@@ -71,8 +72,8 @@ def from_quantiles(
     table = _convert(arms, options, fall_back=False)
     single = all(np.asarray(given).ndim == 0 for given in (n, mean, *dict(quantiles).values()))
 
-    def problem(row: int, message: str) -> Problem:
-        return Problem(message, arm=None if single else f"arm at index {row}")
+    def problem(row: int, message: str) -> Note:
+        return Note(message, arm=None if single else f"arm at index {row}")
 
     if refused := sorted({**table.unusable, **table.impossible}.items()):
         raise DataError("These quantiles cannot be converted:", [problem(*each) for each in refused])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.trials.provenance import Unused
 
 
@@ -18,7 +18,7 @@ class Account:
     choices: dict[str, list[Any]] = field(default_factory=dict)
     unused: list[Unused] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    flags: list[Problem] = field(default_factory=list)
+    flags: list[Note] = field(default_factory=list)
     set_aside: dict[str, str] = field(default_factory=dict)
 
     def skip_column(self, header: str, reason: str) -> None:

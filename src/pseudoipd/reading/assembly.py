@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import Array, anywhere, first_where, groups, is_first, total, variety
 from pseudoipd.reading.cells import as_numbers
 from pseudoipd.reading.columns import Column
@@ -27,7 +27,7 @@ def usable(arms: Records) -> Records:
     for at in np.flatnonzero(arms["fault"] != ""):
         if is_usable[at]:
             arms.account.flags.append(
-                Problem(f"{arms['fault'][at]}, so it is left empty", arms["study"][at], arms["arm"][at])
+                Note(f"{arms['fault'][at]}, so it is left empty", arms["study"][at], arms["arm"][at])
             )
         else:
             faults[arms["study"][at]].append(arms["fault"][at])

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from pseudoipd.completion.fields import VISITS
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import Array, distinct, each, groups, is_first, spread_of, total, variety
 from pseudoipd.reading.columns import CONTROL_SIZES, Column
 from pseudoipd.reading.records import Records
@@ -50,7 +50,7 @@ def restore_divided_controls(records: Records, sizes: list[Column]) -> Records:
         message = (
             f"its repeated control is small; if its n was divided, pass columns={{{header!r}: 'n divided'}}"
         )
-        records.account.flags.append(Problem(message, study))
+        records.account.flags.append(Note(message, study))
     if "n divided" not in told:
         return records
     records.account.notes.append(f"The parts of a divided control are added together in: {listed(repeated)}.")
@@ -69,7 +69,7 @@ def _flag_same_people(arms: Records, cited: Array) -> None:
             f"{listed(arms['study'][same == same[at]])} have one citation and the same sample sizes. "
             "If they are the same people, keep one with where=, or they are counted twice."
         )
-        arms.account.flags.append(Problem(message, arms["study"][at]))
+        arms.account.flags.append(Note(message, arms["study"][at]))
 
 
 def rejoin_split_controls(records: Records) -> Records:
@@ -83,7 +83,7 @@ def rejoin_split_controls(records: Records) -> Records:
         numbers[field] = np.where(high > low, whole, numbers[field])
         for at in np.flatnonzero((high > low) & is_first(arm)):
             message = f"its rows give n = {low[at]:g} and n = {high[at]:g}; n = {whole[at]:g} is used"
-            records.account.flags.append(Problem(message, records["study"][at], records["arm"][at]))
+            records.account.flags.append(Note(message, records["study"][at], records["arm"][at]))
     return records.replace(numbers)
 
 
@@ -108,7 +108,7 @@ def name_shared_controls(arms: Records) -> Records:
         arm[controls] = arms["arm"][controls[0]]
         joining = f", so {listed(names)} are one trial" if len(names) > 1 else ""
         message = f"{arms.place(arms['row'][controls])} give the same control, which is counted once{joining}"
-        arms.account.flags.append(Problem(message, whole))
+        arms.account.flags.append(Note(message, whole))
     return arms.replace(study=study, arm=arm) if any(len(same) > 1 for same in twins.values()) else arms
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import (
     Array,
     anywhere,
@@ -71,4 +71,4 @@ def flag_exclusions(arms: Records, columns: list[Column]) -> None:
             is_out = (column.is_yes == ((match[1] or "").lower() == "ex")) & (text(column) != "")
             for study in distinct(arms["study"][is_out[arms["row"]]]):
                 message = f"marked for exclusion, but still analysed; where={{{column.header!r}: ...}} leaves it out"
-                arms.account.flags.append(Problem(message, study, column=column.header))
+                arms.account.flags.append(Note(message, study, column=column.header))

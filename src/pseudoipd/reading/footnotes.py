@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.account import Account, shortened
 from pseudoipd.reading.arrays import Array, distinct, each
 from pseudoipd.reading.cells import summary_named
@@ -40,7 +40,7 @@ def flag_comments(columns: list[Column], study: Array, account: Account) -> None
         )
         for name, cell in dict(zip(study[is_telling], column.cells[is_telling], strict=True)).items():
             message = f"says {shortened(cell)!r}; check that the row's numbers are what their headers say"
-            account.flags.append(Problem(message, name, column=column.header))
+            account.flags.append(Note(message, name, column=column.header))
 
 
 def _annotated(measure: Column, mark: str, note: str, study: Array, account: Account) -> Column:
@@ -50,7 +50,7 @@ def _annotated(measure: Column, mark: str, note: str, study: Array, account: Acc
     verdict = "it is read accordingly" if is_label else "check that the number is what its header says"
     for name in distinct(study[is_marked]):
         account.flags.append(
-            Problem(f"its footnote says {shortened(note)!r}; {verdict}", name, column=measure.header)
+            Note(f"its footnote says {shortened(note)!r}; {verdict}", name, column=measure.header)
         )
     if not (is_label and is_marked.any()):
         return measure

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, distinct, key_of
 from pseudoipd.reading.headers import LOCATIONS, parse
@@ -110,7 +111,7 @@ def _read(source: Any, request: Request, account: Account) -> Trials:
         )
     frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
     if frame.empty:
-        problems = [Problem(reason, study) for study, reason in account.set_aside.items()]
+        problems = [Note(reason, study) for study, reason in account.set_aside.items()]
         raise DataError(
             "No trial in the sheet can be used." + " Each is set aside:" * bool(problems), problems
         )

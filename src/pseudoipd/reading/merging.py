@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import Array, anywhere, distinct, groups, is_first, joined, spread_of, variety
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.double_counting import (
@@ -61,7 +61,7 @@ def _without_reviewers_imputations(records: Records) -> Records:
         return records
     is_spare = is_imputed & anywhere(records.by("study"), ~is_imputed & records.has_outcome)
     for study in distinct(records["study"][is_imputed & ~is_spare]):
-        records.account.flags.append(Problem("the sheet marks its follow-up values as imputed", study))
+        records.account.flags.append(Note("the sheet marks its follow-up values as imputed", study))
     return records.without(is_spare, "imputed by the reviewer from values that are used instead")
 
 
@@ -72,7 +72,7 @@ def _flag_duplicates(records: Records) -> None:
     is_copy &= (records["side"] == "") | (variety(records.by("study"), records["arm"]) == 2)
     for at in np.flatnonzero(is_copy & is_first(records["row"])):
         message = f"{records.place([records['row'][at]])} duplicates an earlier one, and is counted once"
-        records.account.flags.append(Problem(message, records["study"][at]))
+        records.account.flags.append(Note(message, records["study"][at]))
 
 
 def _name_roles_apart(records: Records) -> Records:

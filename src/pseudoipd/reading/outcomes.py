@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import (
     Array,
     anywhere,
@@ -172,9 +172,7 @@ def _described(records: Records) -> Records:
         records.account.notes.append("The outcome is the percentage change, so absolute values are not used.")
     elif len(units := distinct(each(key_of, unit))) > 1 and len(distinct(scale)) < 2:
         records.account.flags.append(
-            Problem(
-                f"The trials give different units ({listed(units)}); convert them if they are not the same."
-            )
+            Note(f"The trials give different units ({listed(units)}); convert them if they are not the same.")
         )
     name = " / ".join(outcomes) + (f" ({' / '.join(kinds)})" if kinds and outcomes else " / ".join(kinds))
     return records.replace(outcome=blank(len(records), name), scale=scale, unit=unit)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import Array, blank, distinct, groups, is_first, spread_of
 from pseudoipd.reading.pool import Pool
 from pseudoipd.reading.records import Records
@@ -52,7 +53,7 @@ def _one_row_each(records: Records, is_person: Array) -> Records:
     for field in _FIELDS:
         if (clashes := np.less(*spread_of(person, records.number(field)))).any():
             problems = [
-                Problem("has two values at one visit", column="person", value=name)
+                Note("has two values at one visit", column="person", value=name)
                 for name in distinct(records["person"][clashes])[:10]
             ]
             raise DataError("Each person can have one value a visit:", problems)

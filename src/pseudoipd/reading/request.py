@@ -38,11 +38,7 @@ class Request:
 
 def ask(question: str, hint: str = "", /, **choices: Sequence[Any]) -> NoReturn:
     """Refuse to guess: list the choices, each as the exact argument to pass."""
-    arguments = [f"{keyword}={value!r}" for keyword, values in choices.items() for value in values]
-    lines = [f"{question} Pass one of:", *(f"    {argument}" for argument in arguments[:_MOST_LISTED])]
-    if len(arguments) > _MOST_LISTED:
-        lines.append(f"    ... and {len(arguments) - _MOST_LISTED} more, in this error's .choices")
-    raise DataError("\n".join([*lines, hint]).strip(), choices={k: list(v) for k, v in choices.items() if v})
+    raise DataError(f"{question} {hint}".strip(), choices=choices)
 
 
 def several(value: Any) -> list[Any]:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.reading.arm_names import control_strength, is_plainly_treated
 from pseudoipd.reading.arrays import Array, anywhere, distinct, each, groups, is_first, key_of, variety
 from pseudoipd.reading.records import Records
@@ -73,7 +74,7 @@ def _down(records: Records) -> Array:
             "as on its other rows, it is taken for a control" if is_slip[row] else "check which is right"
         )
         message = f"{records.place([records['row'][row]])} gives this arm the role of a treatment; {verdict}"
-        records.account.flags.append(Problem(message, records["study"][row], records["arm"][row]))
+        records.account.flags.append(Note(message, records["study"][row], records["arm"][row]))
     return np.where(is_stated, is_control | is_slip, by_label)
 
 
@@ -101,7 +102,7 @@ def _across(records: Records) -> Array:
         is_odd = (strength == 3) & ~is_control & ~is_confirmed
         for at in np.flatnonzero(is_odd & is_first(records.by("study", "arm"))):
             message = "is in the treated arm's columns; check that the arms are the right way round"
-            records.account.flags.append(Problem(message, records["study"][at], records["arm"][at]))
+            records.account.flags.append(Note(message, records["study"][at], records["arm"][at]))
     # Where every pair of three arms is listed, the middle arm is a treatment.
     is_shared = anywhere(records.by("study", "arm"), ~is_control) & (variety(row, records["arm"]) > 1)
     return is_control & ~(is_shared & anywhere(records.by("study"), is_control & ~is_shared))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import Array, each
 from pseudoipd.reading.columns import Column
 from pseudoipd.reading.facets import ROW_STATISTICS, format_columns, statistics_named
@@ -84,7 +84,7 @@ def _unrouted(slot: Slot, slots: list[Slot], pool: Pool) -> list[Slot]:
     if _options(slot) != LOCATIONS:
         return [replace(slot, field=slot.field.replace("value_", "mean_"))]
     message = "may hold means or medians; a number is read as a mean unless quartiles go with it"
-    pool.account.flags.append(Problem(message, column=column.header))
+    pool.account.flags.append(Note(message, column=column.header))
     visit = slot.field.removeprefix("mean")
     quartiles = [
         other.numbers for other in slots if other.field == f"q1{visit}" and other.place == slot.place

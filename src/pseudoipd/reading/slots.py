@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.reading.account import Account
 from pseudoipd.reading.arrays import Array, each, groups, variety
 from pseudoipd.reading.cells import holds_two, read_column
@@ -78,10 +78,10 @@ def flag_unusual_means(slots: list[Slot], account: Account) -> None:
     for slot in slots:
         if slot.field.startswith("mean_") and "geometric" in slot.column.text.lower():
             message = "holds geometric means, which are analysed as if they were arithmetic ones"
-            account.flags.append(Problem(message, column=slot.column.header))
+            account.flags.append(Note(message, column=slot.column.header))
         if slot.field.startswith("mean_") and "adjusted" in slot.column.meaning.marks:
             message = "holds adjusted means, which are analysed as if they were observed ones"
-            account.flags.append(Problem(message, column=slot.column.header))
+            account.flags.append(Note(message, column=slot.column.header))
 
 
 def _counts_by_case(measures: list[Column]) -> list[Column]:

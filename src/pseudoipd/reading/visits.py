@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.reading.arrays import (
     anywhere,
     distinct,
@@ -50,7 +51,7 @@ def choose_visit(records: Records, time: Any) -> Records:
     is_open = is_measured & is_whole
     is_apart = is_measured & ~anywhere(trial, is_open)
     for study in distinct(records["study"][is_apart & (variety(trial, records["time"], is_apart) > 1)]):
-        records.account.flags.append(Problem("its arms were not measured at the same time", study))
+        records.account.flags.append(Note("its arms were not measured at the same time", study))
     has_choice = variety(trial, records["time"], is_open) > 1
     if has_choice.any():
         order = np.argsort(records["days"][is_open], kind="stable")

@@ -15,7 +15,7 @@ from pseudoipd.reporting.templates import FOLDER, find_template
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
     from pseudoipd.trials import Trials
 
 Paper = Literal["A4", "Letter"]
@@ -76,7 +76,7 @@ def _check_request(path: Path, template: Path, paper: str) -> None:
 
 
 def _analysed(source: "Analysis | Trials") -> "Analysis":
-    from pseudoipd.analysis import Analysis, analyse
+    from pseudoipd.review import Analysis, analyse
     from pseudoipd.trials import Trials
 
     if not isinstance(source, Analysis | Trials):

@@ -17,7 +17,6 @@ from IPython import get_ipython
 from IPython.display import display
 
 from pseudoipd import __version__
-from pseudoipd.analysis import Analysis, analyse, open_source
 from pseudoipd.display import prose, tables
 from pseudoipd.display.charts import CHARTS, vega_lite
 from pseudoipd.display.methods import methods as describe_methods
@@ -25,6 +24,7 @@ from pseudoipd.display.table import TABLE_CSS, Table
 from pseudoipd.errors import PseudoIPDWarning, ReportError
 from pseudoipd.reporting.handover import EXPORTING, VEGA_LITE, unpack
 from pseudoipd.reporting.slider import slider_html
+from pseudoipd.review import Analysis, analyse, open_source
 
 _TALL = 560  # pixels; a little over half a page
 _LONG = 20  # rows; a PDF need not measure such a table to know that it may be broken

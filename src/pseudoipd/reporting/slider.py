@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import Format, coverage, number
 from pseudoipd.reporting.templates import LAYOUTS
+from pseudoipd.review import Analysis
 
 
 def slider_html(analysis: Analysis) -> str | None:

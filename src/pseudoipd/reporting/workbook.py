@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
 from pseudoipd.display.methods import methods
 from pseudoipd.display.tables import TABLES
+from pseudoipd.review import Analysis
 from pseudoipd.trials.writing import write_workbook
 
 

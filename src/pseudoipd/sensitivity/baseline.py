@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.errors import DataError
-from pseudoipd.models.one_stage import OneStageFit
+from pseudoipd.models.one_stage.fit import OneStageFit
 
 
 def baseline_effect(fit: OneStageFit) -> pd.DataFrame:

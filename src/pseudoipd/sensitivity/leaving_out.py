@@ -9,10 +9,10 @@ from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.estimators import Results, without_interaction
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.mixed.solution import solve
-from pseudoipd.models.one_stage import OneStageFit
-from pseudoipd.models.support import why_not_identified
-from pseudoipd.models.two_stage import pool_by
+from pseudoipd.models.one_stage.fit import OneStageFit
+from pseudoipd.models.one_stage.solution import solve
+from pseudoipd.models.one_stage.support import why_not_identified
+from pseudoipd.models.two_stage.fit import pool_by
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 

@@ -15,7 +15,7 @@ from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.estimators import Results, evaluate, fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.headline import choose_primary
-from pseudoipd.models.one_stage import OneStageFit, fit_one_stage
+from pseudoipd.models.one_stage.fit import OneStageFit, fit_one_stage
 from pseudoipd.models.request import continuous_measure, settings_for
 from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.trials import Trials

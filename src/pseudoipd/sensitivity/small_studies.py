@@ -4,7 +4,7 @@ import numpy as np
 
 from pseudoipd.errors import DataError
 from pseudoipd.models.fit import Estimate, Fit, estimate_of
-from pseudoipd.models.pooling import pool
+from pseudoipd.models.two_stage.pooling import pool
 
 EGGER_FEWEST_TRIALS = 10
 

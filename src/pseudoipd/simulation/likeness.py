@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError
 from pseudoipd.models.counts import BinaryFit, fit_binary
+from pseudoipd.models.effects.formulas import common_slope
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.formulas import common_slope
+from pseudoipd.review import Analysis
 from pseudoipd.settings import Settings
 from pseudoipd.simulation.scenarios import BinaryScenario, ContinuousScenario, Scenario
 

@@ -9,17 +9,17 @@ from scipy import special
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.rules import change_sd
 from pseudoipd.errors import SettingsError
-from pseudoipd.models import formulas
 from pseudoipd.models.counts.batch import binary_batch
 from pseudoipd.models.counts.catalogue import varies
-from pseudoipd.models.heterogeneity import tau2_interval
+from pseudoipd.models.effects import formulas
 from pseudoipd.models.intervals import Inference
-from pseudoipd.models.mixed.blocks import Arms
-from pseudoipd.models.mixed.search import best_of
-from pseudoipd.models.mixed.solution import Solution, solve
-from pseudoipd.models.mixed.starts import placed, spreads
-from pseudoipd.models.support import why_not_identified
-from pseudoipd.models.two_stage import pool_by
+from pseudoipd.models.one_stage.blocks import Arms
+from pseudoipd.models.one_stage.search import best_of
+from pseudoipd.models.one_stage.solution import Solution, solve
+from pseudoipd.models.one_stage.starts import placed, spreads
+from pseudoipd.models.one_stage.support import why_not_identified
+from pseudoipd.models.two_stage.fit import pool_by
+from pseudoipd.models.two_stage.heterogeneity import tau2_interval
 from pseudoipd.settings import Settings
 from pseudoipd.simulation.scenarios import BinaryScenario, ContinuousScenario, Scenario
 

@@ -15,10 +15,10 @@ from joblib import Parallel, delayed
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from pseudoipd.analysis import Analysis, analyse
 from pseudoipd.arrays import Array
 from pseudoipd.errors import SettingsError
 from pseudoipd.files import replacing
+from pseudoipd.review import Analysis, analyse
 from pseudoipd.settings import Settings
 from pseudoipd.simulation.designs import DESIGNS
 from pseudoipd.simulation.likeness import like

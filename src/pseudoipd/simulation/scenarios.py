@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from scipy import special
 
 from pseudoipd.arrays import Array
-from pseudoipd.models.mixed.blocks import Arms
+from pseudoipd.models.one_stage.blocks import Arms
 from pseudoipd.settings import Correlation, Options
 
 Positive = Annotated[float, Field(gt=0)]

@@ -10,11 +10,11 @@ from pseudoipd.completion.fields import (
     VISIT_WORDS,
 )
 from pseudoipd.completion.medians import quantile_fields
-from pseudoipd.errors import Problem
+from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
 
 
-def checks_frame(completer: Completer, settings: Settings, flags: Sequence[Problem]) -> pd.DataFrame:
+def checks_frame(completer: Completer, settings: Settings, flags: Sequence[Note]) -> pd.DataFrame:
     table = completer.table
     cells, conversions = completer.derived(settings)
     rows = [
@@ -22,7 +22,7 @@ def checks_frame(completer: Completer, settings: Settings, flags: Sequence[Probl
             flag.study or "",
             flag.arm or "",
             "warning",
-            str(Problem(flag.message, column=flag.column, value=flag.value)),
+            str(Note(flag.message, column=flag.column, value=flag.value)),
             flag.column or "",
             "reading",
         )

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.completion.table import ROLES
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 
 _MEASURES = ("baseline", "followup", "change", "event")
 
 
-def summarise_people(people: pd.DataFrame) -> tuple[pd.DataFrame, list[Problem]]:
+def summarise_people(people: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """One row per arm, and a note for each arm that has people with a missing value.
 
     `people` has study; role, treated (0/1) or an arm called treatment or control; and followup (with
@@ -38,7 +39,7 @@ def summarise_people(people: pd.DataFrame) -> tuple[pd.DataFrame, list[Problem]]
     by_arm = others.reset_index(drop=True).groupby(keys, sort=False)
     constant = [column for column in others if (by_arm[column].nunique() <= 1).all()]
     notes = [
-        Problem(f"{size - used} of {size} people lack a value, and are left out.", study, arm)
+        Note(f"{size - used} of {size} people lack a value, and are left out.", study, arm)
         for (study, arm, _), used, size in counts.itertuples()
         if used < size
     ]
@@ -69,7 +70,7 @@ def _measures(people: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     if "event" in measures:
         wrong["event"] |= measures["event"].notna() & ~measures["event"].isin([0, 1])
     problems = [
-        Problem(
+        Note(
             "must be 0 or 1" if given.columns[j] == "event" else "not a number",
             rows["study"][i],
             rows["arm"][i],

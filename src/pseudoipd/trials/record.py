@@ -16,7 +16,8 @@ from pseudoipd.completion.fields import FIELDS, SPREAD_FIELDS, SUMMARY_FIELDS
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.completion.table import Table
 from pseudoipd.completion.validation import Kind, usable_arms
-from pseudoipd.errors import DataError, Problem, SetAsideWarning, warn
+from pseudoipd.errors import DataError, SetAsideWarning, warn
+from pseudoipd.notes import Note
 from pseudoipd.settings import DEFAULTS, Direction, Settings
 from pseudoipd.trials import frames
 from pseudoipd.trials.findings import checks_frame
@@ -50,7 +51,7 @@ class Trials:
 
     _completer: Completer
     _given_up: Mapping[str, str]
-    _flags: tuple[Problem, ...] = ()
+    _flags: tuple[Note, ...] = ()
     reading: Reading | None = None
     edits: tuple[Edit, ...] = ()
     settings: Settings | None = None
@@ -63,7 +64,7 @@ class Trials:
         set_aside: Mapping[str, str] | None = None,
         reading: Reading | None = None,
         context: pd.DataFrame | None = None,
-        flags: Sequence[Problem] = (),
+        flags: Sequence[Note] = (),
     ) -> Self:
         """From a frame that already uses this package's column names; `read` takes any other.
 
@@ -166,7 +167,7 @@ class Trials:
         columns = self._table.columns()
         unknown = [name for name in cells if name not in FIELDS and name not in columns]
         if unknown:
-            raise DataError("There is no such column:", [Problem("unknown", column=name) for name in unknown])
+            raise DataError("There is no such column:", [Note("unknown", column=name) for name in unknown])
         edits = []
         for name, value in cells.items():
             columns[name] = np.array(columns.get(name, np.full(len(self._table), None)), dtype=object)
@@ -239,7 +240,7 @@ class Trials:
             "arms": frames.plain_columns(self._table),
             "context": context and frames.plain_columns(context),
             "set_aside": dict(self._given_up),
-            "flags": [{**vars(flag), "value": frames.plain([flag.value])[0]} for flag in self._flags],
+            "flags": [{**flag.to_dict(), "value": frames.plain([flag.value])[0]} for flag in self._flags],
             "reading": self.reading and asdict(self.reading),
             "edits": [asdict(edit) for edit in self.edits],
         }
@@ -251,7 +252,7 @@ class Trials:
         return cls(
             Completer(Table.from_columns(saved["arms"]), context, saved["set_aside"]),
             dict(saved["set_aside"]),
-            tuple(Problem(**flag) for flag in saved["flags"]),
+            tuple(Note.from_dict(flag) for flag in saved["flags"]),
             saved["reading"] and _reading(**saved["reading"]),
             tuple(Edit(**edit) for edit in saved["edits"]),
         )

@@ -12,7 +12,7 @@ from pseudoipd.display.numbers import MISSING, i_squared, p_value, percent
 from pseudoipd.models.fit import Fit
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 # The paper's own shapes and hues.
 _MEASURES = {

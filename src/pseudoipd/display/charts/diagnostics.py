@@ -18,7 +18,7 @@ from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
 from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _TRIAL = Pen("ink", "circle", width=1.1)
 _CHANGED = Pen("red", "triangle-up", width=1.3)

@@ -13,7 +13,7 @@ from pseudoipd.models.fit import Fit
 from pseudoipd.models.intervals import quantile
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 WIDTH = 760
 POOLED = Pen("accent", "diamond", width=1.6)

@@ -13,12 +13,12 @@ from pseudoipd.display.charts.ladder import Column, Ladder, Row
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import coverage, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.moderators import Subgroups
+from pseudoipd.models.two_stage.moderators import Subgroups
 from pseudoipd.settings import label
 from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _ROUTE_MARKS = {"reported_ancova": "R", "ancova": "A", "change": "C", "followup": "F", "reported_smd": "S"}
 _ROUTE_WORDS = {

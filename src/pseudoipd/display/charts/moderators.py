@@ -18,7 +18,7 @@ from pseudoipd.display.prose import what_if
 from pseudoipd.models.fit import Estimate
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _LINE = Pen("accent", None, width=2.2, shade=BAND_OPACITY)
 _ACROSS = Pen("red", None, "dashed", 1.4)

@@ -10,7 +10,7 @@ from pseudoipd.errors import DataError, SettingsError
 if TYPE_CHECKING:
     import altair as alt
 
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _PRINT_DPI = 300
 

@@ -11,8 +11,8 @@ from pseudoipd.display.charts.panels import Panel, Scale, panels
 from pseudoipd.display.numbers import decimals, number, percent
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
     from pseudoipd.quantiles.results import ArmConversion, TableConversion
+    from pseudoipd.review import Analysis
 
 _FITTED = Pen("accent", None, width=2.2)
 _CANDIDATE = Pen("muted", None, "dotted", 0.9)

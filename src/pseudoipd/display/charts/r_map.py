@@ -16,7 +16,7 @@ from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import Format, number
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _NOW = Pen("ink", "square", None, hollow=True)
 _INCLUDES_ZERO = Pen("ink", "circle", None, hollow=True)

@@ -15,7 +15,7 @@ from pseudoipd.settings import LABELS, label
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _CHOSEN = Pen("red", "diamond", width=1.8)
 _CLEAR = Pen("accent", "circle", width=1.0)

@@ -17,7 +17,7 @@ from pseudoipd.sensitivity.tipping import thresholds
 from pseudoipd.settings import label
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 _HEADLINE = Pen("accent", None, width=2.2)
 _OTHER = Pen("muted", None, width=1.6)

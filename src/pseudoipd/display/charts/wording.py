@@ -8,7 +8,7 @@ from pseudoipd.display.numbers import Format, coverage, effect_name, p_value
 from pseudoipd.models.fit import Fit
 
 if TYPE_CHECKING:
-    from pseudoipd.analysis import Analysis
+    from pseudoipd.review import Analysis
 
 
 class Wording:

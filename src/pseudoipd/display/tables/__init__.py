@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display.table import Table
 from pseudoipd.display.tables import data, moderators, results, sensitivity
+from pseudoipd.review import Analysis
 
 TABLES: dict[str, Callable[[Analysis], Table | None]] = {
     "estimators": results.estimators,

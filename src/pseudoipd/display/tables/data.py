@@ -6,12 +6,12 @@ from importlib.metadata import version
 import pandas as pd
 
 from pseudoipd import __version__
-from pseudoipd.analysis import Analysis
 from pseudoipd.completion.fields import CONTRAST_KINDS, VISIT_TITLES, VISITS
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import MISSING, decimals_of, number
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables.parts import count_cell, numeric
+from pseudoipd.review import Analysis
 from pseudoipd.settings import Settings
 from pseudoipd.wording import counted, listed
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import MISSING, Format, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.models.fit import Estimate
-from pseudoipd.models.moderators import MetaRegression
+from pseudoipd.models.two_stage.moderators import MetaRegression
+from pseudoipd.review import Analysis
 from pseudoipd.wording import counted
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display.numbers import Format, coverage, degrees, p_value
 from pseudoipd.display.table import Cell, Column
 from pseudoipd.models.fit import Estimate
+from pseudoipd.review import Analysis
 from pseudoipd.settings import label
 
 

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display.numbers import MISSING, Format, coverage, degrees, i_squared, number, p_phrase, percent
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.one_stage import OneStageFit
+from pseudoipd.models.one_stage.fit import OneStageFit
+from pseudoipd.review import Analysis
 from pseudoipd.settings import LABELS, Settings, label
 from pseudoipd.wording import counted
 

@@ -2,13 +2,13 @@
 
 import math
 
-from pseudoipd.analysis import Analysis
 from pseudoipd.display import prose
 from pseudoipd.display.numbers import MISSING, Format, number, percent
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.display.tables.results import estimator_name
+from pseudoipd.review import Analysis
 
 
 def robustness(analysis: Analysis) -> Table | None:

@@ -8,10 +8,10 @@ from scipy import special
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.models.counts.catalogue import MODELS, model_of, obstacles, unused, varies
 from pseudoipd.models.counts.solution import Solution
-from pseudoipd.models.heterogeneity import tau2_interval
 from pseudoipd.models.intervals import Inference, wald
-from pseudoipd.models.pooling import pool
-from pseudoipd.models.regression import Observations
+from pseudoipd.models.two_stage.heterogeneity import tau2_interval
+from pseudoipd.models.two_stage.pooling import pool
+from pseudoipd.models.two_stage.regression import Observations
 from pseudoipd.settings import PoolTest, Settings
 
 _TRIALS_AT_ONCE = 4000

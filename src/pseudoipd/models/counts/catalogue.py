@@ -10,7 +10,7 @@ from pseudoipd.errors import SettingsError
 from pseudoipd.models.counts import closed_form, linearised, logistic
 from pseudoipd.models.counts.solution import Solution, slope_only
 from pseudoipd.models.counts.tables import is_double_zero, trial_contrasts
-from pseudoipd.models.two_stage import pool_by
+from pseudoipd.models.two_stage.fit import pool_by
 from pseudoipd.settings import BinaryModel, Measure, Settings, label
 
 _ALL_MEASURES: tuple[Measure, ...] = ("OR", "RR", "RD")

@@ -7,7 +7,7 @@ from scipy import special
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.errors import DataError, Problem
+from pseudoipd.errors import DataError
 from pseudoipd.models.counts.batch import infer, succeeded
 from pseudoipd.models.counts.catalogue import (
     MODELS,
@@ -21,11 +21,12 @@ from pseudoipd.models.counts.catalogue import (
 from pseudoipd.models.counts.result import BinaryFit
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
+from pseudoipd.models.effects.remarks import sentences
 from pseudoipd.models.fit import Contributions, estimate_of, lone_trial
 from pseudoipd.models.intervals import prediction_interval
-from pseudoipd.models.pooling import pool
-from pseudoipd.models.remarks import sentences
 from pseudoipd.models.request import settings_for
+from pseudoipd.models.two_stage.pooling import pool
+from pseudoipd.notes import Note
 from pseudoipd.settings import BinaryMethod, BinaryModel, Settings, label
 from pseudoipd.trials import Trials
 from pseudoipd.wording import counted
@@ -68,7 +69,7 @@ def fit_binary(trials: Trials, settings: Settings) -> BinaryFit:
     events, n = events[~dropped], n[~dropped]
 
     if reason := _obstacle(events, n, settings):
-        problems = [Problem(f"not used: {why}", study) for study, why in left_out.items()]
+        problems = [Note(f"not used: {why}", study) for study, why in left_out.items()]
         message = f'The model "{settings.binary_model}" has no finite estimate, because {reason}.'
         raise DataError(message + _alternatives(summaries.events, summaries.n, settings), problems)
     solution = model.solve(events[None], n[None], settings)

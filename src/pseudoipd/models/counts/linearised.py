@@ -18,9 +18,9 @@ from pseudoipd.models.counts.tables import (
     working_contrasts,
     working_data,
 )
-from pseudoipd.models.heterogeneity import estimate_tau2
-from pseudoipd.models.mixed.bivariate import fit_bivariate
-from pseudoipd.models.regression import Observations
+from pseudoipd.models.one_stage.bivariate import fit_bivariate
+from pseudoipd.models.two_stage.heterogeneity import estimate_tau2
+from pseudoipd.models.two_stage.regression import Observations
 
 _TOLERANCE = 1e-6
 _MAX_CYCLES = 200

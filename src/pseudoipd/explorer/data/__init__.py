@@ -1,0 +1,1 @@
+"""Bringing a sheet in, mapping its columns and correcting its cells."""

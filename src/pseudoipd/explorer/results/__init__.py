@@ -1,0 +1,1 @@
+"""What the explorer shows of an analysis, and exports."""

@@ -1,0 +1,124 @@
+"""One-stage ANCOVA: the mixed model that the trials' own patients would give."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pseudoipd.errors import ConvergenceWarning, warn
+from pseudoipd.models.effects.trial import trial_effects
+from pseudoipd.models.fit import Contributions, Estimate, Fit, estimate_of
+from pseudoipd.models.intervals import prediction_interval
+from pseudoipd.models.one_stage.profile import tau2_interval
+from pseudoipd.models.one_stage.solution import Solution, solve
+from pseudoipd.models.one_stage.support import one_stage_support, supported_arms
+from pseudoipd.models.request import continuous_measure, settings_for
+from pseudoipd.models.two_stage.heterogeneity import i_squared
+from pseudoipd.models.two_stage.regression import Observations
+from pseudoipd.settings import Settings
+from pseudoipd.trials import Trials
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class OneStageFit(Fit):
+    """A one-stage fit.
+
+    `interaction` is the within-trial change in the effect per unit of baseline, and `across` the ecological
+    slope on the trials' mean baselines. With them, `estimate` is the effect at a baseline of `centre`.
+    """
+
+    loglik: float
+    interaction: Estimate | None
+    across: Estimate | None
+    solution: Solution
+
+    @property
+    def parameters(self) -> int:
+        """What AIC counts: variance parameters, and under ML the fixed effects too."""
+        model = self.solution.model
+        return model.variance_count + (0 if model.blocks.restricted else model.fixed_count)
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.parameters - 2 * self.loglik
+
+    @property
+    def interaction_tau2(self) -> float | None:
+        return None if self.interaction is None else float(self.solution.term_tau2[1, 0])
+
+    @cached_property
+    def tau2_ci(self) -> tuple[float, float] | None:
+        """The profile-likelihood interval; None for a common effect."""
+        return None if self.prediction is None else tau2_interval(self.solution)
+
+    @property
+    def i2(self) -> float:
+        within = self.solution.within[0]
+        return float(i_squared(Observations(np.zeros(within.shape), within), np.array([self.tau2]))[0])
+
+    @property
+    def centre(self) -> float | None:
+        """The mean of the trials' mean baselines."""
+        means = self.solution.model.trial_mean
+        return None if means is None else float(means.mean())
+
+    @property
+    def n_people(self) -> int:
+        return round(self.solution.model.people[0])
+
+    @property
+    def iterations(self) -> int:
+        return int(self.solution.optimum.iterations[0])
+
+
+def one_stage(trials: Trials, **options: Any) -> OneStageFit:
+    """Fit the patient-level ANCOVA from the arm summaries.
+
+    The options are fields of `Settings`: chiefly `study`, `variance`, `interaction`, `covariance`,
+    `random_treatment`, `random_interaction`, `method`, `df`, `adjust_study_mean` and `level`, and those of
+    `Trials.complete`. A table with no baseline gets the same model without its baseline terms.
+    """
+    return fit_one_stage(trials, settings_for(trials, **options))
+
+
+def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
+    """`one_stage`, from settings that are already validated."""
+    continuous_measure(trials, settings)
+    summaries = trials.summaries(settings)
+    support = one_stage_support(summaries, settings)
+    solution = solve(supported_arms(summaries, support, settings), settings)
+    terms = [estimate_of(solution.terms, (term, 0)) for term in range(len(solution.coordinates))]
+    effect, tau2, converged = terms[0], float(solution.tau2[0]), bool(solution.optimum.converged[0])
+    if not converged:
+        warn("The one-stage fit did not converge. Try a simpler model.", ConvergenceWarning)
+
+    prediction = None
+    if settings.random_treatment:
+        df = np.inf if settings.df == "normal" else len(support.index) - 1
+        prediction = prediction_interval(effect.estimate, effect.se, effect.ci, tau2, df, settings.level)
+    own = trial_effects(summaries, "ancova" if support.has_baseline else "followup", settings)
+    rows = np.searchsorted(own.index, support.index)
+    return OneStageFit(
+        **vars(effect),
+        name="One-stage ANCOVA" if support.has_baseline else "One-stage, follow-up only",
+        tau2=tau2,
+        prediction=prediction,
+        scale="MD",
+        level=settings.level,
+        contributions=Contributions(
+            names=tuple(own.names[row] for row in rows),
+            estimate=own.estimate[0, rows],
+            variance=own.variance[0, rows],
+            weight=1 / (solution.within[0, 0] + tau2),
+            routes=tuple(own.routes[row] for row in rows),
+        ),
+        left_out=support.left_out,
+        notes=(*summaries.notes, *support.notes),
+        converged=converged,
+        boundary=bool(solution.boundary[0]),
+        loglik=float(solution.loglik[0]),
+        interaction=terms[1] if solution.has_interaction else None,
+        across=terms[2] if solution.has_interaction else None,
+        solution=solution,
+    )

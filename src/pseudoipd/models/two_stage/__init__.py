@@ -1,0 +1,1 @@
+"""One effect per trial, then a pool or a meta-regression."""
