@@ -1,0 +1,91 @@
+"""One sheet, as people see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pseudoipd.notes import Note
+
+_INVISIBLE = str.maketrans("", "", "\u200b\ufeff")
+
+
+@dataclass(frozen=True, repr=False)
+class Grid:
+    """A rectangle of text from A1. Rows and columns keep the sheet's own positions, counted from 0."""
+
+    name: str = ""
+    rows: tuple[tuple[str, ...], ...] = ()
+    typed: bool = False  # the source tells numbers from text, as a workbook or a DataFrame does
+    typed_as_text: tuple[tuple[int, int], ...] = ()  # in such a source, the cells of text that hold a digit
+    merged: tuple[tuple[int, int, int, int], ...] = ()  # top, left, bottom and right, inclusive
+    comments: tuple[tuple[int, int, str], ...] = ()
+    struck: tuple[tuple[int, int], ...] = ()
+    hidden_rows: tuple[int, ...] = ()
+    hidden_columns: tuple[int, ...] = ()
+    hidden: bool = False
+    lengths: tuple[int, ...] = ()  # how many cells each line of a text had
+    spaced: bool = False  # the text was split at spaces, so a line with too few cells has lost its alignment
+    program: str = ""  # whose export was rearranged to make this grid
+    refusal: Note | None = None  # why the sheet was not read
+
+    def __repr__(self) -> str:
+        return f"<Grid {self.name!r}: {self.shape[0]} rows, {self.shape[1]} columns>"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.rows[0]) if self.rows else 0
+
+    @cached_property
+    def cells(self) -> NDArray[np.object_]:
+        """The rows as an array, in which every cell of a merged range holds the range's text."""
+        return self._spread(np.array(self.rows, dtype=object).reshape(self.shape))
+
+    @cached_property
+    def has_decimal_point(self) -> NDArray[np.bool_]:
+        """Where a number was stored as one, so that its point cannot be a separator of thousands."""
+        stored = np.full(self.shape, self.typed)
+        for cell in self.typed_as_text:
+            stored[cell] = False
+        return self._spread(stored)
+
+    def _spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        for top, left, bottom, right in self.merged:
+            values[top : bottom + 1, left : right + 1] = values[top, left]
+        values.flags.writeable = False
+        return values
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = {field.name: value for field in fields(self) if (value := getattr(self, field.name))}
+        return saved | {"refusal": self.refusal.to_dict()} if self.refusal else saved
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        values = {name: _frozen(value) for name, value in saved.items()}
+        return cls(**values | {"refusal": Note.from_dict(saved["refusal"]) if "refusal" in saved else None})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def text_of(value: object) -> str:
+    """A value as the user would type it, with all of its digits."""
+    if isinstance(value, str):
+        return " ".join((value if value.isascii() else normalize("NFC", value).translate(_INVISIBLE)).split())
+    if isinstance(value, float | np.floating):
+        return "" if value != value else str(value).removesuffix(".0")
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+
+
+def column_letter(column: int) -> str:
+    """A for 0, and AA for 26."""
+    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
