@@ -100,7 +100,7 @@ def test_nothing_is_overwritten_by_accident(run, tmp_path):
     run("template", "data")
     before = (tmp_path / "trials.xlsx").read_bytes()
     assert "exists already" in run("template", "data", status=2)
-    assert "data file itself" in run("report", "trials.xlsx", "-o", "trials.xlsx", status=2)
+    assert "being read" in run("report", "trials.xlsx", "-o", "trials.xlsx", status=2)
     assert (tmp_path / "trials.xlsx").read_bytes() == before
 
 

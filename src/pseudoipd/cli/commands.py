@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pseudoipd import __version__
+from pseudoipd import __version__, files
 from pseudoipd.cli.flags import with_flags
-from pseudoipd.errors import PseudoIPDError, SettingsError
-from pseudoipd.files import replacing
+from pseudoipd.errors import SettingsError
+from pseudoipd.files import check_destination, replacing
 
 if TYPE_CHECKING:
     from pseudoipd.review import Analysis
@@ -39,26 +39,6 @@ def _analysis(file: str, reading: dict[str, Any], settings: dict[str, Any]) -> "
 
     opened = open_source(file, **reading)
     return opened.replace(**settings) if isinstance(opened, Analysis) else analyse(opened, **settings)
-
-
-def _unused(path: Path) -> Path:
-    if path.exists():
-        raise FileExistsError(f"{path} exists already. Name the output with -o.")
-    return path
-
-
-def _keep_input(file: str, *outputs: Path | None) -> None:
-    """A workbook of results must not take the place of the sheet that it came from."""
-    source = Path(file)
-    for output in outputs:
-        if (
-            output
-            and output.exists()
-            and source.exists()
-            and source.suffix != ".json"
-            and output.samefile(source)
-        ):
-            raise PseudoIPDError(f"{output} is the data file itself. Choose another name for the output.")
 
 
 @app.command()
@@ -92,7 +72,8 @@ def fit(
     """Analyse the trials and print the results."""
     from pseudoipd.cli.output import as_json, print_analysis
 
-    _keep_input(file, save)
+    if save:
+        check_destination(save, files.ANALYSIS)
     analysis = _analysis(file, reading, settings)
     if json:
         print(as_json(analysis, sensitivity))
@@ -135,8 +116,9 @@ def report(
     from pseudoipd import reporting
     from pseudoipd.cli.output import progress_bar
 
-    output = output or _unused(Path(Path(file).name).with_suffix(".pdf"))
-    _keep_input(file, output)
+    kind = files.REPORT if output else files.NEW
+    output = output or Path(Path(file).name).with_suffix(".pdf")
+    check_destination(output, kind, [file])
     analysis = _analysis(file, reading, settings)
     with progress_bar() as progress:
         options: dict[str, Any] = {"template": template, "title": title, "paper": paper, "progress": progress}
@@ -173,7 +155,9 @@ def simulate(
 
     if plot and plot.suffix not in (".svg", ".png", ".pdf"):
         raise SettingsError(f"--plot writes .svg, .png or .pdf; got {plot}.")
-    _keep_input(design, output)
+    for path, kind in ((output, files.MEASURES), (plot, files.FIGURE)):
+        if path:
+            check_destination(path, kind, [design])
     source = design if design in simulation.DESIGNS else open_source(design, **reading)
     found = simulation.simulate(
         source, replicates=replicates, methods=method or None, seed=seed, jobs=jobs, checkpoint=checkpoint
@@ -201,13 +185,14 @@ def template(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")] = None,
 ) -> None:
     """Copy out a blank data sheet, or a report notebook to edit. It never overwrites a file."""
-    output = _unused(output or Path("trials.xlsx" if name == "data" else f"{name}.ipynb"))
+    output = output or Path("trials.xlsx" if name == "data" else f"{name}.ipynb")
+    target = check_destination(output, files.NEW)
     if name == "data":
         from pseudoipd.reading import write_template
 
-        write_template(output)
+        write_template(target)
     else:
         from pseudoipd.reporting import copy_template
 
-        copy_template(name, output)
+        copy_template(name, target)
     print(f"Wrote {output}")

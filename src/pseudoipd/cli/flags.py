@@ -1,7 +1,7 @@
 """A flag for every setting and every reading choice, made from their definitions."""
 
 import inspect
-import shlex
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -10,6 +10,7 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 
 from pseudoipd.errors import SettingsError
+from pseudoipd.notes import Remedy, adviser
 from pseudoipd.settings import Settings, choices
 
 
@@ -141,18 +142,26 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def suggestions(offered: Mapping[str, Sequence[object]]) -> list[str]:
-    """The flags that would settle an ambiguity, since the error itself speaks of Python keywords."""
-    lines = []
-    for keyword, values in offered.items():
-        flag = READING.get(keyword) or SETTINGS.get(keyword)
-        if flag and values:
-            first = values[0]
-            typed = (
-                [f"{name}={value}" for name, value in first.items()]
-                if isinstance(first, Mapping)
-                else [str(first)]
-            )
-            example = " ".join(f"{flag.name} {shlex.quote(item)}" for item in typed)
-            lines.append(f"At the command line, for example: {example}")
-    return lines
+def _typed(value: Any) -> list[str]:
+    """What follows a flag, for each time that it is repeated."""
+    if isinstance(value, Mapping):
+        return [f"{name}={item}" for name, own in value.items() for item in _typed(own)]
+    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def _as_flag(remedy: Remedy) -> str:
+    flag = READING.get(remedy.keyword) or SETTINGS.get(remedy.keyword)
+    if flag is None:
+        return f"{remedy.keyword}= in Python"
+    if isinstance(remedy.value, bool):
+        return flag.name.split("/")[not remedy.value]
+    if remedy.value is None:
+        return f"{flag.name} {flag.metavar or 'VALUE'}"
+    if flag.kind == tuple[float, float]:
+        return " ".join([flag.name, *_typed(remedy.value)])
+    # Of the two kinds of quotation mark, Windows's command prompt knows only the double.
+    quoted = (item if re.fullmatch(r"[\w.=:+-]+", item) else f'"{item}"' for item in _typed(remedy.value))
+    return " ".join(f"{flag.name} {item}" for item in quoted)
+
+
+as_flags = adviser("Add", _as_flag)

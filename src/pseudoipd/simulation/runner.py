@@ -2,8 +2,11 @@
 
 import hashlib
 import os
+import signal
+import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from numbers import Integral
@@ -62,6 +65,19 @@ def _numbered(position: int, batch: _Batch) -> tuple[int, Array]:
     return position, batch.run()
 
 
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers started now stay deaf, and are stopped by this process; otherwise each prints a traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
 def _run(batches: list[_Batch], jobs: int | None, folder: Path | None, progress: bool) -> list[Array]:
     done: dict[int, Array] = {}
     if folder:
@@ -76,7 +92,9 @@ def _run(batches: list[_Batch], jobs: int | None, folder: Path | None, progress:
             sum(part.shape[-1] for part in done.values()),
         )
         task = bar.add_task("Simulated reviews", total=total, completed=completed)
-        for position, found in Parallel(n_jobs=jobs, batch_size=1, return_as="generator_unordered")(pending):
+        with _deaf_to_ctrl_c():
+            finishing = Parallel(n_jobs=jobs, batch_size=1, return_as="generator_unordered")(pending)
+        for position, found in finishing:
             done[position] = found
             if folder:
                 with replacing(paths[position]) as scratch:
