@@ -69,8 +69,13 @@ class Citations:
         self._numbers: dict[str, int] = {}
 
     def __call__(self, *keys: str) -> str:
-        numbers = [self._numbers.setdefault(key, len(self._numbers) + 1) for key in keys]
+        """The mark for some of `REFERENCES`, such as [2, 3]."""
+        return self.work(*(REFERENCES[key] for key in keys))
+
+    def work(self, *works: str) -> str:
+        """The mark for works given in full."""
+        numbers = [self._numbers.setdefault(work, len(self._numbers) + 1) for work in works]
         return f"[{', '.join(map(str, sorted(numbers)))}]"
 
     def references(self) -> tuple[str, ...]:
-        return tuple(REFERENCES[key] for key in self._numbers)
+        return tuple(self._numbers)
