@@ -9,6 +9,7 @@ import pandas as pd
 
 from pseudoipd.arrays import Array
 from pseudoipd.models.intervals import Inference, quantile
+from pseudoipd.models.kinds import RATIOS
 from pseudoipd.settings import Measure
 from pseudoipd.wording import counted
 
@@ -62,6 +63,11 @@ class Fit(Estimate):
         return len(self.contributions.names)
 
     @property
+    def is_ratio(self) -> bool:
+        """Whether every number is the natural logarithm of a ratio."""
+        return self.scale in RATIOS
+
+    @property
     def studies(self) -> pd.DataFrame:
         """One row per trial: study, estimate, se, ci_low, ci_high, weight (a percentage) and route."""
         return self._studies.copy()
@@ -89,7 +95,7 @@ class Fit(Estimate):
         )
 
     def __repr__(self) -> str:
-        scale = f"log {self.scale}" if self.scale in ("OR", "RR") else self.scale
+        scale = f"log {self.scale}" if self.is_ratio else self.scale
         lines = [
             f"{self.name}, {counted(self.k, 'trial')}: {scale} {self.estimate:.4g} "
             f"({100 * self.level:g}% CI {self.ci[0]:.4g} to {self.ci[1]:.4g}), SE {self.se:.4g}, "
