@@ -1,0 +1,114 @@
+"""How a sheet is read: plain data, which is saved and replayed. Rows and columns count from 0."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter, ValidationError
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
+from pseudoipd.reading.meaning import Meaning
+
+Status = Literal["certain", "proposed", "answered"]
+if TYPE_CHECKING:
+    SavedNote = Note
+else:
+    SavedNote = Annotated[Any, PlainValidator(Note.from_dict), PlainSerializer(Note.to_dict)]
+
+HEADINGS = -1  # the position of the column that is made of a table's section headings
+
+
+@dataclass(frozen=True)
+class Column:
+    """`codes` says what the entries of a column of labels stand for, where that is not just their text.
+
+    Each entry gives some of its row's labels, such as {"Drug (n = 24)": {"arm": "Drug", "n": "24"}}.
+    """
+
+    position: int
+    header: str  # with any banners above it; no two are alike
+    meaning: Meaning
+    status: Status = "certain"
+    reason: str = ""  # why it is doubted or not used
+    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DroppedRow:
+    row: int
+    reason: str
+    status: Status = "certain"
+
+
+@dataclass(frozen=True)
+class CellReading:
+    """A cell that is read as other text or, if `statistics` are given, as other statistics than its column."""
+
+    row: int
+    column: int
+    text: str
+    reason: str
+    statistics: tuple[str, ...] = ()
+    status: Status = "certain"
+
+
+@dataclass(frozen=True)
+class TablePlan:
+    """If the table is `transposed`, positions are those of the grid turned on its side."""
+
+    grid: int
+    name: str
+    header_rows: tuple[int, ...]
+    body: tuple[int, int]  # the first row under the headers, and the row after the last
+    columns: tuple[Column, ...]
+    header_status: Status = "certain"
+    transposed: bool = False
+    dropped: tuple[DroppedRow, ...] = ()
+    headings: tuple[tuple[int, str], ...] = ()  # rows that only name what follows them
+    cells: tuple[CellReading, ...] = ()
+    # For each arm's name: "control", "treatment", "unsure" if it only might be a control, or "" if it is silent.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    decimal: str = "."
+    study: str = ""  # the trial, if no column names one
+    outcome: str = ""  # the outcome, if only the table's name tells it from another table's
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`answers` are what the user said, by the keywords of `read`. All else was proposed from them and the sheet.
+
+    Each question's remedies are its possible answers. It holds up the outcomes in its `facts["outcomes"]`, or
+    all of them if it has none.
+    """
+
+    tables: tuple[TablePlan, ...]
+    answers: Mapping[str, Any] = field(default_factory=dict)
+    questions: tuple[SavedNote, ...] = ()
+    notes: tuple[SavedNote, ...] = ()
+    table_names: tuple[str, ...] = ()  # every table that was found, whether or not it is read
+    fingerprint: str = ""  # of the grids for which it was made
+
+    def to_dict(self) -> dict[str, Any]:
+        return _adapter().dump_python(self, mode="json", exclude_defaults=True)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        try:
+            return _adapter().validate_python(saved)
+        except (ValidationError, TypeError):
+            raise DataError("This is not a plan for reading a sheet.") from None
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls.from_dict(json.loads(text))
+
+
+@cache
+def _adapter() -> TypeAdapter[Any]:
+    return TypeAdapter(Plan)

@@ -1,0 +1,292 @@
+"""Everything that a sheet measured: each trial, arm, outcome, scale and visit."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.completion.fields import NUMBER_FIELDS
+from pseudoipd.completion.validation import Kind
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
+from pseudoipd.trials.columnar import (
+    COLUMNS_IN_LINE,
+    Records,
+    Values,
+    anywhere,
+    distinct,
+    each,
+    groups,
+    key_of,
+    members,
+    variety,
+)
+from pseudoipd.trials.provenance import Reading
+from pseudoipd.trials.record import Trials
+
+_NAMES = ("study", "arm", "outcome", "scale", "visit")
+
+
+class Cell(NamedTuple):
+    """A place in the sheet: the position of its table in the plan, then its row and column, from 0."""
+
+    table: int
+    row: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    kind: Kind
+    scales: tuple[str, ...]
+    visits: tuple[str, ...]  # the follow-ups that have names, the earliest first
+    arms: tuple[str, ...]
+    controls: tuple[str, ...]  # the arms that the sheet marks as controls
+    studies: tuple[str, ...]
+    measure: str  # the effect measure that the sheet states, or ""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A new value for one measurement, which is found by its names. None clears the value."""
+
+    study: str
+    arm: str
+    outcome: str
+    scale: str
+    visit: str
+    field: str
+    value: float | str | None
+    repeat: int = 0  # which of the records that share all of these names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measurements:
+    """One record for each arm, outcome, scale and visit that a line of the sheet reports. Nothing is checked yet.
+
+    A record's labels are:
+        study, arm, outcome, scale, design, direction, unit, measure, person: text, as typed.
+        group: the name by which the arm is chosen; its own, unless arms have been renamed.
+        role: what its name or a column says that it is: "control", "treatment", "unsure" or "".
+        side: what the place of its columns says, in the same terms.
+        visit, amount, days: the follow-up's name, and its time as typed and in days, or NaN.
+        is_baseline: it has a baseline and nothing later.
+        is_binary, is_percent: it counts events, or is a percentage change.
+        fault: why it cannot be used. gap: a cell of it that could not be read.
+        line: its place in `lines` and in each of `columns`.
+    """
+
+    records: Records
+    lines: Values  # the table and row of each line
+    columns: Mapping[str, Values]  # the text of the sheet's columns, line by line
+    moderators: tuple[str, ...] = ()  # the columns that describe trials or arms
+    bias: tuple[str, ...] = ()  # those of them that rate a risk of bias
+    study_columns: tuple[str, ...] = ()
+    questions: tuple[Note, ...] = ()
+    notes: tuple[Note, ...] = ()  # doubts about cells and rows
+    reading: Reading = field(default_factory=Reading)
+    choices: Mapping[str, Any] = field(default_factory=dict)  # control, arms and where, for every selection
+    corrected: tuple[tuple[int, str, Any, Any], ...] = ()  # record, field, old value and new
+    lapsed: tuple[Correction, ...] = ()  # corrections that found no measurement
+
+    def __repr__(self) -> str:
+        return f"<Measurements: {len(self.studies)} trials, {len(self.outcomes)} outcomes>"
+
+    @cached_property
+    def studies(self) -> tuple[str, ...]:
+        return tuple(distinct(self.records["study"]))
+
+    @cached_property
+    def positions(self) -> dict[str, Values]:
+        """Each outcome's records."""
+        names = self.records["outcome"]
+        codes, found = pd.factorize(names)
+        return {name: np.flatnonzero(codes == code) for code, name in enumerate(found)}
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        """By name, in the sheet's order. A sheet that names none has one, called ""."""
+        return {name: self._outcome(name, self.records.take(at)) for name, at in self.positions.items()}
+
+    @staticmethod
+    def _outcome(name: str, records: Records) -> Outcome:
+        return Outcome(
+            name,
+            "binary" if records["is_binary"].any() else "continuous",
+            tuple(distinct(records["scale"])),
+            tuple(visits_of(records)),
+            tuple(distinct(records["group"])),
+            tuple(
+                distinct(records["group"][(records["role"] == "control") | (records["side"] == "control")])
+            ),
+            tuple(distinct(records["study"])),
+            next(iter(distinct(records["measure"])), ""),
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each record."""
+        records = self.records
+        labels = {name: records[name] for name in (*_NAMES, "role", "design", "direction", "unit")}
+        described = {name: self.columns[name][records["line"]] for name in self.moderators}
+        return pd.DataFrame({**labels, **records.numbers} | described)
+
+    def trial_text(self, column: str, outcome: str | None = None) -> dict[str, str]:
+        """Each trial's first entry in one of `columns`, among all of its lines or those of one outcome."""
+        at = slice(None) if outcome is None else self.positions[outcome]
+        pairs = zip(self.records["study"][at], self.columns[column][self.records["line"][at]], strict=True)
+        return {study: text for study, text in reversed(list(pairs)) if text}
+
+    def cell(self, number: int) -> Cell:
+        line, column = divmod(int(number), COLUMNS_IN_LINE)
+        return Cell(*self.lines[line].tolist(), column)
+
+    def cell_of(self, trials: Trials, study: str, arm: str, field: str) -> Cell | None:
+        """The sheet's cell for a value of a table that was selected from these measurements."""
+        number = _source(trials, study, arm, field)[1]
+        return self.cell(number) if number >= 0 else None
+
+    def correction(
+        self, trials: Trials, study: str, arm: str, field: str, value: float | str | None
+    ) -> Correction:
+        """For a cell of a table that was selected from these measurements, or from a renamed or corrected copy."""
+        records = self.records
+        record, number = _source(trials, study, arm, field)
+        if number >= 0 and field in records.cells and records.cells[field][record] != number:
+            record = next(iter(np.flatnonzero(records.cells[field] == number)), record)
+        names = [records[name][record] for name in _NAMES]
+        repeat = self._named(names).tolist().index(record)
+        return Correction(*names, field, value, repeat)  # type: ignore[call-arg]
+
+    def _named(self, names: Iterable[str]) -> Values:
+        at = np.arange(len(self.records))
+        for label, name in zip(_NAMES, names, strict=True):
+            at = at[each(key_of, self.records[label][at]) == key_of(name)]
+        return at
+
+    def with_corrections(self, corrections: Iterable[Correction]) -> Self:
+        """Those that find no measurement, as in an updated sheet, are listed in `lapsed`."""
+        for correction in corrections:
+            found = self._named(getattr(correction, name) for name in _NAMES)
+            is_known = correction.field in (*NUMBER_FIELDS, *self.columns, *self.records.labels, "time")
+            if correction.repeat < len(found) and is_known:
+                self = self._corrected(int(found[correction.repeat]), correction.field, correction.value)
+            else:
+                self = replace(self, lapsed=(*self.lapsed, correction))
+        return self
+
+    def _corrected(self, record: int, name: str, value: Any) -> Self:
+        records, columns = self.records, self.columns
+
+        def sharing(*labels: str) -> Values:
+            return np.logical_and.reduce([records[label] == records[label][record] for label in labels])
+
+        if name in NUMBER_FIELDS:
+            reached = np.arange(len(records)) == record
+            if name in records.cells and (number := records.cells[name][record]) >= 0:
+                reached = records.cells[name] == number
+            elif name.endswith("baseline"):
+                reached = sharing(
+                    "study", "arm", "outcome", "scale", "line" if records["side"][record] else "arm"
+                )
+            old = records.number(name)[record]
+            records = records.with_numbers(
+                {name: np.where(reached, _number(name, value), records.number(name))}
+            )
+        elif name in self.moderators:
+            reached = sharing("study", "arm")
+            old = columns[name][records["line"][record]]
+            columns = {**columns, name: columns[name].copy()}
+            columns[name][records["line"][reached]] = _text(value)
+        else:
+            label = "visit" if name == "time" else name
+            scope = {
+                "study": (),
+                "design": (),
+                "arm": ("arm",),
+                "role": ("arm",),
+                "visit": ("outcome", "visit"),
+            }
+            reached = sharing("study", *scope.get(label, ("outcome", "scale")))
+            old = records[label][record]
+            changed = [label, "group"] if label == "arm" else [label]
+            records = records.labelled(
+                **{one: np.where(reached, _text(value), records[one]) for one in changed}
+            )
+        log = [
+            (int(at), name, None if pd.isna(old) or old == "" else old, value)
+            for at in np.flatnonzero(reached)
+        ]
+        return replace(self, records=records, columns=columns, corrected=(*self.corrected, *log))
+
+    def with_names(
+        self, outcomes: Mapping[str, str] | None = None, arms: Mapping[str, str] | None = None
+    ) -> Self:
+        """Outcomes or arms under new names, as {old: new}. Those given one name are gathered.
+
+        Where a trial has two of the gathered outcomes, the old names become their scales. An arm keeps its own
+        name, and is chosen and shown by the new one.
+        """
+        records = self.records
+        old = records["outcome"]
+        new = _renamed(old, outcomes or {})
+        clashes = anywhere(groups(new), variety(groups(new, records["study"]), old) > 1)
+        scale = np.where(clashes & (records["scale"] == ""), old, records["scale"])
+        group = _renamed(records["group"], arms or {})
+        renamed = dict(zip(old, new, strict=True))
+        questions = tuple(
+            note.changed(facts={**note.facts, "outcomes": [renamed.get(name, name) for name in held]})
+            if (held := note.facts.get("outcomes"))
+            else note
+            for note in self.questions
+        )
+        return replace(
+            self, records=records.labelled(outcome=new, scale=scale, group=group), questions=questions
+        )
+
+    def with_column(self, name: str, values: Mapping[str, Any], bias: bool = False) -> Self:
+        """With a trial-level column, given as {study: value}, added or replaced."""
+        column = np.full(len(self.lines), "", dtype=object)
+        for rows in members(self.records.by("study"), np.ones(len(self.records), bool)):
+            column[self.records["line"][rows]] = _text(values.get(self.records["study"][rows[0]]))
+        return replace(
+            self,
+            columns={**self.columns, name: column},
+            moderators=tuple(dict.fromkeys([*self.moderators, name])),
+            bias=tuple(dict.fromkeys([*self.bias, *[name] * bias])),
+        )
+
+
+def visits_of(records: Records) -> list[str]:
+    """The follow-ups' names, the earliest first."""
+    later = np.flatnonzero(~records["is_baseline"])
+    order = np.lexsort((records["amount"][later], records["days"][later], records["stage"][later]))
+    return distinct(records["visit"][later[order]])
+
+
+def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int]:
+    """The record behind a value of a selected table, and the number of its cell."""
+    arms = trials.reading.arms if trials.reading else None
+    rows = np.flatnonzero((arms["study"] == study) & (arms["arm"] == arm)) if arms else ()
+    if not arms or not len(rows):
+        raise DataError(f"The sheet has no arm called {arm!r} in {study}.")
+    return int(arms["record"][rows[0]]), int(arms.cells[field][rows[0]]) if field in arms.cells else -1
+
+
+def _renamed(names: Values, new: Mapping[str, str]) -> Values:
+    by_key = {key_of(old): name for old, name in new.items()}
+    return each(lambda name: by_key.get(key_of(name), name), names)
+
+
+def _number(field: str, value: Any) -> float:
+    try:
+        return np.nan if value is None else float(value)
+    except ValueError:
+        raise DataError(Note("not a number", column=field, value=value, code="not_a_number")) from None
+
+
+def _text(value: Any) -> str:
+    return "" if pd.isna(value) else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
