@@ -74,8 +74,8 @@ def time_moves(page: Page, panel: Panel, card: str, start: float) -> dict[str, o
 
 @contextmanager
 def on_its_own_page(page: Page, path: Path) -> Iterator[None]:
-    with stand_alone(str(path)) as address:
-        page.goto(address)
+    with stand_alone(path.parent, str(path)) as server:
+        page.goto(server.address)
         yield
 
 

@@ -3,9 +3,9 @@ from explorer.rig import Panel, stand_alone
 
 
 @pytest.fixture(scope="module")
-def app_address():
-    with stand_alone("calcium_weight") as address:
-        yield address
+def app_address(tmp_path_factory):
+    with stand_alone(tmp_path_factory.mktemp("app"), "calcium_weight") as server:
+        yield server.address
 
 
 @pytest.fixture

@@ -8,7 +8,9 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 
@@ -35,25 +37,29 @@ def eventually(condition):
 
 @contextmanager
 def server(*arguments, **environment):
-    """Run a Python module, and give the address that it prints."""
+    """Run a Python module. Gives its `process`, what it has `printed()`, and the `address` in that."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         command = [sys.executable, "-m", *arguments]
         process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **environment})
+        printed = partial(Path(log.name).read_text, "utf-8")
 
         def address():
-            printed = Path(log.name).read_text()
-            assert process.poll() is None, printed
-            return re.search(r"(http://127\.0\.0\.1:[1-9]\S+token=\w+)\s", printed)
+            assert process.poll() is None, printed()
+            return re.search(r"(http://127\.0\.0\.1:[1-9]\S+token=\w+)\s", printed())
 
         try:
-            yield eventually(address)[1]
+            yield SimpleNamespace(address=eventually(address)[1], process=process, printed=printed)
         finally:
             process.terminate()
             process.wait(PATIENCE)
 
 
-def stand_alone(*arguments):
-    return server("pseudoipd", "explore", *arguments, "--no-browser")
+def stand_alone(folder, *arguments, **environment):
+    """The page, keeping its reviews under `folder`."""
+    reviews = str(folder / "reviews")
+    return server(
+        "pseudoipd", "explore", *arguments, "--no-browser", PSEUDOIPD_REVIEWS=reviews, **environment
+    )
 
 
 @contextmanager
@@ -72,9 +78,7 @@ def jupyter_lab(page, folder, theme="JupyterLab Light"):
         "JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data",
     }  # fmt: skip
 
-    with server(
-        "jupyterlab", *options, **{name: str(folder / home) for name, home in homes.items()}
-    ) as address:
+    with server("jupyterlab", *options, **{name: str(folder / home) for name, home in homes.items()}) as lab:
 
         def run(*cells):
             notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
@@ -84,7 +88,7 @@ def jupyter_lab(page, folder, theme="JupyterLab Light"):
                 "language": "python",
             }
             nbformat.write(notebook, folder / "review.ipynb")
-            page.goto(address.replace("/lab?", "/lab/tree/review.ipynb?"))
+            page.goto(lab.address.replace("/lab?", "/lab/tree/review.ipynb?"))
             page.wait_for_function(
                 "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
             )
