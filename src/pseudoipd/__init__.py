@@ -25,7 +25,7 @@ _HOMES = {
     "models.two_stage.moderators": ["meta_regression", "subgroups"],
     "models.counts": ["binary", "absolute_risks"],
     "sensitivity": ["sweep"],
-    "review": ["Analysis", "analyse", "load"],
+    "review": ["Analysis", "Review", "analyse", "load", "read_review"],
     "simulation": ["simulate", "BinaryScenario", "ContinuousScenario"],
     "display.charts": ["chart"],
     "display.charts.simulation": ["plot_simulation"],
@@ -59,8 +59,10 @@ if TYPE_CHECKING:
     from pseudoipd.reading import read as read
     from pseudoipd.reporting import report as report
     from pseudoipd.review import Analysis as Analysis
+    from pseudoipd.review import Review as Review
     from pseudoipd.review import analyse as analyse
     from pseudoipd.review import load as load
+    from pseudoipd.review import read_review as read_review
     from pseudoipd.sensitivity import sweep as sweep
     from pseudoipd.settings import Settings as Settings
     from pseudoipd.simulation import BinaryScenario as BinaryScenario

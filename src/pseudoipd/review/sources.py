@@ -1,17 +1,44 @@
-"""Open whatever a user names: a saved analysis, a data file or a bundled example."""
+"""Open whatever a user names: a saved review or analysis, a data file or a bundled example."""
 
-import os
 from pathlib import Path
 from typing import Any
 
-from pseudoipd.errors import DataError
+from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.files import PathName
+from pseudoipd.notes import Note
 from pseudoipd.review.analysis import Analysis
+from pseudoipd.review.record import Review
+from pseudoipd.review.saving import is_review
 from pseudoipd.trials import EXAMPLES, Trials, example
 
 
-def load(path: str | os.PathLike[str]) -> Analysis:
-    """Open an analysis written by `Analysis.save`."""
-    return Analysis.from_json(Path(path).expanduser().read_bytes())
+def load(path: PathName) -> Analysis | Review:
+    """Open what `Analysis.save` or `Review.save` wrote."""
+    text = Path(path).expanduser().read_bytes()
+    return Review.from_json(text) if is_review(text) else Analysis.from_json(text)
+
+
+def read_review(source: Any, **keywords: Any) -> Review:
+    """Read every outcome of a sheet, with an analysis for each. The keywords are `read`'s, less outcome and time.
+
+    A question about the whole sheet raises DataError. One about a single outcome holds up only that outcome's
+    analysis, and is in `review.waiting`.
+    """
+    from pseudoipd.reading import Sheet
+
+    if chosen := keywords.keys() & {"outcome", "time"}:
+        raise SettingsError(
+            Note(
+                f"A review holds every outcome and visit. Each analysis chooses its {min(chosen)}.",
+                code="per_analysis",
+            )
+        )
+    review = Review.of(Sheet.open(source, **keywords))
+    if question := review.question:
+        raise question
+    if not review.outcomes:
+        review.trials()  # raises, with the reason why nothing was measured
+    return review
 
 
 def file_named(source: str | Path) -> Path | None:
@@ -25,7 +52,7 @@ def file_named(source: str | Path) -> Path | None:
     return None
 
 
-def open_source(source: str, **reading: Any) -> Trials | Analysis:
+def open_source(source: str, **reading: Any) -> Trials | Analysis | Review:
     """The keywords are `read`'s, and apply only to a data file."""
     path = file_named(source)
     if path and path.suffix.lower() != ".json":

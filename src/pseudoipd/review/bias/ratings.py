@@ -1,0 +1,36 @@
+"""Ratings that the reviewer entered, or brought in on a second sheet."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+from pydantic import field_validator
+
+from pseudoipd.review.bias.tools import Level, ToolName
+from pseudoipd.settings import Options
+from pseudoipd.settings.options import FrozenDict, frozen
+
+
+class Rating(NamedTuple):
+    """`value` is a level, a word such as "Some concerns", or a score; "" is unrated. No `outcome` means all."""
+
+    study: str
+    domain: str
+    value: str
+    outcome: str = ""
+
+
+class Ratings(Options):
+    """`entries` take the place of what the sheet says. `meanings` gives the level of a word such as "-" or "2"."""
+
+    tool: ToolName | None = None
+    entries: tuple[Rating, ...] = ()
+    meanings: dict[str, Level] = FrozenDict()
+
+    _freeze = field_validator("meanings")(frozen)
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**{**vars(self), **changes})
+
+    def with_entries(self, ratings: Iterable[Rating]) -> Self:
+        latest = {(one.study, one.domain, one.outcome): one for one in (*self.entries, *ratings)}
+        return self.replace(entries=list(latest.values()))

@@ -1,0 +1,93 @@
+"""What a review needs to know of each kind of analysis. Each has a module of its name, which defines `MODEL`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from pseudoipd.memory import Memory
+from pseudoipd.models.kinds import KINDS
+from pseudoipd.review.data import ReviewData, attempted, trials_with
+from pseudoipd.review.recipe import Recipe, plain
+from pseudoipd.settings import Settings
+from pseudoipd.trials import Trials
+
+# The settings that name trials. A review keeps them whole, and each analysis takes the names that it has.
+BY_TRIAL = ("exclude", "donors", "r_by_study", "routes", "icc")
+
+
+class Size(NamedTuple):
+    """What the headline rests on. `assuming_r` are the trials whose effect depends on an assumed correlation."""
+
+    trials: int
+    participants: float
+    assuming_r: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Model:
+    """`choose` gives the tables for an analysis's choices, and `analyse` makes the analysis of them.
+
+    An analysis has `primary`, `settings`, `direction`, `unit` and `sensitivity.overview`.
+    """
+
+    settings: type[Settings]
+    choose: Callable[[ReviewData, Mapping[str, Any]], list[Trials]]
+    analyse: Callable[[list[Trials], Any, Memory], Any]
+    size: Callable[[Any], Size]
+
+
+def model_named(name: str) -> Model:
+    return import_module(f"{__package__}.{name}").MODEL
+
+
+def tables_for(data: ReviewData, recipe: Recipe) -> tuple[Any, Memory]:
+    """A list of Trials, or the DataError that asks for a choice; and their memory."""
+    choices = plain({name: value for name, value in recipe.choices.items() if name != "without"})
+    return data.recall((recipe.model, choices), lambda: model_named(recipe.model).choose(data, choices))
+
+
+def settings_for(recipe: Recipe, methods: Mapping[str, Any], tables: list[Trials]) -> Settings:
+    """The recipe's own settings over those of the shared methods that suit its tables."""
+    record = model_named(recipe.model).settings
+    foreign: set[str] = set()
+    if tables:
+        kind = KINDS[tables[0].kind]
+        foreign = Settings.model_fields.keys() - set(kind.settings)
+        foreign |= set() if methods.get("measure") in kind.measures else {"measure"}
+    shared = record(**{name: value for name, value in methods.items() if name not in foreign})
+    own = {name: value for name, value in recipe.settings.items() if name in record.model_fields}
+    settings = shared.replace(**own)
+    if not tables:
+        return settings
+    unwanted = [
+        study for trials in tables for study in trials_with(trials, recipe.choices.get("without", {}))
+    ]
+    named = {name: getattr(settings, name) for name in BY_TRIAL}
+    named["exclude"] = tuple(dict.fromkeys([*shared.exclude, *settings.exclude, *unwanted]))
+    present = {study for trials in tables for study in trials.names}
+    kept = {name: _among(value, present) for name, value in named.items()}
+    return settings.replace(
+        **{name: value for name, value in kept.items() if value != getattr(settings, name)}
+    )
+
+
+def _among(setting: Any, studies: set[str]) -> Any:
+    if isinstance(setting, dict):
+        return {study: value for study, value in setting.items() if study in studies}
+    return tuple(study for study in setting if study in studies) if isinstance(setting, tuple) else setting
+
+
+def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -> Any:
+    """The analysis with its headline fitted, or the DataError that holds it up."""
+    tables, memory = tables_for(data, recipe)
+    if not isinstance(tables, list):
+        return tables
+
+    def fitted() -> Any:
+        analysis = model_named(recipe.model).analyse(tables, settings_for(recipe, methods, tables), memory)
+        _ = analysis.primary
+        return analysis
+
+    key = (analysis_for, recipe.settings, recipe.choices.get("without"), methods)
+    return memory.recall(key, lambda: attempted(fitted))

@@ -1,0 +1,117 @@
+"""Subgroup and sensitivity analyses that are set once, and run for every outcome."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from pydantic import field_validator
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
+from pseudoipd.review.bias import COLUMN
+from pseudoipd.review.model import model_named
+from pseudoipd.review.overview import RESULT_COLUMNS, result
+from pseudoipd.review.recipe import Recipe, plain
+from pseudoipd.settings import Options
+from pseudoipd.settings.options import FrozenDict
+from pseudoipd.trials.columnar import several
+
+if TYPE_CHECKING:
+    from pseudoipd.review.record import Review
+
+MAIN = "Main analysis"
+# Sensitivity analyses that protocols often name, for a front end to offer.
+READY: Mapping[str, Mapping[str, Any]] = {
+    "Without high risk of bias": {"without": {COLUMN: ["High"]}},
+    "Common effect": {"tau2_method": "FE", "test": "z"},
+    "r = 0.3": {"r": 0.3},
+    "r = 0.9": {"r": 0.9},
+    "Change scores": {"effect": "change"},
+    "Follow-up values only": {"effect": "followup"},
+}
+
+
+class Planned(Options):
+    """`sensitivity` gives, by label, the changes to make to each analysis."""
+
+    subgroups: tuple[str, ...] = ()
+    sensitivity: dict[str, dict[str, Any]] = FrozenDict()
+
+    _listed = field_validator("subgroups", mode="before")(several)
+    _freeze = field_validator("sensitivity")(plain)
+
+
+def subgroup_table(review: "Review") -> pd.DataFrame:
+    """`q`, `df` and `p_difference` test a column's subgroups. One that cannot be used has a row with only a `note`."""
+    rows = [
+        {"analysis": name, "column": column, **row}
+        for name in review.analyses
+        for column in review.planned.subgroups
+        for row in _subgroups(review, name, column)
+    ]
+    columns = ["analysis", "column", "subgroup", *RESULT_COLUMNS, "q", "df", "p_difference", "note"]
+    return _frame(rows, columns)
+
+
+def _subgroups(review: "Review", name: str, column: str) -> Iterator[dict[str, Any]]:
+    own = review.analyses[name]
+    if not hasattr(type(own), "subgroups"):
+        yield {"note": Note("This kind of analysis has no subgroups.", code="no_subgroups")}
+        return
+    # A cut-off belongs to the analysis's own subgroup column.
+    analysis = (
+        own if own.settings.subgroup == column else review.attempt(name, subgroup=column, subgroup_cut=None)
+    )
+    if isinstance(analysis, DataError) or analysis.subgroups is None:
+        yield {"note": analysis.note if isinstance(analysis, DataError) else analysis.refusals["subgroup"]}
+        return
+    groups = analysis.subgroups
+    people = dict(zip(analysis.summaries.studies, analysis.summaries.participants, strict=True))
+    order = bands.labels if (bands := review.groupings.bands.get(column)) else list(groups.fits)
+    if column == COLUMN:
+        order = list(review.bias(name).tool.words.values())
+    for label in sorted(groups.fits, key=order.index):
+        fit = groups.fits[label]
+        size = sum(people[study] for study in fit.contributions.names)
+        test = {"q": groups.q, "df": groups.df, "p_difference": groups.p}
+        yield {"subgroup": label, **result(fit, analysis.direction, size), **test}
+
+
+def sensitivity_table(review: "Review") -> pd.DataFrame:
+    """`differs` says that the conclusion is not the main analysis's, and `same` that the change changed nothing."""
+    rows = []
+    for name in review.analyses if review.planned.sensitivity else ():
+        recipe = review.recipes[name]
+        main = _variant(review, name, {})
+        rows.append({"analysis": name, "variant": MAIN, **main, "differs": False, "same": False})
+        for label, keywords in review.planned.sensitivity.items():
+            found = _variant(review, name, _added_to(recipe, keywords))
+            differs = found.get("conclusion", main["conclusion"]) != main["conclusion"]
+            same = all(found.get(key) == main[key] for key in ("estimate", "ci_low", "ci_high"))
+            rows.append({"analysis": name, "variant": label, **found, "differs": differs, "same": same})
+    return _frame(rows, ["analysis", "variant", *RESULT_COLUMNS, "differs", "same", "note"])
+
+
+def _added_to(recipe: Recipe, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """A variant that leaves trials out does not bring back those that the analysis has left out."""
+    changes = dict(keywords)
+    if "exclude" in changes:
+        changes["exclude"] = [*several(recipe.settings.get("exclude")), *several(changes["exclude"])]
+    for keyword in {"without", "where"} & changes.keys():
+        changes[keyword] = {**recipe.choices.get(keyword, {}), **changes[keyword]}
+    for column, values in recipe.choices.get("without", {}).items() if "without" in changes else ():
+        changes["without"][column] = [*several(values), *several(changes["without"][column])]
+    return changes
+
+
+def _variant(review: "Review", name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    analysis = review.attempt(name, **changes)
+    if isinstance(analysis, DataError):
+        return {"note": analysis.note}
+    size = model_named(changes.get("model", review.recipes[name].model)).size(analysis)
+    return result(analysis.primary, analysis.direction, size.participants) | {"trials": size.trials}
+
+
+def _frame(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+    notes = pd.Series([row.get("note") for row in rows], dtype=object)  # pandas would make them bare text
+    return pd.DataFrame(rows, columns=columns).assign(note=notes)
