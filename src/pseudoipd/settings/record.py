@@ -34,6 +34,7 @@ from pseudoipd.settings.values import (
 
 Correlation = Annotated[float, Field(gt=-1, lt=1)]
 ArmCorrelations = Correlation | dict[Role, Correlation]
+ClusterSize = Annotated[float, Field(ge=1)]
 Proportion = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -108,6 +109,9 @@ class Settings(Options):
     icc: Proportion | dict[str, Proportion] | None = _option(
         None, "Intracluster correlation", "For cluster trials that report none."
     )
+    cluster_size: ClusterSize | dict[str, ClusterSize] | None = _option(
+        None, "Cluster size", "The mean number of people in a cluster, for cluster trials that report none."
+    )
     subgroup: str | None = _option(None, "Subgroups", "A trial-level column to split the trials by.")
     subgroup_cut: float | None = _option(
         None, "Subgroup cut-off", "For a numeric column: up to this value, and above it. Unset: the median."
@@ -162,7 +166,7 @@ class Settings(Options):
     def __init__(self, /, **options: Any) -> None:
         super().__init__(**{**conventions_of(options.get("preset")), **options})
 
-    @field_validator("r", "r_by_study", "routes", "icc", "direction")
+    @field_validator("r", "r_by_study", "routes", "icc", "cluster_size", "direction")
     @classmethod
     def _freeze(cls, value: object) -> object:
         return frozen(value)
