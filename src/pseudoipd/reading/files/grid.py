@@ -1,5 +1,6 @@
 """One sheet, as people see it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -12,7 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pseudoipd.notes import Note
+from pseudoipd.reading.files.limits import check_shape
 
+_DIGIT = re.compile(r"\d")
 _INVISIBLE = str.maketrans("", "", "\u200b\ufeff")
 
 
@@ -33,6 +36,7 @@ class Grid:
     lengths: tuple[int, ...] = ()  # how many cells each line of a text had
     spaced: bool = False  # the text was split at spaces, so a line with too few cells has lost its alignment
     program: str = ""  # whose export was rearranged to make this grid
+    notes: tuple[Note, ...] = ()  # what the rearranging changed or left out
     refusal: Note | None = None  # why the sheet was not read
 
     def __repr__(self) -> str:
@@ -62,13 +66,27 @@ class Grid:
         return values
 
     def to_dict(self) -> dict[str, Any]:
-        saved = {field.name: value for field in fields(self) if (value := getattr(self, field.name))}
-        return saved | {"refusal": self.refusal.to_dict()} if self.refusal else saved
+        saved = {field.name: getattr(self, field.name) for field in fields(self)}
+        saved["rows"], saved["width"] = list(map(_trimmed, self.rows)), self.shape[1]
+        saved["notes"] = [note.to_dict() for note in self.notes]
+        saved["refusal"] = self.refusal and self.refusal.to_dict()
+        return {name: value for name, value in saved.items() if value}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         values = {name: _frozen(value) for name, value in saved.items()}
-        return cls(**values | {"refusal": Note.from_dict(saved["refusal"]) if "refusal" in saved else None})
+        rows, width = values.get("rows", ()), values.pop("width", 0)
+        check_shape(len(rows), width)
+        blank = ("",) * width
+        values["rows"] = tuple((*row, *blank)[:width] if row else blank for row in rows)
+        values["notes"] = tuple(map(Note.from_dict, saved.get("notes", ())))
+        values["refusal"] = Note.from_dict(saved["refusal"]) if "refusal" in saved else None
+        return cls(**values)
+
+
+def _trimmed(row: tuple[str, ...]) -> tuple[str, ...]:
+    """A row without its last empty cells, so that one stray cell does not swell a saved sheet."""
+    return row[: max(i for i, cell in enumerate(row, 1) if cell)] if any(row) else ()
 
 
 def _frozen(value: Any) -> Any:
@@ -84,6 +102,10 @@ def text_of(value: object) -> str:
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+
+
+def has_digit(text: str) -> bool:
+    return bool(_DIGIT.search(text))
 
 
 def column_letter(column: int) -> str:

@@ -1,0 +1,106 @@
+"""Gathering a workbook's sheets cell by cell, so that limits are met before any rectangle is built."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import product
+
+from pseudoipd.notes import Note
+from pseudoipd.reading.files.grid import Grid, has_digit, text_of
+from pseudoipd.reading.files.limits import LimitError, check_filled, check_shape
+from pseudoipd.reading.files.looks import Seen
+
+
+@dataclass
+class Draft:
+    """The filled cells of a sheet that is being read."""
+
+    name: str
+    hidden: bool
+    spent: int  # filled cells in the sheets before it
+    cells: dict[tuple[int, int], Seen] = field(default_factory=dict)
+    merged: list[tuple[int, int, int, int]] = field(default_factory=list)
+    comments: dict[tuple[int, int], str] = field(default_factory=dict)
+    hidden_rows: list[range] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
+    height: int = 0
+    width: int = 0
+    refusal: Note | None = None
+
+    def put(self, row: int, column: int, seen: Seen, rows: int = 1, columns: int = 1) -> None:
+        """Fill a cell, or a block of cells that are alike."""
+        if not seen.text:
+            return
+        if row + rows > self.height or column + columns > self.width:
+            self.height, self.width = max(self.height, row + rows), max(self.width, column + columns)
+            check_shape(self.height, self.width)
+        check_filled(self.spent + len(self.cells) + rows * columns)
+        for cell in product(range(row, row + rows), range(column, column + columns)):
+            self.cells[cell] = seen
+
+    def refuse(self, error: LimitError) -> None:
+        self.cells, self.height, self.width = {}, 0, 0
+        self.refusal = error.note.changed(sheet=self.name)
+
+    def grid(self) -> Grid:
+        if self.refusal:
+            return Grid(self.name, hidden=self.hidden, refusal=self.refusal)
+        blank = ("",) * self.width
+        filled = {row: list(blank) for row in {row for row, _ in self.cells}}
+        for (row, column), seen in self.cells.items():
+            filled[row][column] = seen.text
+        return Grid(
+            self.name,
+            tuple(tuple(filled.get(row, blank)) for row in range(self.height)),
+            typed=True,
+            typed_as_text=tuple(
+                sorted(cell for cell, seen in self.cells.items() if seen.is_text and has_digit(seen.text))
+            ),
+            merged=tuple(
+                (top, left, min(bottom, self.height - 1), min(right, self.width - 1))
+                for top, left, bottom, right in sorted(self.merged)
+                if (top, left) in self.cells
+            ),
+            comments=tuple(
+                (row, column, text_of(text))
+                for (row, column), text in sorted(self.comments.items())
+                if row < self.height and column < self.width
+            ),
+            struck=tuple(sorted(cell for cell, seen in self.cells.items() if seen.struck)),
+            hidden_rows=_within(self.hidden_rows, self.height),
+            hidden_columns=_within(self.hidden_columns, self.width),
+            hidden=self.hidden,
+        )
+
+
+def _within(spans: list[range], size: int) -> tuple[int, ...]:
+    return tuple(sorted({place for span in spans for place in range(span.start, min(span.stop, size))}))
+
+
+class Workbook:
+    """A sheet that is over a limit is refused alone."""
+
+    def __init__(self) -> None:
+        self._drafts: list[Draft] = []
+        self._filled = 0
+
+    @contextmanager
+    def sheet(self, name: str, hidden: bool) -> Iterator[Draft]:
+        draft = Draft(name, hidden, self._filled)
+        try:
+            yield draft
+        except LimitError as error:
+            draft.refuse(error)
+        self._drafts.append(draft)
+        self._filled += len(draft.cells)
+
+    def grids(self) -> list[Grid]:
+        spent = 0
+        # The smallest come first, so that a stray cell in one sheet cannot crowd out the others.
+        for draft in sorted(self._drafts, key=lambda draft: draft.height * draft.width):
+            try:
+                check_shape(draft.height, draft.width, spent)
+            except LimitError as error:
+                draft.refuse(error)
+            spent += draft.height * draft.width
+        return [draft.grid() for draft in self._drafts]
