@@ -3,6 +3,7 @@
 import io
 import re
 
+import docx
 import pandas as pd
 from pypdf import PdfReader
 
@@ -50,3 +51,19 @@ def numbers_after(label, text, count):
     """The first numbers that follow the last mention of a label."""
     found = re.findall(r"−?\d[\d,]*\.?\d*", text.rpartition(label)[2])[:count]
     return [float(number.replace("−", "-").replace(",", "")) for number in found]
+
+
+def word_tables(path):
+    """Each captioned table's rows of text, by the words of its caption."""
+    tables, caption = {}, None
+    for part in docx.Document(path).iter_inner_content():
+        if isinstance(part, docx.table.Table) and caption:
+            tables[caption], caption = [[cell.text for cell in row.cells] for row in part.rows], None
+        elif isinstance(part, docx.text.paragraph.Paragraph) and part.style.name == "Caption":
+            caption = part.text.partition(". ")[2] if part.text.startswith("Table") else None
+    return tables
+
+
+def word_text(path, style=""):
+    """The paragraphs outside tables, or those whose style's name starts so."""
+    return [part.text for part in docx.Document(path).paragraphs if part.style.name.startswith(style)]

@@ -2,13 +2,18 @@ for (const panel of document.querySelectorAll(".ipd-slider")) {
   const { own, stops } = JSON.parse(panel.dataset.results);
   const slider = panel.querySelector("input");
   const reset = panel.querySelector("button");
+  let current;
 
-  const show = (stop) => {
-    panel.querySelector("output").textContent = stop.said;
+  // The thumb is always at the correlation whose results are shown.
+  const show = (index) => {
+    current = Math.min(Math.max(index, 0), stops.length - 1);
+    const stop = stops[current];
+    slider.value = stop.r;
     slider.setAttribute("aria-valuetext", stop.name);
-    reset.disabled = stop === own;
-    panel.querySelectorAll("tbody tr").forEach((row, index) => {
-      const { text, at } = stop.results[index];
+    panel.querySelector("output").textContent = stop.said;
+    reset.disabled = current === own;
+    panel.querySelectorAll("tbody tr").forEach((row, place) => {
+      const { text, at } = stop.results[place];
       const live = row.querySelector(".live");
       row.querySelector(".number").textContent = text;
       live.style.visibility = at ? "visible" : "hidden";
@@ -19,10 +24,16 @@ for (const panel of document.querySelectorAll(".ipd-slider")) {
     });
   };
 
-  slider.oninput = () => show(stops[Math.round((slider.value - slider.min) / slider.step)]);
-  reset.onclick = () => {
-    slider.value = slider.defaultValue;
-    show(own);
+  slider.oninput = () => {
+    const distances = stops.map((stop) => Math.abs(stop.r - slider.value));
+    show(distances.indexOf(Math.min(...distances)));
   };
+  slider.onkeydown = (event) => {
+    const step = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    show(current + step);
+  };
+  reset.onclick = () => show(own);
   show(own);
 }

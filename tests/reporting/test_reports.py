@@ -146,7 +146,7 @@ def test_the_workbook_has_unrounded_numbers_and_no_formulas(tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.docx", {}, "end its name in"),
+        ("a.doc", {}, "end its name in"),
         ("a.pdf", {"template": "short"}, "summary, full, sensitivity"),
         ("a.pdf", {"paper": "A5"}, "A4 or Letter"),
         ("missing/a.pdf", {}, "does not exist"),

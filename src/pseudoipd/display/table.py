@@ -8,24 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
+from pseudoipd.display.document import Alignment, Entry, Line, Tabular
+from pseudoipd.display.html import TABLE_CSS, table_html
+
 if TYPE_CHECKING:
     import rich.console
-
-# Colours follow the surrounding text, so that this works on a dark theme too.
-TABLE_CSS = """
-.ipd-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums;
-  border-top: 1.5px solid currentColor; border-bottom: 1.5px solid currentColor; }
-.ipd-table th, .ipd-table td { padding: .3em .55em; text-align: left; vertical-align: top; }
-.ipd-table thead th { vertical-align: bottom; font-weight: 600; border-bottom: 1px solid currentColor; }
-.ipd-table .number { text-align: right; }
-.ipd-table td.number { white-space: nowrap; }
-.ipd-table thead .group { border-bottom: 0; padding-bottom: 0; }
-.ipd-table .group:not(.number) { text-align: center; }
-.ipd-table tbody tr + tr > * { border-top: 1px solid color-mix(in srgb, currentColor 12%, transparent); }
-.ipd-table .chosen { font-weight: 600; background: color-mix(in srgb, currentColor 7%, transparent); }
-.ipd-table .ipd-mark { display: inline-block; width: 0; line-height: 0; text-indent: .1em; }
-.ipd-note { font-size: .9em; opacity: .8; margin: .4em 0 0; }
-"""
 
 
 class Cell(NamedTuple):
@@ -43,30 +30,61 @@ class Column(NamedTuple):
     parts: tuple[str, ...] = ()
     group: str = ""
 
+    @property
+    def align(self) -> Alignment:
+        return "right" if self.parts else "left"
+
 
 class Row(NamedTuple):
-    """In a row that is too short, the last cell is a remark that spans the remaining columns."""
+    """In a row that is too short, the last cell is a remark that spans the remaining columns.
+
+    Consecutive rows of one `section` are printed under its name.
+    """
 
     cells: Sequence[Cell | str]
     chosen: bool = False
+    section: str = ""
 
 
 @dataclass(frozen=True, repr=False)
 class Table:
-    """Every string in it is plain text, and stays so in each form."""
+    """Every string in it is plain text, and stays so in each form. The last three fields are `Tabular`'s."""
 
     title: str
     columns: Sequence[Column]
     rows: Sequence[Row]
     notes: Sequence[str] = ()
+    preamble: Sequence[tuple[str, str]] = ()
+    footnotes: Sequence[tuple[str, str]] = ()
+    wide: bool = False
 
     def html(self) -> str:
         """The table and its notes, without the title. `TABLE_CSS` styles it."""
-        body = "".join(map(self._html_row, self.rows))
-        notes = f'<p class="ipd-note">{escape(" ".join(self.notes))}</p>' if self.notes else ""
-        return (
-            f'<table class="ipd-table"><thead>{self._html_head()}</thead><tbody>{body}</tbody></table>{notes}'
-        )
+        return table_html(self.tabular())
+
+    def tabular(self) -> Tabular:
+        """The table as printed."""
+        head = [Line([Entry(column.title, column.align) for column in self.columns])]
+        if any(column.group for column in self.columns):
+            groups = [list(members) for _, members in groupby(self.columns, lambda column: column.group)]
+            spanning = [
+                Entry(first.group, "center" if rest else first.align, across=1 + len(rest))
+                for first, *rest in groups
+            ]
+            head.insert(0, Line(spanning))
+        body = []
+        for section, rows in groupby(self.rows, lambda row: row.section):
+            if section:
+                body.append(Line([Entry(section, across=len(self.columns))], "heading"))
+            body.extend(map(self._line, rows))
+        return Tabular(head, body, self.preamble, self.notes, self.footnotes, self.wide)
+
+    def _line(self, row: Row) -> Line:
+        pairs = zip(self.columns, _cells(row), strict=False)
+        entries = [Entry(cell.text, column.align, cell.mark) for column, cell in pairs]
+        if self._is_short(row):
+            entries[-1] = entries[-1]._replace(align="left", across=len(self.columns) - len(entries) + 1)
+        return Line(entries, "chosen" if row.chosen else "")
 
     def rich(self) -> "rich.console.Group":
         """The table for a terminal, with its title and notes."""
@@ -78,60 +96,45 @@ class Table:
         grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column in self.columns:
             title = Text(f"{column.group} {column.title}".strip())
-            grid.add_column(title, justify="right" if column.parts else "left", overflow="fold")
+            grid.add_column(title, justify=column.align, overflow="fold")
         remarks = []
-        for row in self.rows:
-            texts = [cell.text + (cell.mark and f" [{cell.mark}]") for cell in _cells(row)]
-            if self._is_short(row):
-                remarks.append(": ".join(texts))
-            else:
-                grid.add_row(*map(Text, texts), style="bold" if row.chosen else None)
-        notes = [Text(note, style="dim") for note in (*remarks, *self.notes)]
-        return rich.console.Group(Text(self.title, style="bold"), grid, *notes)
+        for section, rows in groupby(self.rows, lambda row: row.section):
+            if section:
+                grid.add_row(Text(section, style="bold"))
+            for row in rows:
+                texts = [cell.text + (cell.mark and f" [{cell.mark}]") for cell in _cells(row)]
+                if self._is_short(row):
+                    remarks.append(": ".join(filter(None, [section, *texts])))
+                else:
+                    grid.add_row(*map(Text, texts), style="bold" if row.chosen else None)
+        preamble = [Text(f"{name}: {detail}") for name, detail in self.preamble]
+        footnotes = [f"[{mark}] {meaning}" for mark, meaning in self.footnotes]
+        notes = [Text(note, style="dim") for note in (*remarks, *self.notes, *footnotes)]
+        return rich.console.Group(Text(self.title, style="bold"), *preamble, grid, *notes)
 
     def frame(self) -> pd.DataFrame:
-        """The unrounded numbers, one to a column."""
-        return pd.DataFrame([self._record(row) for row in self.rows])
+        """The unrounded numbers, one to a column. A column with marks is followed by a column of them."""
+        marked = {index for row in self.rows for index, cell in enumerate(_cells(row)) if cell.mark}
+        sections = any(row.section for row in self.rows)
+        return pd.DataFrame([self._record(row, marked, sections) for row in self.rows])
 
-    def _record(self, row: Row) -> dict[str, object]:
-        record: dict[str, object] = {}
+    def _record(self, row: Row, marked: set[int], sections: bool) -> dict[str, object]:
+        record: dict[str, object] = {"Section": row.section} if sections else {}
         cells = _cells(row)
         remark = cells.pop().text if self._is_short(row) else None
-        for column, cell in zip(self.columns, cells, strict=False):
+        cells += [Cell("")] * (len(self.columns) - len(cells))
+        for place, (column, cell) in enumerate(zip(self.columns, cells, strict=True)):
             values: Sequence[object] = cell.values if column.parts else [cell.text]
-            for index, part in enumerate(column.parts or [column.title]):
-                record[f"{column.group} {part}".strip()] = values[index] if index < len(values) else None
+            names = [f"{column.group} {part}".strip() for part in column.parts or [column.title]]
+            record |= {
+                name: values[index] if index < len(values) else None for index, name in enumerate(names)
+            }
+            if place in marked:
+                record[f"{names[0]} mark"] = cell.mark
         return record if remark is None else {**record, "Remark": remark}
 
     def _is_short(self, row: Row) -> bool:
         return len(row.cells) < len(self.columns)
-
-    def _html_head(self) -> str:
-        titles = "".join(
-            f'<th scope="col"{_alignment(column)}>{escape(column.title)}</th>' for column in self.columns
-        )
-        if not any(column.group for column in self.columns):
-            return f"<tr>{titles}</tr>"
-        spans = [
-            (group, len(list(members)))
-            for group, members in groupby(self.columns, lambda column: column.group)
-        ]
-        groups = "".join(
-            f'<th class="{"group" if span > 1 else "group number"}" colspan="{span}">{escape(group)}</th>'
-            for group, span in spans
-        )
-        return f"<tr>{groups}</tr><tr>{titles}</tr>"
-
-    def _html_row(self, row: Row) -> str:
-        cells = _cells(row)
-        attributes = [_alignment(column) for column in self.columns[: len(cells)]]
-        if self._is_short(row):
-            attributes[-1] = f' colspan="{len(self.columns) - len(cells) + 1}"'
-        html = "".join(
-            f"<td{attribute}>{escape(cell.text)}{cell.mark and _mark(cell.mark)}</td>"
-            for attribute, cell in zip(attributes, cells, strict=True)
-        )
-        return f'<tr class="chosen">{html}</tr>' if row.chosen else f"<tr>{html}</tr>"
 
     def _repr_html_(self) -> str:
         return f"<style>{TABLE_CSS}</style><p><b>{escape(self.title)}</b></p>{self.html()}"
@@ -147,11 +150,3 @@ class Table:
 
 def _cells(row: Row) -> list[Cell]:
     return [Cell(cell) if isinstance(cell, str) else cell for cell in row.cells]
-
-
-def _mark(letter: str) -> str:
-    return f'<sup class="ipd-mark">{escape(letter)}</sup>'
-
-
-def _alignment(column: Column) -> str:
-    return ' class="number"' if column.parts else ""

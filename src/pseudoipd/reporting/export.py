@@ -1,78 +1,87 @@
-"""From an analysis to a file."""
+"""From an analysis or a review to a file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from pseudoipd.errors import PseudoIPDWarning, ReportError, warn
-from pseudoipd.files import replacing
-from pseudoipd.reporting.handover import first_cell
-from pseudoipd.reporting.templates import FOLDER, find_template
+from pseudoipd.display.document import Document, Heading, words
+from pseudoipd.errors import DestinationError, ReportError
+from pseudoipd.files import HANDOVER_TAG, REPORT, check_destination, replacing
+from pseudoipd.reporting.notebook.cells import Cell, Template, blocks_of, read_template
+from pseudoipd.reporting.notebook.handover import first_cell
+from pseudoipd.reporting.processes import tidy_if_terminated
+from pseudoipd.reporting.templates import find_template, is_bundled
 
 if TYPE_CHECKING:
-    from nbformat import NotebookNode
-
     from pseudoipd.review import Analysis
     from pseudoipd.trials import Trials
 
 Paper = Literal["A4", "Letter"]
 Progress = Callable[[str, float], object]
-FORMATS = (".html", ".pdf", ".ipynb", ".xlsx")
-
-# Everything heavy is imported after the kernel has been launched, so that the two start side by side.
+# Each format's module in `writers`. A writer is imported only when it is needed.
+_OF_A_DOCUMENT = {".docx": "word", ".pdf": "pdf", ".html": "html"}
+_OF_THE_RESULTS = {".xlsx": "workbook"}
+FORMATS = (*_OF_A_DOCUMENT, ".ipynb", *_OF_THE_RESULTS)
 
 
 def report(
     analysis: "Analysis | Trials",
     path: str | PathLike[str],
     *,
-    template: str | PathLike[str] = "full",
+    template: str | PathLike[str] | None = None,
     title: str | None = None,
     paper: Paper = "A4",
     progress: Progress | None = None,
 ) -> Path:
-    """Write a report, in the format that the file's name ends in: .html, .pdf, .ipynb or .xlsx.
+    """Write a report, in the format that the file's name ends in: .docx, .pdf, .html, .ipynb or .xlsx.
 
-    `template` is "summary", "full", "sensitivity" or the path of your own notebook; a workbook holds every
-    table, and uses none. `progress` is called with a message and the fraction done. If anything fails, an
-    earlier file at `path` is left as it was.
+    `template` is one of `TEMPLATES` or the path of your own notebook; a workbook holds every table, and uses
+    none. `progress` is called with a message and the fraction done. If anything fails, an earlier file at `path`
+    is left as it was.
     """
     path = Path(path).expanduser()
-    suffix = path.suffix.lower()
-    source = find_template(template)
-    _check_request(path, source, paper)
+    suffix = _format_of(path)
+    if paper.capitalize() not in get_args(Paper):
+        raise ReportError(f"There is no paper size {paper!r}. Choose {' or '.join(get_args(Paper))}.")
     tell = progress or (lambda message, fraction: None)
-    tell("Starting", 0.0)
-    with TemporaryDirectory(prefix="pseudoipd-", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
-        if suffix == ".xlsx":
-            from pseudoipd.reporting.workbook import workbook
-
-            content = workbook(_analysed(analysis), title, scratch)
-        else:
-            notebook = _run(analysis, source, title, scratch, tell)
-            tell("Laying out the pages", 0.9)
-
-            from pseudoipd.reporting.pages import export
-
-            content = export(notebook, suffix, source, title, paper.lower(), scratch)
-    _write(path, content)
+    source = find_template(template or "full")
+    inputs = [source, *_inputs(analysis)]
+    try:
+        with tidy_if_terminated():
+            check_destination(path, REPORT, inputs)
+            tell("Starting", 0.0)
+            subject = _analysed(analysis)
+            if suffix in _OF_THE_RESULTS:
+                content = _writer(_OF_THE_RESULTS[suffix])(subject, title)
+            else:
+                content = _from_template(subject, source, suffix, title, paper, tell)
+            with replacing(path, REPORT, inputs) as draft:
+                draft.write_bytes(content)
+    except DestinationError as error:
+        raise ReportError(error.note) from None
+    except MemoryError:
+        raise ReportError("There is not enough memory to make this report.") from None
     tell("Done", 1.0)
     return path
 
 
-def _check_request(path: Path, template: Path, paper: str) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise ReportError(f"Cannot write {path.name}: end its name in one of {', '.join(FORMATS)}.")
-    if paper.capitalize() not in get_args(Paper):
-        raise ReportError(f"There is no paper size {paper!r}. Choose {' or '.join(get_args(Paper))}.")
-    if not path.parent.is_dir():
-        raise ReportError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.resolve() == template:
-        raise ReportError(f"{path} is the template itself. Give the report another name.")
+def _format_of(path: Path) -> str:
+    for suffix in FORMATS:
+        if path.suffix.lower() == suffix.lower():
+            return suffix
+    raise ReportError(f"Cannot write {path.name}: end its name in one of {', '.join(FORMATS)}.")
+
+
+def _writer(module: str) -> Callable[..., bytes]:
+    return import_module(f"{__package__}.writers.{module}").write
+
+
+def _inputs(source: Any) -> tuple[Path, ...]:
+    reading = getattr(getattr(source, "trials", source), "reading", None)
+    return tuple(reading.paths) if reading else ()
 
 
 def _analysed(source: "Analysis | Trials") -> "Analysis":
@@ -86,58 +95,50 @@ def _analysed(source: "Analysis | Trials") -> "Analysis":
     return analysis
 
 
-def _run(
-    source: "Analysis | Trials", template: Path, title: str | None, scratch: Path, tell: Progress
-) -> "NotebookNode":
-    from pseudoipd.reporting.running import execute, kernel
+def _from_template(
+    subject: Any, source: Path, suffix: str, title: str | None, paper: str, tell: Progress
+) -> bytes:
+    def advance(fraction: float) -> None:
+        tell("Running the analysis", 0.1 + 0.7 * fraction)
 
-    # A user's notebook runs in its own folder, where its pictures and data are.
-    with kernel(scratch if template.parent == FOLDER else template.parent, scratch) as manager:
-        from pseudoipd.reporting.figures import draw, warm_up
+    name = "analysis"
+    if is_bundled(source) and suffix != ".ipynb":
+        from pseudoipd.reporting.notebook.direct import run_directly
 
-        notebook = _read(template, first_cell(_analysed(source).to_json(), title))
-        cells = notebook.cells
-        warm_up()
-        import_module("pseudoipd.reporting.pages")  # needed only later, but there is time to spare now
+        template = read_template(source)
+        run_directly(template, subject, name, title, advance)
+    else:
+        from pseudoipd.reporting.notebook.kernel import execute, kernel
 
-        def draw_earlier_cells(index: int) -> None:
-            tell("Running the analysis", 0.2 + 0.7 * index / len(cells))
-            for number, cell in enumerate(cells[:index]):
-                draw(cell, number, template.name)
+        # Everything heavy is imported after the kernel has been launched, so that the two start side by side.
+        with kernel(source) as manager:
+            from pseudoipd.reporting.notebook.outputs import collect, executed
 
-        execute(notebook, manager, template.name, draw_earlier_cells)
-    draw_earlier_cells(len(cells))
-    _pass_on_warnings(notebook, template.name)
-    return notebook
-
-
-def _read(template: Path, opening: str) -> "NotebookNode":
-    import nbformat
-
-    try:
-        notebook = nbformat.v4.upgrade(nbformat.read(template, as_version=4))
-    except (ValueError, AttributeError, nbformat.ValidationError):
-        raise ReportError(f"The template {template.name} is not a Jupyter notebook.") from None
-    # An executed report can be a template too, but must not bring its old analysis along.
-    cells = [cell for cell in notebook.cells if "handover" not in cell.metadata.get("tags", ())]
-    for cell in cells:
-        if cell.cell_type == "code":
-            cell.outputs = []
-    hidden = {"tags": ["handover"], "jupyter": {"source_hidden": True}}
-    notebook.cells = [nbformat.v4.new_code_cell(opening, metadata=hidden), *cells]
-    return notebook
+            template = read_template(source)
+            hidden = {"tags": [HANDOVER_TAG], "jupyter": {"source_hidden": True}}
+            opening = Cell("code", first_cell(subject.to_json(), title, name), metadata=hidden)
+            template = replace(template, cells=[opening, *template.cells])
+            outputs = execute(template, manager, advance)
+        collect(template, outputs)
+        if suffix == ".ipynb":
+            return executed(template, outputs)
+    tell("Laying out the pages", 0.8)
+    return _writer(_OF_A_DOCUMENT[suffix])(document_of(template, title, paper))
 
 
-def _pass_on_warnings(notebook: "NotebookNode", name: str) -> None:
-    """What a cell writes to stderr is for its author, and is kept off the page."""
-    for number, cell in enumerate(notebook.cells):
-        if text := "".join(out.text for out in cell.get("outputs", ()) if out.get("name") == "stderr"):
-            warn(f"Cell {number} of {name}: {text.strip()}", PseudoIPDWarning)
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        with replacing(path) as draft:
-            draft.write_bytes(content)
-    except OSError as error:
-        raise ReportError(f"Cannot write {path}: {error.strerror}. Is it open in another program?") from None
+def document_of(template: Template, title: str | None, paper: str) -> Document:
+    """Of a template that has been run."""
+    blocks = list(blocks_of(template))
+    own = next(
+        (words(block.text) for block in blocks if isinstance(block, Heading) and block.level == 1), None
+    )
+    if title and own is None:
+        blocks.insert(0, Heading(title, 1))
+    one_page, plain = (bool(template.metadata.get(option)) for option in ("one_page", "plain"))
+    return Document(
+        title or own or "Meta-analysis",
+        blocks,
+        "letter" if paper.lower() == "letter" else "a4",
+        one_page,
+        plain,
+    )

@@ -3,7 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
-from pseudoipd.errors import ReportError
+from pseudoipd.errors import DestinationError, ReportError
+from pseudoipd.files import NEW, replacing
 
 TEMPLATES = {
     "summary": "One page: the finding, the forest plot and what it rests on",
@@ -14,7 +15,15 @@ TEMPLATES = {
 # A wheel has the templates inside the package. An editable install runs from the checkout, where they are not.
 _PACKAGE = Path(__file__).resolve().parents[1]
 FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1] / "templates"
-LAYOUTS, FONTS = FOLDER / "layouts", FOLDER / "fonts"
+FONTS = FOLDER / "fonts"
+
+
+def layout(name: str) -> str:
+    return (FOLDER / "layouts" / name).read_text(encoding="utf-8")
+
+
+def is_bundled(template: Path) -> bool:
+    return template.parent == FOLDER and template.stem in TEMPLATES
 
 
 def find_template(template: str | PathLike[str]) -> Path:
@@ -33,12 +42,9 @@ def copy_template(name: str, path: str | PathLike[str], *, overwrite: bool = Fal
     """Copy a bundled template to `path`, to be edited and passed back as `template=`."""
     if name not in TEMPLATES:
         raise ReportError(f"There is no template {name!r}. Choose from {', '.join(TEMPLATES)}.")
-    path = Path(path).expanduser()
     try:
-        with path.open("wb" if overwrite else "xb") as copy:
-            copy.write(find_template(name).read_bytes())
-    except FileExistsError:
-        raise ReportError(f"{path} already exists, and was left as it is. Choose another name.") from None
-    except OSError as error:
-        raise ReportError(f"Cannot write {path}: {error.strerror}.") from None
-    return path
+        with replacing(path, None if overwrite else NEW) as copy:
+            copy.write_bytes(find_template(name).read_bytes())
+    except DestinationError as error:
+        raise ReportError(error.note) from None
+    return Path(path).expanduser()

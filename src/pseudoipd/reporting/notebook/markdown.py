@@ -1,12 +1,15 @@
 """Markdown as Jupyter reads it, turned into HTML that needs no script and no other file."""
 
-import base64
 from collections.abc import Mapping
 from html import escape
+from itertools import groupby
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, PageElement, Tag
 from nbconvert.filters.markdown_mistune import InvalidNotebook, IPythonRenderer, MarkdownWithMath
+
+from pseudoipd.display.document import Block, Heading, Markup
+from pseudoipd.reporting.writers.html import data_address
 
 _EM = 16  # the size at which equations are drawn; they are then scaled to the text around them
 _UNNUMBERED = ("equation", "equation*", "displaymath")
@@ -30,8 +33,10 @@ class _Renderer(IPythonRenderer):
         return f"<pre>{escape(code.rstrip())}</pre>"
 
 
-def markdown(source: str, folder: Path, attachments: Mapping[str, dict[str, str]] | None = None) -> str:
-    """HTML with its equations and pictures inside. Raises ValueError if one of those cannot be had."""
+def markdown_blocks(
+    source: str, folder: Path, attachments: Mapping[str, dict[str, str]] | None = None
+) -> list[Block]:
+    """With its equations and pictures inside. Raises ValueError if one of those cannot be had."""
     renderer = _Renderer(
         escape=False,
         embed_images=True,
@@ -43,12 +48,26 @@ def markdown(source: str, folder: Path, attachments: Mapping[str, dict[str, str]
         html = MarkdownWithMath(renderer).render(source)
     except InvalidNotebook as error:
         raise ValueError(str(error)) from None
-    for picture in BeautifulSoup(html, "html.parser").select('img:not([src^="data:"])'):
+    soup = BeautifulSoup(html, "html.parser")
+    for picture in soup.select('img:not([src^="data:"])'):
         raise ValueError(
             f"The picture {picture.get('src')} is not a file in the notebook's folder or below it. "
             "A report holds all of its pictures, so save it there."
         )
-    return html
+    blocks: list[Block] = []
+    for are_headings, nodes in groupby(soup.contents, _is_plain_heading):
+        if are_headings:
+            blocks += [Heading(node.get_text(), int(node.name[1])) for node in nodes if isinstance(node, Tag)]
+        elif between := "".join(
+            node.decode() if isinstance(node, Tag) else node.output_ready() for node in nodes
+        ).strip():
+            blocks.append(Markup(between))
+    return blocks
+
+
+def _is_plain_heading(node: PageElement) -> bool:
+    """As a block, it can be the title, or go down a level in a review's chapter."""
+    return isinstance(node, Tag) and node.name in ("h1", "h2", "h3", "h4", "h5") and node.find() is None
 
 
 def equation(latex: str, *, inline: bool) -> str:
@@ -64,12 +83,7 @@ def equation(latex: str, *, inline: bool) -> str:
     size, drop = height / _EM, (top + height) / _EM
     return (
         f'<img class="{"math" if inline else "math display"}" alt="{escape(latex.strip())}" '
-        f'src="{data_address("image/svg+xml", drawn.svg().encode())}" '
+        f'src="{data_address("svg", drawn.svg().encode())}" '
         f'data-height="{size:.3f}" data-drop="{drop:.3f}" '
         f'style="height:{size:.3f}em;vertical-align:{-drop:.3f}em">'
     )
-
-
-def data_address(mime: str, content: bytes) -> str:
-    """An address that holds the file itself."""
-    return f"data:{mime};base64,{base64.b64encode(content).decode()}"

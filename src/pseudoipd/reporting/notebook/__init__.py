@@ -1,0 +1,1 @@
+"""Running a template, and collecting what it shows as blocks."""

@@ -1,0 +1,29 @@
+"""Running a bundled template in this process. It is plain Python, and a kernel would cost more than the report."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pseudoipd.errors import PseudoIPDError, ReportError
+from pseudoipd.reporting import show
+from pseudoipd.reporting.notebook.cells import Template
+from pseudoipd.reporting.notebook.stage import STAGE, Stage
+
+
+def run_directly(
+    template: Template, subject: Any, name: str, title: str | None, advance: Callable[[float], object]
+) -> None:
+    """Fill in what each cell shows. The cells know `subject` by `name`."""
+    stage = Stage(subject, title)
+    names = {"show": show, name: subject}
+    earlier = STAGE.set(stage)
+    try:
+        for index, cell in enumerate(template.cells):
+            if cell.kind == "code":
+                advance(index / len(template.cells))
+                stage.emit = cell.shown.append
+                try:
+                    exec(compile(cell.source, f"<cell {cell.number} of {template.path.name}>", "exec"), names)
+                except PseudoIPDError as error:
+                    raise ReportError(error.note, error.problems) from error
+    finally:
+        STAGE.reset(earlier)
