@@ -28,7 +28,7 @@
   show heading: it => block(above: 1.4em, below: 0.8em, sticky: true, sans(size: 9.5pt, it.body))
   show heading.where(level: 3): it => block(above: 1.4em, below: 0.8em, sticky: true, sans(size: 10.5pt, it.body))
   show heading.where(level: 1): it => block(below: 0.65em, sticky: true, sans(size: 18pt, it.body))
-  show heading.where(level: 2): it => place.flush() + block(
+  show heading.where(level: 2): it => block(
     width: 100%, above: 1.6em, below: 0.8em, sticky: true, inset: (bottom: 4pt), stroke: (bottom: 0.5pt + rule),
     sans(size: 12.5pt, fill: accent, it.body),
   )

@@ -179,7 +179,7 @@ class _Source:
             else:
                 width = f"{page.shrunk(picture.width, picture.height, room).width}pt"
                 pictures.append(f"image({self._file(picture)}, width: {width})")
-        floats = figure.floats and any(getattr(one, "height", 0) > _TALL for one in figure.pages)
+        floats = figure.floats and (len(figure.pages) > 1 or getattr(figure.pages[0], "height", 0) > _TALL)
         later = _literal(str(figure.caption.label)) if figure.caption else "none"
         return (
             f"pictures({_caption(figure.caption)}, {later}, {_literal(figure.note)}, {_flag(floats)}, "
