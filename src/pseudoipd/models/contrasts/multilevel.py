@@ -1,0 +1,294 @@
+"""Every effect of every trial in one model, with random effects for trials and for effects within them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.errors import ConvergenceWarning, DataError, SettingsError, warn
+from pseudoipd.models.contrasts.curves import basis_for
+from pseudoipd.models.contrasts.inference import infer
+from pseudoipd.models.contrasts.moderators import design_of, values_of
+from pseudoipd.models.contrasts.options import MultilevelSettings, settings_of
+from pseudoipd.models.contrasts.pairs import Pairs, pairs_of
+from pseudoipd.models.contrasts.scales import aligned, check_one_scale, measure_of
+from pseudoipd.models.contrasts.solver import Solution, solve
+from pseudoipd.models.contrasts.vectors import turned
+from pseudoipd.models.counts.tables import is_double_zero
+from pseudoipd.models.fit import Contributions, Fit, estimate_of
+from pseudoipd.models.intervals import Inference, prediction_interval, wald
+from pseudoipd.models.two_stage.heterogeneity import i_squared
+from pseudoipd.models.two_stage.regression import Observations
+from pseudoipd.notes import Note, Remedy
+from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
+
+# Tipton (2015, doi:10.1037/met0000011) found robust tests unreliable below this.
+FEWEST_DF = 4
+
+
+def columns_of(inference: Inference) -> dict[str, Array]:
+    ends = {"ci_low": inference.low, "ci_high": inference.high}
+    return {"estimate": inference.estimate, "se": inference.se, **ends, "p": inference.p, "df": inference.df}
+
+
+class Multilevel:
+    """The effects and their design, ready to be solved. `r` (B,) replaces the settings' correlation."""
+
+    def __init__(
+        self, tables: Sequence[Trials], settings: MultilevelSettings, r: Array | None = None
+    ) -> None:
+        self.tables, self.settings, self.scale = tables, settings, measure_of(tables, settings)
+        pairs = pairs_of(tables, settings, r)
+        if tables[0].kind == "binary" and settings.drop_double_zeros:
+            empty = is_double_zero(pairs.each(lambda layer: layer.summaries.events), pairs.n)
+            pairs = pairs.without(empty, "nobody had the event, or everybody did", "double_zero")
+        elif settings.measure is None and self.scale == "MD":
+            check_one_scale(pairs)
+        self.values: dict[str, np.ndarray] = {}
+        for name in dict.fromkeys([*settings.moderators, *settings.curves]):
+            self.values[name] = values_of(tables, pairs, name)
+            missing = pd.isna(self.values[name])
+            pairs = pairs.without(missing, f"no value of {name}", "no_moderator")
+            self.values = {key: values[~missing] for key, values in self.values.items()}
+        self.pairs: Pairs = pairs
+        self.bases = [
+            basis_for(name, values, settings.curves.get(name, "line"), settings.knots.get(name, ()))
+            for name, values in self.values.items()
+        ]
+        self.design = design_of(self.bases, self.values, len(pairs.rows))
+        sign, self.direction, self.direction_notes = aligned(pairs, settings.direction)
+        self.y = sign * pairs.estimate
+        self.cell = pairs.each(lambda layer: np.full(len(layer.summaries.studies), layer.cell))
+
+    def covariances(self, rho: Array) -> list[Array]:
+        """se se' C A. C is 1 in one cell and otherwise rho; A is 1 for one arm and otherwise the control's share."""
+        pairs, blocks = self.pairs, []
+        arm, se, shared = (
+            pd.factorize(pairs.arms[:, 1])[0],
+            np.sqrt(pairs.variance),
+            np.sqrt(pairs.control_share),
+        )
+        for rows in pairs.clusters.blocks:
+            one, other = rows[:, :, None], rows[:, None]
+            cells = np.where(self.cell[one] == self.cell[other], 1, rho[:, None, None, None])
+            arms = np.where(arm[one] == arm[other], 1, shared[one] * shared[other])
+            blocks.append(se[:, one] * se[:, other] * cells * arms)
+        return blocks
+
+    def solve(self, rho: Array | None = None, present: Mask | None = None) -> Solution:
+        covariances = self.covariances(np.array([self.settings.rho]) if rho is None else rho)
+        return solve(turned(self.pairs.clusters, self.y, covariances, self.design, present=present))
+
+    def infer(self, solution: Solution, combinations: Array) -> Inference:
+        return infer(solution, combinations, self.settings.test, self.settings.level)
+
+
+def _centre(solution: Solution) -> Array:
+    """(B, 1, p), the design's weighted mean, at which the fitted value is the weighted mean of the effects."""
+    fit = solution.fit
+    sums = np.vecdot(fit.weigh(fit.data.design), fit.data.ones[:, None]) @ np.linalg.inv(fit.data.to_terms)
+    return (sums / sums[:, :1])[:, None]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MultilevelFit(Fit):
+    """`tau2` is the variance between trials, and `omega2` that between a trial's effects.
+
+    With moderators, `estimate` is the effect at their weighted means. `studies` has each trial's effects
+    combined, and its whole weight. `prediction` is for one effect in a new trial.
+    """
+
+    omega2: float
+    model: Multilevel
+    solution: Solution
+    terms: Inference
+
+    @property
+    def rho(self) -> float:
+        return self.model.settings.rho
+
+    @cached_property
+    def i2(self) -> float:
+        """The percentage of an effect's variance that is at either level."""
+        data = Observations(self.model.y, self.model.pairs.variance, self.model.design.T[:, None])
+        return float(i_squared(data, np.array([self.tau2 + self.omega2]))[0])
+
+    @property
+    def i2_between(self) -> float:
+        return self.tau2 and self.i2 * self.tau2 / (self.tau2 + self.omega2)
+
+    @property
+    def i2_within(self) -> float:
+        return self.i2 - self.i2_between
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """term, estimate, se, ci_low, ci_high, p, df, and whether the df are enough for a `reliable` test."""
+        terms = ["intercept", *(term for basis in self.model.bases for term in basis.terms)]
+        return pd.DataFrame({"term": terms, **columns_of(self.terms), "reliable": self.terms.df >= FEWEST_DF})
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """One row per effect, by trial. `weight` is a percentage, and can be negative if effects correlate highly."""
+        model, pairs = self.model, self.model.pairs
+        own = wald(model.y[0], np.sqrt(pairs.variance[0]), np.inf, self.level)
+        weight = np.empty(len(pairs.rows))
+        for rows, block in zip(pairs.clusters.blocks, model.covariances(np.array([self.rho])), strict=True):
+            total = block[0] + self.tau2 + self.omega2 * np.eye(rows.shape[1])
+            weight[rows] = np.linalg.inv(total).sum(-1)
+        columns = {
+            "study": pairs.study,
+            "arm": pairs.arms[:, 1],
+            "control": pairs.arms[:, 0],
+            **{field: pairs.text(field) for field in ("outcome", "scale", "time")},
+            "n_treatment": pairs.n[:, 1],
+            "n_control": pairs.n[:, 0],
+            "estimate": own.estimate,
+            "se": own.se,
+            "ci_low": own.low,
+            "ci_high": own.high,
+            "weight": 100 * weight / weight.sum(),
+            "route": pairs.route,
+            "fitted": model.design @ self.terms.estimate,
+        }
+        moderators = {
+            name: values for name, values in model.values.items() if name not in columns or name == "time"
+        }
+        return pd.DataFrame(columns | moderators)
+
+    def curve(self, moderator: str = "time", at: ArrayLike | None = None) -> pd.DataFrame:
+        """The effect over one moderator, the others at their weighted means, with its pointwise band.
+
+        `x` is `at`; by default each category or window, or 41 points over the observed range.
+        """
+        model, start = self.model, 1
+        for basis in model.bases:
+            if basis.name == moderator:
+                break
+            start += len(basis.terms)
+        else:
+            note = Note(f"{moderator} is not a moderator of this fit.", code="not_a_moderator")
+            raise SettingsError(note, choices={"moderator": list(model.values)})
+        values = model.values[moderator]
+        x: Any
+        if at is not None:
+            x = points = np.atleast_1d(np.asarray(at, values.dtype))
+        elif basis.shape == "categories":
+            x = points = np.array(basis.knots, object)
+        elif basis.shape == "window":
+            x, points = basis.windows, np.array([*basis.knots, values.max()])
+        else:
+            x = points = np.linspace(values.min(), values.max(), 41)
+        combinations = np.tile(_centre(self.solution)[0], (len(points), 1))
+        combinations[:, start : start + len(basis.terms)] = basis.columns(points)
+        return pd.DataFrame({"x": x, **columns_of(model.infer(self.solution, combinations)[0])})
+
+    def sweep(self, *, r: ArrayLike | None = None, rho: ArrayLike | None = None) -> pd.DataFrame:
+        """The result at each value of `r`, of `rho`, or of both, taken in pairs."""
+        given = {
+            name: np.atleast_1d(v).astype(float) for name, v in (("r", r), ("rho", rho)) if v is not None
+        }
+        for name, values in given.items():
+            for end in (values.min(), values.max()):
+                self.model.settings.replace(**{name: end})
+        model = self.model if r is None else Multilevel(self.model.tables, self.model.settings, given["r"])
+        labels = dict(zip(given, np.broadcast_arrays(*given.values()), strict=True))
+        return self._frame(model.solve(given.get("rho")), **labels)
+
+    def leave_one_out(self) -> pd.DataFrame:
+        """The result without each trial; NaN where the others cannot give one."""
+        return self._frame(
+            self.model.solve(present=~np.eye(self.k, dtype=bool)), study=self.contributions.names
+        )
+
+    def _frame(self, solution: Solution, **labels: Any) -> pd.DataFrame:
+        effect, (tau2, omega2) = self.model.infer(solution, _centre(solution))[:, 0], solution.theta
+        columns = {**columns_of(effect), "tau2": tau2, "omega2": omega2}
+        shape = np.broadcast_shapes(tau2.shape, *map(np.shape, labels.values()))
+        known = np.broadcast_to(solution.free[0], shape)
+        return pd.DataFrame(
+            labels | {name: np.where(known, values, np.nan) for name, values in columns.items()}
+        )
+
+
+def multilevel(tables: Trials | Sequence[Trials], **options: Any) -> MultilevelFit:
+    """Pool every treated arm of every table. A table is one outcome, on one scale, at one visit.
+
+    The options are fields of `MultilevelSettings`: chiefly `rho`, `test`, `measure`, `moderators` and `curves`.
+    """
+    tables = [tables] if isinstance(tables, Trials) else list(tables)
+    if not tables:
+        raise DataError(Note("There is no outcome to pool.", code="no_effects"))
+    return fit_multilevel(tables, settings_of(MultilevelSettings, tables[0].settings, options))
+
+
+def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> MultilevelFit:
+    """`multilevel`, from settings that are already validated."""
+    model = Multilevel(tables, settings)
+    solution, pairs = model.solve(), model.pairs
+    fit, (tau2, omega2) = solution.fit, solution.theta[:, 0].tolist()
+    if not fit.data.valid[0]:
+        words = (
+            f"The arms' sizes differ too much between visits for effects to correlate at {settings.rho:g}."
+        )
+        raise DataError(
+            Note(words, code="impossible_rho", remedies=[Remedy("rho", purpose="with a lower value")])
+        )
+    if not solution.free[0, 0]:
+        besides = ", as well as the moderators" if model.bases else ""
+        words = f"There are too few trials to estimate the variation between them{besides}."
+        raise DataError(Note(words, code="too_few_trials", facts={"trials": len(pairs.studies)}))
+    if not solution.converged[0]:
+        warn("The multilevel fit did not converge.", ConvergenceWarning)
+    found = model.infer(solution, np.vstack([_centre(solution)[0], np.eye(model.design.shape[1])]))
+    effect, precision = estimate_of(found, (0, 0)), fit.precision[0]
+    df = np.inf if settings.test == "z" else max(fit.data.df[0], 1)
+    return MultilevelFit(
+        **vars(effect),
+        name="Multilevel model",
+        tau2=tau2,
+        omega2=omega2,
+        prediction=prediction_interval(
+            effect.estimate, effect.se, effect.ci, tau2 + omega2, df, settings.level
+        ),
+        scale=model.scale,
+        level=settings.level,
+        contributions=Contributions(
+            names=pairs.studies,
+            estimate=fit.total(fit.pull * fit.data.y)[0] / precision,
+            variance=1 / precision,
+            weight=precision * fit.shrinkage[0],
+            routes=pairs.routes_by_trial,
+        ),
+        left_out=pairs.left_out,
+        notes=tuple(
+            dict.fromkeys([*pairs.notes(), *model.direction_notes, *_notes(model, solution, found[0, 2:])])
+        ),
+        converged=bool(solution.converged[0]),
+        boundary=bool((solution.theta == 0)[solution.free].any()),
+        model=model,
+        solution=solution,
+        terms=found[0, 1:],
+    )
+
+
+def _notes(model: Multilevel, solution: Solution, slopes: Inference) -> Iterator[Note]:
+    if not solution.free[1, 0]:
+        words = (
+            "Variation within trials cannot be told from variation between them, so all of it is put between."
+        )
+        yield Note(words, code="one_level")
+    terms = [term for basis in model.bases for term in basis.terms]
+    if doubtful := [term for term, df in zip(terms, slopes.df, strict=True) if not df >= FEWEST_DF]:
+        words = f"With fewer than {FEWEST_DF} degrees of freedom, the test cannot be trusted for {listed(doubtful)}."
+        yield Note(words, code="few_df", severity="warning", facts={"terms": doubtful})
+    if model.bases:
+        yield Note(
+            f"The overall effect is that at the weighted mean of {listed(model.values)}.", code="at_centre"
+        )

@@ -1,0 +1,236 @@
+"""Network meta-analysis, adjusted for baseline, with one tau2 for every comparison."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pseudoipd.arrays import Array
+from pseudoipd.errors import ConvergenceWarning, DataError, warn
+from pseudoipd.models.contrasts.consistency import Inconsistency, design_by_treatment, split_evidence
+from pseudoipd.models.contrasts.multilevel import columns_of
+from pseudoipd.models.contrasts.network_model import Network
+from pseudoipd.models.contrasts.options import NetworkSettings, settings_of
+from pseudoipd.models.contrasts.solver import Solution
+from pseudoipd.models.contrasts.treatments import with_anchors
+from pseudoipd.models.intervals import Inference, quantile
+from pseudoipd.notes import Note, offered
+from pseudoipd.settings import Measure
+from pseudoipd.trials import Trials
+from pseudoipd.wording import counted
+
+
+@dataclass(frozen=True, repr=False)
+class NetworkFit:
+    """Effects are `treatment` minus `versus`. Under "OR" and "RR" every number is a natural logarithm."""
+
+    model: Network
+    solution: Solution
+    inference: Inference  # (1, q), for the model's `every_pair`
+
+    @property
+    def name(self) -> str:
+        if not self.model.one_stage:
+            return "Two-stage network"
+        return "One-stage network ANCOVA" if self.model.adjusted else "One-stage network, follow-up only"
+
+    @property
+    def treatments(self) -> tuple[str, ...]:
+        return self.model.treatments
+
+    @property
+    def reference(self) -> str:
+        return self.treatments[0]
+
+    @property
+    def scale(self) -> Measure:
+        return self.model.scale
+
+    @property
+    def level(self) -> float:
+        return self.model.settings.level
+
+    @property
+    def k(self) -> int:
+        return len(self.model.pairs.studies)
+
+    @property
+    def tau2(self) -> float:
+        """The variance between trials of any one contrast."""
+        return float(self.solution.theta[1, 0])
+
+    @property
+    def heterogeneity_df(self) -> int:
+        return int(self.solution.fit.data.df[0])
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.solution.converged[0])
+
+    @property
+    def set_aside(self) -> pd.DataFrame:
+        """The trials that this fit does not use: study, reason."""
+        return pd.DataFrame(list(self.model.pairs.left_out.items()), columns=["study", "reason"])
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            dict.fromkeys([*self.model.pairs.notes(), *self.model.direction_notes, *self._own_notes()])
+        )
+
+    def _own_notes(self) -> Iterator[Note]:
+        if not self.heterogeneity_df:
+            words = "No comparison is informed twice, so the intervals allow for no variation between trials."
+            yield Note(words, code="no_heterogeneity_df", severity="warning")
+        elif self.inconsistency is None:
+            yield Note(
+                "The network has no closed loop, so its consistency cannot be checked.", code="no_loop"
+            )
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        """Every two treatments once, those against the reference first, with intervals and prediction intervals."""
+        found = self.inference[0]
+        df = np.inf if self.model.settings.df == "normal" else self.heterogeneity_df
+        margin = np.maximum(quantile(df, self.level) * np.sqrt(self.tau2 + found.se**2), found.margin)
+        margin = np.where(self.heterogeneity_df, margin, np.nan)
+        prediction = {"prediction_low": found.estimate - margin, "prediction_high": found.estimate + margin}
+        labels = self.model.labels(self.model.every_pair)
+        return pd.DataFrame({**labels, **columns_of(found), **prediction, "capped": found.capped})
+
+    @cached_property
+    def _direct(self) -> pd.DataFrame:
+        return self.model.head_to_head(self.solution.fit.scale[0])
+
+    @property
+    def studies(self) -> pd.DataFrame:
+        """Every two arms of every trial: study, treatment, versus, estimate, se, participants, route."""
+        direct, pairs = self._direct, self.model.pairs
+        return pd.DataFrame(
+            {
+                "study": np.array(pairs.studies, object)[direct["trial"]],
+                **self.model.labels(direct[["first", "second"]].to_numpy()),
+                "estimate": direct["estimate"],
+                "se": np.sqrt(direct["variance"]),
+                "participants": direct["n"],
+                "route": np.array(pairs.routes_by_trial, object)[direct["trial"]],
+            }
+        )
+
+    def _p_scores(self, inference: Inference) -> Array:
+        """(B, treatments): the mean certainty of being better than each other one (Rücker and Schwarzer, 2015)."""
+        if (direction := self.model.direction) is None:
+            words = "Treatments cannot be ranked until it is known whether lower or higher is better."
+            raise DataError(
+                Note(words, code="direction_needed", remedies=offered(direction=("lower", "higher")))
+            )
+        better = special.stdtr(
+            inference.df, inference.estimate / inference.se * (1 if direction == "higher" else -1)
+        )
+        first, second = np.eye(len(self.treatments))[self.model.every_pair.T]
+        return (better @ second + (1 - better) @ first) / (len(self.treatments) - 1)
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Best first: treatment, p_score, and its effect against the reference with the interval."""
+        against = self.comparisons[["estimate", "ci_low", "ci_high"]].head(len(self.treatments) - 1)
+        scores = pd.DataFrame({"treatment": self.treatments, "p_score": self._p_scores(self.inference)[0]})
+        ranking = scores.join(against.set_axis(against.index + 1)).fillna({"estimate": 0})
+        return ranking.sort_values("p_score", ascending=False, ignore_index=True)
+
+    @property
+    def evidence(self) -> pd.DataFrame:
+        """For each comparison, the direct and the indirect estimate, their difference, and its p value."""
+        return split_evidence(self.model, self.solution, self._direct)
+
+    @cached_property
+    def inconsistency(self) -> Inconsistency | None:
+        return design_by_treatment(self.model)
+
+    @property
+    def transitivity(self) -> pd.DataFrame:
+        """What the trials of each comparison are like, in mean baseline and each moderator.
+
+        A number has its `mean`, `low` and `high` over trials. Text has a row for each `category`.
+        """
+        trials, pairs = self.model.trials, self.model.pairs
+        whole = pairs.wholes[0]
+        baseline = (
+            np.vecdot(whole.n, whole.mean_baseline[0]) / whole.n.sum(-1) * np.where(whole.flipped, -1, 1)
+        )
+        columns = {"baseline": pd.Series(baseline, whole.studies)}
+        columns |= {name: trials.trial_values(name) for name in trials.moderators}
+        rows = []
+        for (treatment, versus), studies in self.studies.groupby(["treatment", "versus"], sort=False)[
+            "study"
+        ]:
+            for name, column in columns.items():
+                values, place = column.reindex(studies).dropna(), (treatment, versus, name)
+                if not pd.api.types.is_numeric_dtype(column):
+                    rows += [
+                        (*place, *count, np.nan, np.nan, np.nan) for count in values.value_counts().items()
+                    ]
+                elif len(values):
+                    rows.append((*place, None, len(values), values.mean(), values.min(), values.max()))
+        names = ["treatment", "versus", "moderator", "category", "trials", "mean", "low", "high"]
+        return pd.DataFrame(rows, columns=names)
+
+    def sweep(self, r: ArrayLike) -> pd.DataFrame:
+        """Every comparison at each r; with a direction, the P-scores of its two treatments too."""
+        values = np.atleast_1d(r).astype(float)
+        for end in (values.min(), values.max()):
+            self.model.settings.replace(r=end)
+        return self._frame(Network(self.model.trials, self.model.settings, values).solve(), "r", values)
+
+    def leave_one_out(self) -> pd.DataFrame:
+        """The same without each trial; NaN where the rest are not connected."""
+        return self._frame(self.model.solve(~np.eye(self.k, dtype=bool)), "study", self.model.pairs.studies)
+
+    def _frame(self, solution: Solution, name: str, members: ArrayLike) -> pd.DataFrame:
+        model, found = self.model, self.model.compare(solution)
+        columns = {name: np.array(members)[:, None], **model.labels(model.every_pair), **columns_of(found)}
+        columns["tau2"] = solution.theta[1, :, None]
+        if model.direction:
+            scores = self._p_scores(found)[:, model.every_pair]
+            columns |= {"p_score": scores[..., 1], "versus_p_score": scores[..., 0]}
+        flat = (values.ravel() for values in np.broadcast_arrays(*columns.values()))
+        return pd.DataFrame(dict(zip(columns, flat, strict=True)))
+
+    def __repr__(self) -> str:
+        scale = f"log {self.scale}" if self.scale in ("OR", "RR") else self.scale
+        lines = [
+            f"{self.name}, {counted(self.k, 'trial')}: {scale} against {self.reference}, tau2 {self.tau2:.4g}",
+            *(
+                f"  {row.treatment}: {row.estimate:.4g} ({100 * self.level:g}% CI {row.ci_low:.4g} to {row.ci_high:.4g})"
+                for row in self.comparisons.head(len(self.treatments) - 1).itertuples()
+            ),
+            *self.notes,
+            *(f"Not used: {study} ({reason})" for study, reason in self.model.pairs.left_out.items()),
+        ]
+        return "\n".join(lines)
+
+
+def network(trials: Trials | pd.DataFrame, **options: Any) -> NetworkFit:
+    """Compare every treatment with every other. Arms are named by treatment, and a trial needs no control.
+
+    A frame uses this package's column names. The options are fields of `NetworkSettings`: chiefly `reference`,
+    `treatments`, `direction`, `measure`, `effect` and `df`.
+    """
+    settings = settings_of(NetworkSettings, trials.settings if isinstance(trials, Trials) else None, options)
+    if not isinstance(trials, Trials):
+        trials = Trials.from_frame(pd.DataFrame(with_anchors(trials, settings.treatments)))
+    return fit_network(trials, settings)
+
+
+def fit_network(trials: Trials, settings: NetworkSettings) -> NetworkFit:
+    """`network`, from settings that are already validated."""
+    model = Network(trials, settings)
+    solution = model.solve()
+    if not solution.converged[0]:
+        warn("The network's fit did not converge.", ConvergenceWarning)
+    return NetworkFit(model, solution, model.compare(solution))

@@ -1,0 +1,120 @@
+"""A network's contrasts and design, ready to be solved."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.arrays import Array, Index, Mask
+from pseudoipd.errors import SettingsError
+from pseudoipd.models.contrasts.inference import Test, infer
+from pseudoipd.models.contrasts.multiarm import allows_one_stage, in_one_stage, in_two_stages
+from pseudoipd.models.contrasts.options import NetworkSettings
+from pseudoipd.models.contrasts.pairs import pairs_of
+from pseudoipd.models.contrasts.scales import aligned, check_one_scale, measure_of
+from pseudoipd.models.contrasts.solver import Solution, solve
+from pseudoipd.models.contrasts.treatments import anchored, check_connected
+from pseudoipd.models.contrasts.vectors import Vectors, turned
+from pseudoipd.models.intervals import Inference
+from pseudoipd.notes import Note
+from pseudoipd.trials import Trials
+
+_TESTS: dict[str, Test] = {
+    "capped-kr": "capped-kr",
+    "kenward-roger": "kenward-roger",
+    "studies": "t",
+    "normal": "z",
+}
+
+
+class Network:
+    """`treatments` has the reference first, and `ends` (N, 2) numbers each contrast's anchor and other treatment.
+
+    `r` (B,) replaces the settings' correlation.
+    """
+
+    def __init__(self, trials: Trials, settings: NetworkSettings, r: Array | None = None) -> None:
+        self.trials, self.settings = anchored(trials, settings.treatments), settings
+        self.scale = measure_of([self.trials], settings)
+        pairs = pairs_of([self.trials], settings, r, settings.treatments)
+        if self.trials.kind == "binary" and settings.drop_double_zeros:
+            events, clusters = pairs.each(lambda layer: layer.summaries.events), pairs.clusters
+            empty = clusters.total(events.sum(-1)) * clusters.total((pairs.n - events).sum(-1)) == 0
+            pairs = pairs.without(
+                empty[clusters.trial], "nobody had the event, or everybody did", "double_zero"
+            )
+        elif settings.measure is None and self.scale == "MD":
+            check_one_scale(pairs)
+        self.pairs = pairs
+        named = [(settings.treatments.get(a, a), settings.treatments.get(b, b)) for a, b in pairs.first_arms]
+        check_connected(named)
+        everything = sorted({name for pair in named for name in pair})
+        anchors = Counter(named[row][0] for row in pairs.clusters.first)
+        reference = settings.reference or max(everything, key=anchors.__getitem__)
+        if reference not in everything:
+            note = Note(f"No treatment in this network is called {reference!r}.", code="no_such_treatment")
+            raise SettingsError(note, choices={"reference": everything})
+        self.treatments = (reference, *(name for name in everything if name != reference))
+        place = {name: i for i, name in enumerate(self.treatments)}
+        self.ends: Index = np.array([(place[a], place[b]) for a, b in named])
+        self.design = self.combinations(self.ends)
+
+        self.adjusted = bool((pairs.route != "followup").any())
+        self.one_stage = len(pairs.studies) > 1 and allows_one_stage(pairs, settings)
+        self.contrasts = (
+            in_one_stage(pairs, self.adjusted) if self.one_stage else in_two_stages(pairs, settings)
+        )
+        self.sign, self.direction, self.direction_notes = aligned(pairs, settings.direction)
+        self.y = self.sign * self.contrasts.y
+
+    def combinations(self, ends: Index) -> Array:
+        """(q, p): each second treatment minus the first, from the effects against the reference."""
+        effects = np.eye(len(self.treatments))[:, 1:]
+        return effects[ends[:, 1]] - effects[ends[:, 0]]
+
+    @cached_property
+    def every_pair(self) -> Index:
+        """(q, 2), the comparisons with the reference first."""
+        return np.transpose(np.triu_indices(len(self.treatments), 1))
+
+    def labels(self, ends: Index) -> dict[str, np.ndarray]:
+        names = np.array(self.treatments, object)
+        return {"treatment": names[ends[:, 1]], "versus": names[ends[:, 0]]}
+
+    def vectors(self, design: Array, present: Mask | None = None) -> Vectors:
+        clusters, own = self.pairs.clusters, self.contrasts
+        return turned(
+            clusters, self.y, own.covariances, design, network=True, residuals=own.residuals, present=present
+        )
+
+    def solve(self, present: Mask | None = None) -> Solution:
+        return solve(self.vectors(self.design, present))
+
+    def compare(self, solution: Solution) -> Inference:
+        """(B, q), for `every_pair`."""
+        return infer(
+            solution, self.combinations(self.every_pair), _TESTS[self.settings.df], self.settings.level
+        )
+
+    def head_to_head(self, scale: Array) -> pd.DataFrame:
+        """Every two arms of every trial, with its variances multiplied by `scale` (K,)."""
+        pairs, parts = self.pairs, []
+        for rows, block in zip(pairs.clusters.blocks, self.contrasts.covariances, strict=True):
+            trial = pairs.clusters.trial[rows[:, :1]]
+            # Each arm, the anchor too, as its pair and its side of the pair.
+            row, side = np.hstack([rows[:, :1], rows]), np.minimum(np.arange(rows.shape[1] + 1), 1)
+            treatment, n, y = self.ends[row, side], pairs.n[row, side], self.y[0, row] * side
+            covariance = np.pad(block[0], ((0, 0), (1, 0), (1, 0))) * scale[trial, None]
+            a, b = np.triu_indices(len(side), 1)
+            columns = {
+                "trial": trial,
+                "first": np.minimum(treatment[:, a], treatment[:, b]),
+                "second": np.maximum(treatment[:, a], treatment[:, b]),
+                "estimate": (y[:, b] - y[:, a]) * np.sign(treatment[:, b] - treatment[:, a]),
+                "variance": covariance[:, a, a] + covariance[:, b, b] - 2 * covariance[:, a, b],
+                "n": n[:, a] + n[:, b],
+            }
+            flat = (values.ravel() for values in np.broadcast_arrays(*columns.values()))
+            parts.append(pd.DataFrame(dict(zip(columns, flat, strict=True))))
+        return pd.concat(parts).sort_values(["first", "second", "trial"], ignore_index=True)

@@ -1,0 +1,71 @@
+"""The settings that only the multilevel model and the network have."""
+
+from typing import Any, Literal, TypeVar
+
+from pydantic import Field
+
+from pseudoipd.errors import SettingsError
+from pseudoipd.models.contrasts.curves import Shape
+from pseudoipd.models.contrasts.inference import Test
+from pseudoipd.notes import Note
+from pseudoipd.settings import DEFAULTS, Settings
+
+
+class MultilevelSettings(Settings):
+    rho: float = Field(
+        0.5,
+        ge=0,
+        lt=1,
+        title="Correlation between effects",
+        description="Between two outcomes, scales or visits that are measured in the same people.",
+    )
+    test: Test = Field(  # type: ignore[assignment]
+        "cr2-kr",
+        title="Interval method",
+        description="How the interval allows for few trials and a wrong rho.",
+    )
+    curves: dict[str, Shape] = Field(
+        {},
+        title="Curves",
+        description="Numeric moderators, such as time, by window, as a line or as a spline.",
+    )
+    knots: dict[str, tuple[float, ...]] = Field(
+        {}, title="Knots", description="For a curve, where its windows end, or its spline's knots."
+    )
+
+
+class NetworkSettings(Settings):
+    reference: str | None = Field(
+        None,
+        title="Reference",
+        description="What the others are compared with. Unset: the commonest control.",
+    )
+    treatments: dict[str, str] = Field(
+        {}, title="Treatments", description="The treatment of each arm that is not named after it."
+    )
+    df: Literal["capped-kr", "kenward-roger", "studies", "normal"] = Field(
+        "capped-kr", title="Interval method", description="How the intervals allow for few trials."
+    )
+
+
+Chosen = TypeVar("Chosen", MultilevelSettings, NetworkSettings)
+_MODEL_FIELDS = ("study", "variance", "random_treatment", "interaction", "method", "tau2_method")
+
+
+def settings_of(kind: type[Chosen], inherited: Settings | None, options: dict[str, Any]) -> Chosen:
+    """The options, on top of the inherited settings less those that choose among the pairwise models."""
+    given = (inherited or DEFAULTS).changed()
+    if not isinstance(inherited, kind):
+        pairwise = (*_MODEL_FIELDS, "test", "df")
+        given = {name: given[name] for name in given if name in kind.model_fields and name not in pairwise}
+    settings = kind(**{**given, **options})
+    unused = "df" if kind is MultilevelSettings else "test"
+    if fixed := [name for name in (*_MODEL_FIELDS, unused) if name in settings.changed()]:
+        problems = [Note("does not apply", column=name, value=getattr(settings, name)) for name in fixed]
+        summary = Note(
+            "This model has random effects, is fitted by REML, and has no such choice:", code="not_offered"
+        )
+        raise SettingsError(summary, problems)
+    if settings.effect in ("baseline", "interaction"):
+        raise SettingsError(Note("This model is for treatment effects only.", code="not_offered"))
+    return settings

@@ -1,0 +1,270 @@
+"""Every treated arm against its trial's control, each by its own best route.
+
+A table is taken in layers: the controls with each trial's first treated arm, then with its second, and so on.
+A layer is an ordinary set of two-arm trials, completed as part of the whole table.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pseudoipd.arrays import Array, Index, Mask
+from pseudoipd.completion.summaries import Layout, Summaries
+from pseudoipd.completion.table import Table
+from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.memory import Memory
+from pseudoipd.models.contrasts.vectors import Clusters
+from pseudoipd.models.counts.tables import trial_contrasts
+from pseudoipd.models.effects.trial import Effects
+from pseudoipd.models.estimators import effects_for
+from pseudoipd.notes import Note
+from pseudoipd.settings import Settings
+from pseudoipd.trials import Trials
+from pseudoipd.trials.moderators import trial_values
+
+Values = NDArray[Any]
+_NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc")
+_layouts: WeakKeyDictionary[Layout, Memory] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`cell` is the table's place in the list of outcomes, scales and visits."""
+
+    cell: int
+    summaries: Summaries
+    effects: Effects
+
+    @property
+    def table(self) -> Table:
+        return self.summaries.layout.plan.cells.table
+
+    def text(self, field: str) -> Values:
+        """(K,), the treated arm's entry in a text field, or else its trial's; "" if there is none."""
+        table, rows = self.table, self.summaries.layout.groups.first[:, 1]
+        if field not in table.text:
+            return np.full(len(rows), "", object)
+        own = table.text[field][rows]
+        return np.where(own.astype(bool), own, table.trial_text(field)[rows])
+
+    def column(self, name: str) -> Values:
+        """(K,), a moderator's value for each pair of arms."""
+        if name not in self.table.columns():
+            return np.full(len(self.summaries.studies), np.nan)
+        return trial_values(self.table, self.summaries.layout.plan.arms, name, ()).to_numpy()
+
+
+def _layers_of(trials: Trials, whole: Layout, settings: Settings, merged: Mapping[str, str]) -> list[Layout]:
+    table, used = whole.plan.cells.table, whole.plan.arms
+    seen: dict[str, dict[str, int]] = {}
+    place = np.full(len(table), -1)
+    for row in np.flatnonzero(used & table.treated).tolist():
+        earlier = seen.setdefault(table.study[row], {})
+        place[row] = earlier.setdefault(merged.get(table.arm[row], table.arm[row]), len(earlier))
+    if not place.max():
+        return [whole]
+    layouts = []
+    for arms in place == np.arange(place.max() + 1)[:, None]:
+        plan = copy(whole.plan)
+        plan.arms = arms | (used & ~table.treated & table.anywhere_in_trial(arms))
+        layouts.append(Layout(plan, trials.kind, {}, settings))
+    return layouts
+
+
+def _against_control(
+    trials: Trials, settings: Settings, r: Array | None, merged: Mapping[str, str]
+) -> tuple[Summaries, list[Summaries]]:
+    """The whole table and its layers. Treated arms that `merged` gives one name are combined."""
+    whole = trials.summaries(settings)
+    if len(whole.studies) * 2 == whole.layout.plan.arms.sum() and r is None:
+        return whole, [whole]
+    layouts = _layouts.setdefault(whole.layout, Memory()).recall(
+        tuple(merged.items()), lambda: _layers_of(trials, copy(whole.layout), settings, merged)
+    )
+    return whole, [layout.summaries(settings, None if r is None else r[:, None, None]) for layout in layouts]
+
+
+def _for_table(trials: Trials, settings: Settings) -> Settings:
+    """Without the names of other tables' trials, and without directions, which are aligned over all tables."""
+    changes: dict[str, Any] = {"direction": None}
+    for field in _NAMING_TRIALS:
+        if (names := getattr(settings, field)) and isinstance(names, tuple | dict):
+            here = [name for name in names if name in trials.studies]
+            changes[field] = tuple(here) if isinstance(names, tuple) else {name: names[name] for name in here}
+    return settings.model_copy(update=changes)
+
+
+def _check_names(tables: Sequence[Trials], settings: Settings) -> None:
+    named = {
+        name: field
+        for field in _NAMING_TRIALS
+        if isinstance(names := getattr(settings, field), tuple | dict)
+        for name in names
+    }
+    for trials in tables:
+        for name in (*trials.studies, *trials.set_aside["study"]) if named else ():
+            named.pop(name, None)
+    if named:
+        problems = [Note("no trial has this name", column=field, value=name) for name, field in named.items()]
+        raise SettingsError("These settings name trials that are not in the table:", problems)
+
+
+def _effects(summaries: Summaries, settings: Settings, counts: bool) -> Effects:
+    if not counts:
+        return effects_for(summaries, settings, "best")
+    y, v = trial_contrasts(summaries.events, summaries.n, settings.measure or "OR")
+    return Effects(np.arange(len(y)), summaries.studies, y[None], v[None], ("counts",) * len(y), {}, ())
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """N pairs, sorted by trial. `rows` picks them from the layers' effects, laid end to end.
+
+    `unused` says why each other trial or arm is not here.
+    """
+
+    layers: Sequence[Layer]
+    wholes: Sequence[Summaries]
+    rows: Index
+    unused: tuple[Note, ...]
+
+    def each(self, get: Callable[[Layer], Any]) -> Values:
+        """(N, ...), from something (K, ...) that each layer gives for its trials."""
+        return np.concatenate([get(layer)[layer.effects.index] for layer in self.layers])[self.rows]
+
+    def batched(self, get: Callable[[Summaries], Array]) -> Array:
+        """(B, N, ...), from something (B, K, ...) in the summaries."""
+        return self._joined([get(layer.summaries)[:, layer.effects.index] for layer in self.layers])
+
+    def _joined(self, parts: list[Array]) -> Array:
+        if (batch := max(map(len, parts))) > 1:
+            parts = [np.broadcast_to(part, (batch, *part.shape[1:])) for part in parts]
+        return np.concatenate(parts, axis=1)[:, self.rows]
+
+    def without(self, dropped: Mask, reason: str, code: str) -> Self:
+        if not dropped.any():
+            return self
+        places = zip(self.study[dropped], self.arms[dropped, 1], strict=True)
+        unused = (*self.unused, *(Note(reason, study, arm, code=code) for study, arm in places))
+        if dropped.all():
+            raise DataError(Note("No effect can be used:", code="no_effects"), unused)
+        return replace(self, rows=self.rows[~dropped], unused=unused)
+
+    @cached_property
+    def study(self) -> Values:
+        return np.array([name for layer in self.layers for name in layer.effects.names], object)[self.rows]
+
+    @cached_property
+    def route(self) -> Values:
+        return np.array([route for layer in self.layers for route in layer.effects.routes], object)[self.rows]
+
+    @cached_property
+    def arms(self) -> Values:
+        """(N, 2), the control's label and the treated arm's."""
+        return self.each(lambda layer: np.array(layer.summaries.arms, object))
+
+    @property
+    def first_arms(self) -> Values:
+        """The same, naming only the first of any arms that were combined."""
+        return self.each(lambda layer: layer.table.arm[layer.summaries.layout.groups.first])
+
+    @cached_property
+    def n(self) -> Array:
+        return self.each(lambda layer: layer.summaries.n)
+
+    @cached_property
+    def turned_round(self) -> Array:
+        """(N,), the sign that undoes what completion did within one table."""
+        return 1 - 2.0 * self.each(lambda layer: layer.summaries.flipped)
+
+    @cached_property
+    def estimate(self) -> Array:
+        """(B, N), treated minus control, with signs as reported."""
+        return self._joined([layer.effects.estimate for layer in self.layers]) * self.turned_round
+
+    @cached_property
+    def variance(self) -> Array:
+        return self._joined([layer.effects.variance for layer in self.layers])
+
+    @cached_property
+    def control_share(self) -> Array:
+        """(N,), the share of a pair's variance that is its control's. Arms of unknown size are taken as equal."""
+        share = self.n[:, 1] / self.n.sum(-1)
+        return np.where(np.isnan(share), 0.5, share)
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return Clusters(pd.factorize(self.study)[0])
+
+    @property
+    def studies(self) -> tuple[str, ...]:
+        return tuple(self.study[self.clusters.first])
+
+    @property
+    def routes_by_trial(self) -> tuple[str, ...]:
+        """Each trial's route, or "several"."""
+        routes = np.split(self.route, self.clusters.first[1:])
+        return tuple(own[0] if len(set(own)) == 1 else "several" for own in routes)
+
+    def text(self, field: str) -> Values:
+        return self.each(lambda layer: layer.text(field))
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The trials that give nothing, each with the first reason."""
+        used = set(self.study)
+        return {note.study or "": note.message for note in self.unused[::-1] if note.study not in used}
+
+    def notes(self) -> Iterator[str]:
+        used = set(self.study)
+        yield from (
+            note.changed(message=f"not used ({note.message})") for note in self.unused if note.study in used
+        )
+        for layer in self.layers:
+            # Arms are neither combined nor left out by being in another layer, and signs are set later.
+            yield from layer.effects.notes
+
+
+def pairs_of(
+    tables: Sequence[Trials],
+    settings: Settings,
+    r: Array | None = None,
+    merged: Mapping[str, str] | None = None,
+) -> Pairs:
+    """The pairs of every table. `r` (B,) replaces the settings' correlation."""
+    _check_names(tables, settings)
+    layers, wholes, unused = [], [], []
+    for cell, trials in enumerate(tables):
+        own = _for_table(trials, settings)
+        if set(own.exclude) >= set(trials.studies):
+            unused += [Note("excluded by the analyst", study, code="excluded") for study in own.exclude]
+            continue
+        whole, parts = _against_control(trials, own, r, merged or {})
+        wholes.append(whole)
+        unused += [Note(reason, study, code="set_aside") for study, reason in whole.left_out.items()]
+        for summaries in parts:
+            try:
+                effects = _effects(summaries, own, trials.kind == "binary")
+            except DataError as error:
+                if own.routes:  # a route that was asked for is closed
+                    raise
+                unused += error.problems
+                continue
+            layers.append(Layer(cell, summaries, effects))
+            if len(effects.names) < len(summaries.studies):
+                unused += [
+                    Note(effects.left_out[study], study, arm, code="no_route")
+                    for study, (_, arm) in zip(summaries.studies, summaries.arms, strict=True)
+                    if study in effects.left_out
+                ]
+    if not layers:
+        raise DataError(Note("No effect can be used:", code="no_effects"), unused)
+    trial = pd.factorize(np.array([name for layer in layers for name in layer.effects.names], object))[0]
+    return Pairs(layers, wholes, np.argsort(trial, kind="stable"), tuple(dict.fromkeys(unused)))

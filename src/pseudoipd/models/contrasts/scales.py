@@ -1,0 +1,80 @@
+"""One effect measure and one direction for the pairs of every table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pseudoipd.arrays import Array
+from pseudoipd.completion.scales import _plain as plain_label
+from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.models.contrasts.pairs import Pairs
+from pseudoipd.models.request import continuous_measure
+from pseudoipd.notes import Note, Remedy, offered
+from pseudoipd.settings import Direction, Measure, Settings
+from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
+
+_SPAN = 10
+
+
+def measure_of(tables: Sequence[Trials], settings: Settings) -> Measure:
+    if len({trials.kind for trials in tables}) > 1:
+        raise DataError(Note("Means and event counts cannot be pooled together.", code="mixed_kinds"))
+    if tables[0].kind != "binary":
+        return continuous_measure(tables[0], settings)
+    if settings.measure not in (None, "OR", "RR", "RD"):
+        remedies = offered(measure=("OR", "RR", "RD"))
+        raise SettingsError(
+            Note("These trials report event counts.", code="wrong_measure", remedies=remedies)
+        )
+    return settings.measure or "OR"
+
+
+def check_one_scale(pairs: Pairs) -> None:
+    """Refuse to take a mean difference for granted."""
+    reasons = [whole.mixed_scales for whole in pairs.wholes if whole.mixed_scales]
+    if len(pairs.wholes) > 1:
+        for field in ("scale", "unit"):
+            if len(named := {plain_label(word): word for word in set(pairs.text(field)) if word}) > 1:
+                reasons.append(f"The effects use different {field}s ({listed(sorted(named.values()))}).")
+        spreads = [np.fmax.reduce(whole.sd_followup, axis=None) for whole in pairs.wholes]
+        if np.fmax.reduce(spreads) > _SPAN * np.fmin.reduce(spreads):
+            reasons.append("The outcomes' SDs differ more than tenfold.")
+    if reasons:
+        remedies = [
+            Remedy("measure", "SMD", "to standardise them"),
+            Remedy("measure", "MD", "if they are alike"),
+        ]
+        raise DataError(Note(reasons[0], code="mixed_scales", remedies=remedies))
+
+
+def aligned(
+    pairs: Pairs, chosen: Direction | dict[str, Direction] | None
+) -> tuple[Array, Direction | None, list[Note]]:
+    """Each pair's sign (N,), which way is then better, and notes.
+
+    A dictionary, by trial, scale or outcome, replaces the direction column. One direction for everything
+    replaces a column that has only one, and otherwise says which way the result should run.
+    """
+    better = pairs.text("direction")
+    if not better.any() and not isinstance(chosen, dict):
+        return np.ones(len(better)), chosen, []
+    outcome, scale = pairs.text("outcome"), pairs.text("scale")
+    if isinstance(chosen, dict):
+        ways = {plain_label(key): way for key, way in chosen.items()}
+        for labels in (outcome, scale, pairs.study):
+            given = np.array([ways.get(plain_label(label), "") for label in labels], object)
+            better = np.where(given != "", given, better)
+    lower, higher = (better == "lower").sum(), (better == "higher").sum()
+    target = chosen if isinstance(chosen, str) else "higher" if higher > lower else "lower" if lower else None
+    names = np.where(scale != "", scale, np.where(outcome != "", outcome, pairs.study))
+    unknown = better == ""
+    if unknown.any() and ((isinstance(chosen, dict) and chosen) or (lower and higher)):
+        problems = [Note("needs a direction too", value=name) for name in dict.fromkeys(names[unknown])]
+        summary = "Say whether lower or higher is better, for every scale:"
+        raise DataError(Note(summary, code="direction_needed", remedies=[Remedy("direction")]), problems)
+    if not (lower and higher):
+        return np.ones(len(better)), target, []
+    flipped = better != target
+    words = f"Signs were reversed so that {target} is better throughout: {listed(names[flipped])}."
+    return 1 - 2.0 * flipped, target, [Note(words, code="signs_reversed", facts={"better": target})]
