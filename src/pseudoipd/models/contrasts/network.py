@@ -19,6 +19,7 @@ from pseudoipd.models.contrasts.options import NetworkSettings, settings_of
 from pseudoipd.models.contrasts.solver import Solution
 from pseudoipd.models.contrasts.treatments import with_anchors
 from pseudoipd.models.intervals import Inference, quantile
+from pseudoipd.models.kinds import RATIOS
 from pseudoipd.notes import Note, offered
 from pseudoipd.settings import Measure
 from pseudoipd.trials import Trials
@@ -27,7 +28,7 @@ from pseudoipd.wording import counted
 
 @dataclass(frozen=True, repr=False)
 class NetworkFit:
-    """Effects are `treatment` minus `versus`. Under "OR" and "RR" every number is a natural logarithm."""
+    """Effects are `treatment` minus `versus`. For a ratio, every number is a natural logarithm."""
 
     model: Network
     solution: Solution
@@ -202,11 +203,11 @@ class NetworkFit:
         return pd.DataFrame(dict(zip(columns, flat, strict=True)))
 
     def __repr__(self) -> str:
-        scale = f"log {self.scale}" if self.scale in ("OR", "RR") else self.scale
+        scale, percent = f"log {self.scale}" if self.scale in RATIOS else self.scale, 100 * self.level
         lines = [
             f"{self.name}, {counted(self.k, 'trial')}: {scale} against {self.reference}, tau2 {self.tau2:.4g}",
             *(
-                f"  {row.treatment}: {row.estimate:.4g} ({100 * self.level:g}% CI {row.ci_low:.4g} to {row.ci_high:.4g})"
+                f"  {row.treatment}: {row.estimate:.4g} ({percent:g}% CI {row.ci_low:.4g} to {row.ci_high:.4g})"
                 for row in self.comparisons.head(len(self.treatments) - 1).itertuples()
             ),
             *self.notes,
