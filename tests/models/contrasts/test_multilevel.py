@@ -9,6 +9,7 @@ import pytest
 from scipy.interpolate import CubicSpline
 
 import pseudoipd as ipd
+from pseudoipd.errors import SettingsError
 from pseudoipd.models.contrasts.curves import basis_for
 from pseudoipd.models.contrasts.multilevel import multilevel
 
@@ -157,5 +158,5 @@ def test_refusals():
     )
     doubled = split(frame.assign(months=12 * frame.age))
     assert code_of(multilevel, doubled, moderators=["age", "months"]) == "collinear_moderators"
-    with pytest.raises(ipd.SettingsError):
+    with pytest.raises(SettingsError):
         multilevel(tables(), exclude="T99")

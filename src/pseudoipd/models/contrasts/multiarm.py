@@ -92,7 +92,9 @@ def _regression(arms: _Arms, rows: Index, adjusted: bool) -> tuple[Array, Array,
 
 def allows_one_stage(pairs: Pairs, settings: Settings) -> bool:
     """Whether every pair is as the one-stage model needs it, and has no better route."""
-    if settings.effect != "best" or settings.measure not in (None, "MD") or pairs.route[0] == "counts":
+    if settings.stages == "two" or settings.effect != "best":
+        return False
+    if settings.measure not in (None, "MD") or pairs.route[0] == "counts":
         return False
     with suppress(DataError):
         supports = [one_stage_support(layer.summaries, settings) for layer in pairs.layers]
@@ -139,7 +141,9 @@ def _by_route(arms: _Arms, rows: Index, route: str, settings: Settings) -> tuple
         covariance = _covariance(variance / effective + arms(f"added_{route}", rows))
     if settings.measure != "SMD":
         return y, covariance
-    pooled = _pooled_variance(n, arms(f"sd_{settings.standardiser}", rows))
+    own = "change" if route == "change" else "followup"
+    visit = own if settings.standardiser == "own" else settings.standardiser
+    pooled = _pooled_variance(n, arms(f"sd_{visit}", rows))
     df, people = (n - 1).sum(-1, keepdims=True), effective.sum(-1, keepdims=True)
     g = hedges_g(y, np.zeros(1), np.sqrt(pooled), df, people)[0]
     return g, covariance / pooled[..., None] + _outer(g) / (2 * people[..., None])
@@ -166,9 +170,10 @@ def in_two_stages(pairs: Pairs, settings: Settings) -> Contrasts:
     )
     covariances = []
     for rows in pairs.clusters.blocks:
+        by_arms = rows.shape[1] > 1 and settings.measure != "ROM"
         own = variance[:, rows, None] * np.eye(rows.shape[1])
         covariance = np.maximum(own, _outer(np.sqrt(variance[:, rows] * pairs.control_share[rows])))
-        for route, trials in _from_arms(pairs, rows) if rows.shape[1] > 1 else ():
+        for route, trials in _from_arms(pairs, rows) if by_arms else ():
             found, block = _by_route(arms, rows[trials], route, settings)
             known = np.isfinite(found).all(-1) & np.isfinite(block).all((-2, -1))
             y[:, rows[trials]] = np.where(known[..., None], found, y[:, rows[trials]])

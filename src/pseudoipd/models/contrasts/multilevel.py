@@ -108,6 +108,7 @@ class MultilevelFit(Fit):
     model: Multilevel
     solution: Solution
     terms: Inference
+    reliable: Mask
 
     @property
     def rho(self) -> float:
@@ -131,7 +132,7 @@ class MultilevelFit(Fit):
     def coefficients(self) -> pd.DataFrame:
         """term, estimate, se, ci_low, ci_high, p, df, and whether the df are enough for a `reliable` test."""
         terms = ["intercept", *(term for basis in self.model.bases for term in basis.terms)]
-        return pd.DataFrame({"term": terms, **columns_of(self.terms), "reliable": self.terms.df >= FEWEST_DF})
+        return pd.DataFrame({"term": terms, **columns_of(self.terms), "reliable": self.reliable})
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -247,6 +248,9 @@ def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> Mu
     if not solution.converged[0]:
         warn("The multilevel fit did not converge.", ConvergenceWarning)
     found = model.infer(solution, np.vstack([_centre(solution)[0], np.eye(model.design.shape[1])]))
+    reliable = found.df[0, 1:] >= FEWEST_DF
+    if model.bases and settings.test == "cr2-kr":  # whichever interval is the wider
+        reliable &= infer(solution, np.eye(len(reliable)), "cr2", settings.level).df[0] >= FEWEST_DF
     effect, precision = estimate_of(found, (0, 0)), fit.precision[0]
     df = np.inf if settings.test == "z" else max(fit.data.df[0], 1)
     return MultilevelFit(
@@ -268,24 +272,25 @@ def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> Mu
         ),
         left_out=pairs.left_out,
         notes=tuple(
-            dict.fromkeys([*pairs.notes(), *model.direction_notes, *_notes(model, solution, found[0, 2:])])
+            dict.fromkeys([*pairs.notes(), *model.direction_notes, *_notes(model, solution, reliable)])
         ),
         converged=bool(solution.converged[0]),
         boundary=bool((solution.theta == 0)[solution.free].any()),
         model=model,
         solution=solution,
         terms=found[0, 1:],
+        reliable=reliable,
     )
 
 
-def _notes(model: Multilevel, solution: Solution, slopes: Inference) -> Iterator[Note]:
+def _notes(model: Multilevel, solution: Solution, reliable: Mask) -> Iterator[Note]:
     if not solution.free[1, 0]:
         words = (
             "Variation within trials cannot be told from variation between them, so all of it is put between."
         )
         yield Note(words, code="one_level")
     terms = [term for basis in model.bases for term in basis.terms]
-    if doubtful := [term for term, df in zip(terms, slopes.df, strict=True) if not df >= FEWEST_DF]:
+    if doubtful := [term for term, enough in zip(terms, reliable[1:], strict=True) if not enough]:
         words = f"With fewer than {FEWEST_DF} degrees of freedom, the test cannot be trusted for {listed(doubtful)}."
         yield Note(words, code="few_df", severity="warning", facts={"terms": doubtful})
     if model.bases:

@@ -2,16 +2,31 @@
 
 from typing import Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.contrasts.curves import Shape
 from pseudoipd.models.contrasts.inference import Test
+from pseudoipd.models.kinds import ONE_STAGE_SETTINGS
 from pseudoipd.notes import Note
 from pseudoipd.settings import DEFAULTS, Settings
+from pseudoipd.settings.options import frozen
 
 
-class MultilevelSettings(Settings):
+class _OwnSettings(Settings):
+    """A preset is for one effect per trial, so here a setting is changed if it is not its default."""
+
+    def changed(self) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {name: value for name, value in vars(self).items() if value != fields[name].default}
+
+    @field_validator("curves", "knots", "treatments", check_fields=False)
+    @classmethod
+    def _freeze_own(cls, value: object) -> object:
+        return frozen(value)
+
+
+class MultilevelSettings(_OwnSettings):
     rho: float = Field(
         0.5,
         ge=0,
@@ -25,23 +40,23 @@ class MultilevelSettings(Settings):
         description="How the interval allows for few trials and a wrong rho.",
     )
     curves: dict[str, Shape] = Field(
-        {},
+        frozen({}),
         title="Curves",
         description="Numeric moderators, such as time, by window, as a line or as a spline.",
     )
     knots: dict[str, tuple[float, ...]] = Field(
-        {}, title="Knots", description="For a curve, where its windows end, or its spline's knots."
+        frozen({}), title="Knots", description="For a curve, where its windows end, or its spline's knots."
     )
 
 
-class NetworkSettings(Settings):
+class NetworkSettings(_OwnSettings):
     reference: str | None = Field(
         None,
         title="Reference",
         description="What the others are compared with. Unset: the commonest control.",
     )
     treatments: dict[str, str] = Field(
-        {}, title="Treatments", description="The treatment of each arm that is not named after it."
+        frozen({}), title="Treatments", description="The treatment of each arm that is not named after it."
     )
     df: Literal["capped-kr", "kenward-roger", "studies", "normal"] = Field(
         "capped-kr", title="Interval method", description="How the intervals allow for few trials."
@@ -49,7 +64,10 @@ class NetworkSettings(Settings):
 
 
 Chosen = TypeVar("Chosen", MultilevelSettings, NetworkSettings)
-_MODEL_FIELDS = ("study", "variance", "random_treatment", "interaction", "method", "tau2_method")
+_MODEL_FIELDS = (
+    *ONE_STAGE_SETTINGS,
+    "preset", "tau2_method", "i2_method", "prediction_rule", "smd_formula", "zero_cells", "bayes", "binary_model",
+)  # fmt: skip
 
 
 def settings_of(kind: type[Chosen], inherited: Settings | None, options: dict[str, Any]) -> Chosen:
