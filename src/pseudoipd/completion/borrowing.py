@@ -4,6 +4,7 @@ import numpy as np
 
 from pseudoipd.arrays import Index, Mask
 from pseudoipd.completion.cells import BORROWED, ESTIMATED, Cells
+from pseudoipd.completion.checks import doubted
 from pseudoipd.completion.scales import scale_codes, spans_tenfold
 
 
@@ -23,11 +24,13 @@ def lacks(cells: Cells, visit: str) -> Mask:
 def borrow_sds(cells: Cells, arms: Mask, standardised: bool) -> None:
     """Fill the SDs that these arms need from those that they have, pooled with weights n - 1.
 
-    Trials that name no scale lend to each other only if nothing suggests that their scales differ.
+    An SD that a check doubts is not lent. Trials that name no scale lend to each other only if nothing
+    suggests that their scales differ.
     """
     visits = [visit for visit in ("followup", "baseline", "change") if (arms & lacks(cells, visit)).any()]
     if not visits:
         return
+    trusted = ~doubted("sd", cells, None)
     scale = scale_codes(cells.table)
     named = cells.table.trial_text("scale") != ""
     doubtful = standardised or len(set(scale[arms & named])) > 1 or spans_tenfold(cells, arms & ~named)
@@ -40,12 +43,12 @@ def borrow_sds(cells: Cells, arms: Mask, standardised: bool) -> None:
         ),
     ):
         for visit in visits:
-            _borrow(cells, visit, pool, among & cells.known("n"), how)
+            _borrow(cells, visit, pool, among & cells.known("n"), trusted, how)
 
 
-def _borrow(cells: Cells, visit: str, pool: Index, arms: Mask, how: str) -> None:
+def _borrow(cells: Cells, visit: str, pool: Index, arms: Mask, trusted: Mask, how: str) -> None:
     field = f"sd_{visit}"
-    lends = arms & cells.known(field) & (cells.grade(field) <= ESTIMATED)
+    lends = arms & trusted & cells.known(field) & (cells.grade(field) <= ESTIMATED)
     df = np.bincount(pool, np.where(lends, cells["n"] - 1, 0))
     squares = np.bincount(pool, np.where(lends, (cells["n"] - 1) * cells[field] ** 2, 0))
     pooled = np.sqrt(squares / np.where(df > 0, df, np.nan))[pool]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pseudoipd.arrays import Array, Index, Mask
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
 
 # How far a value is from what was reported. A computed value takes the highest grade of its inputs.
 # POOLED is algebra that takes two arms' SDs to be equal. ASSUMED rests on an imputed r or SD ratio, which
@@ -26,7 +26,7 @@ class Cells:
     treated arm of the two. `log` holds each filling: the field, the arms, and how it was done.
     """
 
-    table: Table
+    table: ArmTable
     values: dict[str, Array]
     grades: dict[str, Grades] = field(default_factory=dict)
     log: list[tuple[str, Mask, str]] = field(default_factory=list)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.completion.table import ROLES, Table
+from pseudoipd.completion.table import ROLES, ArmTable
 from pseudoipd.settings import Settings
 from pseudoipd.wording import counted
 
@@ -43,7 +43,7 @@ class Donors:
         return f"the Fisher-z mean of the {arms} of {counted(trials, 'trial')}"
 
 
-def given_r(table: Table, settings: Settings) -> Array:
+def given_r(table: ArmTable, settings: Settings) -> Array:
     """The correlation that the settings give each arm; NaN if none."""
 
     def by_role(r: float | dict | None) -> list[float | None]:

@@ -1,7 +1,8 @@
 """Cluster and cross-over trials, and differences between arms that a trial published."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -9,13 +10,19 @@ from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import DERIVED, REPORTED, Cells
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.fields import CONTRAST_KINDS
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note, Remedy
+from pseudoipd.settings import Settings
+from pseudoipd.wording import clauses, counted, listed
 
+DEFAULT_ICC = 0.05
 _DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
-_NO_DESIGN_EFFECT = "Cluster-randomised, but given too much weight for want of an ICC or a cluster size"
-_NOT_PAIRED = (
-    "Marked as cross-over, but analysed as parallel for want of a paired SE or r_paired, "
-    "which is right only for first-period data"
+_NO_DESIGN_EFFECT = Note("Cluster-randomised, but not corrected for clustering", code="cluster_uncorrected")
+_NOT_PAIRED = Note(
+    "Marked as cross-over, but analysed as parallel for want of a paired SE or a correlation between periods, "
+    "which is right only for first-period data",
+    code="crossover_unpaired",
 )
 
 
@@ -33,8 +40,13 @@ class Designs:
 
     cluster: Mask
     crossover: Mask
-    effect: Array  # (K, 2), the factor by which clustering inflates an arm's variance
-    r_paired: Array
+    effect: Array  # (K, 2), the factor by which clustering inflates an arm's variance; NaN if it does not
+    icc: Array
+    icc_assumed: Mask  # the cluster trials that report none
+    unsized: Mask  # the cluster trials that cannot be weighted until their clusters' size is known
+    same_people: Mask  # the cross-over trials whose arms are all one group of people
+    averaging: Array  # (K, 2), the factor by which averaging a person's periods shrinks an arm's variance
+    r_paired: Array  # between the two roles' averages
 
     @property
     def marked(self) -> Mask:
@@ -44,16 +56,16 @@ class Designs:
     def any_marked(self) -> bool:
         return bool(self.marked.any())
 
-    def cautions(self, uncorrected: Mask) -> list[tuple[Mask, str]]:
+    def cautions(self, uncorrected: Mask) -> list[tuple[Mask, Note]]:
         """What to say, and of which trials, where marked trials are treated as ordinary ones."""
         return [(self.cluster & uncorrected, _NO_DESIGN_EFFECT), (self.crossover & uncorrected, _NOT_PAIRED)]
 
 
-def _labelled(table: Table, design: str) -> Mask:
+def _labelled(table: ArmTable, design: str) -> Mask:
     return table.text["design"] == design if "design" in table.text else np.zeros(len(table), bool)
 
 
-def _trial_mean(table: Table, field: str) -> Array:
+def _trial_mean(table: ArmTable, field: str) -> Array:
     """An arm's own value, or else the mean of those that its trial gives."""
     given = table.has(field)
     with np.errstate(invalid="ignore"):
@@ -61,7 +73,7 @@ def _trial_mean(table: Table, field: str) -> Array:
     return np.where(given, table[field], mean[table.trial])
 
 
-def cluster_size(table: Table) -> Array:
+def cluster_size(table: ArmTable) -> Array:
     n = np.where(table.has("n"), table["n"], table["n_baseline"])
     return np.where(
         table.has("cluster_size") | ~table.has("clusters"),
@@ -70,31 +82,111 @@ def cluster_size(table: Table) -> Array:
     )
 
 
-def marked_cluster(table: Table) -> Mask:
+def marked_cluster(table: ArmTable) -> Mask:
     grouped = (table["cluster_size"] > 1) | (table["clusters"] < np.fmin(table["n"], table["n_baseline"]))
     return table.anywhere_in_trial(_labelled(table, "cluster") | grouped | (table["icc"] > 0))
 
 
-def marked_crossover(table: Table) -> Mask:
+def marked_crossover(table: ArmTable) -> Mask:
     return table.anywhere_in_trial(_labelled(table, "crossover") | table.has("r_paired"))
 
 
-def designs_of(cells: Cells, groups: Groups, icc: float | dict[str, float] | None) -> Designs:
-    """The design effect is 1 + (m - 1) ICC, for clusters of m people. A trial's own ICC comes first."""
+def _given(table: ArmTable, setting: float | Mapping[str, float] | None) -> Array:
+    by_arm = [setting.get(name) for name in table.study] if isinstance(setting, Mapping) else [setting]
+    return np.broadcast_to(np.array(by_arm, float), len(table))
+
+
+def _first_known(*options: Array | float) -> Array:
+    return np.asarray(reduce(lambda found, other: np.where(np.isnan(found), other, found), options))
+
+
+def designs_of(cells: Cells, groups: Groups, settings: Settings, continuous: bool) -> Designs:
+    """The design effect is 1 + (m - 1) ICC, for clusters of m people.
+
+    The ICC is the trial's own; or else the settings'; or else the median of those reported; or else 0.05.
+    The mean of p periods that correlate by r has r + (1 - r) / p times the variance of one.
+    """
     table, first = cells.table, groups.first[:, 0]
-    by_trial = icc if isinstance(icc, dict) else {}
-    if not by_trial and "design" not in table.text and table.numbers.keys().isdisjoint(_DESIGN_NUMBERS):
-        plain = np.zeros(len(first), bool)
-        return Designs(plain, plain, table.blank[groups.first], table.blank[first])
-    given = [icc.get(name) for name in table.study] if isinstance(icc, dict) else [icc] * len(table)
+    named = [
+        name
+        for given in (settings.icc, settings.cluster_size)
+        if isinstance(given, Mapping)
+        for name in given
+    ]
+    if not named and "design" not in table.text and table.numbers.keys().isdisjoint(_DESIGN_NUMBERS):
+        no, blank, ones = np.zeros(len(first), bool), table.blank[first], np.ones(groups.first.shape)
+        return Designs(no, no, np.nan * ones, blank, no, no, no, ones, blank)
+    cluster, crossover = (marked_cluster(table) | table.arms_of(named))[first], marked_crossover(table)[first]
+    published = groups.in_trial(np.any([cells.known(f"se_diff_{kind}") for kind in CONTRAST_KINDS], axis=0))
+
     own = _trial_mean(table, "icc")
-    effect = 1 + (np.maximum(cluster_size(table), 1) - 1) * np.where(
-        np.isnan(own), np.array(given, float), own
+    lent = own[first][cluster & ~np.isnan(own[first])]
+    icc = _first_known(own, _given(table, settings.icc), float(np.median(lent)) if len(lent) else DEFAULT_ICC)
+    size = _first_known(cluster_size(table), _given(table, settings.cluster_size))
+    effect = groups.total(cells["n"] * (1 + (np.maximum(size, 1) - 1) * icc)) / groups.total(cells["n"])
+    effect[~cluster | ~(effect.max(axis=1) > 1 + 1e-12)] = np.nan
+
+    r = _trial_mean(table, "r_paired")[first]
+    shared = np.maximum(r, 0)[:, None] if continuous else np.nan
+    averaging = np.where(groups.count > 1, np.nan_to_num(shared + (1 - shared) / groups.count, nan=1), 1)
+    return Designs(
+        cluster=cluster,
+        crossover=crossover,
+        effect=effect,
+        icc=np.where(cluster, icc[first], np.nan),
+        icc_assumed=cluster & np.isnan(own[first]),
+        unsized=cluster & ~published & groups.in_trial(np.isnan(size) & (icc > 0)),
+        same_people=~np.isnan(r) | (crossover & published),
+        averaging=averaging,
+        r_paired=r / np.sqrt(averaging.prod(axis=1)),
     )
-    cluster = marked_cluster(table)[first] | np.array([name in by_trial for name in groups.names])
-    effect = groups.total(cells["n"] * effect) / groups.total(cells["n"])
-    effect[~cluster | np.isnan(effect).any(axis=1)] = np.nan
-    return Designs(cluster, marked_crossover(table)[first], effect, _trial_mean(table, "r_paired")[first])
+
+
+def icc_source(designs: Designs, names: Sequence[str], settings: Settings) -> Note | None:
+    """Where the ICCs that were not reported came from, if any corrects a trial."""
+    lenders = int((designs.cluster & ~designs.icc_assumed).sum())
+    unset = f"the median of {counted(lenders, 'trial')}" if lenders else "the default, as no trial lends one"
+    if lenders == 1:
+        unset = "that of the one trial that reports it"
+    trials: dict[tuple[float, str], list[str]] = {}
+    for k in np.flatnonzero(designs.icc_assumed & ~np.isnan(designs.effect[:, 0])):
+        given = names[k] in settings.icc if isinstance(settings.icc, Mapping) else settings.icc is not None
+        trials.setdefault((designs.icc[k], "the value given" if given else unset), []).append(names[k])
+    if not trials:
+        return None
+    parts = [f"{icc:.3g} ({source}) for {listed(own)}" for (icc, source), own in trials.items()]
+    return Note(
+        f"Where a cluster trial reports no ICC, it was set to {clauses(parts)}.",
+        code="icc_source",
+        facts={"studies": tuple(name for own in trials.values() for name in own)},
+    )
+
+
+def require_cluster_sizes(designs: Designs, names: Sequence[str]) -> None:
+    """A guessed size could change a trial's weight many times over, so it is asked for."""
+    if designs.unsized.any():
+        unsized = tuple(names[k] for k in np.flatnonzero(designs.unsized))
+        raise DataError(
+            Note(
+                f"Clusters were randomised in {listed(unsized)}, but neither their number nor their size is "
+                "given, and the weight depends on it.",
+                code="cluster_size",
+                facts={"studies": unsized},
+                remedies=[
+                    Remedy("cluster_size", None, "with the mean number of people in a cluster"),
+                    Remedy("cluster_size", 1, "if the numbers already allow for clustering"),
+                ],
+            )
+        )
+
+
+def given_contrasts(cells: Cells, groups: Groups) -> dict[str, Contrast]:
+    """Each kind of difference between arms that some trial published."""
+    return {
+        kind: Contrast(*_against_one_control(cells, groups, kind))
+        for kind in CONTRAST_KINDS
+        if not cells.values.keys().isdisjoint((f"diff_{kind}", f"se_diff_{kind}"))
+    }
 
 
 def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask) -> dict[str, Contrast]:
@@ -104,16 +196,14 @@ def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask)
     those whose change SDs the user has replaced.
     """
     contrasts = {}
-    for kind in CONTRAST_KINDS:
-        if cells.values.keys().isdisjoint((f"diff_{kind}", f"se_diff_{kind}")):
-            continue
-        estimate, variance = _against_one_control(cells, groups, kind)
+    for kind, given in given_contrasts(cells, groups).items():
+        estimate, variance = given.estimate, given.variance
         if kind in ("change", "followup"):
             own_means = _all_arms(cells, groups, f"mean_{kind}", REPORTED)
             own_sds = _all_arms(cells, groups, f"sd_{kind}", DERIVED) & _all_arms(cells, groups, "n", DERIVED)
             replaced = overridden & (kind == "change")
             # Several arms of one role cannot be combined without their means.
-            several = groups.spread(groups.total(np.ones(len(cells.table)))) > 1
+            several = groups.spread(groups.count) > 1
             needed = trust_se | groups.in_trial(several & ~cells.known(f"mean_{kind}"))
             estimate = np.where(own_means, np.nan, estimate)
             variance = np.where((own_sds | replaced) & ~needed, np.nan, variance)

@@ -31,6 +31,9 @@ QUANTILE_FIELDS = tuple(
     for statistic in ("min", "q1", "median", "q3", "max", "iqr", "range")
 )
 
+# A geometric mean, SD and CV (in percent). The "change" is the ratio of follow-up to baseline.
+GEOMETRIC_FIELDS = tuple(f"{statistic}_{visit}" for visit in VISITS for statistic in ("gmean", "gsd", "gcv"))
+
 # A treated arm minus its control, kept on the treated arm's row. `diff_smd` is a ready-made SMD.
 CONTRAST_FIELDS = (
     *(
@@ -45,7 +48,8 @@ CONTRAST_FIELDS = (
 DESIGN_FIELDS = ("n_baseline", "clusters", "cluster_size", "icc", "r_paired")
 
 NUMBER_FIELDS = (
-    *SUMMARY_FIELDS, *SPREAD_FIELDS, "events", *QUANTILE_FIELDS, *CONTRAST_FIELDS, *DESIGN_FIELDS,
+    *SUMMARY_FIELDS, *SPREAD_FIELDS, "events", *QUANTILE_FIELDS, *GEOMETRIC_FIELDS, *CONTRAST_FIELDS,
+    *DESIGN_FIELDS,
 )  # fmt: skip
 
 # `design` is "parallel", "cluster", "crossover" or the sheet's own word; `direction` is "lower" or

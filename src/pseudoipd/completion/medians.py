@@ -1,5 +1,6 @@
 """Means and SDs for arms that report medians."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.cells import ESTIMATED, Cells
-from pseudoipd.completion.fields import SIZE_AT, VISITS
+from pseudoipd.completion.fields import SIZE_AT, VISIT_WORDS, VISITS
+from pseudoipd.completion.table import ArmTable
 from pseudoipd.completion.validation import QUANTILES
-from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 from pseudoipd.settings import QuantileMethod
 
@@ -36,7 +37,7 @@ def convert_medians(
 
     Also sets `_excess_<visit>`: how much more an estimated mean varies than a reported one would.
     """
-    table, conversions, problems = cells.table, {}, []
+    table, conversions = cells.table, {}
     for visit in VISITS:
         mean, sd = f"mean_{visit}", f"sd_{visit}"
         rows = np.flatnonzero(table.has(*quantile_fields(visit)))
@@ -61,15 +62,26 @@ def convert_medians(
             method=method,
             bounds=(-np.inf, np.inf) if visit == "change" else bounds,
         )
-        problems += [
-            Note(why, table.study[rows[i]], table.arm[rows[i]], f"quantiles at {visit}")
-            for i, why in result.impossible.items()
-        ]
         conversions[visit] = Conversion(rows, result)
         _fill(cells, visit, conversions[visit], n)
-    if problems:
-        raise DataError("These quantiles cannot all be true:", problems)
     return conversions
+
+
+def conversion_notes(table: ArmTable, conversions: Mapping[str, Conversion]) -> Iterator[Note]:
+    """An error for each arm whose quantiles cannot all be true, and a note for each doubtful conversion."""
+    for visit, conversion in conversions.items():
+        result = conversion.result
+        doubts = [(i, why) for i, cautions in result.cautions.items() for why in cautions]
+        for i, why in (*result.impossible.items(), *doubts, *result.unusable.items()):
+            row = conversion.rows[i]
+            yield Note(
+                f"Quantiles of the {VISIT_WORDS[visit]} values: {why}.",
+                table.study[row],
+                table.arm[row],
+                code="quantiles",
+                severity="error" if i in result.impossible else "note",
+                facts={"columns": tuple(name for name in quantile_fields(visit) if table.has(name)[row])},
+            )
 
 
 def _fill(cells: Cells, visit: str, conversion: Conversion, n: Array) -> None:

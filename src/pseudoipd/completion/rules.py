@@ -11,7 +11,7 @@ from pseudoipd.arrays import Array
 from pseudoipd.completion.cells import ASSUMED, DERIVED, ESTIMATED, POOLED, Cells
 from pseudoipd.completion.designs import marked_cluster, marked_crossover
 from pseudoipd.completion.fields import CONTRAST_FIELDS, CONTRAST_KINDS, SIZE_AT, VISITS
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
 
 # In extraction sheets these nearly always stand for "p < ...", which fixes no SD.
 P_BOUNDS = (0.05, 0.01, 0.001, 0.0001, 0.0)
@@ -94,7 +94,7 @@ def _from_own_spread(visit: str) -> Iterator[Rule]:
 
 
 def _interval(visit: str) -> tuple[str, str]:
-    """The limits of a mean's interval. One given beside a median, and no mean, is the median's."""
+    """The limits of a mean's interval. One given beside only a median or a geometric mean is that one's."""
     return f"_mean_low_{visit}", f"ci_high_{visit}"
 
 
@@ -227,7 +227,7 @@ WEAKER_RULES = (
 )
 
 
-def start(table: Table) -> Cells:
+def start(table: ArmTable) -> Cells:
     """The reported values, with the helper fields (named with an underscore) that rules take as inputs."""
     cells = Cells(table, dict(table.numbers))
     if "n_baseline" in table.numbers:
@@ -237,8 +237,8 @@ def start(table: Table) -> Cells:
     cells.values["_level"] = np.where(table.has("ci_level"), table["ci_level"], 0.95)
     for visit in VISITS:
         if f"ci_low_{visit}" in table.numbers:
-            of_median = table.has(f"median_{visit}") & ~table.has(f"mean_{visit}")
-            cells.values[f"_mean_low_{visit}"] = np.where(of_median, np.nan, table[f"ci_low_{visit}"])
+            of_another = table.has(f"median_{visit}", f"gmean_{visit}") & ~table.has(f"mean_{visit}")
+            cells.values[f"_mean_low_{visit}"] = np.where(of_another, np.nan, table[f"ci_low_{visit}"])
     if not table.numbers.keys().isdisjoint(CONTRAST_FIELDS):
         _link_arms(cells)
     return cells

@@ -1,5 +1,6 @@
 """Which trials measure on the same scale, and which way each scale runs."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -7,14 +8,15 @@ import numpy as np
 from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.cells import Cells
 from pseudoipd.completion.combining import Groups
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable, about_trials
 from pseudoipd.completion.validation import Kind
 from pseudoipd.errors import DataError
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Direction
 from pseudoipd.wording import listed
 
 _SPAN = 10
+_LABELS = ("scale", "unit", "outcome")
 
 
 @lru_cache(maxsize=1024)
@@ -23,17 +25,17 @@ def _plain(label: str) -> str:
     return "".join(letter for letter in label.casefold() if letter not in " -_–")
 
 
-def scale_codes(table: Table) -> Index:
-    """A code per arm for its trial's scale and unit; 0 where neither is named."""
-    if table.text.keys().isdisjoint(("scale", "unit")):
+def scale_codes(table: ArmTable) -> Index:
+    """A code per arm for its trial's scale, unit and outcome; 0 where none is named."""
+    if table.text.keys().isdisjoint(_LABELS):
         return np.zeros(len(table), np.intp)
-    codes = {("", ""): 0}
+    codes = {("",) * len(_LABELS): 0}
     labels = []
-    for field in ("scale", "unit"):
+    for field in _LABELS:
         words = [_plain(word) for word in table.trial_text(field)]
         # One name for the whole table also covers the trials that leave it blank.
         named = set(words) - {""}
-        labels.append([*named] * len(table) if len(named) == 1 and field == "unit" else words)
+        labels.append([*named] * len(table) if len(named) == 1 and field != "scale" else words)
     return np.array([codes.setdefault(pair, len(codes)) for pair in zip(*labels, strict=True)], np.intp)
 
 
@@ -55,10 +57,9 @@ def spans_tenfold(cells: Cells, arms: Mask) -> bool:
     return all(np.fmax.reduce(size) > _SPAN * np.fmin.reduce(size) for size in trial_sizes(cells, arms))
 
 
-def mixed_scales(cells: Cells, arms: Mask) -> str | None:
-    """Why a mean difference cannot be taken for granted, if it cannot."""
+def _why_mixed(cells: Cells, arms: Mask) -> str | None:
     table = cells.table
-    for field in ("scale", "unit"):
+    for field in _LABELS:
         if field in table.text:
             named = {_plain(word): word for word in table.text[field][arms] if word}
             if len(named) > 1:
@@ -73,62 +74,78 @@ def mixed_scales(cells: Cells, arms: Mask) -> str | None:
     return None
 
 
+def mixed_scales(cells: Cells, arms: Mask) -> Note | None:
+    """Why a mean difference cannot be taken for granted, if it cannot."""
+    remedies = [
+        Remedy("measure", "SMD", "to standardise them"),
+        Remedy("measure", "MD", "if they really share one scale"),
+    ]
+    why = _why_mixed(cells, arms)
+    return None if why is None else Note(why, code="mixed_scales", severity="warning", remedies=remedies)
+
+
 def directions(
-    table: Table, groups: Groups, chosen: Direction | dict[str, Direction] | None, kind: Kind
-) -> tuple[Direction | None, Mask, list[str]]:
+    table: ArmTable, groups: Groups, chosen: Direction | Mapping[str, Direction] | None, kind: Kind
+) -> tuple[Direction | None, Mask, list[Note]]:
     """Which way is better once scales agree, the trials (K,) whose means must change sign, and notes.
 
-    A dictionary, by scale or by trial, replaces the table's direction column. One direction for everything
-    replaces a column that has only one, and otherwise says which way the result should run.
+    A dictionary, by scale, outcome or trial, replaces the table's direction column. One direction for everything
+    replaces a column that has only one, and otherwise says which way the result should run. The commoner
+    direction is that of the whole table, so that leaving trials out never turns the others round.
     """
     none = np.zeros(len(groups.names), bool)
-    if "direction" not in table.text and not isinstance(chosen, dict):
+    if "direction" not in table.text and not isinstance(chosen, Mapping):
         return chosen, none, []
-    first = groups.first[:, 0]
-    better = table.trial_text("direction")[first]
-    if isinstance(chosen, dict) and chosen:
-        better = _by_scale(table, groups, chosen, better)
-    lower, higher = (better == "lower").sum(), (better == "higher").sum()
+    by_arm = table.trial_text("direction")
+    if isinstance(chosen, Mapping) and chosen:
+        by_arm = _by_scale(table, groups, chosen, by_arm)
+    better, names = by_arm[groups.first[:, 0]], np.array(groups.names, dtype=object)
+    if kind == "binary" and {*better} >= {"lower", "higher"}:
+        message = "The event is harmful in some trials and not in others; counts are used as given."
+        return None, none, [Note(message, code="mixed_events", severity="warning")]
+    # Counts are never reversed, so only the trials in use say which way is better for them.
+    voters = better if kind == "binary" else by_arm[np.unique(table.trial, return_index=True)[1]]
+    lower, higher = (voters == "lower").sum(), (voters == "higher").sum()
     commoner: Direction | None = "higher" if higher > lower else "lower" if lower else None
     target = chosen if isinstance(chosen, str) else commoner
-    # Excluding the trials that run one way does not turn the others round.
-    opposed = (
-        isinstance(chosen, str) and kind != "binary" and {*table.text["direction"]} >= {"lower", "higher"}
-    )
-    flipped = (better != target) & (better != "")
-    if not ((lower and higher) or (opposed and flipped.any())):
+    if not (lower and higher):
         return target, none, []
-    if kind == "binary":
-        return (
-            None,
-            none,
-            ["The event is harmful in some trials and not in others; counts are used as given."],
-        )
-    names = np.array(groups.names, dtype=object)
-    notes = [f"Signs were reversed so that {target} is better throughout: {listed(names[flipped])}."]
-    if (better == "").any():
-        notes.append(
-            f"No direction is given, so {target} is taken to be better: {listed(names[better == ''])}."
-        )
-    return target, flipped, notes
-
-
-def _by_scale(table: Table, groups: Groups, chosen: dict[str, Direction], better: np.ndarray) -> np.ndarray:
-    scales = table.trial_text("scale")
-    by_key = {_plain(key): way for key, way in chosen.items()}
-    on_offer = {_plain(word) for word in (*scales, *table.names)}
-    problems = [
-        Note("is no scale or trial in the table", value=key) for key in chosen if _plain(key) not in on_offer
-    ]
-    ways, undecided = [], {}
-    for name, scale, own in zip(groups.names, scales[groups.first[:, 0]], better, strict=True):
-        ways.append(chosen.get(name) or by_key.get(_plain(scale), own))
-        if not ways[-1]:
-            undecided[scale or name] = Note(
-                "needs a direction too", column="scale" if scale else "trial", value=scale or name
+    flipped = (better != target) & (better != "")
+    return (
+        target,
+        flipped,
+        [
+            about_trials(code, words, names[trials])
+            for code, words, trials in (
+                ("signs_reversed", f"Signs were reversed so that {target} is better throughout", flipped),
+                ("no_direction", f"No direction is given, so {target} is taken to be better", better == ""),
             )
-    if problems or undecided:
-        raise DataError(
-            "Give a direction, lower or higher, for every scale:", [*problems, *undecided.values()]
-        )
+            if trials.any()
+        ],
+    )
+
+
+def _by_scale(
+    table: ArmTable, groups: Groups, chosen: Mapping[str, Direction], in_table: np.ndarray
+) -> np.ndarray:
+    """Each arm's direction. Only the trials in use must have one."""
+    scales, outcomes = table.trial_text("scale"), table.trial_text("outcome")
+    by_key = {_plain(key): way for key, way in chosen.items()}
+    on_offer = {_plain(word) for word in (*scales, *outcomes, *table.names)}
+    problems = {
+        key: Note("is no scale or trial in the table", value=key, code="unknown_scale")
+        for key in chosen
+        if _plain(key) not in on_offer
+    }
+    ways = [
+        chosen.get(name) or by_key.get(_plain(scale)) or by_key.get(_plain(outcome), own)
+        for name, scale, outcome, own in zip(table.study, scales, outcomes, in_table, strict=True)
+    ]
+    for arm in groups.first[:, 0]:
+        if not ways[arm]:
+            column, name = ("scale", scales[arm]) if scales[arm] else ("trial", table.study[arm])
+            problems[name] = Note("needs a direction too", column=column, value=name, code="no_direction")
+    if problems:
+        summary = "Every scale needs a direction, lower or higher:"
+        raise DataError(Note(summary, code="direction", remedies=[Remedy("direction")]), problems.values())
     return np.array(ways, dtype=object)

@@ -1,118 +1,60 @@
 """What the models take: one control and one treated arm per trial, as arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import ASSUMED, BORROWED, ESTIMATED, Grades
-from pseudoipd.completion.checks import round_r
-from pseudoipd.completion.combining import Groups
-from pseudoipd.completion.correlation import given_r
-from pseudoipd.completion.designs import Contrast, Designs, contrasts_of, designs_of
-from pseudoipd.completion.fields import SUMMARY_FIELDS, VISITS
+from pseudoipd.completion.designs import Designs, require_cluster_sizes
+from pseudoipd.completion.fields import VISITS
+from pseudoipd.completion.layout import Layout
 from pseudoipd.completion.medians import estimation_variances
-from pseudoipd.completion.plan import Plan
-from pseudoipd.completion.scales import directions, mixed_scales
-from pseudoipd.completion.table import ROLES, Table
-from pseudoipd.completion.validation import Kind
+from pseudoipd.completion.table import ROLES
+from pseudoipd.notes import Note
 from pseudoipd.settings import Direction, Settings
-from pseudoipd.wording import listed
 
-_MEANS = tuple(f"mean_{visit}" for visit in VISITS)
+# The fields from which each route makes a trial's effect. Counts, and effects as published, take none.
+_INPUTS = {
+    "ancova": ("mean_baseline", "sd_baseline", "mean_followup", "sd_followup", "r"),
+    "interaction": ("sd_baseline", "sd_followup", "r"),
+    **{visit: (f"mean_{visit}", f"sd_{visit}") for visit in VISITS},
+}
 
 
-class Layout:
-    """Everything about the analysed trials that depends on neither r nor the SD ratio."""
+class Routed(Protocol):
+    """Some trials and the route by which each one's effect was got, as in a fit's `contributions`."""
 
-    def __init__(self, plan: Plan, kind: Kind, left_out: Mapping[str, str], settings: Settings) -> None:
-        self.plan, self.left_out = plan, left_out
-        cells, table = plan.cells, plan.cells.table
-        self.groups = groups = Groups(table, plan.arms)
-        self.direction, self.flipped, direction_notes = directions(table, groups, settings.direction, kind)
-        sign = np.where(self.flipped, -1.0, 1.0)
-        self.arm_sign = groups.spread(np.repeat(sign[:, None], 2, axis=1))
-        self.means = {field: cells[field] * self.arm_sign for field in _MEANS}
-        self.n, self.events = groups.total(cells["n"]), groups.total(cells["events"])
-        graded = np.array([cells.grade(field) for field in SUMMARY_FIELDS])
-        self.grades = dict(zip(SUMMARY_FIELDS, groups.highest(graded), strict=True))
-        self.imputed = groups.in_trial(graded.max(axis=0) >= ASSUMED)
-        self.estimated = groups.in_trial(np.logical_or.reduce(graded == ESTIMATED))
-        self.unreconciled = groups.in_trial(plan.unreconciled)
-        self.r_free, self.sd_assumed = groups.highest(np.array([plan.r_free, plan.sd_assumed]))
-        self.designs = designs_of(cells, groups, settings.icc)
-        self.contrasts: dict[str, Contrast] = {}
-        if cells.links:
-            lacks_own = groups.in_trial(~table.has("sd_change", "se_change"))
-            trust_se = self.designs.marked | (self.unreconciled & lacks_own)
-            for name, found in contrasts_of(
-                cells, groups, trust_se, groups.in_trial(plan.overridden)
-            ).items():
-                self.contrasts[name] = Contrast(sign * found.estimate, found.variance)
-        self.notes = (*self._notes(table), *direction_notes)
+    @property
+    def names(self) -> Sequence[str]: ...
+    @property
+    def routes(self) -> Sequence[str]: ...
 
-    def _notes(self, table: Table) -> list[str]:
-        arms = self.plan.arms
-        notes = []
-        if not self.groups.one_each:
-            several = arms & (self.groups.spread(self.groups.total(np.ones(len(table)))) > 1)
-            notes.append(f"Arms of the same role were combined: {listed(table.trials_of(several))}.")
-        if not arms.all() and (unused := ~arms & table.anywhere_in_trial(arms)).any():
-            names = map("{} ({})".format, table.study[unused], table.arm[unused])
-            notes.append(f"Arms with no usable result were left out: {listed(names)}.")
-        if (differs := arms & (np.abs(table["n_baseline"] - table["n"]) > 0)).any():
-            trials = listed(table.trials_of(differs))
-            notes.append(f"n differs between the visits, and the follow-up n is used: {trials}.")
-        return notes
 
-    @cached_property
-    def mixed_scales(self) -> str | None:
-        return mixed_scales(self.plan.derived, self.plan.arms)
-
-    @cached_property
-    def r_was_imputed_before(self) -> Mask:
-        """The trials (K,) whose SDs show that whoever made the sheet assumed their r."""
-        return self.groups.in_trial(~np.isnan(round_r(self.plan.derived, self.plan.context)))
-
-    def arm_values(
-        self, settings: Settings, r: Array | None = None, sd_ratio: Array | None = None
-    ) -> tuple[dict[str, Array], Mask]:
-        """The SDs and r of every arm of the table, and where they are possible."""
-        plan = self.plan
-        assumed = plan.cells.table.blank
-        if plan.r_free.any():
-            assumed = given_r(plan.cells.table, settings)
-            if r is not None:
-                swept = self.groups.spread(
-                    np.broadcast_to(r, np.broadcast_shapes(r.shape, (1, *self.n.shape)))
-                )
-                assumed = np.where(np.isnan(swept), assumed, swept)
-            if (np.isnan(assumed) & plan.r_free).any():
-                assumed = np.where(np.isnan(assumed), plan.borrowed_r, assumed)
-        return plan.fill(assumed, np.array(settings.sd_ratio) if sd_ratio is None else sd_ratio[:, None])
-
-    def summaries(
-        self, settings: Settings, r: Array | None = None, sd_ratio: Array | None = None
-    ) -> "Summaries":
-        cells, groups = self.plan.cells, self.groups
-        values, possible = self.arm_values(settings, r, sd_ratio)
-        batch = np.broadcast_shapes(
-            (1,), () if r is None else r.shape[:-2], () if sd_ratio is None else sd_ratio.shape
-        )
-        shape = (*batch, *self.n.shape)
-        combined = groups.combine(cells["n"], {**self.means, **values})
-        combined["possible"] = ~groups.highest(~possible)
-        estimation = {}
-        if self.estimated.any():
-            share = cells["n"] / groups.spread(self.n)
-            estimation = {
-                key: groups.total(share**2 * v) for key, v in estimation_variances(cells, values).items()
-            }
-        arrays: dict[str, Any] = {name: _as_batch(values, shape) for name, values in combined.items()}
-        return Summaries(layout=self, settings=settings, estimation=estimation, **arrays)
+def summarise(
+    layout: Layout, settings: Settings, r: Array | None = None, sd_ratio: Array | None = None
+) -> "Summaries":
+    """The layout's trials under the settings' assumptions, or under a batch of others."""
+    cells, groups = layout.filling.cells, layout.groups
+    require_cluster_sizes(layout.designs, groups.names)
+    values, possible = layout.arm_values(settings, r, sd_ratio)
+    batch = np.broadcast_shapes(
+        (1,), () if r is None else r.shape[:-2], () if sd_ratio is None else sd_ratio.shape
+    )
+    shape = (*batch, *layout.n.shape)
+    combined = groups.combine(cells["n"], {**layout.means, **values}, layout.designs.same_people)
+    combined["possible"] = ~groups.highest(~possible)
+    estimation = {}
+    if layout.estimated.any():
+        share = cells["n"] / groups.spread(groups.total(cells["n"]))
+        estimation = {
+            key: groups.total(share**2 * v) for key, v in estimation_variances(cells, values).items()
+        }
+    arrays: dict[str, Any] = {name: _as_batch(values, shape) for name, values in combined.items()}
+    return Summaries(layout=layout, settings=settings, estimation=estimation, **arrays)
 
 
 def _as_batch(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -130,6 +72,7 @@ class Summaries:
 
     The means, SDs and r have shape (B, K, 2), with NaN where absent, and with signs reversed where a scale
     runs the other way. `possible` is False for an arm that no r fits under that member's SD ratio.
+    On the log scale (`measure="GMR"`, or an SMD of geometric means) they are those of the logs.
     `estimation` holds the variance that converting medians adds to each mean; it is empty if none was.
     """
 
@@ -155,13 +98,18 @@ class Summaries:
         return self.layout.n
 
     @property
+    def participants(self) -> Array:
+        """(K,), the people in each trial. Those of a cross-over trial count once."""
+        return np.where(self.designs.same_people, self.n.max(axis=1), self.n.sum(axis=1))
+
+    @property
     def events(self) -> Array:
         return self.layout.events
 
     @property
     def arms(self) -> list[tuple[str, str]]:
         """Each trial's control and treated label; combined arms are joined by " + "."""
-        table, used = self.layout.plan.cells.table, self.layout.plan.arms
+        table, used = self.layout.filling.cells.table, self.layout.filling.arms
         labels: list[list[str]] = [[] for _ in range(self.n.size)]
         for place, label in zip(self.layout.groups.place[used], table.arm[used], strict=True):
             labels[place].append(label)
@@ -180,6 +128,49 @@ class Summaries:
         """(K,), the trials in which any of these fields rests on an SD from elsewhere."""
         highest = np.maximum.reduce([self.grades[field] for field in fields])
         return (highest[:, 0] == BORROWED) | (highest[:, 1] == BORROWED)
+
+    def imputed_in(self, fit: Routed) -> dict[str, tuple[str, ...]]:
+        """The trials whose effect in a fit rests on imputed values, and the fields that hold them."""
+        corrected = self.designs.icc_assumed & ~np.isnan(self.designs.effect[:, 0])
+        marked = {field: (grades >= ASSUMED).any(axis=1) for field, grades in self.grades.items()}
+        return self._used_in(fit, {**marked, "icc": corrected})
+
+    def estimated_in(self, fit: Routed) -> dict[str, tuple[str, ...]]:
+        """The same for values that were estimated from quantiles."""
+        cells, groups = self.layout.filling.cells, self.layout.groups
+        return self._used_in(
+            fit, {field: groups.in_trial(cells.grade(field) == ESTIMATED) for field in self.grades}
+        )
+
+    def _used_in(self, fit: Routed, marked: Mapping[str, Mask]) -> dict[str, tuple[str, ...]]:
+        marked = {field: trials for field, trials in marked.items() if trials.any()}
+        if not marked:
+            return {}
+        position = {name: k for k, name in enumerate(self.studies)}
+        used = {}
+        for name, route in zip(fit.names, fit.routes, strict=True):
+            inputs = self._inputs(position[name], route)
+            if fields := tuple(
+                field for field in marked if field in inputs and marked[field][position[name]]
+            ):
+                used[name] = fields
+        return used
+
+    def _inputs(self, k: int, route: str) -> set[str]:
+        inputs = set() if route.startswith("reported_") else {"n", "icc", *_INPUTS.get(route, ())}
+        if route in VISITS and (published := self.layout.contrasts.get(route)):
+            if not np.isnan(published.variance[k]):
+                inputs = {f"mean_{route}"}
+            if not np.isnan(published.estimate[k]):
+                inputs.discard(f"mean_{route}")
+        if self.settings.measure == "SMD" and route not in ("reported_smd", "interaction"):
+            inputs.add(f"sd_{self.settings.standardiser}")
+        return inputs
+
+    @property
+    def geometric(self) -> Mask:
+        """(K,), the trials that report geometric means."""
+        return self.layout.geometric
 
     @property
     def r_free(self) -> Mask:
@@ -217,8 +208,8 @@ class Summaries:
 
     @cached_property
     def design_effect(self) -> Array:
-        """(K, 2), 1 unless a cluster correction applies."""
-        return np.fmax(self.designs.effect, 1)
+        """(K, 2), the factor on an arm's variance: above 1 for clusters, and below for averaged periods."""
+        return np.fmax(self.designs.effect, 1) * self.designs.averaging
 
     @cached_property
     def has_published_se(self) -> Mask:
@@ -229,29 +220,36 @@ class Summaries:
         return found
 
     @property
-    def left_out(self) -> Mapping[str, str]:
-        """The reason for each trial that is set aside or excluded."""
-        return self.layout.left_out
+    def set_aside_reasons(self) -> Mapping[str, Note]:
+        """Why each trial that is not here is not. The code is "excluded" where the analyst chose so."""
+        return self.layout.set_aside
+
+    left_out = set_aside_reasons
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """Sentences to show beside any result."""
         return self.layout.notes
 
     @property
-    def mixed_scales(self) -> str | None:
+    def mixed_scales(self) -> Note | None:
         """Why the effect measure must be chosen, if it must."""
         return self.layout.mixed_scales
 
     @property
     def donor_r(self) -> Array:
-        return self.layout.plan.donors.r
+        return self.layout.filling.donors.r
 
     @property
     def donor_role(self) -> np.ndarray:
-        return np.array(ROLES)[self.layout.plan.donors.treated.astype(int)]
+        return np.array(ROLES)[self.layout.filling.donors.treated.astype(int)]
 
     @cached_property
-    def r_source(self) -> str:
+    def r_source(self) -> Note:
         """A sentence on where the correlations that were not reported came from."""
-        return self.layout.plan.r_source(self.settings)
+        return self.layout.filling.r_source(self.settings)
+
+    @property
+    def icc_source(self) -> Note | None:
+        """The same for the ICCs of cluster trials; it is also among the `notes`."""
+        return self.layout.icc_source

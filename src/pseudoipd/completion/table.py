@@ -1,6 +1,6 @@
 """What the trials reported, one entry per arm, held as arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -14,12 +14,13 @@ from pseudoipd.completion.fields import LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 from pseudoipd.settings import Role
+from pseudoipd.wording import listed
 
 ROLES: tuple[Role, Role] = ("control", "treatment")  # the order of every axis of arms
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ArmTable:
     """Every array has one entry per arm, and is never changed.
 
     `numbers` and `text` hold only the fields that some arm reports, with NaN or None for the other arms.
@@ -36,31 +37,41 @@ class Table:
     @classmethod
     def from_columns(cls, columns: Mapping[str, Any]) -> Self:
         """Copy a frame's columns. Raises DataError where an arm has no label or a number is not one."""
+        table, problems = cls.parse(columns)
+        if problems:
+            raise DataError(Note("The table cannot be used:", code="unreadable_table"), problems)
+        return table
+
+    @classmethod
+    def parse(cls, columns: Mapping[str, Any]) -> tuple[Self, list[Note]]:
+        """The table without its unlabelled rows and unreadable cells, and a note on each of those."""
         if "study" not in columns or not ("arm" in columns or "role" in columns):
-            raise DataError("A table of trials needs a study column, and an arm or role column.")
+            message = "A table of trials needs a study column, and an arm or role column."
+            raise DataError(Note(message, code="unlabelled"))
         study = _labels(columns["study"])
         arm = _labels(columns["arm" if "arm" in columns else "role"])
         role = _labels(columns["role"]) if "role" in columns else arm
+        kept = study.astype(bool) & arm.astype(bool) & np.isin(role, ROLES)
+        why = "needs a study, an arm, and a role of treatment or control"
         problems = [
-            Note("needs a study, an arm, and a role of treatment or control", name, label, "role", part)
-            for name, label, part in zip(study, arm, role, strict=True)
-            if name is None or label is None or part not in ROLES
+            cell_error("unlabelled", why, study[i], arm[i], "role", role[i]) for i in np.flatnonzero(~kept)
         ]
         numbers, text, extra = {}, {}, {}
         for name in columns:
             if name in NUMBER_FIELDS:
                 values, unreadable = _numbers(columns[name])
-                problems += [Note("not a number", study[i], arm[i], name, cell) for i, cell in unreadable]
+                problems += [
+                    cell_error("not_a_number", "not a number", study[i], arm[i], name, cell)
+                    for i, cell in unreadable
+                ]
                 if not np.isnan(values).all():
-                    numbers[name] = values
+                    numbers[name] = values[kept]
             elif name in TEXT_FIELDS:
                 if any(words := _labels(columns[name])):
-                    text[name] = words
+                    text[name] = words[kept]
             elif name not in LABEL_FIELDS:
-                extra[str(name)] = _plain(columns[name])
-        if problems:
-            raise DataError("The table cannot be used:", problems)
-        return cls(study, arm, role == "treatment", numbers, text, extra)
+                extra[str(name)] = _plain(columns[name])[kept]
+        return cls(study[kept], arm[kept], role[kept] == "treatment", numbers, text, extra), problems
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The inverse of `from_columns`."""
@@ -116,6 +127,26 @@ class Table:
     def trials_of(self, arms: Mask) -> list[str]:
         """The names of the trials that these arms belong to."""
         return list(dict.fromkeys(self.study[arms]))
+
+    def arms_of(self, studies: Iterable[str]) -> Mask:
+        """The inverse of `trials_of`."""
+        wanted = set(studies)
+        return np.array([name in wanted for name in self.names], bool)[self.trial]
+
+    def arms_in(self, note: Note) -> Mask:
+        """The arm that a note is about or, if it names none, its trial's."""
+        arms = self.study == note.study
+        return arms if note.arm is None else arms & (self.arm == note.arm)
+
+
+def about_trials(code: str, statement: str, names: Iterable[str]) -> Note:
+    """A statement, and the trials of which it is true."""
+    studies = tuple(names)
+    return Note(f"{statement}: {listed(studies)}.", code=code, facts={"studies": studies})
+
+
+def cell_error(code: str, why: str, study: str | None, arm: str | None, field: str, value: object) -> Note:
+    return Note(why, study, arm, field, value, code=code, severity="error", facts={"columns": (field,)})
 
 
 def _labels(column: Any) -> NDArray[np.object_]:

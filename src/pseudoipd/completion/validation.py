@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.fields import CONTRAST_KINDS, NUMBER_FIELDS, VISITS
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable, cell_error
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 
@@ -32,6 +32,8 @@ _LIMITS: tuple[tuple[tuple[str, ...], Callable[[Array], Mask], str], ...] = (
         "an SD must be above 0; leave the cell empty if it was not reported",
     ),
     (_starting("se_", "var_"), lambda x: x <= 0, "an SE or a variance must be above 0"),
+    (_starting("gmean_", "gcv_"), lambda x: x <= 0, "a geometric mean or CV must be above 0"),
+    (_starting("gsd_"), lambda x: x <= 1, "a geometric SD is a factor, and must be above 1"),
     (("r", "r_paired"), lambda x: np.abs(x) >= 1, "a correlation must lie strictly between -1 and 1"),
     (_starting("p_"), lambda x: (x < 0) | (x > 1), "a p value must lie between 0 and 1"),
     (("ci_level",), lambda x: (x <= 0) | (x >= 1), "give the level as a fraction, such as 0.95"),
@@ -49,47 +51,65 @@ _ORDERS = (
 )
 
 
-def kind_of(table: Table) -> Kind:
+def kind_of(table: ArmTable) -> Kind:
     """Binary if more arms give event counts than give a continuous result."""
     continuous = _has_mean(table, "followup") | _has_mean(table, "change")
     return "binary" if table.has("events").sum() > continuous.sum() else "continuous"
 
 
-def validate(table: Table, kind: Kind) -> None:
-    """Raise one DataError that lists every impossible value."""
+def impossible_values(table: ArmTable) -> list[Note]:
+    """Every value that no trial could have reported, row by row, and every arm that is there twice."""
     position = {field: i for i, field in enumerate(table.columns())}
     found = sorted(
         (arm, position[field], field, why)
-        for field, wrong, why in _impossible(table, kind)
+        for field, wrong, why in _impossible(table, kind_of(table))
         for arm in np.flatnonzero(wrong)
     )
     problems = [
-        Note(why, table.study[arm], table.arm[arm], field, _shown(table, field, arm))
+        cell_error("impossible", why, table.study[arm], table.arm[arm], field, _shown(table, field, arm))
         for arm, _, field, why in found
     ]
-    problems += [
-        Note(f"appears {count} times; give each arm one row and its own name", study, arm)
+    return problems + [
+        Note(
+            f"appears {count} times; give each arm one row and its own name",
+            study,
+            arm,
+            code="repeated_arm",
+            severity="error",
+            facts={"columns": ("arm",)},
+        )
         for (study, arm), count in Counter(zip(table.study, table.arm, strict=True)).items()
         if count > 1
     ]
-    if problems:
-        raise DataError("The table holds impossible values:", problems)
 
 
-def _shown(table: Table, field: str, arm: int | np.intp) -> object:
+def valid_table(columns: Mapping[str, Any]) -> ArmTable:
+    """The table of these columns, or one DataError that lists every cell that cannot stand."""
+    table, unreadable = ArmTable.parse(columns)
+    if problems := [*unreadable, *impossible_values(table)]:
+        summary = "The table cannot be used:" if unreadable else "The table holds impossible values:"
+        raise DataError(Note(summary, code="impossible_table"), problems)
+    return table
+
+
+def _shown(table: ArmTable, field: str, arm: int | np.intp) -> object:
     if field in table.text:
         return table.text[field][arm]
     value = float(table[field][arm])
     return int(value) if value.is_integer() else value
 
 
-def _impossible(table: Table, kind: Kind) -> Iterator[tuple[str, Mask, str]]:
+def _impossible(table: ArmTable, kind: Kind) -> Iterator[tuple[str, Mask, str]]:
     for fields, wrong, why in _LIMITS:
         yield from ((field, wrong(values), why) for field, values in table.numbers.items() if field in fields)
     for low, high, may_tie in _ORDERS:
         if low in table.numbers and high in table.numbers:
             wrong_way = table[low] > table[high] if may_tie else table[low] >= table[high]
             yield low, wrong_way, f"{'cannot be above' if may_tie else 'must be below'} {high}"
+    for visit in VISITS:
+        if f"gmean_{visit}" in table.numbers and (low := f"ci_low_{visit}") in table.numbers:
+            geometric = table.has(f"gmean_{visit}") & ~table.has(f"mean_{visit}")
+            yield low, geometric & (table[low] <= 0), "a geometric mean's interval must be above 0"
     size = "n" if "n" in table.numbers else "n_baseline"
     if size in table.numbers and kind == "binary":
         yield size, table[size] < 1, "an arm needs at least 1 person"
@@ -104,16 +124,16 @@ def _impossible(table: Table, kind: Kind) -> Iterator[tuple[str, Mask, str]]:
         yield "direction", given.astype(bool) & (given != first), "differs from the trial's other arms"
 
 
-def _has_mean(table: Table, visit: str) -> Mask:
+def _has_mean(table: ArmTable, visit: str) -> Mask:
     """Whether a visit's mean is reported, or follows from that visit's other cells."""
-    found = table.has(f"mean_{visit}", f"median_{visit}")
+    found = table.has(f"mean_{visit}", f"median_{visit}", f"gmean_{visit}")
     for low, high in (("ci_low", "ci_high"), ("q1", "q3"), ("min", "max")):
         if f"{low}_{visit}" in table.numbers:
             found |= table.has(f"{low}_{visit}") & table.has(f"{high}_{visit}")
     return found
 
 
-def has_contrast(table: Table, differences: Sequence[str] = _DIFFERENCES) -> Mask:
+def has_contrast(table: ArmTable, differences: Sequence[str] = _DIFFERENCES) -> Mask:
     """The treated arms that carry a difference from control, and some measure of its precision."""
     found = np.zeros(len(table), bool)
     for name in differences:
@@ -123,17 +143,19 @@ def has_contrast(table: Table, differences: Sequence[str] = _DIFFERENCES) -> Mas
     return found & table.treated
 
 
-def with_implied_controls(table: Table) -> Table:
+def with_implied_controls(table: ArmTable) -> ArmTable:
     """Add an empty control arm to each trial that has none but gives a difference from one."""
     lone = has_contrast(table)
     if not lone.any() or not (names := table.trials_of(lone & ~table.anywhere_in_trial(~table.treated))):
         return table
     added = {"study": names, "arm": ["control"] * len(names), "role": ["control"] * len(names)}
     columns = table.columns().items()
-    return Table.from_columns({name: [*own, *added.get(name, [None] * len(names))] for name, own in columns})
+    return ArmTable.from_columns(
+        {name: [*own, *added.get(name, [None] * len(names))] for name, own in columns}
+    )
 
 
-def usable_arms(table: Table, kind: Kind, set_aside: Mapping[str, str]) -> tuple[Mask, dict[str, str]]:
+def usable_arms(table: ArmTable, kind: Kind, set_aside: Mapping[str, Note]) -> tuple[Mask, dict[str, Note]]:
     """The arms that can be analysed, and the reason for each trial that cannot."""
     if kind == "binary":
         sized, result = table.has("n"), "number of events"
@@ -155,15 +177,15 @@ def usable_arms(table: Table, kind: Kind, set_aside: Mapping[str, str]) -> tuple
         used = np.where((table.per_trial(arms) > table.per_trial(used))[table.trial], arms, used)
     reasons = dict(set_aside)
     if reasons:
-        used &= np.array([name not in reasons for name in table.names])[table.trial]
+        used &= ~table.arms_of(reasons)
     lost = ~table.anywhere_in_trial(used)
     if lost.any():
-        for lacking, reason in (
-            (~table.anywhere_in_trial(~table.treated), "no control arm"),
-            (~table.anywhere_in_trial(table.treated), "no treatment arm"),
-            (~in_both_roles(sized), "no sample size for one or both arms"),
-            (lost, f"no {result} for one or both arms"),
+        for lacking, code, reason in (
+            (~table.anywhere_in_trial(~table.treated), "no_control", "no control arm"),
+            (~table.anywhere_in_trial(table.treated), "no_treatment", "no treatment arm"),
+            (~in_both_roles(sized), "no_size", "no sample size for one or both arms"),
+            (lost, "no_result", f"no {result} for one or both arms"),
         ):
             for name in table.trials_of(lost & lacking):
-                reasons.setdefault(name, reason)
+                reasons.setdefault(name, Note(reason, code=code, severity="warning"))
     return used, reasons

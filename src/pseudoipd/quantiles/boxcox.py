@@ -10,11 +10,11 @@ import numpy as np
 from scipy import special
 
 from pseudoipd.arrays import Array, Index
-from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import Distribution, Normal
 from pseudoipd.quantiles.formulas import luo_mean, wan_sd
 from pseudoipd.quantiles.likelihood import first_upper, hidden_counts, loglik
+from pseudoipd.quantiles.samples import Samples
 from pseudoipd.quantiles.search import golden_section, newton
 
 
@@ -69,7 +69,7 @@ class PowerNormal(Distribution):
         return mean, np.sqrt(np.average((x - mean) ** 2, weights=weights, axis=-1, keepdims=True))
 
 
-def fit_bc(arms: Arms) -> Candidate:
+def fit_bc(arms: Samples) -> Candidate:
     """Take the power that makes the quantiles symmetric, then apply Luo's and Wan's formulas."""
     half = len(arms.p) // 2
 
@@ -84,7 +84,7 @@ def fit_bc(arms: Arms) -> Candidate:
     return _candidate(arms, power, *_luo_wan(arms, _transformed(arms, power)))
 
 
-def fit_mln(arms: Arms) -> Candidate:
+def fit_mln(arms: Samples) -> Candidate:
     """Take the most likely power given Luo's and Wan's formulas, then the most likely normal."""
     n, upper = arms.n[:, None], first_upper(arms.p)
     hidden = hidden_counts(arms.n, np.minimum(np.floor(arms.p * n + 1), n))
@@ -106,16 +106,16 @@ def fit_mln(arms: Arms) -> Candidate:
     return _candidate(arms, power, found.location, np.where(np.isfinite(found.value), found.spread, np.nan))
 
 
-def _transformed(arms: Arms, power: Array) -> Array:
+def _transformed(arms: Samples, power: Array) -> Array:
     # Dividing by the median keeps high powers of very large or small values accurate.
     return special.boxcox(arms.values / arms.at(0.5)[:, None], power[:, None])
 
 
-def _luo_wan(arms: Arms, y: Array) -> tuple[Array, Array]:
+def _luo_wan(arms: Samples, y: Array) -> tuple[Array, Array]:
     return luo_mean(arms.n, arms.p, y), wan_sd(arms.n, arms.p, y)
 
 
-def _candidate(arms: Arms, power: Array, location: Array, scale: Array) -> Candidate:
+def _candidate(arms: Samples, power: Array, location: Array, scale: Array) -> Candidate:
     # A power near 0 is nearly a logarithm, which sends a value of 0 towards minus infinity.
     scale = np.where((arms.values[:, 0] == 0) & (power < 0.1), np.nan, scale)
     fitted = PowerNormal(*(each[:, None] for each in (power, location, scale, arms.at(0.5))))

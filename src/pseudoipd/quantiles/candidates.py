@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pseudoipd.arrays import Array, Index
-from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.families import Beta, Distribution, Family, Normal
+from pseudoipd.quantiles.samples import Samples
 from pseudoipd.quantiles.search import Minimum, newton
 
 # With less relative spread than this, the skewed families' formulas lose their digits.
@@ -27,7 +27,7 @@ class Candidate:
     mean_variance: Array | float = np.nan
 
 
-def eligible(kind: type[Family], arms: Arms, *, touching: bool = False) -> Index:
+def eligible(kind: type[Family], arms: Samples, *, touching: bool = False) -> Index:
     """The arms whose values lie inside the family's support or, with `touching`, on its edge."""
     if kind is Normal:
         return np.arange(len(arms))
@@ -41,7 +41,7 @@ def eligible(kind: type[Family], arms: Arms, *, touching: bool = False) -> Index
 
 
 def best_fit(
-    kind: type[Family], arms: Arms, loss: Callable[[Family, Index], Array], start: tuple[Array, Array]
+    kind: type[Family], arms: Samples, loss: Callable[[Family, Index], Array], start: tuple[Array, Array]
 ) -> tuple[Family, Minimum]:
     """The member of a family with the least loss, among those that have an arm's reported mean."""
     fixed = ~np.isnan(arms.mean)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pseudoipd.arrays import Array
-from pseudoipd.quantiles.arms import Arms, Bounds, describe, quantile_name
+from pseudoipd.quantiles.samples import Bounds, Samples, describe, quantile_name
 
 
 def faults(
@@ -17,10 +17,10 @@ def faults(
     bounds: Bounds | None = None,
 ) -> dict[int, str]:
     """The arms whose numbers cannot all be true."""
-    return impossible(Arms.gather(n, quantiles, mean, bounds))
+    return impossible(Samples.gather(n, quantiles, mean, bounds))
 
 
-def impossible(arms: Arms) -> dict[int, str]:
+def impossible(arms: Samples) -> dict[int, str]:
     found: dict[int, str] = {}
     numbers = np.column_stack([arms.values, arms.mean])
     for row in np.flatnonzero(np.isinf(numbers).any(axis=1) | np.isinf(arms.n)).tolist():
@@ -43,7 +43,7 @@ def impossible(arms: Arms) -> dict[int, str]:
     return found
 
 
-def too_little(arms: Arms) -> dict[int, str]:
+def too_little(arms: Samples) -> dict[int, str]:
     """Of arms that report the same quantiles, those that say too little for any method."""
     if len(arms.p) < 2:
         return dict.fromkeys(range(len(arms)), "an SD needs at least two quantiles")
@@ -57,7 +57,7 @@ def too_little(arms: Arms) -> dict[int, str]:
     return found
 
 
-def possible_means(arms: Arms) -> tuple[Array, Array]:
+def possible_means(arms: Samples) -> tuple[Array, Array]:
     """The least and greatest mean of a sample with these quantiles, give or take one observation."""
     low, high = arms.bounds or (-np.inf, np.inf)
     share = np.diff(arms.p, prepend=0, append=1)
@@ -67,7 +67,7 @@ def possible_means(arms: Arms) -> tuple[Array, Array]:
     return edges[:, :-1][:, used] @ share[used] - slack, edges[:, 1:][:, used] @ share[used] + slack
 
 
-def _cell(arms: Arms, row: int, column: int) -> str:
+def _cell(arms: Samples, row: int, column: int) -> str:
     if column == len(arms.p):
         return f"the mean ({arms.mean[row]:g})"
     return f"the {quantile_name(arms.p[column])} ({arms.values[row, column]:g})"

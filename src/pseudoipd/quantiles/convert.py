@@ -11,9 +11,8 @@ from scipy.special import ndtri
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.errors import ApproximationWarning, DataError, SettingsError, warn
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.quantiles import checks
-from pseudoipd.quantiles.arms import Arms, Bounds
 from pseudoipd.quantiles.boxcox import PowerNormal
 from pseudoipd.quantiles.estimates import DISTRIBUTIONS, Estimates, estimate
 from pseudoipd.quantiles.families import FamilyName
@@ -21,6 +20,7 @@ from pseudoipd.quantiles.formulas import sd_from_widths
 from pseudoipd.quantiles.methods import METHODS, Combine, Options
 from pseudoipd.quantiles.results import ArmConversion, TableConversion
 from pseudoipd.quantiles.rounding import has_ties, rounding_unit
+from pseudoipd.quantiles.samples import Bounds, Samples
 from pseudoipd.settings import QuantileMethod
 
 _SD_DOUBT = 0.5
@@ -66,17 +66,23 @@ def from_quantiles(
         DataError: Naming every arm that is impossible, says too little, or does not suit the method.
     """
     options = Options(method, family, combine, conditional, share, resolution)
-    arms = Arms.gather(n, quantiles, mean, bounds)
+    arms = Samples.gather(n, quantiles, mean, bounds)
     if family == "beta" and np.isinf(arms.width):
-        raise SettingsError('family = "beta" needs the bounds of the scale, such as bounds=(0, 100).')
+        remedy = Remedy("bounds", None, "with the lowest and highest possible values")
+        raise SettingsError(
+            Note("The beta family needs the bounds of the scale.", code="bounds", remedies=[remedy])
+        )
     table = _convert(arms, options, fall_back=False)
     single = all(np.asarray(given).ndim == 0 for given in (n, mean, *dict(quantiles).values()))
 
     def problem(row: int, message: str) -> Note:
-        return Note(message, arm=None if single else f"arm at index {row}")
+        return Note(message, arm=None if single else f"arm at index {row}", code="quantiles")
 
     if refused := sorted({**table.unusable, **table.impossible}.items()):
-        raise DataError("These quantiles cannot be converted:", [problem(*each) for each in refused])
+        raise DataError(
+            Note("These quantiles cannot be converted:", code="quantiles"),
+            [problem(*each) for each in refused],
+        )
     if doubts := [str(problem(row, text)) for row, texts in table.cautions.items() for text in texts]:
         more = [f"and {len(doubts) - 5} more, in .cautions"] if len(doubts) > 5 else []
         warn("\n".join(doubts[:5] + more), ApproximationWarning)
@@ -98,14 +104,14 @@ def convert_table(
     An arm that the method cannot take gets interval regression. One whose quantiles say too little gets
     Wan's SD from the width of its `iqr` or its range (`span`), and its median for a mean.
     """
-    arms = Arms.gather(n, quantiles, mean, bounds)
+    arms = Samples.gather(n, quantiles, mean, bounds)
     table = _convert(arms, Options(**options), fall_back=True)
     widths = (np.broadcast_to(np.asarray(width, dtype=float), len(arms)) for width in (iqr, span))
     return _with_widths(table, *widths)
 
 
 @np.errstate(all="ignore")  # a trial step may overflow; every result is checked for being finite
-def _convert(arms: Arms, options: Options, *, fall_back: bool) -> TableConversion:
+def _convert(arms: Samples, options: Options, *, fall_back: bool) -> TableConversion:
     impossible = checks.impossible(arms)
     unusable = {}
     usable = ~np.isin(np.arange(len(arms)), list(impossible))
@@ -161,7 +167,7 @@ def _convert(arms: Arms, options: Options, *, fall_back: bool) -> TableConversio
     )
 
 
-def _doubts(arms: Arms, estimates: Estimates, among: Mask) -> Iterator[tuple[int, str]]:
+def _doubts(arms: Samples, estimates: Estimates, among: Mask) -> Iterator[tuple[int, str]]:
     for rows, alike in arms.alike(among):
         if len(alike.p) < 5:
             for row in rows[has_ties(alike)].tolist():

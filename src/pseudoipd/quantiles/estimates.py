@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.quantiles.arms import Arms, describe
 from pseudoipd.quantiles.boxcox import PowerNormal
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import FAMILIES
 from pseudoipd.quantiles.methods import METHODS, Options
+from pseudoipd.quantiles.samples import Samples, describe
 from pseudoipd.quantiles.weights import own_weights, shared_weights, winner
 
 DISTRIBUTIONS = (*FAMILIES, PowerNormal.name)
@@ -32,7 +32,7 @@ class Estimates:
         return ~np.isnan(self.sd)
 
 
-def estimate(arms: Arms, among: Mask, options: Options) -> Estimates:
+def estimate(arms: Samples, among: Mask, options: Options) -> Estimates:
     method = METHODS[options.method]
     candidates, how = [], {}
     for rows, alike in arms.alike(among):

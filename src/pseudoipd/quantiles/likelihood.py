@@ -8,9 +8,9 @@ Values x(1) < ... < x(k) of known rank leave k + 1 gaps, and gap i hides o(i) ob
 import numpy as np
 
 from pseudoipd.arrays import Array, Index
-from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate, best_fit, eligible
 from pseudoipd.quantiles.families import Family, gap_masses
+from pseudoipd.quantiles.samples import Samples
 
 
 def hidden_counts(n: Array, ranks: Array) -> Array:
@@ -29,7 +29,7 @@ def loglik(family: Family, x: Array, hidden: Array, upper: int) -> Array:
     return family.logpdf(x).sum(axis=-1) + (hidden * np.log(mass)).sum(axis=-1)
 
 
-def fit_family(kind: type[Family], arms: Arms, *, conditional: bool) -> Candidate:
+def fit_family(kind: type[Family], arms: Samples, *, conditional: bool) -> Candidate:
     """Fit one family to those arms that it can take. Values must not tie."""
     rows = eligible(kind, arms)
     arms = arms.take(rows)

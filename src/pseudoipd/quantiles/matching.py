@@ -3,13 +3,13 @@
 import numpy as np
 
 from pseudoipd.arrays import Array, Index
-from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate, best_fit, eligible
 from pseudoipd.quantiles.families import Family
 from pseudoipd.quantiles.rounding import unrounded
+from pseudoipd.quantiles.samples import Samples
 
 
-def match_family(kind: type[Family], arms: Arms) -> Candidate:
+def match_family(kind: type[Family], arms: Samples) -> Candidate:
     """Fit one family, with the minimum and maximum at probabilities 1/n and 1 - 1/n."""
     rows = eligible(kind, arms, touching=True)
     arms = arms.take(rows)

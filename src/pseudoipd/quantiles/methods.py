@@ -9,7 +9,6 @@ import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.errors import SettingsError
-from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.boxcox import fit_bc, fit_mln
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import FAMILIES, Beta, Family, FamilyName, Normal
@@ -17,6 +16,7 @@ from pseudoipd.quantiles.formulas import luo_mean, usual_columns, wan_sd
 from pseudoipd.quantiles.likelihood import fit_family
 from pseudoipd.quantiles.matching import match_family
 from pseudoipd.quantiles.rounding import unrounded, untied
+from pseudoipd.quantiles.samples import Samples
 from pseudoipd.settings import QuantileMethod
 
 Combine = Literal["average", "best"]
@@ -45,7 +45,7 @@ class Options:
                 f"resolution = {self.resolution!r}: give the rounding unit, such as 1 or 0.1."
             )
 
-    def families(self, arms: Arms) -> list[type[Family]]:
+    def families(self, arms: Samples) -> list[type[Family]]:
         if self.family:
             return [FAMILIES[self.family]]
         return [kind for kind in FAMILIES.values() if kind is not Beta or np.isfinite(arms.width)]
@@ -59,13 +59,13 @@ class Attempt:
     used: Array | None = None
 
 
-def _interval_regression(arms: Arms, options: Options) -> Attempt:
+def _interval_regression(arms: Samples, options: Options) -> Attempt:
     arms = unrounded(arms, options.resolution)
     fits = [fit_family(kind, arms, conditional=options.conditional) for kind in options.families(arms)]
     return Attempt(fits if options.family else [_within_reason(fit, arms) for fit in fits], arms.p)
 
 
-def _within_reason(fit: Candidate, arms: Arms) -> Candidate:
+def _within_reason(fit: Candidate, arms: Samples) -> Candidate:
     """Rule out a skewed family whose SD no sample on this scale could have, and cap the normal's.
 
     Fitted to quartiles alone, a lognormal can have an SD so vast that even a tiny weight ruins the average.
@@ -78,11 +78,11 @@ def _within_reason(fit: Candidate, arms: Arms) -> Candidate:
     return replace(fit, score=np.where(possible, fit.score, -np.inf))
 
 
-def _quantile_estimation(arms: Arms, options: Options) -> Attempt:
+def _quantile_estimation(arms: Samples, options: Options) -> Attempt:
     return Attempt([match_family(kind, arms) for kind in options.families(arms)], arms.p)
 
 
-def _luo(arms: Arms, options: Options, *, shi: bool) -> Attempt:
+def _luo(arms: Samples, options: Options, *, shi: bool) -> Attempt:
     columns = usual_columns(arms.p, need_median=False)
     if columns is None:
         return Attempt()
@@ -92,7 +92,7 @@ def _luo(arms: Arms, options: Options, *, shi: bool) -> Attempt:
     return Attempt([Candidate(Normal(mean[:, None], sd[:, None]), rows, mean, sd, np.zeros(len(n)))], p)
 
 
-def _box_cox(arms: Arms, options: Options, *, fit: Callable[[Arms], Candidate]) -> Attempt:
+def _box_cox(arms: Samples, options: Options, *, fit: Callable[[Samples], Candidate]) -> Attempt:
     columns = usual_columns(arms.p)
     if columns is None:
         return Attempt()
@@ -104,7 +104,7 @@ def _box_cox(arms: Arms, options: Options, *, fit: Callable[[Arms], Candidate]) 
 @dataclass(frozen=True)
 class Method:
     words: str
-    attempt: Callable[[Arms, Options], Attempt]
+    attempt: Callable[[Samples, Options], Attempt]
     needs: str
 
 

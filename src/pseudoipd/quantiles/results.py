@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pseudoipd.arrays import Array
-from pseudoipd.quantiles.arms import Arms
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import Distribution, Normal
+from pseudoipd.quantiles.samples import Samples
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class TableConversion:
     impossible: Mapping[int, str] = field(repr=False)
     unusable: Mapping[int, str] = field(repr=False)
     cautions: Mapping[int, tuple[str, ...]] = field(repr=False)
-    reported: Arms = field(repr=False)
+    reported: Samples = field(repr=False)
     candidates: tuple[Candidate, ...] = field(repr=False)
 
     def __len__(self) -> int:

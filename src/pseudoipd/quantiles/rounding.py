@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.quantiles.arms import Arms
+from pseudoipd.quantiles.samples import Samples
 
 # A few values can share a large divisor by chance: 0, 0 and 18 were not rounded to the nearest 18.
 _LEAST_STEPS_IN_RANGE = 20
@@ -23,11 +23,11 @@ def rounding_unit(values: Array) -> Array:
     return np.maximum(unit, finest)
 
 
-def has_ties(arms: Arms) -> Mask:
+def has_ties(arms: Samples) -> Mask:
     return (np.diff(arms.values) == 0).any(axis=1)
 
 
-def unrounded(arms: Arms, resolution: float | None) -> Arms:
+def unrounded(arms: Samples, resolution: float | None) -> Samples:
     """Spread ties, and move a lone value on a bound a quarter of a unit inside. A minimum of 0 is a bound.
 
     Where a pile of values sits on the floor and little else is reported, the floor is ignored, which leaves
@@ -41,12 +41,14 @@ def unrounded(arms: Arms, resolution: float | None) -> Arms:
     return _spread(arms, resolution, floor, high, also=(x == floor) | (x == high))
 
 
-def untied(arms: Arms, resolution: float | None) -> Arms:
+def untied(arms: Samples, resolution: float | None) -> Samples:
     """Spread the ties of non-negative values, and move nothing else."""
     return _spread(arms, resolution, np.zeros(1), np.inf, also=False)
 
 
-def _spread(arms: Arms, resolution: float | None, floor: Array, ceiling: float, also: Mask | bool) -> Arms:
+def _spread(
+    arms: Samples, resolution: float | None, floor: Array, ceiling: float, also: Mask | bool
+) -> Samples:
     """Place equal values evenly over their rounding interval, cut off at the floor and the ceiling."""
     x = arms.values
     same = x[:, :, None] == x[:, None, :]

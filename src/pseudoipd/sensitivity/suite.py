@@ -72,7 +72,7 @@ class Sensitivity:
         """The r that the analysis gives to every unknown arm; None if it has none, or several."""
         # Taken before arms are combined, which moves r.
         layout = self.question.summaries.layout
-        arms = layout.plan.r_free & layout.groups.spread(self.question.unknown)
+        arms = layout.filling.r_free & layout.groups.spread(self.question.unknown)
         used = layout.arm_values(self.question.settings)[0]["r"][arms]
         return float(used[0]) if len(used) and np.ptp(used) < 1e-9 else None
 

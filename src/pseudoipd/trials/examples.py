@@ -6,6 +6,7 @@ from importlib.resources import files
 import pandas as pd
 
 from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.settings import Direction
 from pseudoipd.trials.provenance import Reading
 from pseudoipd.trials.record import Trials
@@ -86,7 +87,12 @@ EXAMPLES = {
 def example(name: str) -> Trials:
     """A bundled data set, such as "sleep_apnea". `EXAMPLES` lists them, with their sources."""
     if name not in EXAMPLES:
-        raise DataError(f"There is no example called {name!r}. Choose from {', '.join(EXAMPLES)}.")
+        raise DataError(
+            Note(
+                f"There is no example called {name!r}. Choose from {', '.join(EXAMPLES)}.",
+                code="unknown_example",
+            )
+        )
     about = EXAMPLES[name]
     with files(__package__).joinpath("data", f"{name}.csv").open("rb") as file:
         frame = pd.read_csv(file)

@@ -1,57 +1,82 @@
-"""Everything that the reader, the checks and the conversion of medians doubt, as one frame."""
+"""Everything that the reader, the checks and the conversion of medians doubt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pseudoipd.completion.checks import CHECKS
-from pseudoipd.completion.completer import Completer
-from pseudoipd.completion.fields import (
-    VISIT_WORDS,
-)
-from pseudoipd.completion.medians import quantile_fields
+from pseudoipd.completion.completer import Completer, Derived, derive
+from pseudoipd.completion.medians import conversion_notes
+from pseudoipd.completion.rules import start
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.completion.validation import impossible_values, with_implied_controls
 from pseudoipd.notes import Note
-from pseudoipd.settings import Settings
+from pseudoipd.settings import DEFAULTS, Settings
+from pseudoipd.trials import frames
+from pseudoipd.trials.completed import as_reported
+
+_ORDER = ("error", "warning", "note")
 
 
-def checks_frame(completer: Completer, settings: Settings, flags: Sequence[Note]) -> pd.DataFrame:
-    table = completer.table
-    cells, conversions = completer.derived(settings)
-    rows = [
-        (
-            flag.study or "",
-            flag.arm or "",
-            "warning",
-            str(Note(flag.message, column=flag.column, value=flag.value)),
-            flag.column or "",
-            "reading",
-        )
-        for flag in flags
-    ]
-    rows += [
-        (study, "", "warning", f"Set aside: {why}.", "", "set_aside")
+def findings_of(completer: Completer, settings: Settings, flags: Sequence[Note]) -> tuple[Note, ...]:
+    set_aside = [
+        Note(f"Set aside: {why}.", study, code="set_aside", severity="warning", facts={"columns": ()})
         for study, why in completer.set_aside.items()
     ]
-    for check in CHECKS:
-        for found in check.find(cells, completer.context):
-            arm = "" if found.whole_trial else table.arm[found.arm]
-            rows.append(
-                (
-                    table.study[found.arm],
-                    arm,
-                    check.severity,
-                    found.message,
-                    ", ".join(found.columns),
-                    check.name,
-                )
-            )
-    for visit, done in conversions.items():
-        doubts = [(i, why) for i, cautions in done.result.cautions.items() for why in cautions]
-        for i, why in (*doubts, *done.result.unusable.items()):
-            row = done.rows[i]
-            columns = ", ".join(field for field in quantile_fields(visit) if table.has(field)[row])
-            message = f"Quantiles of the {VISIT_WORDS[visit]} values: {why.rstrip('.')}."
-            rows.append((table.study[row], table.arm[row], "note", message, columns, "quantiles"))
-    position = {name: i for i, name in enumerate(table.names)}
-    rows.sort(key=lambda row: (row[2] != "warning", position.get(row[0], -1)))
+    found = [*map(_as_finding, flags), *set_aside, *_checked(completer.derived(settings), completer.context)]
+    return _sorted(found, completer.table)
+
+
+def findings_in(frame: frames.Columns, context: frames.Columns | None = None) -> tuple[Note, ...]:
+    """What `Trials.findings` gives, for a frame that `Trials.from_frame` may refuse.
+
+    Each unreadable or impossible cell comes first, as an error, and the checks then run without those cells.
+    """
+    table, errors = ArmTable.parse(as_reported(frames.arrays_of(frame)))
+    errors += impossible_values(table)
+    numbers = dict(table.numbers)
+    for error in errors:
+        for field in numbers.keys() & error.facts["columns"]:
+            numbers[field] = np.where(table.arms_in(error), np.nan, numbers[field])
+    if not len(table) or not numbers:
+        return tuple(errors)
+    cells = start(with_implied_controls(replace(table, numbers=numbers)))
+    derived = derive(cells, DEFAULTS.quantile_method, DEFAULTS.bounds)
+    return _sorted([*errors, *_checked(derived, frames.context_of(context))], table)
+
+
+def _as_finding(flag: Note) -> Note:
+    facts = {"columns": (flag.column,) if flag.column else (), **flag.facts}
+    return (
+        flag.changed(facts=facts)
+        if flag.code
+        else flag.changed(code="reading", severity="warning", facts=facts)
+    )
+
+
+def _checked(derived: Derived, context: ArmTable | None) -> list[Note]:
+    cells, conversions = derived
+    found = [note for check in CHECKS for note in check.notes(cells, context)]
+    return [*found, *conversion_notes(cells.table, conversions)]
+
+
+def _sorted(notes: Iterable[Note], table: ArmTable) -> tuple[Note, ...]:
+    position: dict[str | None, int] = {name: i for i, name in enumerate(table.names)}
+    return tuple(sorted(notes, key=lambda note: (_ORDER.index(note.severity), position.get(note.study, -1))))
+
+
+def checks_frame(findings: Iterable[Note]) -> pd.DataFrame:
+    rows = [
+        (
+            note.study or "",
+            note.arm or "",
+            note.severity,
+            str(note.changed(study=None, arm=None)),
+            ", ".join(note.facts["columns"]),
+            note.code,
+        )
+        for note in findings
+    ]
     return pd.DataFrame(rows, columns=["study", "arm", "severity", "message", "columns", "check"])

@@ -1,6 +1,8 @@
 """Between data frames and the arrays that completion works on."""
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,55 +12,54 @@ from pseudoipd.arrays import Array
 from pseudoipd.completion.cells import POOLED
 from pseudoipd.completion.fields import (
     FIELDS,
+    GEOMETRIC_FIELDS,
     NUMBER_FIELDS,
+    SPREAD_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,
     VISITS,
 )
 from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
 from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
+from pseudoipd.settings import Settings
+from pseudoipd.wording import listed
 
 _ALWAYS_SHOWN = (*SUMMARY_FIELDS, *(f"se_{visit}" for visit in VISITS), "events")
+# A frame, or its columns as arrays.
+Columns = pd.DataFrame | Mapping[str, Any]
 
 
-def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:
-    """A frame's columns, without the values that an earlier completion filled in."""
-    if not frame.columns.is_unique:
-        raise DataError(
-            f"A column appears twice: {', '.join(map(str, frame.columns[frame.columns.duplicated()]))}."
-        )
-    columns = {name: column.to_numpy() for name, column in frame.items()}
-    columns |= _cleared(columns, "filled")
-    if underived := _cleared(columns, "derived"):
-        cells = start(Table.from_columns(columns | underived))
-        apply(cells, (*RULES, *WEAKER_RULES))
-        for field, values in underived.items():
-            # A derived value stays if what it came from has since been deleted.
-            follows = cells.known(field) & (cells.grade(field) <= POOLED)
-            columns[field] = np.where(follows, values, columns[field])
-    return columns
+def arrays_of(frame: Columns) -> dict[str, np.ndarray]:
+    if isinstance(frame, pd.DataFrame) and not frame.columns.is_unique:
+        twice = listed(frame.columns[frame.columns.duplicated()])
+        raise DataError(Note(f"A column appears twice: {twice}.", code="repeated_column"))
+    return {str(name): np.asarray(column) for name, column in frame.items()}
 
 
-def _cleared(columns: dict[str, np.ndarray], listing: str) -> dict[str, np.ndarray]:
-    """Take out a column that lists fields row by row, and give those fields without the listed cells."""
-    rows = [set() if pd.isna(cell) else set(str(cell).split()) for cell in columns.get(listing, ())]
-    named = set().union(*rows)
-    if not named <= set(NUMBER_FIELDS):
-        return {}
-    columns.pop(listing, None)
-    return {
-        field: np.where([field in fields for fields in rows], np.nan, columns[field])
-        for field in named & columns.keys()
-    }
+def context_of(frame: Columns | None) -> ArmTable | None:
+    """Only what can show an assumed correlation; a fault in another outcome is no reason to stop."""
+    if frame is None or not ("sd_change" in frame or "se_change" in frame):
+        return None
+    wanted = (*SUMMARY_FIELDS, *SPREAD_FIELDS, "n_baseline")
+    columns = {field: frame[field] for field in wanted if field in frame and "mean" not in field}
+    labels = {"study": frame["study"], "role": ["control"] * len(frame["study"])}
+    table = ArmTable.parse(labels | columns)[0]
+    keep = np.isfinite(table["sd_change"]) | np.isfinite(table["se_change"])
+    numbers = {field: np.where(np.isfinite(own), own, np.nan)[keep] for field, own in table.numbers.items()}
+    if not keep.any():
+        return None
+    numbers = {field: own for field, own in numbers.items() if not np.isnan(own).all()}
+    return ArmTable(table.study[keep], table.arm[keep], table.treated[keep], numbers, {}, {})
 
 
-def arms_frame(table: Table, numbers: Mapping[str, Array]) -> pd.DataFrame:
+def arms_frame(table: ArmTable, numbers: Mapping[str, Array]) -> pd.DataFrame:
     columns = {**table.columns(), **dict.fromkeys(_ALWAYS_SHOWN, table.blank), **numbers}
     return pd.DataFrame({name: columns[name] for name in (*FIELDS, *table.extra) if name in columns})
 
 
-def with_trials(table: Table, arms: pd.DataFrame) -> pd.DataFrame:
+def with_trials(table: ArmTable, arms: pd.DataFrame) -> pd.DataFrame:
     """The table with these arms added. A trial that they replace keeps its labels, design and moderators."""
     old = arms_frame(table, table.numbers)
     described = [name for name in old if name in (*TEXT_FIELDS, *table.extra, "cluster_size", "icc")]
@@ -68,16 +69,17 @@ def with_trials(table: Table, arms: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([row for part in parts for row in part.to_dict("records")])
 
 
-def find_arm(table: Table, study: str, arm: str) -> int:
+def find_arm(table: ArmTable, study: str, arm: str) -> int:
     in_trial = table.study == study
     if not in_trial.any():
-        raise DataError(f"No trial is called {study!r}.", choices={"study": table.names})
+        raise DataError(
+            Note(f"No trial is called {study!r}.", code="unknown_trial"), choices={"study": table.names}
+        )
     for labels in (table.arm, table.columns()["role"]):
         if len(rows := np.flatnonzero(in_trial & (labels == arm))) == 1:
             return int(rows[0])
-    raise DataError(
-        f"{study} has no single arm called {arm!r}. Choose from {', '.join(table.arm[in_trial])}."
-    )
+    unknown = Note(f"{study} has no single arm called {arm!r}.", code="unknown_arm")
+    raise DataError(unknown, choices={"arm": list(table.arm[in_trial])})
 
 
 def plain(values: Iterable[Any]) -> list[Any]:
@@ -89,6 +91,6 @@ def plain(values: Iterable[Any]) -> list[Any]:
     ]
 
 
-def plain_columns(table: Table) -> dict[str, list[Any]]:
+def plain_columns(table: ArmTable) -> dict[str, list[Any]]:
     columns = table.columns()
     return {name: plain(columns[name].tolist()) for name in (*FIELDS, *table.extra) if name in columns}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pseudoipd.completion.table import ROLES
+from pseudoipd.completion.table import ROLES, cell_error
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 
@@ -39,7 +39,13 @@ def summarise_people(people: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     by_arm = others.reset_index(drop=True).groupby(keys, sort=False)
     constant = [column for column in others if (by_arm[column].nunique() <= 1).all()]
     notes = [
-        Note(f"{size - used} of {size} people lack a value, and are left out.", study, arm)
+        Note(
+            f"{size - used} of {size} people lack a value, and are left out.",
+            study,
+            arm,
+            code="reading",
+            severity="warning",
+        )
         for (study, arm, _), used, size in counts.itertuples()
         if used < size
     ]
@@ -50,13 +56,20 @@ def _labelled(people: pd.DataFrame) -> pd.DataFrame:
     rows = people.reset_index(drop=True)
     source = next((column for column in ("role", "treated", "arm") if column in rows), None)
     if "study" not in rows or source is None:
-        raise DataError("Person-level rows need a study column, and a role, treated or arm column.")
+        raise DataError(
+            Note(
+                "Person-level rows need a study column, and a role, treated or arm column.", code="unlabelled"
+            )
+        )
     role = rows[source].astype(object).map(dict(zip((0, 1, *ROLES), ROLES * 2, strict=True)))
     labels = pd.DataFrame({"study": rows["study"], "arm": rows.get("arm", role), "role": role}).astype(object)
     if len(unlabelled := np.flatnonzero(labels.isna().any(axis=1))):
         raise DataError(
-            f"Each person needs a study, and a {source} of treatment, control, 1 or 0. "
-            f"{len(unlabelled)} lack one, the first in row {unlabelled[0] + 1}."
+            Note(
+                f"Each person needs a study, and a {source} of treatment, control, 1 or 0. "
+                f"{len(unlabelled)} lack one, the first in row {unlabelled[0] + 1}.",
+                code="unlabelled",
+            )
         )
     return labels.astype(str)
 
@@ -64,13 +77,14 @@ def _labelled(people: pd.DataFrame) -> pd.DataFrame:
 def _measures(people: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     given = people.reset_index(drop=True).filter(_MEASURES).dropna(axis=1, how="all")
     if given.columns.difference(["baseline"]).empty:
-        raise DataError("Person-level rows need a followup, change or event column.")
+        raise DataError(Note("Person-level rows need a followup, change or event column.", code="no_result"))
     measures = given.apply(pd.to_numeric, errors="coerce").astype(float)
     wrong = given.notna() & ~np.isfinite(measures)
     if "event" in measures:
         wrong["event"] |= measures["event"].notna() & ~measures["event"].isin([0, 1])
     problems = [
-        Note(
+        cell_error(
+            "impossible",
             "must be 0 or 1" if given.columns[j] == "event" else "not a number",
             rows["study"][i],
             rows["arm"][i],
@@ -80,7 +94,9 @@ def _measures(people: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         for i, j in np.argwhere(wrong.to_numpy())
     ]
     if problems:
-        raise DataError("The person-level rows hold impossible values:", problems)
+        raise DataError(
+            Note("The person-level rows hold impossible values:", code="impossible_table"), problems
+        )
     if "event" in measures:
         return measures[["event"]]
     if {"baseline", "change"} <= set(measures):

@@ -1,6 +1,6 @@
 """The table of trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -12,23 +12,25 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pseudoipd.completion.completer import Completer
-from pseudoipd.completion.fields import FIELDS, SPREAD_FIELDS, SUMMARY_FIELDS
+from pseudoipd.completion.fields import FIELDS, NUMBER_FIELDS
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.completion.table import Table
-from pseudoipd.completion.validation import Kind, usable_arms
-from pseudoipd.errors import DataError, SetAsideWarning, warn
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.completion.validation import Kind, usable_arms, valid_table
+from pseudoipd.errors import DataError, PseudoIPDWarning, SetAsideWarning, warn
 from pseudoipd.notes import Note
 from pseudoipd.settings import DEFAULTS, Direction, Settings
-from pseudoipd.trials import frames
-from pseudoipd.trials.findings import checks_frame
-from pseudoipd.trials.moderators import trial_values
+from pseudoipd.trials import completed, frames
+from pseudoipd.trials.findings import checks_frame, findings_of
+from pseudoipd.trials.moderators import Moderator, moderator, years
 from pseudoipd.trials.people import summarise_people
 from pseudoipd.trials.provenance import Reading, Unused
 
 if TYPE_CHECKING:
     from pseudoipd.quantiles import TableConversion
+    from pseudoipd.reading.plan import Plan
 
 Cell = float | str | None
+_REPORTED = ("reported", "")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,6 @@ class Trials:
     """
 
     _completer: Completer
-    _given_up: Mapping[str, str]
     _flags: tuple[Note, ...] = ()
     reading: Reading | None = None
     edits: tuple[Edit, ...] = ()
@@ -59,11 +60,11 @@ class Trials:
     @classmethod
     def from_frame(
         cls,
-        frame: pd.DataFrame,
+        frame: frames.Columns,
         *,
         set_aside: Mapping[str, str] | None = None,
         reading: Reading | None = None,
-        context: pd.DataFrame | None = None,
+        context: frames.Columns | None = None,
         flags: Sequence[Note] = (),
     ) -> Self:
         """From a frame that already uses this package's column names; `read` takes any other.
@@ -71,10 +72,13 @@ class Trials:
         `set_aside` gives reasons for trials not to use, `context` the arms of the sheet's other outcomes,
         and `flags` doubts to list among the checks.
         """
-        given_up = dict(set_aside or {})
-        completer = Completer(Table.from_columns(frames.columns_of(frame)), _context(context), given_up)
+        columns = frames.arrays_of(frame)
+        reasons = _as_notes({**completed.excluded_in(columns), **(set_aside or {})})
+        completer = Completer(valid_table(completed.as_reported(columns)), frames.context_of(context), reasons)
         _warn(completer.set_aside)
-        return cls(completer, given_up, tuple(flags), reading)
+        for note in (unset := completed.settings_in(columns)):
+            warn(note, PseudoIPDWarning)
+        return cls(completer, (*unset, *flags), reading)
 
     @classmethod
     def from_people(cls, people: pd.DataFrame) -> Self:
@@ -86,25 +90,35 @@ class Trials:
         """A copy that also has these person-level trials. They replace any trial of the same name."""
         frame, flags = summarise_people(people)
         if ("events" in frame) != (self.kind == "binary"):
-            raise DataError(f"The table's outcome is {self.kind}, but that of the person-level rows is not.")
+            message = f"The table's outcome is {self.kind}, but that of the person-level rows is not."
+            raise DataError(Note(message, code="other_kind"))
         names = set(frame["study"])
         joined = frames.with_trials(self._table, frame)
         kept = replace(
             self,
-            _given_up={name: reason for name, reason in self._given_up.items() if name not in names},
             _flags=(*(flag for flag in self._flags if flag.study not in names), *flags),
             edits=tuple(edit for edit in self.edits if edit.study not in names),
         )
-        return kept._with_columns(frames.columns_of(joined))
+        return kept._with_columns(frames.arrays_of(joined), names)
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> ArmTable:
         return self._completer.table
 
     @property
     def kind(self) -> Kind:
         """ "continuous" or "binary"."""
         return self._completer.kind
+
+    @property
+    def plan(self) -> "Plan | None":
+        """How the sheet was read, for `read(path, plan=...)` to replay."""
+        return self.reading.plan if self.reading else None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every trial in the table, set aside or not."""
+        return self._table.names
 
     @cached_property
     def studies(self) -> tuple[str, ...]:
@@ -114,7 +128,10 @@ class Trials:
     @property
     def set_aside(self) -> pd.DataFrame:
         """The trials that cannot be used: study, reason."""
-        return pd.DataFrame(list(self._completer.set_aside.items()), columns=["study", "reason"])
+        return pd.DataFrame(
+            [(study, str(why)) for study, why in self._completer.set_aside.items()],
+            columns=["study", "reason"],
+        )
 
     @property
     def moderators(self) -> tuple[str, ...]:
@@ -125,41 +142,64 @@ class Trials:
         ]
         return (*(name for name, values in self._table.extra.items() if not pd.isna(values).all()), *varying)
 
-    def trial_values(self, column: str) -> pd.Series:
-        """A column's value for each usable trial.
+    def moderator(self, column: str) -> Moderator:
+        """A column's value for each usable trial, with its unit and notes on how the cells were read.
 
         Where arms differ, numbers are averaged with weights n, and text is that of the treated arms. A
-        number that is 0 or empty in every control arm, such as a dose, comes from the treated arms alone.
+        number that most control arms lack, such as a dose, comes from the treated arms alone.
         """
-        return trial_values(self._table, self._completer.usable, column, self.moderators)
+        return moderator(self._table, self._completer.usable, column, self.moderators)
+
+    def trial_values(self, column: str) -> pd.Series:
+        """The values of `moderator`."""
+        return self.moderator(column).values
+
+    def years(self) -> dict[str, int]:
+        """Each usable trial's year: from a year column, or else from its name. Those with neither are absent."""
+        return years(self._table, self._completer.usable)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per arm, with NaN where a value is absent. `read` takes it back.
 
         A completed table's last columns name the values in each row that were `derived`, and those that were
-        `filled` by estimation or imputation.
+        `filled` by estimation or imputation. Where there are any, they also give the reported values that were
+        `replaced`, and why a trial is `excluded`.
         """
+        completer = self._completer
         if self.settings is None:
             return frames.arms_frame(self._table, self._table.numbers)
-        frame = frames.arms_frame(self._table, self._completer.numbers(self.settings))
-        lists: dict[str, list[list[str]]] = {
-            name: [[] for _ in frame.index] for name in ("derived", "filled")
-        }
-        for arm, field, _, origin, _ in self._completer.origins(self.settings):
-            if origin != "reported":
-                lists["derived" if origin == "derived" else "filled"][arm].append(field)
-        return frame.assign(**{name: list(map(" ".join, rows)) for name, rows in lists.items()})
+        reasons = completer.layout(self.settings).set_aside.items()
+        chosen = {*self.settings.exclude, *completer.set_aside_as_read}
+        excluded = {study: why for study, why in reasons if study in chosen}
+        return completed.completed_frame(self._table, *completer.completed(self.settings), excluded)
 
     def origins(self) -> pd.DataFrame:
         """One row per value: study, arm, field, value, origin and how."""
         table = self._table
-        values = sorted(self._completer.origins(self.settings), key=lambda value: value[0])
-        rows = [(table.study[arm], table.arm[arm], *rest) for arm, *rest in values]
+        numbers, origins = self._completer.completed(self.settings) if self.settings else (table.numbers, {})
+        fields = [field for field in NUMBER_FIELDS if field in numbers]
+        values = np.transpose([numbers[field] for field in fields])
+        rows = [
+            (
+                table.study[arm],
+                table.arm[arm],
+                fields[j],
+                values[arm, j],
+                *origins.get((arm, fields[j]), _REPORTED),
+            )
+            for arm, j in np.argwhere(~np.isnan(values)).tolist()
+        ]
         return pd.DataFrame(rows, columns=["study", "arm", "field", "value", "origin", "how"])
 
+    def findings(self) -> tuple[Note, ...]:
+        """Likely extraction errors, warnings first. A note's `code` is its check, and `facts["columns"]` its cells."""
+        settings = self.settings or DEFAULTS
+        flags = [flag for flag in self._flags if not completed.is_set_again(flag, settings)]
+        return findings_of(self._completer, settings, flags)
+
     def checks(self) -> pd.DataFrame:
-        """Likely extraction errors, warnings first: study, arm, severity, message, columns, check."""
-        return checks_frame(self._completer, self.settings or DEFAULTS, self._flags)
+        """The `findings` as a frame: study, arm, severity, message, columns, check."""
+        return checks_frame(self.findings())
 
     def edit(self, study: str, arm: str, /, **cells: Cell) -> Self:
         """A copy with some of one arm's cells corrected; None clears a cell. `arm` may be a unique role."""
@@ -167,7 +207,10 @@ class Trials:
         columns = self._table.columns()
         unknown = [name for name in cells if name not in FIELDS and name not in columns]
         if unknown:
-            raise DataError("There is no such column:", [Note("unknown", column=name) for name in unknown])
+            raise DataError(
+                Note("There is no such column:", code="unknown_column"),
+                [Note("unknown", column=name) for name in unknown],
+            )
         edits = []
         for name, value in cells.items():
             columns[name] = np.array(columns.get(name, np.full(len(self._table), None)), dtype=object)
@@ -177,20 +220,25 @@ class Trials:
             )
         corrected = {(edit.study, edit.arm, edit.column) for edit in edits}
         flags = tuple(flag for flag in self._flags if (flag.study, flag.arm, flag.column) not in corrected)
-        # A trial given up for a gap is judged afresh; one given up for another reason stays out.
+        # A trial set aside for a gap is judged afresh; one set aside for another reason stays out.
         had_gap = usable_arms(self._table, self.kind, {})[1].keys() & {str(study)}
-        given_up = {name: reason for name, reason in self._given_up.items() if name not in had_gap}
-        edited = replace(self, edits=(*self.edits, *edits), _flags=flags, _given_up=given_up)
-        return edited._with_columns(columns)
+        return replace(self, edits=(*self.edits, *edits), _flags=flags)._with_columns(columns, had_gap)
+
+    def with_trial_values(self, values: Mapping[str, Mapping[str, Cell]]) -> Self:
+        """A copy with trial-level columns added or replaced: {column: {study: value}}."""
+        added = {name: [own.get(study) for study in self._table.study] for name, own in values.items()}
+        return self._with_columns({**self._table.columns(), **added}, ())
 
     def with_directions(self, better: Mapping[str, Direction]) -> Self:
         """A copy whose direction column says this of each trial named, and nothing of the others."""
-        column = [better.get(study) for study in self._table.study]
-        return self._with_columns({**self._table.columns(), "direction": column})
+        return self.with_trial_values({"direction": better})
 
-    def _with_columns(self, columns: Mapping[str, Any]) -> Self:
+    def _with_columns(self, columns: Mapping[str, Any], judged_afresh: Collection[str]) -> Self:
         before = self._completer
-        completer = Completer(Table.from_columns(columns), before.context, self._given_up)
+        reasons = {
+            study: why for study, why in before.set_aside_as_read.items() if study not in judged_afresh
+        }
+        completer = Completer(valid_table(columns), before.context, reasons)
         _warn({name: why for name, why in completer.set_aside.items() if name not in before.set_aside})
         return replace(self, _completer=completer)
 
@@ -239,29 +287,31 @@ class Trials:
         return {
             "arms": frames.plain_columns(self._table),
             "context": context and frames.plain_columns(context),
-            "set_aside": dict(self._given_up),
+            "set_aside": {study: str(why) for study, why in self._completer.set_aside_as_read.items()},
             "flags": [{**flag.to_dict(), "value": frames.plain([flag.value])[0]} for flag in self._flags],
-            "reading": self.reading and asdict(self.reading),
+            "reading": self.reading and self.reading.to_dict(),
             "edits": [asdict(edit) for edit in self.edits],
         }
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`."""
-        context = saved["context"] and Table.from_columns(saved["context"])
+        context = saved["context"] and ArmTable.from_columns(saved["context"])
         return cls(
-            Completer(Table.from_columns(saved["arms"]), context, saved["set_aside"]),
-            dict(saved["set_aside"]),
+            Completer(valid_table(saved["arms"]), context, _as_notes(saved["set_aside"])),
             tuple(Note.from_dict(flag) for flag in saved["flags"]),
-            saved["reading"] and _reading(**saved["reading"]),
+            saved["reading"] and Reading.from_dict(saved["reading"]),
             tuple(Edit(**edit) for edit in saved["edits"]),
         )
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Write `to_frame()` as .csv, .tsv or .xlsx."""
+        """Write `to_frame()` as .csv, .tsv or .xlsx, and in a last column any settings that were changed."""
         from pseudoipd.trials.writing import write_trials
 
-        return write_trials(self.to_frame(), path)
+        frame = self.to_frame()
+        if self.settings:
+            frame = completed.with_settings(frame, self.settings)
+        return write_trials(frame, path, self.reading.paths if self.reading else ())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Trials):
@@ -282,35 +332,16 @@ class Trials:
         return as_html(self)
 
 
+def _as_notes(reasons: Mapping[str, str]) -> dict[str, Note]:
+    return {
+        study: why if isinstance(why, Note) else Note(why, code="as_read", severity="warning")
+        for study, why in reasons.items()
+    }
+
+
 def _warn(set_aside: Mapping[str, str]) -> None:
     if set_aside:
         reasons = "; ".join(f"{study} ({reason})" for study, reason in set_aside.items())
         warn(f"Set aside: {reasons}.", SetAsideWarning)
 
 
-def _context(frame: pd.DataFrame | None) -> Table | None:
-    """Only what can show an assumed correlation; a fault in another outcome is no reason to stop."""
-    if frame is None or frame.columns.intersection(["sd_change", "se_change"]).empty:
-        return None
-    wanted = [
-        field
-        for field in (*SUMMARY_FIELDS, *SPREAD_FIELDS, "n_baseline")
-        if field in frame and "mean" not in field
-    ]
-    numbers = frame[wanted].apply(pd.to_numeric, errors="coerce").astype(float)
-    keep = numbers.filter(["sd_change", "se_change"]).notna().any(axis=1) & frame["study"].notna()
-    if not keep.any():
-        return None
-    columns = frames.columns_of(numbers.where(np.isfinite(numbers))[keep])
-    return Table.from_columns({"study": frame["study"][keep], "role": ["control"] * keep.sum(), **columns})
-
-
-def _reading(
-    columns: list[list[str]], unused: list[dict[str, str]], notes: list[str], **rest: str
-) -> Reading:
-    return Reading(
-        columns=tuple((header, field) for header, field in columns),
-        unused=tuple(Unused(**entry) for entry in unused),
-        notes=tuple(notes),
-        **rest,
-    )

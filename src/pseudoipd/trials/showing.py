@@ -68,7 +68,9 @@ def _summary(trials: "Trials") -> str:
 
 
 def _notes(trials: "Trials") -> list[str]:
-    return [" ".join(note.split()) for note in trials.reading.notes] if trials.reading else []
+    reading = trials.reading
+    notes = [reading.summary, *reading.cautions, *reading.notes] if reading else []
+    return [_text(" ".join(note.split())) for note in dict.fromkeys(notes) if note]
 
 
 def _sections(trials: "Trials") -> list[_Section]:
@@ -84,7 +86,7 @@ def _sections(trials: "Trials") -> list[_Section]:
         columns = pd.DataFrame(list(reading.columns), columns=["column", "read as"])
         kept = columns["read as"] == "moderator"
         others = pd.DataFrame({"column": columns["column"][kept]})
-        unused = pd.DataFrame([vars(entry) for entry in reading.unused])
+        unused = reading.unused_frame()
         sections += [
             _Section("Columns", columns[~kept], "reading.columns"),
             _Section("Kept as possible moderators", others, "reading.columns", folded=True),

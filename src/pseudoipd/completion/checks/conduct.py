@@ -7,11 +7,12 @@ from scipy.special import stdtr
 
 from pseudoipd.arrays import Index, Mask
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
-from pseudoipd.completion.checks.finding import Finding, controls, rounding
+from pseudoipd.completion.checks.shared import controls, doubt, rounding
 from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
 from pseudoipd.completion.fields import CONTRAST_KINDS, VISIT_WORDS
 from pseudoipd.completion.medians import quantile_fields
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.notes import Note
 
 _HEAVY_LOSS = 0.2
 _UNEVEN_LOSS = 0.15
@@ -19,12 +20,12 @@ _UNEVEN_LOSS = 0.15
 _SKEWED_BELOW = 1.28
 
 
-def _one_per_trial(table: Table, arms: Mask) -> Index:
+def _one_per_trial(table: ArmTable, arms: Mask) -> Index:
     rows = np.flatnonzero(arms)
     return rows[np.unique(table.trial[rows], return_index=True)[1]]
 
 
-def baseline_imbalance(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def baseline_imbalance(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     control = controls(table)
     mean, n = cells["mean_baseline"], cells["_n_baseline"]
@@ -37,7 +38,8 @@ def baseline_imbalance(cells: Cells, context: Table | None) -> Iterator[Finding]
     tested = table.treated & exact & exact[control] & ~marked_cluster(table) & ~np.isnan(p)
     # One clean sheet in a hundred raises this, however many trials it has.
     for arm in np.flatnonzero(tested & (p < 0.01 / max(tested.sum(), 10))):
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("mean_baseline", "sd_baseline"),
             f"The baseline mean is {mean[arm]:.4g}, against {mean[control[arm]]:.4g} in the control arm: "
@@ -47,7 +49,7 @@ def baseline_imbalance(cells: Cells, context: Table | None) -> Iterator[Finding]
         )
 
 
-def skewed(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def skewed(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table, seen = cells.table, np.zeros(len(cells.table), bool)
     lowest = [
         cells[f"{statistic}_{visit}"]
@@ -79,11 +81,11 @@ def skewed(cells: Cells, context: Table | None) -> Iterator[Finding]:
             else:
                 sign = f"median ({median[arm]:.4g}) is far from the middle of its quartiles, a sign of skew"
             advice = "A small trial's interval is then approximate; see if the result holds without it."
-            yield Finding(arm, columns, f"The {VISIT_WORDS[visit]} {sign}. {advice}")
+            yield doubt(cells, arm, columns, f"The {VISIT_WORDS[visit]} {sign}. {advice}")
         seen |= table.anywhere_in_trial(near_zero | lopsided)
 
 
-def loss_to_followup(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def loss_to_followup(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     if "n_baseline" not in table.numbers:
         return
@@ -96,7 +98,8 @@ def loss_to_followup(cells: Cells, context: Table | None) -> Iterator[Finding]:
     )
     for arm in np.flatnonzero((lost > _HEAVY_LOSS + 1e-9) | uneven):
         against = f", against {lost[control[arm]]:.0%} in the control arm" if uneven[arm] else ""
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("n_baseline", "n"),
             f"n goes from {before[arm]:g} to {after[arm]:g}, a loss of {lost[arm]:.0%}{against}. The "
@@ -105,14 +108,15 @@ def loss_to_followup(cells: Cells, context: Table | None) -> Iterator[Finding]:
         )
     for arm in np.flatnonzero(after > before):
         message = f"n rises from {before[arm]:g} to {after[arm]:g}. The two may be swapped; check the paper."
-        yield Finding(arm, ("n_baseline", "n"), message)
+        yield doubt(cells, arm, ("n_baseline", "n"), message)
 
 
-def fractional_count(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def fractional_count(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     for field in ("n", "events"):
         for arm in np.flatnonzero(table[field] % 1 > 0):
-            yield Finding(
+            yield doubt(
+                cells,
                 arm,
                 (field,),
                 f"{field} is {table[field][arm]:g}, not a whole number. It may be a percentage, a total "
@@ -121,24 +125,27 @@ def fractional_count(cells: Cells, context: Table | None) -> Iterator[Finding]:
             )
 
 
-def uncorrected_design(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def uncorrected_design(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     has_se = np.any([cells.known(f"se_diff_{kind}") for kind in CONTRAST_KINDS], axis=0)
     published = table.anywhere_in_trial(has_se)
     unsized = table.anywhere_in_trial(np.isnan(cluster_size(table)))
     lacking = marked_cluster(table) & ~published & (unsized | ~table.anywhere_in_trial(table.has("icc")))
     for arm in _one_per_trial(table, lacking):
-        yield Finding(
+        wanted = "their size" if unsized[arm] else "an ICC"
+        yield doubt(
+            cells,
             arm,
-            ("cluster_size", "icc") if unsized[arm] else ("icc",),
-            "Clusters were randomised, so the trial gets too much weight unless it has a cluster size and "
-            f"an ICC. {'Enter both' if unsized[arm] else 'Enter its ICC, or set one for the analysis'}.",
+            ("cluster_size",) if unsized[arm] else ("icc",),
+            f"Clusters were randomised, and the trial's weight rests on {wanted}, which the table does not give. "
+            "Enter it if the paper has it.",
             whole_trial=True,
         )
     for arm in _one_per_trial(
         table, marked_crossover(table) & ~published & ~table.anywhere_in_trial(table.has("r_paired"))
     ):
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("design", "r_paired"),
             "This cross-over trial is analysed as parallel, which is right for first-period data. If the "

@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, POOLED, Cells
-from pseudoipd.completion.checks.finding import Finding, rounding
+from pseudoipd.completion.checks.shared import doubt, rounding
 from pseudoipd.completion.fields import VISITS
 from pseudoipd.completion.rules import (
     CHANGE_SD_FROM_R,
@@ -18,7 +18,8 @@ from pseudoipd.completion.rules import (
     implied_r,
     start,
 )
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.notes import Note
 
 THREE_SDS = tuple(f"sd_{visit}" for visit in VISITS)
 _BY_CHANGE = "Until then the trial is analysed by its reported change."
@@ -45,7 +46,7 @@ def _no_sd_fits(cells: Cells) -> Mask:
     )
 
 
-def _relative_rounding(table: Table, *visits: str) -> Array:
+def _relative_rounding(table: ArmTable, *visits: str) -> Array:
     """(visits, A): the share of each SD that rounding it, or its SE, could account for; 0 if neither is given."""
     shares = []
     for statistic in ("sd", "se"):
@@ -112,7 +113,7 @@ def unreconciled(cells: Cells) -> Mask:
     return (reported & no_fit) | _contrast_not_reproduced(cells)
 
 
-def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def impossible_r(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     baseline, followup, change = (cells[field] for field in THREE_SDS)
     for arm in np.flatnonzero(_no_r_fits(cells)):
         r = implied_r(baseline[arm], followup[arm], change[arm])
@@ -122,7 +123,8 @@ def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
             if from_medians
             else "One may be an SE, or come from other people"
         )
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             THREE_SDS,
             f"The SDs at baseline ({baseline[arm]:.4g}), at follow-up ({followup[arm]:.4g}) and of the "
@@ -131,7 +133,8 @@ def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
             f"{cause}; check all three. {_BY_CHANGE if cells.grade('sd_change')[arm] <= POOLED else ''}".strip(),
         )
     for arm in np.flatnonzero(_no_sd_fits(cells)):
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("r", "sd_change"),
             f"With r = {cells['r'][arm]:.3g} and an SD of {np.fmax(baseline, followup)[arm]:.4g} at one "
@@ -139,7 +142,8 @@ def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
             f"guess; check both. {_BY_CHANGE}",
         )
     for arm in np.flatnonzero(_contrast_not_reproduced(cells)):
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("se_diff_change",),
             f"The SE of the difference in change ({cells['se_diff_change'][arm]:.4g}) cannot be reproduced "
@@ -149,7 +153,7 @@ def impossible_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
         )
 
 
-def negative_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def negative_r(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     for arm in np.flatnonzero(cells["r"] < -1e-9):
         reported = cells.table.has("r")[arm]
         cause = (
@@ -157,7 +161,8 @@ def negative_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
             if reported
             else "The SD of a visit may be an SE, or the change SD a variance"
         )
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("r",) if reported else THREE_SDS,
             f"r is {cells['r'][arm]:.2f}, but people who start high rarely end low. {cause}; check the "
@@ -165,11 +170,12 @@ def negative_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
         )
 
 
-def r_contradicts_sds(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def r_contradicts_sds(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     implied, far = implied_r(*(cells[field] for field in THREE_SDS)), _change_not_reproduced(cells)
     for arm in np.flatnonzero(_r_is_contradicted(cells)):
         meanwhile = _BY_CHANGE if far[arm] else "ANCOVA uses r, and the change score the change SD."
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("r", *THREE_SDS),
             f"r is given as {cells['r'][arm]:.3g}, but the three SDs imply {implied[arm]:.2f}. r may have "
@@ -197,9 +203,10 @@ def converted(cells: Cells) -> Mask:
     return found
 
 
-def converted_by_hand(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def converted_by_hand(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     for arm in np.flatnonzero(converted(cells)):
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             [field for field in THREE_SDS if cells.table.has(field)[arm]],
             "The SDs look computed from the quantiles beside them, so their r is lent to no other arm. Clear "
@@ -225,7 +232,7 @@ def _near_round(cells: Cells) -> tuple[Array, Array, Mask]:
     return nearest, np.where(candidate, chance, np.nan), candidate & (np.abs(r - nearest) <= 1.01 * slack)
 
 
-def round_r(cells: Cells, context: Table | None) -> Array:
+def round_r(cells: Cells, context: ArmTable | None) -> Array:
     """The round r of each arm whose SDs imply one that too many arms of the sheet share; NaN elsewhere."""
     table = cells.table
     found = table.blank.copy()
@@ -263,10 +270,11 @@ def round_r(cells: Cells, context: Table | None) -> Array:
     return found
 
 
-def assumed_r(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def assumed_r(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     values = round_r(cells, context)
     for arm in np.flatnonzero(~np.isnan(values)):
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             ("sd_change",),
             f"The three SDs imply r = {values[arm]:.2f}, as they do in too many arms of this sheet for "

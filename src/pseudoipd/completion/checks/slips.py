@@ -1,110 +1,23 @@
-"""Checks for slips of extraction: the wrong statistic, the wrong unit, or the same arm twice."""
+"""Checks for slips of extraction: the wrong column, the wrong unit, or the same arm twice."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from pseudoipd.arrays import Array, Index, Mask
+from pseudoipd.arrays import Array
 from pseudoipd.completion.cells import ESTIMATED, Cells
 from pseudoipd.completion.checks.correlations import contrast_se_differs
-from pseudoipd.completion.checks.finding import Finding, controls, median_of_others, rounding
-from pseudoipd.completion.fields import CONTRAST_KINDS, SIZE_AT, VISIT_WORDS, VISITS
+from pseudoipd.completion.checks.shared import controls, doubt, median_of_others, rounding
+from pseudoipd.completion.fields import CONTRAST_KINDS, VISIT_WORDS, VISITS
 from pseudoipd.completion.rules import P_BOUNDS
 from pseudoipd.completion.scales import scale_codes, trial_sizes
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.notes import Note
 
-# How many times smaller than comparable SDs: if those are alike, and if they vary as much as `_VARIED`.
-_TOO_SMALL, _TOO_SMALL_IF_VARIED = 3, 4
-_VARIED = 0.32  # the SD of their logs
 _MEANS = tuple(f"mean_{visit}" for visit in VISITS)
-_OTHER_VISIT = {"baseline": "followup", "followup": "baseline"}
 
 
-def _too_small(sd: Array, usual: Array, scale: Index) -> Array:
-    """The shortfall that is suspect, which grows with the scatter of the other trials' SDs."""
-    scatter = 1.48 * median_of_others(np.abs(np.log(sd / usual)), scale)
-    return np.fmax(_TOO_SMALL_IF_VARIED ** np.minimum(scatter / _VARIED, 1), _TOO_SMALL)
-
-
-def _looks_like_se(cells: Cells, visit: str, usual_sd: Array, usual_mean: Array) -> Mask:
-    """Far below the usual SD, about right once multiplied by √n, and not because the mean is as small."""
-    shortfall = usual_sd / cells.table[f"sd_{visit}"]
-    root_n = np.sqrt(cells["n"])
-    suspect = (shortfall > _TOO_SMALL) & (shortfall > 0.6 * root_n) & (shortfall < 2.5 * root_n)
-    if visit != "change":
-        suspect &= ~(usual_mean > np.sqrt(shortfall) * np.abs(cells[f"mean_{visit}"]))
-    return suspect
-
-
-def _references(cells: Cells, visit: str, group: Index, usual: Array) -> Iterator[tuple[str, Array, Array]]:
-    """SDs and means to compare an arm's with: other trials' or, if there are too few, its own trial's."""
-    table, sd, size = cells.table, cells[f"sd_{visit}"], np.abs(cells[f"mean_{visit}"])
-    if (usual > _TOO_SMALL * sd).any():
-        stands_out = usual > _too_small(sd, usual, group // 2) * sd
-        yield "in other trials", np.where(stands_out, usual, np.nan), median_of_others(size, group)
-    if (alone := np.isnan(usual) & ~np.isnan(sd)).any():
-        largest = np.full((len(table.names), 2), np.nan)
-        np.fmax.at(largest, table.trial, np.transpose([sd, size]))
-        yield "in another arm", np.where(alone, largest[table.trial, 0], np.nan), largest[table.trial, 1]
-        if other := _OTHER_VISIT.get(visit):
-            at_other = np.where(alone, cells[f"sd_{other}"], np.nan)
-            yield f"at {VISIT_WORDS[other]}", at_other, np.abs(cells[f"mean_{other}"])
-
-
-def _vouched_for(cells: Cells, visit: str, usual: dict[str, Array], suspects: Mask) -> Mask:
-    """The arms whose small SD is in keeping with another of their SDs, which is not itself suspect."""
-    sd, found = cells[f"sd_{visit}"], np.zeros(len(suspects), bool)
-    for other in ("baseline", "followup"):
-        if other != visit:
-            relative = cells[f"sd_{other}"] / usual[other]
-            in_keeping = relative < 2.5 * sd / usual[visit]
-            found |= in_keeping & (~suspects if visit == "change" else relative > 1 / 2.5)
-    return found
-
-
-def se_as_sd(cells: Cells, context: Table | None) -> Iterator[Finding]:
-    table = cells.table
-    # By role, since a treatment that works can shrink the SD in every trial.
-    group = 2 * scale_codes(table) + table.treated
-    usual = {visit: median_of_others(cells[f"sd_{visit}"], group) for visit in VISITS}
-    suspects = np.zeros(len(table), bool)
-    facts: dict[int, dict[str, str]] = {}
-    for visit in (visit for visit in VISITS if f"sd_{visit}" in table.numbers):
-        sd = table[f"sd_{visit}"]
-        for where, reference, mean in _references(cells, visit, group, usual[visit]):
-            found = _looks_like_se(cells, visit, reference, mean) & ~_vouched_for(
-                cells, visit, usual, suspects
-            )
-            suspects |= found
-            for arm in np.flatnonzero(found).tolist():
-                facts.setdefault(arm, {}).setdefault(
-                    f"sd_{visit}",
-                    f"The {VISIT_WORDS[visit]} SD is {sd[arm]:.4g}, against {reference[arm]:.3g} {where}; "
-                    f"as an SE it would give {sd[arm] * np.sqrt(cells['n'][arm]):.3g}.",
-                )
-    advice = "It may be an SE typed as an SD: check the paper, and if so move it to the SE column."
-    for arm, by_column in facts.items():
-        yield Finding(arm, list(by_column), " ".join([*by_column.values(), advice]))
-
-
-def sd_contradicts_se(cells: Cells, context: Table | None) -> Iterator[Finding]:
-    table = cells.table
-    for visit in VISITS:
-        sd, se = f"sd_{visit}", f"se_{visit}"
-        if sd in table.numbers and se in table.numbers:
-            root_n = np.sqrt(cells[SIZE_AT[visit]])
-            slack = rounding(table, sd) + root_n * rounding(table, se) + 0.15 * table[sd]
-            for arm in np.flatnonzero(np.abs(table[sd] - root_n * table[se]) > slack):
-                yield Finding(
-                    arm,
-                    (sd, se),
-                    f"The {VISIT_WORDS[visit]} SD is {table[sd][arm]:.4g}, but the SE gives "
-                    f"{(root_n * table[se])[arm]:.4g}. One of them, or n, is miscopied. The SD is used; "
-                    "clear it if the SE is right.",
-                )
-
-
-def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def change_disagrees(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     fields = [f"mean_{visit}" for visit in VISITS]
     if not set(fields) <= table.numbers.keys():
@@ -122,7 +35,8 @@ def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
             if reversed_sign
             else ("The change may be model-adjusted, or from other people; check the paper.")
         )
-        yield Finding(
+        yield doubt(
+            cells,
             arm,
             fields,
             f"The change is given as {change[arm]:.4g}, but follow-up minus baseline is {difference:.4g}. "
@@ -130,7 +44,7 @@ def change_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
         )
 
 
-def wrong_visit(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def wrong_visit(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     """A trial in which even the controls, starting far above zero, seem to double or to fall to nothing."""
     table, baseline = cells.table, cells["mean_baseline"]
     far_from_zero = baseline > 4 * cells["sd_baseline"]
@@ -140,7 +54,8 @@ def wrong_visit(cells: Cells, context: Table | None) -> Iterator[Finding]:
         )
         whole = ~table.anywhere_in_trial(~suspect | table.has(f"mean_{other}"))
         for arm in np.flatnonzero(whole & ~table.treated & (controls(table) == np.arange(len(table)))):
-            yield Finding(
+            yield doubt(
+                cells,
                 arm,
                 (f"mean_{given}", f"sd_{given}"),
                 f"The control arm's {VISIT_WORDS[given]} mean is {table[f'mean_{given}'][arm]:.4g}, from a "
@@ -150,7 +65,7 @@ def wrong_visit(cells: Cells, context: Table | None) -> Iterator[Finding]:
             )
 
 
-def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def contrast_disagrees(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     for visit in ("followup", "change"):
         diff, mean, words = f"diff_{visit}", f"mean_{visit}", VISIT_WORDS[visit]
@@ -161,7 +76,8 @@ def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]
             for arm in np.flatnonzero(
                 (np.abs(table[diff] - from_arms) > slack) & (cells.grade(mean) < ESTIMATED)
             ):
-                yield Finding(
+                yield doubt(
+                    cells,
                     arm,
                     (diff, mean),
                     f"The {words} difference is given as {table[diff][arm]:.4g}, but the arms' means give "
@@ -171,7 +87,8 @@ def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]
         for arm in np.flatnonzero(
             contrast_se_differs(cells, visit) & table.has(f"sd_{visit}", f"se_{visit}")
         ):
-            yield Finding(
+            yield doubt(
+                cells,
                 arm,
                 (f"se_{diff}", f"sd_{visit}"),
                 f"The SE of the {words} difference ({cells[f'se_{diff}'][arm]:.4g}) does not match the "
@@ -180,7 +97,7 @@ def contrast_disagrees(cells: Cells, context: Table | None) -> Iterator[Finding]
             )
 
 
-def mean_off_centre(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def mean_off_centre(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     for of, centre in (
         *((v, f"mean_{v}") for v in VISITS),
@@ -190,21 +107,39 @@ def mean_off_centre(cells: Cells, context: Table | None) -> Iterator[Finding]:
         if {low, high, centre} <= table.numbers.keys():
             slack = rounding(table, centre) + rounding(table, low, high) + 0.1 * (table[high] - table[low])
             for arm in np.flatnonzero(np.abs((table[low] + table[high]) / 2 - table[centre]) > slack):
-                yield Finding(
+                yield doubt(
+                    cells,
                     arm,
                     (centre, low, high),
                     f"{table[centre][arm]:.4g} is not in the middle of its interval, {table[low][arm]:.4g} "
                     f"to {table[high][arm]:.4g}. A sign may be lost, or these may be quartiles or on a log "
                     "scale, and then give the wrong spread; check the paper.",
                 )
+    for visit in VISITS:
+        centre, low, high = (f"{statistic}_{visit}" for statistic in ("gmean", "ci_low", "ci_high"))
+        if {low, high, centre} <= table.numbers.keys():
+            limits = np.log(
+                np.where(table.has(centre) & ~table.has(f"mean_{visit}"), [table[low], table[high]], np.nan)
+            )
+            slack = 2 * rounding(table, centre, low, high) / np.exp(limits[0]) + 0.1 * (limits[1] - limits[0])
+            for arm in np.flatnonzero(np.abs(limits.mean(axis=0) - np.log(table[centre])) > slack):
+                yield doubt(
+                    cells,
+                    arm,
+                    (centre, low, high),
+                    f"On the log scale, {table[centre][arm]:.4g} is not in the middle of its interval, "
+                    f"{table[low][arm]:.4g} to {table[high][arm]:.4g}. These may be quartiles or a range, and "
+                    "then give the wrong spread; check the paper.",
+                )
 
 
-def p_is_a_bound(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def p_is_a_bound(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     for field in (field for field in table.numbers if field.startswith("p_")):
         wanted = "sd_change" if field == "p_change" else f"se_{field[2:]}"
         for arm in np.flatnonzero(np.isin(table[field], P_BOUNDS) & ~cells.known(wanted)):
-            yield Finding(
+            yield doubt(
+                cells,
                 arm,
                 (field,),
                 f'p = {table[field][arm]:g} is taken to mean "p below that", so nothing is derived from it. '
@@ -225,7 +160,7 @@ def _chance_of_a_twin(cells: Cells) -> Array:
     return chance
 
 
-def duplicates(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def duplicates(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     fields = [field for field in table.numbers if field not in ("ci_level", "icc", "r_paired")]
     rows = np.transpose([table[field] for field in fields]) + 0.0
@@ -243,7 +178,8 @@ def duplicates(cells: Cells, context: Table | None) -> Iterator[Finding]:
         original = first_trial.setdefault(tuple(sorted(keys[arm] for arm in arms)), arms[0])
         if original != arms[0] and len(arms) > 1 and telling[arms[0]]:
             repeated[arms] = True
-            yield Finding(
+            yield doubt(
+                cells,
                 arms[0],
                 [field for field in fields if table.has(field)[arms[0]]],
                 f"Every number is the same as in {table.study[original]}. One trial may be entered twice, or "
@@ -258,7 +194,8 @@ def duplicates(cells: Cells, context: Table | None) -> Iterator[Finding]:
     for arm, key in enumerate(keys):
         original = first_arm.setdefault(key, arm)
         if original != arm and unlikely[arm] and not repeated[arm] and has_means[arm]:
-            yield Finding(
+            yield doubt(
+                cells,
                 arm,
                 [field for field in fields if table.has(field)[arm]],
                 f"Every number is the same as in {table.study[original]}, {table.arm[original]}. If a row "
@@ -267,7 +204,7 @@ def duplicates(cells: Cells, context: Table | None) -> Iterator[Finding]:
             )
 
 
-def other_unit(cells: Cells, context: Table | None) -> Iterator[Finding]:
+def other_unit(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     """A trial whose mean and SD are both out by a similar factor, far more than the others differ."""
     table = cells.table
     first = np.unique(table.trial, return_index=True)[1]
@@ -282,7 +219,8 @@ def other_unit(cells: Cells, context: Table | None) -> Iterator[Finding]:
         in_step = (sd / mean > 0.6) & (sd / mean < 1.6)
     for trial in np.flatnonzero(far & in_step):
         factors = np.exp(np.abs([mean[trial], sd[trial]]))
-        yield Finding(
+        yield doubt(
+            cells,
             first[trial],
             [
                 field

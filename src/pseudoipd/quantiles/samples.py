@@ -17,7 +17,7 @@ _NAMES = {0: "minimum", 0.25: "lower quartile", 0.5: "median", 0.75: "upper quar
 
 
 @dataclass(frozen=True)
-class Arms:
+class Samples:
     """A batch of arms. NaN marks what an arm did not report."""
 
     n: Array  # (A,)

@@ -7,7 +7,7 @@ import numpy as np
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.borrowing import borrow_sds, lacks
 from pseudoipd.completion.cells import ASSUMED, BORROWED, DERIVED, Cells
-from pseudoipd.completion.checks import doubted_r, unreconciled
+from pseudoipd.completion.checks import doubted, unreconciled
 from pseudoipd.completion.correlation import Donors, given_r
 from pseudoipd.completion.rules import (
     CHANGE_SD_FROM_R,
@@ -18,7 +18,8 @@ from pseudoipd.completion.rules import (
     implied_r,
     larger_root,
 )
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
 from pseudoipd.wording import counted, listed
 
@@ -26,7 +27,7 @@ GIVEN_R = "the assumed correlation"
 IMPUTED_FIELDS = ("sd_baseline", "sd_followup", "r", "sd_change")
 
 
-class Plan:
+class Filling:
     """How the `arms` in use are completed.
 
     `cells` grades every value, but `fill` gives those that r or the SD ratio moves.
@@ -35,7 +36,7 @@ class Plan:
     def __init__(
         self,
         derived: Cells,
-        context: Table | None,
+        context: ArmTable | None,
         arms: Mask,
         lending: Mask,
         override: Mask,
@@ -112,7 +113,7 @@ class Plan:
         cells, table = self.derived, self.derived.table
         lends = self._lending & cells.known("r") & (cells.grade("r") <= DERIVED) & (cells["n"] > 3)
         if lends.any():
-            lends &= ~doubted_r(cells, self.context)
+            lends &= ~doubted("r", cells, self.context)
         return Donors(cells["r"][lends], cells["n"][lends], table.treated[lends], table.study[lends])
 
     @cached_property
@@ -134,7 +135,7 @@ class Plan:
             for arm in np.flatnonzero(self.r_free)
         }
 
-    def r_source(self, settings: Settings) -> str:
+    def r_source(self, settings: Settings) -> Note:
         """A sentence or two on the correlations that were not reported."""
         sources: dict[str, list[float]] = {}
         for value, source in self.r_origins(settings).values():
@@ -159,4 +160,4 @@ class Plan:
             sentences.append(
                 f"In {counted(follows, 'arm')}, r follows from the SD of the change, assuming {ratio}."
             )
-        return " ".join(sentences) or "No correlation was imputed."
+        return Note(" ".join(sentences) or "No correlation was imputed.", code="r_source")

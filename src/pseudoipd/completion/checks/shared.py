@@ -1,27 +1,26 @@
 """What a check finds, and the measurements that several checks share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pseudoipd.arrays import Array, Index
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.cells import Cells
+from pseudoipd.completion.table import ArmTable
+from pseudoipd.notes import Note
 
 _MOST_DECIMALS = 9
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A doubt about some cells of one arm or, with `whole_trial`, of that arm's trial."""
-
-    arm: int | np.intp
-    columns: Sequence[str]
-    message: str
-    whole_trial: bool = False
+def doubt(
+    cells: Cells, arm: int | np.intp, columns: Sequence[str], message: str, whole_trial: bool = False
+) -> Note:
+    """A note on some cells of one arm or of its whole trial. The table of checks adds its code and severity."""
+    label = None if whole_trial else cells.table.arm[arm]
+    return Note(message, cells.table.study[arm], label, facts={"columns": tuple(columns)})
 
 
-def rounding(table: Table, *fields: str) -> Array:
+def rounding(table: ArmTable, *fields: str) -> Array:
     """For each arm, half the last decimal place to which its trial gives these fields.
 
     The finest value in the trial decides, because a spreadsheet stores 8.0 as 8.
@@ -49,7 +48,7 @@ def median_of_others(values: Array, group: Index) -> Array:
     return medians
 
 
-def controls(table: Table) -> Index:
+def controls(table: ArmTable) -> Index:
     """For each arm, the first control arm of its trial, or itself if there is none."""
     first = np.full(len(table.names), -1)
     rows = np.flatnonzero(~table.treated)
