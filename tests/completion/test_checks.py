@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from arms import VISITS, cell, crowd, described, effects, table, trial
 
-from pseudoipd.completion.checks.finding import median_of_others
+from pseudoipd.completion.checks.shared import median_of_others
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 from pseudoipd.trials import Trials, example

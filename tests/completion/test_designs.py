@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from arms import VISITS, crowd, described, effects, table, trial
+from arms import VISITS, cell, crowd, described, effects, table, trial
 from pytest import approx
 from scipy import stats
 
+import pseudoipd as ipd
 from pseudoipd.completion.fields import SUMMARY_FIELDS
 from pseudoipd.errors import DataError
 from pseudoipd.models.one_stage.support import one_stage_support
@@ -60,9 +61,74 @@ def test_clustering_multiplies_the_variance(effect, cells, options):
     assert "cluster" in one_stage_support(trials.summaries(settings), settings).left_out["A"]
 
 
-@pytest.mark.parametrize(("design", "words"), [("cluster", "too much weight"), ("crossover", "as parallel")])
-def test_a_label_alone_corrects_nothing_and_is_flagged(design, words):
-    trials = table(trial("A", {"mean_followup": 42}, **VISITS, r=0.6, design=design), PLAIN)
+def clustered(study="A", **cells):
+    return trial(study, {"mean_followup": 42}, **VISITS, r=0.6, **cells)
+
+
+@pytest.mark.parametrize(
+    ("lenders", "options", "icc"),
+    [
+        ((), {}, 0.05),
+        ((0.01, 0.02, 0.09), {}, 0.02),
+        ((0.01,), {"icc": 0.1}, 0.1),
+        ((0.01,), {"icc": 0.0}, 0),
+    ],
+)
+def test_a_missing_icc_is_given_borrowed_or_assumed_and_marked(lenders, options, icc):
+    others = [clustered(f"L{i}", cluster_size=5, icc=own) for i, own in enumerate(lenders)]
+    trials = table(clustered(clusters=4), PLAIN, *others).complete(**options)
+    found = effects(trials, **options)
+    assert found.variance[0, 0] / found.variance[0, 1] == approx(1 + 9 * icc)
+    assert trials.summaries().imputed_in(found) == ({"A": ("icc",)} if icc else {})
+    assert cell(trials, "A", "icc") == ((icc, "imputed") if icc else None)
+    assert [note.facts["studies"] for note in trials.summaries().notes] == [("A",)] * bool(icc)
+
+
+def test_an_excluded_trial_lends_no_icc():
+    trials = table(clustered(clusters=4), clustered("B", clusters=4, icc=0.2))
+    assert trials.summaries(Settings(exclude="B")).design_effect[0] == approx(1.45)
+
+
+def test_counts_take_the_assumed_icc_too():
+    trials = table(trial("A", {"events": 10}, events=20, cluster_size=11))
+    fit = ipd.binary(trials, "two_stage")
+    assert fit.se**2 == approx(1.5 * (1 / 10 + 1 / 30 + 1 / 20 + 1 / 20))
+    assert trials.summaries().imputed_in(fit.contributions) == {"A": ("icc",)}
+
+
+def test_an_unknown_cluster_size_is_asked_for():
+    trials = table(clustered(design="cluster"), PLAIN)
+    with pytest.raises(DataError) as asked:
+        ipd.analyse(trials)
+    assert (asked.value.note.facts["studies"], asked.value.choices) == (("A",), {"cluster_size": [1]})
+    for answer, factor in (({"cluster_size": {"A": 21}}, 2), ({"cluster_size": 1}, 1), ({"icc": 0}, 1)):
+        variances = effects(trials, **answer).variance[0]
+        assert variances[0] / variances[1] == approx(factor)
+    assert effects(trials, exclude="A").names == ("Plain",)
+    published = table(trial("A", {"diff_ancova": -4, "se_diff_ancova": 3}, design="cluster"))
+    assert effects(published).variance.item() == 9
+
+
+def test_a_three_period_crossover_counts_its_people_once():
+    periods = trial("Arden", {"mean_followup": 7}, mean_followup=6.5, n=20, sd_followup=2.4, r_paired=0.7)
+    trials = table([*periods, periods[0] | {"arm": "high", "mean_followup": 7.4}])
+    found, contrast = effects(trials), np.array([0.5, 0.5, -1])
+    assert found.estimate.item() == approx(0.7)
+    assert found.variance.item() == approx(contrast @ (0.7 + 0.3 * np.eye(3)) @ contrast * 2.4**2 / 20)
+    assert np.sqrt(found.variance.item()) == approx(0.36)
+    assert trials.summaries().participants.tolist() == [20]
+    assert trials.summaries().sd_followup[0, 0] == approx(2.4)
+
+
+def test_only_a_paired_crossover_has_one_group_of_people():
+    counts = trial("A", events=10, r_paired=0.5)
+    paired = table([*counts, counts[0] | {"arm": "high", "events": 20}]).summaries()
+    assert (paired.n.tolist(), paired.events.tolist()) == ([[40, 40]], [[10, 15]])
+    assert table(clustered(design="crossover")).summaries().participants.tolist() == [80]
+
+
+def test_a_crossover_label_alone_corrects_nothing_and_is_flagged():
+    trials, words = table(clustered(design="crossover"), PLAIN), "as parallel"
     found = effects(trials, icc=0.1)
     assert found.variance[0, 0] == found.variance[0, 1]
     support = one_stage_support(trials.summaries(), Settings())
@@ -158,7 +224,35 @@ def test_a_chosen_direction_holds_when_its_own_trials_are_excluded():
         trial("Ease", {"mean_followup": 51}, **VISITS, direction="higher"),
     )
     assert effects(trials, "followup", direction="lower", exclude="Pain").estimate.item() == -5
-    assert effects(trials, "followup", exclude="Pain").estimate.item() == 5
+    assert effects(trials, "followup", exclude="Pain").estimate.item() == -5
+
+
+@pytest.mark.parametrize("by_setting", [False, True])
+def test_excluding_trials_never_flips_the_sign(by_setting):
+    ways = {"A": "higher", "B": "higher", "C": "higher", "D": "lower", "E": "lower"}
+    trials = table(
+        *(
+            trial(
+                name,
+                {"mean_followup": 51 if way == "higher" else 41},
+                **VISITS,
+                direction=None if by_setting else way,
+            )
+            for name, way in ways.items()
+        )
+    )
+    options = {"direction": ways} if by_setting else {}
+    for excluded in ("", "A", "AB", "ABC", "DE"):
+        assert effects(trials, "followup", exclude=tuple(excluded), **options).estimate[0] == approx(5)
+
+
+def test_outcomes_count_as_scales():
+    trials = table(labelled(outcome="Pain"), mirrored(outcome="Comfort"))
+    assert trials.summaries().mixed_scales.code == "mixed_scales"
+    assert trials.summaries(Settings(direction={"Pain": "lower", "Comfort": "higher"})).flipped.tolist() == [
+        False,
+        True,
+    ]
 
 
 def test_a_published_se_beside_the_arms_means_counts_as_a_correction():

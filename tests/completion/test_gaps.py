@@ -40,7 +40,7 @@ def gappy_sheet(seed):
 @pytest.mark.parametrize("seed", [*range(25), 423, 473, 502])
 def test_random_gaps(seed):
     sheet = gappy_sheet(seed)
-    options = OPTIONS[seed % len(OPTIONS)]
+    options = OPTIONS[seed % len(OPTIONS)] | {"cluster_size": 6}
     trials = Trials.from_frame(sheet).complete(**options)
     trials.checks()
     everyone = sorted(set(sheet.study))

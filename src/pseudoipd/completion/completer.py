@@ -24,7 +24,9 @@ from pseudoipd.settings import QuantileMethod, Settings
 
 _EXCLUDED = Note("excluded by the analyst", code="excluded")
 _NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
-_NOT_IN_LAYOUT = frozenset({"r", "r_by_study", "sd_ratio", "r_range", "study", "variance", "interaction", "level", "tau_scale"})
+_NOT_IN_LAYOUT = frozenset(
+    {"r", "r_by_study", "sd_ratio", "r_range", "study", "variance", "interaction", "level", "tau_scale"}
+)
 Derived = tuple[Cells, dict[str, Conversion]]
 
 
@@ -130,7 +132,7 @@ class Completer:
         problems = [
             Note("no trial has this name", column=field, value=name, code="unknown_trial")
             for field in _NAMING_TRIALS
-            if isinstance(names := getattr(settings, field), tuple | Mapping)
+            if isinstance(names := getattr(settings, field, None), tuple | Mapping)
             for name in names
             if name not in known
         ]

@@ -57,7 +57,11 @@ def _texts(columns: Arrays, name: str) -> list[str]:
 
 def as_reported(completed: Arrays) -> dict[str, np.ndarray]:
     """The columns without what an earlier completion added, and with what it replaced."""
-    columns = {name: own for name, own in completed.items() if not (name in COMPLETION_COLUMNS[2:] and _texts(completed, name))}
+    columns = {
+        name: own
+        for name, own in completed.items()
+        if not (name in COMPLETION_COLUMNS[2:] and _texts(completed, name))
+    }
     columns |= _cleared(columns, "filled")
     underived = _cleared(columns, "derived")
     _restore(_texts(completed, "replaced"), columns, underived)
@@ -84,7 +88,9 @@ def _cleared(columns: dict[str, np.ndarray], listing: str) -> dict[str, np.ndarr
     }
 
 
-def _restore(replaced: Iterable[str], columns: dict[str, np.ndarray], underived: dict[str, np.ndarray]) -> None:
+def _restore(
+    replaced: Iterable[str], columns: dict[str, np.ndarray], underived: dict[str, np.ndarray]
+) -> None:
     for row, cell in enumerate(replaced):
         for field, _, value in (pair.partition("=") for pair in cell.split()):
             for holder in (columns, underived):

@@ -1,29 +1,22 @@
 """Between data frames and the arrays that completion works on."""
 
-import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array
-from pseudoipd.completion.cells import POOLED
 from pseudoipd.completion.fields import (
     FIELDS,
-    GEOMETRIC_FIELDS,
-    NUMBER_FIELDS,
     SPREAD_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,
     VISITS,
 )
-from pseudoipd.completion.rules import RULES, WEAKER_RULES, apply, start
 from pseudoipd.completion.table import ArmTable
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
-from pseudoipd.settings import Settings
 from pseudoipd.wording import listed
 
 _ALWAYS_SHOWN = (*SUMMARY_FIELDS, *(f"se_{visit}" for visit in VISITS), "events")

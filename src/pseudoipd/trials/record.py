@@ -23,7 +23,7 @@ from pseudoipd.trials import completed, frames
 from pseudoipd.trials.findings import checks_frame, findings_of
 from pseudoipd.trials.moderators import Moderator, moderator, years
 from pseudoipd.trials.people import summarise_people
-from pseudoipd.trials.provenance import Reading, Unused
+from pseudoipd.trials.provenance import Reading
 
 if TYPE_CHECKING:
     from pseudoipd.quantiles import TableConversion
@@ -74,7 +74,9 @@ class Trials:
         """
         columns = frames.arrays_of(frame)
         reasons = _as_notes({**completed.excluded_in(columns), **(set_aside or {})})
-        completer = Completer(valid_table(completed.as_reported(columns)), frames.context_of(context), reasons)
+        completer = Completer(
+            valid_table(completed.as_reported(columns)), frames.context_of(context), reasons
+        )
         _warn(completer.set_aside)
         for note in (unset := completed.settings_in(columns)):
             warn(note, PseudoIPDWarning)
@@ -343,5 +345,3 @@ def _warn(set_aside: Mapping[str, str]) -> None:
     if set_aside:
         reasons = "; ".join(f"{study} ({reason})" for study, reason in set_aside.items())
         warn(f"Set aside: {reasons}.", SetAsideWarning)
-
-
