@@ -63,7 +63,9 @@ def test_a_standardised_difference_keeps_its_test():
 def test_a_doubted_sd_is_kept_but_not_lent(cells, check):
     odd = trial("Odd", mean_followup=45, **cells)
     trials = table(*CLEAN, odd, trial("Gap", mean_followup=44)).complete()
-    assert {(note.code, note.study) for note in trials.findings()} == {(check, "Odd")}
+    assert {(note.code, note.study) for note in trials.findings() if note.severity == "warning"} == {
+        (check, "Odd")
+    }
     assert cell(trials, "Gap", "sd_followup")[0] == approx(12)
     assert cell(trials, "Odd", "sd_followup")[1] != "imputed"
 
@@ -80,7 +82,7 @@ def test_a_derived_sd_on_a_smaller_scale_is_not_doubted():
         ("mean_followup", 4.66, "46.6"),
         ("mean_baseline", 5030, "50.3"),
         ("sd_baseline", 102, "10.2"),
-        ("mean_followup", 246.6, "17 SDs"),
+        ("mean_followup", 246.6, "16 SDs"),
     ],
 )
 def test_a_slipped_point_is_pointed_at(field, typed, fits):

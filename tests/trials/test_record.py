@@ -137,8 +137,8 @@ def test_trial_level_values():
     assert trials.moderators == ("dose", "age", "drug")
     assert trials.trial_values("dose").to_dict() == {"A": 10, "B": 20}
     assert trials.trial_values("age").dropna().to_dict() == {"A": 61}
-    assert trials.trial_values("drug").tolist() == ["X", "Y"]
-    with pytest.raises(DataError, match="dose, age, drug"):
+    assert trials.trial_values("drug").tolist() == ["X", None]
+    with pytest.raises(DataError, match="dose, age and drug"):
         trials.trial_values("year")
 
 

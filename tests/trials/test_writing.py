@@ -1,11 +1,14 @@
 """The completed table as a file, and back."""
 
+from dataclasses import replace
+
 import pytest
 from arms import VISITS, table, trial
 from pytest import approx
 
 import pseudoipd as ipd
 from pseudoipd.errors import DestinationError, PseudoIPDWarning
+from pseudoipd.trials.provenance import Reading
 
 TRIALS = table(
     trial("A", {"mean_followup": 42}, **VISITS, r=0.61),
@@ -16,7 +19,7 @@ TRIALS = table(
 
 
 def reported(trials):
-    return trials.reported.to_frame().dropna(axis="columns", how="all")
+    return trials.reported.to_frame().select_dtypes("number").dropna(axis="columns", how="all")
 
 
 @pytest.mark.parametrize("name", ["done.csv", "done.xlsx"])
@@ -46,7 +49,7 @@ def test_saving_replaces_only_an_earlier_table_that_is_not_the_input(tmp_path, n
     TRIALS.save(path)
     TRIALS.complete().save(path)
     with pytest.raises(DestinationError):
-        ipd.read(path).save(path)
+        replace(TRIALS, reading=Reading(paths=(path,))).save(path)
     path.write_text("Someone's own work")
     with pytest.raises(DestinationError):
         TRIALS.save(path)

@@ -132,7 +132,7 @@ class Completer:
         problems = [
             Note("no trial has this name", column=field, value=name, code="unknown_trial")
             for field in _NAMING_TRIALS
-            if isinstance(names := getattr(settings, field, None), tuple | Mapping)
+            if isinstance(names := getattr(settings, field), tuple | Mapping)
             for name in names
             if name not in known
         ]

@@ -109,7 +109,7 @@ def designs_of(cells: Cells, groups: Groups, settings: Settings, continuous: boo
     table, first = cells.table, groups.first[:, 0]
     named = [
         name
-        for given in (settings.icc, getattr(settings, "cluster_size", None))
+        for given in (settings.icc, settings.cluster_size)
         if isinstance(given, Mapping)
         for name in given
     ]
@@ -122,7 +122,7 @@ def designs_of(cells: Cells, groups: Groups, settings: Settings, continuous: boo
     own = _trial_mean(table, "icc")
     lent = own[first][cluster & ~np.isnan(own[first])]
     icc = _first_known(own, _given(table, settings.icc), float(np.median(lent)) if len(lent) else DEFAULT_ICC)
-    size = _first_known(cluster_size(table), _given(table, getattr(settings, "cluster_size", None)))
+    size = _first_known(cluster_size(table), _given(table, settings.cluster_size))
     effect = groups.total(cells["n"] * (1 + (np.maximum(size, 1) - 1) * icc)) / groups.total(cells["n"])
     effect[~cluster | ~(effect.max(axis=1) > 1 + 1e-12)] = np.nan
 

@@ -1,7 +1,7 @@
 """A completed table as a frame, and the way back from it to what was reported."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -51,7 +51,7 @@ def with_settings(frame: pd.DataFrame, settings: Settings) -> pd.DataFrame:
 
 def _texts(columns: Arrays, name: str) -> list[str]:
     """One of our own columns; empty unless the table is a completed one."""
-    cells = columns.get(name, ()) if {"derived", "filled"} <= columns.keys() else ()
+    cells = columns.get(name, ()) if "derived" in columns or "filled" in columns else ()
     return ["" if pd.isna(cell) else str(cell).strip() for cell in cells]
 
 
@@ -89,10 +89,12 @@ def _cleared(columns: dict[str, np.ndarray], listing: str) -> dict[str, np.ndarr
 
 
 def _restore(
-    replaced: Iterable[str], columns: dict[str, np.ndarray], underived: dict[str, np.ndarray]
+    replaced: Sequence[str], columns: dict[str, np.ndarray], underived: dict[str, np.ndarray]
 ) -> None:
     for row, cell in enumerate(replaced):
         for field, _, value in (pair.partition("=") for pair in cell.split()):
+            if field in NUMBER_FIELDS:
+                columns.setdefault(field, np.full(len(replaced), np.nan))
             for holder in (columns, underived):
                 if field in holder:
                     holder[field] = holder[field].astype(object)

@@ -46,7 +46,7 @@ def moderator(table: ArmTable, arms: Mask, column: str, on_offer: Sequence[str])
     else:
         given &= [_folded(str(cell)) not in _NOT_REPORTED for cell in cells]
         # The treated arms decide, since a control's dose is often a word.
-        deciding = given & (table.treated | ~_describes_arms(table, given, cells))
+        deciding = given & (table.treated | (not _describes_arms(table, given, cells)))
         is_label = column in TEXT_FIELDS and column != "time"
         read = None if is_label else quantities(np.where(given, cells, None), deciding, column)
     found = _words(table, given, cells) if read is None else _numbers(table, arms, given, read.values, column)
