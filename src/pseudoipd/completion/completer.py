@@ -109,7 +109,7 @@ class Completer:
             standardised = settings.measure == "SMD"
             filling = Filling(self._believed(settings), self.context, arms, lending, override, standardised)
             excluded = {name: _EXCLUDED for name in settings.exclude if name not in self.set_aside}
-            return Layout(filling, self.kind, {**self.set_aside, **excluded}, self._geometric, settings)
+            return Layout(filling, arms, self.kind, {**self.set_aside, **excluded}, settings)
 
         # Any other setting may matter, so only those known not to are left out of the key.
         key = (

@@ -17,7 +17,7 @@ FROM_MOMENTS = "from the arithmetic mean and SD, assuming lognormal values"
 SHOWN_AS = {
     f"{statistic}_{visit}": f"g{statistic}_{visit}" for statistic in ("mean", "sd") for visit in VISITS
 }
-_ON_ANY_SCALE = ("n", "ci_level", *DESIGN_FIELDS)
+_KEPT = ("n", "ci_level", *DESIGN_FIELDS, *(f"gmean_{visit}" for visit in VISITS))
 # A trial that gives geometric means is taken to have computed these from the logs.
 _OF_LOGS = (
     "r",
@@ -41,7 +41,7 @@ def _log(values: Array) -> Array:
 
 def _table_of_logs(table: ArmTable, converted: Mapping[str, Mask]) -> ArmTable:
     geometric = is_geometric(table)
-    numbers = {name: table[name] for name in _ON_ANY_SCALE}
+    numbers = {name: table[name] for name in _KEPT}
     numbers |= {name: np.where(geometric, table[name], np.nan) for name in _OF_LOGS}
     for visit in VISITS:
         numbers |= {f"{of}_{visit}": _log(table[f"g{of}_{visit}"]) for of in ("mean", "sd")}

@@ -13,7 +13,7 @@ from pseudoipd.completion.correlation import given_r
 from pseudoipd.completion.designs import Contrast, contrasts_of, designs_of, given_contrasts, icc_source
 from pseudoipd.completion.fields import SUMMARY_FIELDS, VISITS
 from pseudoipd.completion.filling import Filling
-from pseudoipd.completion.geometric import FROM_MOMENTS
+from pseudoipd.completion.geometric import FROM_MOMENTS, is_geometric
 from pseudoipd.completion.scales import directions, mixed_scales
 from pseudoipd.completion.table import about_trials
 from pseudoipd.completion.validation import Kind
@@ -23,16 +23,16 @@ from pseudoipd.wording import listed
 
 
 class Layout:
-    """`geometric` marks the arms of trials that report geometric means. Its own arrays are (K,) or (K, 2)."""
+    """The `arms` of a completed table, by trial and role. Its arrays are (K,) or (K, 2)."""
 
     def __init__(
-        self, filling: Filling, kind: Kind, set_aside: Mapping[str, Note], geometric: Mask, settings: Settings
+        self, filling: Filling, arms: Mask, kind: Kind, set_aside: Mapping[str, Note], settings: Settings
     ) -> None:
-        self.filling, self.set_aside = filling, set_aside
+        self.filling, self.arms, self.kind, self.set_aside = filling, arms, kind, set_aside
         self.plan = filling
         cells, table = filling.cells, filling.cells.table
-        self.groups = groups = Groups(table, filling.arms)
-        self.geometric = groups.in_trial(geometric)
+        self.groups = groups = Groups(table, arms)
+        self.geometric = groups.in_trial(is_geometric(table))
         self.direction, self.flipped, direction_notes = directions(table, groups, settings.direction, kind)
         arm_sign = groups.spread(np.where(self.flipped[:, None], [-1.0, -1.0], 1.0))
         self.means = {f"mean_{visit}": cells[f"mean_{visit}"] * arm_sign for visit in VISITS}
@@ -57,6 +57,10 @@ class Layout:
         )
         self.notes = (*self._notes(), *direction_notes)
 
+    def of_arms(self, arms: Mask, settings: Settings) -> "Layout":
+        """Some of these arms, completed as they are here."""
+        return Layout(self.filling, arms, self.kind, {}, settings)
+
     def _signed(self, contrasts: Mapping[str, Contrast]) -> dict[str, Contrast]:
         sign = np.where(self.flipped, -1.0, 1.0)
         return {kind: Contrast(sign * found.estimate, found.variance) for kind, found in contrasts.items()}
@@ -68,7 +72,7 @@ class Layout:
         return self._signed(given_contrasts(cells, self.groups)) if cells.links else {}
 
     def _notes(self) -> Iterator[Note]:
-        cells, arms, groups = self.filling.cells, self.filling.arms, self.groups
+        cells, arms, groups = self.filling.cells, self.arms, self.groups
         table, several, same_people = cells.table, (groups.count > 1).any(axis=1), self.designs.same_people
         for code, statement, trials in (
             ("arms_combined", "Arms of the same role were combined", several & ~same_people),
@@ -106,7 +110,7 @@ class Layout:
 
     @cached_property
     def mixed_scales(self) -> Note | None:
-        return mixed_scales(self.filling.derived, self.filling.arms)
+        return mixed_scales(self.filling.derived, self.arms)
 
     @cached_property
     def r_was_imputed_before(self) -> Mask:

@@ -109,7 +109,7 @@ class Summaries:
     @property
     def arms(self) -> list[tuple[str, str]]:
         """Each trial's control and treated label; combined arms are joined by " + "."""
-        table, used = self.layout.filling.cells.table, self.layout.filling.arms
+        table, used = self.layout.filling.cells.table, self.layout.arms
         labels: list[list[str]] = [[] for _ in range(self.n.size)]
         for place, label in zip(self.layout.groups.place[used], table.arm[used], strict=True):
             labels[place].append(label)
