@@ -1,7 +1,20 @@
-"""Every figure, drawn once for the explorer and the reports."""
+"""Every figure, described once for the explorer, the reports and Altair."""
 
-from pseudoipd.display.charts.catalogue import CHARTS
-from pseudoipd.display.charts.figure import Figure
+from pseudoipd.display.charts.catalogue import CHARTS, REVIEW_CHARTS
+from pseudoipd.display.charts.drawing import KINDS, Drawing
+from pseudoipd.display.charts.figure import Figure, Look
 from pseudoipd.display.charts.output import chart, image, vega_lite
+from pseudoipd.display.charts.pinning import comparable
 
-__all__ = ["CHARTS", "Figure", "chart", "image", "vega_lite"]
+__all__ = [
+    "CHARTS",
+    "KINDS",
+    "REVIEW_CHARTS",
+    "Drawing",
+    "Figure",
+    "Look",
+    "chart",
+    "comparable",
+    "image",
+    "vega_lite",
+]

@@ -1,112 +1,157 @@
 """What the forest plot says about each trial's two arms."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pseudoipd.completion.fields import VISIT_TITLES
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.display.charts.ladder import Column
+from pseudoipd.display.charts.parts import Column
+from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import MISSING, decimals, decimals_of, number
-
-# Shown treatment first; the summaries' arm axis has control first.
-_ARMS = (("Treatment", 1), ("Control", 0))
+from pseudoipd.review.figure_options import FigureOptions, ForestColumn
 
 
-class TrialArms(NamedTuple):
-    cells: list[str]
-    tip: dict[str, str]
+class ArmColumn(NamedTuple):
+    """`choice` is the option that shows it. `counts` are the trials' numbers, if they have a total."""
+
+    choice: ForestColumn
+    column: Column
+    cells: Mapping[str, str]
+    counts: Mapping[str, float] | None = None
+
+    def total(self, studies: Sequence[str]) -> str:
+        """Blank if a trial lacks its part."""
+        total = sum(self.counts[study] for study in studies) if self.counts else math.nan
+        return "" if math.isnan(total) else _count(total)
 
 
 @dataclass(frozen=True)
 class ArmTable:
-    """`counted` gives, for each column, the trials' numbers to total, if it has a total."""
-
-    columns: list[Column]
-    trials: dict[str, TrialArms]
-    counted: list[Mapping[str, float] | None]
+    columns: list[ArmColumn]
+    tips: Mapping[str, Mapping[str, str]]
     notes: Sequence[str] = ()
 
-    def totals(self, studies: Sequence[str]) -> list[str]:
-        """A total is left blank if a trial lacks its part."""
-        sums = [sum(counts[study] for study in studies) if counts else math.nan for counts in self.counted]
-        return ["" if math.isnan(total) else _count(total) for total in sums]
 
-
-def count_table(summaries: Summaries) -> ArmTable:
+def count_table(summaries: Summaries, words: Wording, options: FigureOptions) -> ArmTable:
     """Events and totals."""
-    columns, counted = [], []
-    for name, arm in _ARMS:
-        for title, values in (("Events", summaries.events), ("Total", summaries.n)):
-            columns.append(Column(title, name, after_plot=False))
-            counted.append(dict(zip(summaries.studies, values[:, arm].tolist(), strict=True)))
-    trials = {}
-    for study in summaries.studies:
-        cells = [_count(counts[study]) for counts in counted]
-        tip = {"Treatment": f"{cells[0]} of {cells[1]}", "Control": f"{cells[2]} of {cells[3]}"}
-        trials[study] = TrialArms(cells, tip)
-    return ArmTable(columns, trials, list(counted))
+    columns = []
+    tips: dict[str, dict[str, str]] = {study: {} for study in summaries.studies}
+    for name, role, arm in _arms(words):
+        events = _counted("outcome", "Events", name, summaries.studies, summaries.events[:, arm].tolist())
+        totals = _counted("n", "Total", name, summaries.studies, summaries.n[:, arm].tolist())
+        columns += [events, totals]
+        for study, tip in tips.items():
+            tip[role] = f"{events.cells[study]} of {totals.cells[study]}"
+    return ArmTable([each for each in columns if each.choice in options.columns], tips)
 
 
-def mean_table(summaries: Summaries, routes: Mapping[str, str], one_scale: bool) -> ArmTable:
-    """Sizes, and means with SDs: at baseline, and at follow-up or as the change that the trial enters by."""
-    rows = {study: row for row, study in enumerate(summaries.studies) if study in routes}
-    means = {visit: getattr(summaries, f"mean_{visit}")[0].tolist() for visit in VISIT_TITLES}
-    sds = {visit: getattr(summaries, f"sd_{visit}")[0].tolist() for visit in VISIT_TITLES}
-    imputed = {
-        (name, visit): summaries.is_imputed(f"{name}_{visit}").tolist()
-        for name in ("mean", "sd")
-        for visit in VISIT_TITLES
-    }
-    sizes, correlations = summaries.n.tolist(), summaries.r[0].tolist()
-    outcomes = {
-        study: "change" if routes[study] == "change" or math.isnan(means["followup"][row][0]) else "followup"
-        for study, row in rows.items()
-    }
+def mean_table(
+    summaries: Summaries,
+    words: Wording,
+    options: FigureOptions,
+    routes: Mapping[str, str],
+    imputed: Mapping[str, Collection[str]],
+) -> ArmTable:
+    """Sizes, and means with SDs: at baseline, and at follow-up or as the change that the trial enters by.
 
-    def digits_for(studies: Sequence[str]) -> int:
-        shown = [(outcomes[study], rows[study]) for study in studies]
-        spreads = sorted(sd for visit, row in shown for sd in sds[visit][row] if sd > 0)
+    `imputed` has the fields that were imputed and play a part. Those that play none are not printed.
+    """
+    means = _Means(summaries, routes, imputed, "†" * options.marks, one_scale=words.measure != "SMD")
+    outcome = VISIT_TITLES["change" if means.visits == {"change"} else "followup"]
+    foldable = {"baseline", "outcome"} <= set(options.columns) and bool(means.visits)
+    folded = f"Mean (SD):\nbaseline\n{outcome.lower()}" * foldable
+    columns = []
+    tips: dict[str, dict[str, str]] = {study: {} for study in means.rows}
+    for name, role, arm in _arms(words):
+        sizes = _counted("n", "n", name, summaries.studies, summaries.n[:, arm].tolist())
+        before = {study: means.cell(study, "baseline", arm) for study in means.rows}
+        after = {study: means.outcome_cell(study, arm) for study in means.rows}
+        columns.append(sizes)
+        if means.has_baseline:
+            columns.append(
+                ArmColumn("baseline", Column("Baseline\nmean (SD)", name, "pair", False, folded), before)
+            )
+        if means.visits:
+            columns.append(ArmColumn("outcome", Column(f"{outcome}\nmean (SD)", name, "pair", False), after))
+        correlations = summaries.r[0, :, arm].tolist()
+        for study, row in means.rows.items():
+            parts = {"n": sizes.cells[study], "baseline": before[study], outcome.lower(): after[study]}
+            parts["r"] = number(correlations[row], 2)
+            tips[study][role] = ", ".join(
+                [f"{part} {text}" for part, text in parts.items() if text != MISSING]
+            )
+    notes = ["Δ Change from baseline."] * (len(means.visits) > 1 and "outcome" in options.columns)
+    return ArmTable([each for each in columns if each.choice in options.columns], tips, notes)
+
+
+class _Means:
+    def __init__(
+        self,
+        summaries: Summaries,
+        routes: Mapping[str, str],
+        imputed: Mapping[str, Collection[str]],
+        mark: str,
+        one_scale: bool,
+    ) -> None:
+        self.rows = rows = {study: row for row, study in enumerate(summaries.studies) if study in routes}
+        fields = [f"{statistic}_{visit}" for statistic in ("mean", "sd") for visit in VISIT_TITLES]
+        self.values = {field: getattr(summaries, field)[0].tolist() for field in fields}
+        self.assumed = {field: summaries.is_imputed(field).tolist() for field in fields}
+        self.imputed, self.mark = imputed, mark
+        self.outcomes = {
+            study: "change" if routes[study] == "change" or not self._has(study, "followup") else "followup"
+            for study in rows
+        }
+        self.visits = {visit for study, visit in self.outcomes.items() if self._has(study, visit)}
+        self.has_baseline = any(self._has(study, "baseline") for study in rows)
+        shared = self._digits(list(rows))
+        self.digits = {study: shared if one_scale else self._digits([study]) for study in rows}
+
+    def _has(self, study: str, visit: str) -> bool:
+        return not math.isnan(self.values[f"mean_{visit}"][self.rows[study]][0])
+
+    def _digits(self, studies: Sequence[str]) -> int:
+        shown = [(self.outcomes[study], self.rows[study]) for study in studies]
+        spreads = sorted(sd for visit, row in shown for sd in self.values[f"sd_{visit}"][row] if sd > 0)
         typical = spreads[len(spreads) // 2] if spreads else 10
         # What most trials typed, so that one trial's extra digit does not pad all the others with zeros.
-        typed = sorted(decimals_of(means[visit][row]) for visit, row in shown)[len(shown) // 2]
+        typed = sorted(decimals_of(self.values[f"mean_{visit}"][row]) for visit, row in shown)[
+            len(shown) // 2
+        ]
         two_figures = 1 - math.floor(math.log10(typical))
         return max(min(typed, decimals(typical)), two_figures, 0)
 
-    def summary(visit: str, row: int, arm: int, digits: int) -> str:
-        mean, sd = means[visit][row][arm], sds[visit][row][arm]
-        if math.isnan(mean):
-            return MISSING
-        mean_mark, sd_mark = ("†" * imputed[name, visit][row][arm] for name in ("mean", "sd"))
-        return f"{number(mean, digits)}{mean_mark} ({number(sd, digits)}{sd_mark})"
+    def _value(self, study: str, field: str, arm: int) -> str:
+        row = self.rows[study]
+        text = number(self.values[field][row][arm], self.digits[study])
+        if not self.assumed[field][row][arm]:
+            return text
+        return text + self.mark if field in self.imputed.get(study, ()) else MISSING
 
-    present = {visit for study, visit in outcomes.items() if not math.isnan(means[visit][rows[study]][0])}
-    has_baseline = any(not math.isnan(means["baseline"][row][0]) for row in rows.values())
-    shared_digits = digits_for(list(rows))
-    trials = {}
-    for study, row in rows.items():
-        visit, digits = outcomes[study], shared_digits if one_scale else digits_for([study])
-        cells, tip = [], {}
-        for name, arm in _ARMS:
-            size, r = _count(sizes[row][arm]), correlations[row][arm]
-            before, after = summary("baseline", row, arm, digits), summary(visit, row, arm, digits)
-            mark = "Δ " * (visit == "change" and len(present) > 1 and after != MISSING)
-            cells += [size, *[before] * has_baseline, *[mark + after] * bool(present)]
-            parts = {"n": size, "baseline": before, VISIT_TITLES[visit].lower(): after, "r": number(r, 2)}
-            tip[name] = ", ".join([f"{part} {text}" for part, text in parts.items() if text != MISSING])
-        trials[study] = TrialArms(cells, tip)
+    def cell(self, study: str, visit: str, arm: int) -> str:
+        mean = self._value(study, f"mean_{visit}", arm)
+        return mean if mean == MISSING else f"{mean} ({self._value(study, f'sd_{visit}', arm)})"
 
-    outcome = VISIT_TITLES["change" if present == {"change"} else "followup"]
-    columns: list[Column] = []
-    counted: list[Mapping[str, float] | None] = []
-    for name, arm in _ARMS:
-        own = [Column("n", name, after_plot=False)]
-        own += [Column("Baseline\nmean (SD)", name, "pair", after_plot=False, optional=True)] * has_baseline
-        own += [Column(f"{outcome}\nmean (SD)", name, "pair", after_plot=False)] * bool(present)
-        columns += own
-        counted += [{study: sizes[row][arm] for study, row in rows.items()}, *[None] * (len(own) - 1)]
-    return ArmTable(columns, trials, counted, ["Δ Change from baseline."] * (len(present) > 1))
+    def outcome_cell(self, study: str, arm: int) -> str:
+        cell = self.cell(study, self.outcomes[study], arm)
+        among_others = self.outcomes[study] == "change" and len(self.visits) > 1 and cell != MISSING
+        return "Δ " * among_others + cell
+
+
+def _arms(words: Wording) -> list[tuple[str, str, int]]:
+    """Each arm's heading, its role, and its place in the summaries, which have control first."""
+    arms = ((words.treated, "Treatment", 1), (words.control, "Control", 0))
+    return [(role if name == role.lower() else name, role, arm) for name, role, arm in arms]
+
+
+def _counted(
+    choice: ForestColumn, title: str, arm: str, studies: Sequence[str], values: Sequence[float]
+) -> ArmColumn:
+    counts = dict(zip(studies, values, strict=True))
+    cells = {study: _count(value) for study, value in counts.items()}
+    return ArmColumn(choice, Column(title, arm, after_plot=False), cells, counts)
 
 
 def _count(value: float) -> str:

@@ -2,12 +2,22 @@
 
 from collections.abc import Mapping
 
-from pseudoipd.display.charts import comparisons, diagnostics, moderators, sweeps
+from pseudoipd.display.charts import (
+    bias,
+    comparisons,
+    diagnostics,
+    moderators,
+    small_studies,
+    sweeps,
+    whole_review,
+)
 from pseudoipd.display.charts.figure import Figure
 from pseudoipd.display.charts.forest import forest
 from pseudoipd.display.charts.quantiles import quantiles
 from pseudoipd.display.charts.r_map import r_map
 from pseudoipd.display.charts.specifications import specifications
+
+_LIGHTS = "The reviewers' judgement of each trial, in each domain."
 
 CHARTS: Mapping[str, Figure] = {
     "estimators": Figure(
@@ -46,6 +56,18 @@ CHARTS: Mapping[str, Figure] = {
         moderators.regression,
         "The trials' effects against a moderator, with the fitted line and its pointwise {level} band. The "
         "slope compares trials, not patients.",
+    ),
+    "traffic_lights": Figure(
+        "Risk of bias in each trial",
+        "diagnostics",
+        bias.lights_of_analysis,
+        _LIGHTS,
+    ),
+    "bias_summary": Figure(
+        "Risk of bias by weight",
+        "diagnostics",
+        bias.summary_by_weight,
+        "How much of the pooled estimate's weight comes from trials at each risk of bias.",
     ),
     "curve": Figure(
         "The result over the correlation",
@@ -97,7 +119,7 @@ CHARTS: Mapping[str, Figure] = {
     "funnel": Figure(
         "Contour-enhanced funnel plot",
         "diagnostics",
-        diagnostics.funnel,
+        small_studies.funnel,
         "Each trial's effect against its standard error, over the two-sided p values that it would have. "
         "Small trials missing from the clear centre, where p is above 0.10, suggest publication bias, though "
         "asymmetry has other causes too.",
@@ -117,5 +139,40 @@ CHARTS: Mapping[str, Figure] = {
         "The distribution from which each arm's mean and SD were estimated, against the quantiles that it "
         "reported. Three or five numbers do not identify a family, so the families' weights are not a "
         "finding.",
+    ),
+}
+
+REVIEW_CHARTS: Mapping[str, Figure] = {
+    "overview": Figure(
+        "Every outcome",
+        "results",
+        whole_review.overview,
+        "The pooled effect on each outcome, with its confidence interval. No effect lies on one line throughout.",
+    ),
+    "planned_subgroups": Figure(
+        "Subgroup analyses",
+        "results",
+        whole_review.planned_subgroups,
+        "Each subgroup's pooled effect and confidence interval. The dotted line is the result from all the "
+        "trials. Differences between subgroups are observational.",
+    ),
+    "planned_sensitivity": Figure(
+        "Sensitivity analyses",
+        "sensitivity",
+        whole_review.planned_sensitivity,
+        "The pooled effect and its confidence interval under each planned change. The dotted line is the "
+        "main analysis's estimate.",
+    ),
+    "traffic_lights": Figure(
+        "Risk of bias in each trial",
+        "diagnostics",
+        bias.lights_of_review,
+        _LIGHTS,
+    ),
+    "bias_summary": Figure(
+        "Risk of bias across the trials",
+        "diagnostics",
+        bias.summary_by_trials,
+        "The share of the trials at each risk of bias, in each domain.",
     ),
 }

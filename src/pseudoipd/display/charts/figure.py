@@ -1,77 +1,95 @@
-"""What a figure is, and a fit's marks in one."""
+"""What a figure is: a function from its subject to a description, and the ways to have that drawn."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pseudoipd.display.charts.canvas import Canvas, Pen, Rows
-from pseudoipd.display.charts.intervals import Interval
-from pseudoipd.display.charts.spec import spec
+from pseudoipd.display.charts.drawing import Drawing
+from pseudoipd.display.charts.parts import Ladder, Plot
+from pseudoipd.display.charts.parts.ladder_layout import lay_out_ladder
+from pseudoipd.display.charts.parts.plot_layout import lay_out_plot
 from pseudoipd.display.numbers import coverage
-from pseudoipd.models.fit import Fit
-from pseudoipd.models.intervals import quantile
+from pseudoipd.review.bias import BiasTable
+from pseudoipd.review.figure_options import FigureOptions
 
 if TYPE_CHECKING:
-    from pseudoipd.review import Analysis
+    from pseudoipd.review import Analysis, Review
 
 WIDTH = 760
-POOLED = Pen("accent", "diamond", width=1.6)
+# The text area of an A4 page: 740 pixels print as 170 mm, with type of 7.2 points.
+PAGE_WIDTH, PAGE_HEIGHT = 740, 940
+MM_PER_PIXEL = 170 / PAGE_WIDTH
+_NARROWEST = 240
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """The room that a figure has, and an earlier analysis to show beside the live one."""
+class Look:
+    """What a figure shows beyond its analysis. `pinned` is an earlier analysis, to set beside the live one."""
 
-    width: int = WIDTH
-    page_height: int | None = None
+    options: FigureOptions = field(default_factory=FigureOptions)
+    bias: BiasTable | None = None
     pinned: "Analysis | None" = None
+
+    @classmethod
+    def of(cls, review: "Review", name: str, pinned: "Analysis | None" = None) -> Self:
+        """What the review has saved for one of its analyses."""
+        return cls(review.recipe(name).figure, review.bias(name), pinned)
+
+
+PLAIN = Look()
 
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw` gives one canvas a page, and none where the figure does not apply."""
+    """`describe` gives None where the figure does not apply."""
 
     title: str
     section: Literal["results", "sensitivity", "diagnostics"]
-    draw: Callable[["Analysis", Sheet], list[Canvas]]
+    describe: Callable[[Any, Look], Ladder | Plot | None]
     description: str
 
-    def caption(self, analysis: "Analysis") -> str:
+    def caption(self, subject: Any) -> str:
         """Plain text, to print under the figure."""
-        return self.description.format(level=coverage(analysis.settings.level))
+        settings = getattr(subject, "settings", None)  # a review's analyses each have their own level
+        return self.description.format(level=settings and coverage(settings.level))
 
-    def rows(self, analysis: "Analysis", width: int = WIDTH, pinned: "Analysis | None" = None) -> Rows | None:
-        """The data sets of `spec`, for the whole figure in one piece."""
-        pages = self.draw(analysis, Sheet(width, pinned=pinned))
-        return pages[0].rows() if pages else None
+    def drawing(self, subject: Any, width: float = WIDTH, look: Look = PLAIN) -> Drawing | None:
+        """The whole figure in one piece."""
+        return next(iter(self.pages(subject, width, None, look)), None)
+
+    def pages(
+        self,
+        subject: Any,
+        width: float = PAGE_WIDTH,
+        page_height: float | None = PAGE_HEIGHT,
+        look: Look = PLAIN,
+    ) -> list[Drawing]:
+        """The figure, cut to fit pages; empty where it does not apply."""
+        described = self.describe(subject, look)
+        return draw(described, width, page_height, look.options) if described else []
+
+    def rows(self, analysis: Any, width: int = WIDTH, pinned: Any = None) -> Any:
+        from pseudoipd.display.charts.parts.tones import palette
+        from pseudoipd.display.charts.writers.altair_ladder import datasets
+
+        drawing = self.drawing(analysis, width, Look(pinned=pinned))
+        return drawing and datasets(drawing.canvas, palette(), drawing.width / drawing.canvas.width)
 
     def spec(self, width: int = WIDTH, dark: bool = False) -> dict[str, Any]:
-        """Vega-Lite over named data, the same for every analysis."""
-        return spec(width, dark)
+        from pseudoipd.display.charts.writers.altair_ladder import spec
+
+        return spec()
 
 
-def pooled_interval(fit: Fit, pen: Pen) -> Interval:
-    return Interval(fit.estimate, *fit.ci, pen, "diamond")
-
-
-def trial_intervals(fit: Fit, pen: Pen) -> dict[str, Interval]:
-    """Each trial's own estimate and normal interval, as in `Fit.studies` but without a data frame's cost."""
-    trials = fit.contributions
-    z = float(quantile(math.inf, fit.level))
-    margins = [z * math.sqrt(variance) for variance in trials.variance.tolist()]
-    return {
-        name: Interval(estimate, estimate - margin, estimate + margin, pen)
-        for name, estimate, margin in zip(trials.names, trials.estimate.tolist(), margins, strict=True)
-    }
-
-
-def trial_shares(fit: Fit) -> dict[str, float]:
-    """Each trial's weight, as a percentage."""
-    trials = fit.contributions
-    return dict(zip(trials.names, (100 * trials.weight / trials.weight.sum()).tolist(), strict=True))
-
-
-def comparable(analysis: "Analysis", pinned: "Analysis | None") -> "Analysis | None":
-    """The pinned analysis, if it can share an axis with this one."""
-    return pinned if pinned is not None and pinned.primary.scale == analysis.primary.scale else None
+def draw(
+    described: Ladder | Plot, width: float, page_height: float | None, options: FigureOptions
+) -> list[Drawing]:
+    """A printed width decides the layout, whatever room there is to show it in."""
+    room = options.width_mm / MM_PER_PIXEL if options.width_mm else max(width, _NARROWEST)
+    shown = min(room, width)
+    height = page_height and page_height * room / shown
+    if isinstance(described, Ladder):
+        canvases = lay_out_ladder(described, room, height)
+    else:
+        canvases = lay_out_plot(described, room, height)
+    return [Drawing(canvas, shown, room * MM_PER_PIXEL, options.grey) for canvas in canvases]

@@ -1,56 +1,81 @@
-"""A figure with its data, for a report, a notebook or a file."""
+"""A figure by its key, for a notebook or a file."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from pseudoipd.display.charts.catalogue import CHARTS
-from pseudoipd.display.charts.figure import WIDTH, Sheet
-from pseudoipd.display.charts.spec import TONES, spec
+from pseudoipd.display.charts.catalogue import CHARTS, REVIEW_CHARTS
+from pseudoipd.display.charts.drawing import Kind
+from pseudoipd.display.charts.figure import PLAIN, WIDTH, Figure, Look, draw
+from pseudoipd.display.charts.parts import Plot
+from pseudoipd.display.charts.parts.tones import palette
+from pseudoipd.display.charts.writers.altair_ladder import datasets, placed_chart, spec
+from pseudoipd.display.presenter import presenter
 from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.notes import Note, offered
+from pseudoipd.review import Review
 
 if TYPE_CHECKING:
     import altair as alt
 
-    from pseudoipd.review import Analysis
 
-_PRINT_DPI = 300
+def vega_lite(key: str, analysis: Any, width: int = 740, page_height: int | None = 940) -> Any:
+    pages = CHARTS[key].pages(analysis, width, page_height)
+    return [
+        spec() | {"datasets": datasets(page.canvas, palette(), page.width / page.canvas.width)}
+        for page in pages
+    ] or None
 
 
-def vega_lite(
-    key: str, analysis: "Analysis", width: int = 740, page_height: int | None = 940
-) -> list[dict[str, Any]] | None:
-    """Self-contained Vega-Lite, one a page; None where the figure does not apply.
+def chart(
+    key: str, analysis: Any, width: int = WIDTH, *, name: str | None = None, **options: Any
+) -> "alt.LayerChart | alt.ConcatChart | None":
+    """The figure as an Altair chart; None where it does not apply.
 
-    The defaults fill the text area of an A4 page. With no `page_height` the figure stays in one piece.
+    It may be a figure of a whole review or, with `name`, of one analysis in it. The other keywords are the
+    fields of `FigureOptions`.
     """
-    if key not in CHARTS:
-        raise SettingsError(f"There is no figure called {key!r}. Choose from {', '.join(CHARTS)}.")
-    pages = []
-    for canvas in CHARTS[key].draw(analysis, Sheet(width, page_height)):
-        shell = spec(width)
-        datasets = {name: rows for name, rows in canvas.rows().items() if rows}
-        layers = [layer for layer in shell["layer"] if layer["data"]["name"] in datasets]
-        pages.append({**shell, "layer": layers, "datasets": datasets, "background": TONES["paper"][0]})
-    return pages or None
+    figure, subject, look = _find(key, analysis, name, options)
+    described, colours = figure.describe(subject, look), palette(grey=look.options.grey)
+    if described is None:
+        return None
+    if isinstance(described, Plot):
+        from pseudoipd.display.charts.writers.altair_plot import plot_chart
+
+        return plot_chart(described, colours, width)
+    (drawing,) = draw(described, width, None, look.options)
+    return placed_chart(drawing.canvas, colours, drawing.width)
 
 
-def chart(key: str, analysis: "Analysis", width: int = WIDTH) -> "alt.LayerChart | None":
-    """The figure as an Altair chart; None where it does not apply."""
-    import altair as alt
+def image(
+    key: str, analysis: Any, kind: Kind, width: int = WIDTH, *, name: str | None = None, **options: Any
+) -> bytes:
+    """The figure as the contents of an "svg", "pdf", "png" or "tiff" file. The rest is as for `chart`."""
+    figure, subject, look = _find(key, analysis, name, options)
+    drawing = figure.drawing(subject, width, look)
+    if drawing is None:
+        raise DataError(f"The figure “{figure.title}” does not apply to this analysis.")
+    return drawing.file(kind, look.options.dpi)
 
-    pages = vega_lite(key, analysis, width, page_height=None)
-    return alt.LayerChart.from_dict(pages[0], validate=False) if pages else None
+
+def _find(key: str, subject: Any, name: str | None, options: dict[str, Any]) -> tuple[Figure, Any, Look]:
+    look = PLAIN
+    if isinstance(subject, Review) and (name or key not in REVIEW_CHARTS):
+        name = name or _only_analysis(subject, key)
+        look, subject = Look.of(subject, name), subject.attempt(name)
+        if isinstance(subject, DataError):
+            raise subject
+    elif name:
+        raise SettingsError(f"Only a review has analyses to choose from, so {name!r} names nothing here.")
+    figures = REVIEW_CHARTS if isinstance(subject, Review) else presenter(subject).figures
+    if key not in figures:
+        raise SettingsError(f"There is no figure called {key!r}. Choose from {', '.join(figures)}.")
+    return figures[key], subject, replace(look, options=look.options.replace(**options))
 
 
-def image(key: str, analysis: "Analysis", kind: Literal["svg", "png", "pdf"], width: int = WIDTH) -> bytes:
-    """The figure as a file's contents."""
-    import vl_convert
-
-    if kind not in ("svg", "png", "pdf"):
-        raise SettingsError(f"A figure can be saved as svg, png or pdf, not {kind!r}.")
-    pages = vega_lite(key, analysis, width, page_height=None)
-    if pages is None:
-        raise DataError(f"The figure “{CHARTS[key].title}” does not apply to this analysis.")
-    svg = vl_convert.vegalite_to_svg(pages[0])
-    if kind == "png":
-        return vl_convert.svg_to_png(svg, ppi=_PRINT_DPI)
-    return vl_convert.svg_to_pdf(svg) if kind == "pdf" else svg.encode()
+def _only_analysis(review: Review, key: str) -> str:
+    if len(review.recipes) != 1:
+        message = (
+            f"The figures of a whole review are {', '.join(REVIEW_CHARTS)}. Any other needs one analysis."
+        )
+        raise SettingsError(Note(message, value=key, column="figure", remedies=offered(name=review.recipes)))
+    return next(iter(review.recipes))

@@ -2,112 +2,67 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pseudoipd.display.charts.axes import hull
-from pseudoipd.display.charts.canvas import MARGIN, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet
-from pseudoipd.display.charts.lettering import text_width
-from pseudoipd.display.charts.panels import Panel, Scale, cells, panel
+from pseudoipd.display.charts.figure import Look
+from pseudoipd.display.charts.parts import Layer, Panel, Pen, Plot, Scale
 from pseudoipd.display.charts.wording import Wording
-from pseudoipd.display.numbers import Format, number
+from pseudoipd.display.numbers import number
 
 if TYPE_CHECKING:
     from pseudoipd.review import Analysis
 
-_NOW = Pen("ink", "square", None, hollow=True)
-_INCLUDES_ZERO = Pen("ink", "circle", None, hollow=True)
-# The darkest cell still carries text in the ordinary ink.
-_LIGHTEST, _DARKEST = 0.06, 0.5
+_NOW = Pen("ink", "diamond")
+_INCLUDES_NULL = Pen("ink", "circle", hollow=True)
 _ROW_HEIGHT = 26
-_SWATCHES, _SWATCH = 8, 14
+_CORNER = 0.33  # of a cell from its middle, which leaves its number clear
 
 
-@dataclass(frozen=True)
-class _Shading:
-    """Darker for a larger effect; blue below zero and red above."""
-
-    least: float
-    most: float
-    format: Format
-
-    def __call__(self, estimate: float) -> tuple[str, float]:
-        nearest, farthest = max(self.least, -self.most, 0), max(-self.least, self.most)
-        # Differences too small to print are not stretched over the whole range of shades.
-        share = (abs(estimate) - nearest) / max(farthest - nearest, 5 * 10.0**-self.format.digits)
-        return "blue" if estimate < 0 else "red", _LIGHTEST + (_DARKEST - _LIGHTEST) * share
-
-    def key(self, canvas: Canvas) -> None:
-        least, most = self.format.number(self.least), self.format.number(self.most)
-        y, left = canvas.bottom + 8, MARGIN + text_width(least, "key") + 5
-        canvas.text(MARGIN, y, least, style="key")
-        for estimate in np.linspace(self.least, self.most, _SWATCHES).tolist():
-            canvas.box(left, y - 5, left + _SWATCH, y + 5, *self(estimate))
-            left += _SWATCH
-        canvas.text(left + 5, y, most, style="key")
-        canvas.bottom += 17
-
-
-def r_map(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
+def r_map(analysis: "Analysis", look: Look) -> Plot | None:
     frame = analysis.sensitivity.r_map
     if frame is None:
-        return []
-    words = Wording(analysis)
+        return None
+    words = Wording(analysis, look)
     names = ("r_control", "r_treatment", "estimate", "ci_low", "ci_high")
-    results = list(zip(*(frame[name].tolist() for name in names), strict=True))
-    grid = sorted({result[0] for result in results})
-    span = (1.5 * grid[0] - grid[1] / 2, 1.5 * grid[-1] - grid[-2] / 2)
-    ticks = [(r, number(r, 2)) for r in grid]
-    canvas = Canvas(sheet.width)
-    plot = panel(
-        canvas,
-        Scale("r in the control arms", span, exact=True, ticks=ticks),
-        Scale("r in the treated arms", span, exact=True, ticks=ticks),
+    controls, treated, estimates, lows, highs = (frame[name].tolist() for name in names)
+    grid = sorted(set(controls))
+    xs, ys = ([grid.index(r) for r in values] for values in (controls, treated))
+    tips = [
+        words.tip(f"r = {number(treated_r, 2)} treated, {number(control_r, 2)} control", *result)
+        for control_r, treated_r, *result in zip(controls, treated, estimates, lows, highs, strict=True)
+    ]
+    texts = list(map(words.format.number, estimates))
+    layers = [Layer("heat", Pen(), xs, ys, name=words.effect, values=estimates, texts=texts, tips=tips)]
+    doubtful = [cell for cell, (low, high) in enumerate(zip(lows, highs, strict=True)) if low <= 0 <= high]
+    statistics = []
+    if 0 < len(doubtful) < sum(not math.isnan(low) for low in lows):
+        corners = ([places[cell] + _CORNER for cell in doubtful] for places in (xs, ys))
+        name = f"{words.ci} includes {words.null}"
+        layers.append(Layer("point", _INCLUDES_NULL, *corners, name=name, sizes=[4] * len(doubtful)))
+    else:
+        statistics.append(
+            f"The {words.ci} {'includes' if doubtful else 'excludes'} {words.null} in every cell."
+        )
+    categories = [number(r, 2) for r in grid]
+    panel = Panel(
+        Scale("r_control", "r in the control arms", categories=categories),
+        Scale("r_treatment", "r in the treated arms", categories=categories),
+        layers + _current(analysis, grid),
         _ROW_HEIGHT * len(grid),
         grid=False,
     )
-    columns = dict(zip(grid, cells(plot.x, grid), strict=True))
-    rows = dict(zip(grid, cells(plot.y, grid), strict=True))
-    shading = _Shading(*hull(result[2] for result in results), words.format)
-    texts = [words.format.number(result[2]) for result in results]
-    narrowest = min(right - left for left, right in columns.values())
-    numbered = max(text_width(text, "key") for text in texts) + 3 <= narrowest
-    doubtful = {low <= 0 <= high for *_, low, high in results if not math.isnan(low)}
-    for (control, treated, estimate, low, high), text in zip(results, texts, strict=True):
-        (left, right), (bottom, top) = columns[control], rows[treated]
-        title = f"r = {number(treated, 2)} treated, {number(control, 2)} control"
-        canvas.tip(left, top, right, bottom, words.tip(title, estimate, low, high))
-        if not math.isnan(estimate):
-            canvas.box(left + 0.5, top + 0.5, right - 0.5, bottom - 0.5, *shading(estimate))
-        if numbered:
-            canvas.text((left + right) / 2, (top + bottom) / 2 + 1, text, "center", "key")
-        if len(doubtful) > 1 and low <= 0 <= high:
-            canvas.point(right - 5, top + 5, _INCLUDES_ZERO, 4)
-
-    canvas.paragraph(words.effect, "key")
-    shading.key(canvas)
-    key = [(f"{words.ci} includes zero", _INCLUDES_ZERO)] * (len(doubtful) > 1)
-    canvas.legend(key + _outline_current(analysis, plot, grid))
-    if len(doubtful) == 1:
-        canvas.paragraph(
-            f"The {words.ci} {'includes' if any(doubtful) else 'excludes'} zero in every cell.", "key"
-        )
-    return [canvas]
+    return Plot([panel], statistics)
 
 
-def _outline_current(analysis: "Analysis", plot: Panel, grid: Sequence[float]) -> list[tuple[str, Pen]]:
-    """Outline the nearest cell, if the analysis gives each role's unknown arms one r; return its entry."""
+def _current(analysis: "Analysis", grid: Sequence[float]) -> list[Layer]:
+    """Mark the nearest cell, if the analysis gives each role's unknown arms one r."""
     r, unknown = analysis.summaries.r[0], analysis.sensitivity.question.unknown
     roles = [r[unknown[:, arm], arm] for arm in (0, 1)]
-    if any(len(values) == 0 or np.ptp(values) > 1e-9 or not plot.x.holds(values[0]) for values in roles):
+    low, high = 1.5 * grid[0] - grid[1] / 2, 1.5 * grid[-1] - grid[-2] / 2
+    if any(len(values) == 0 or np.ptp(values) > 1e-9 or not low <= values[0] <= high for values in roles):
         return []
     column, row = (int(np.abs(values[0] - grid).argmin()) for values in roles)
-    (left, right), (bottom, top) = cells(plot.x, grid)[column], cells(plot.y, grid)[row]
-    corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-    plot.canvas.line([*corners, *corners[:2]], Pen(_NOW.tone, width=2))
-    return [
-        (f"Nearest this analysis: {number(roles[1][0], 2)} treated, {number(roles[0][0], 2)} control", _NOW)
-    ]
+    name = f"Nearest this analysis: {number(roles[1][0], 2)} treated, {number(roles[0][0], 2)} control"
+    return [Layer("point", _NOW, [column - _CORNER], [row + _CORNER], name=name, sizes=[8])]

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pseudoipd.display.charts.lettering import FONT
-from pseudoipd.display.charts.spec import TONES
+from pseudoipd.display.charts.parts.lettering import FONT
+from pseudoipd.display.charts.parts.tones import TONES
 from pseudoipd.errors import SettingsError
 
 if TYPE_CHECKING:

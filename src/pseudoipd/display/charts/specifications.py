@@ -1,13 +1,12 @@
 """The specification curve: every analysis in order of its estimate, over the choices that made it."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pseudoipd.display.charts.axes import Axis, readable_span
-from pseudoipd.display.charts.canvas import GRID, MARGIN, NO_EFFECT, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet
-from pseudoipd.display.charts.lettering import LINE, text_width
-from pseudoipd.display.charts.panels import Panel, upright_ticks
+from pseudoipd.display.charts.figure import Look
+from pseudoipd.display.charts.parts import NO_EFFECT, Layer, Panel, Pen, Plot, Scale, readable_span
+from pseudoipd.display.charts.parts.lettering import LINE
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import number
 from pseudoipd.settings import LABELS, label
@@ -20,69 +19,63 @@ if TYPE_CHECKING:
 _CHOSEN = Pen("red", "diamond", width=1.8)
 _CLEAR = Pen("accent", "circle", width=1.0)
 _DOUBTFUL = Pen("muted", "circle", width=1.0, hollow=True)
-_DOT = Pen("ink", "square", None)
-_HEIGHT = 170
+_DOT = Pen("ink", "square")
 _OWN_R = "As in this analysis"
 
 
-def specifications(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
+def specifications(analysis: "Analysis", look: Look) -> Plot | None:
     frame = analysis.sensitivity.specifications
     if frame is None or len(frame) < 2:
-        return []
-    words, choices = Wording(analysis), _choices(frame)
-    results = list(
-        zip(*(frame[name].tolist() for name in ("estimate", "ci_low", "ci_high", "chosen")), strict=True)
+        return None
+    words, choices = Wording(analysis, look), _choices(frame)
+    estimates, lows, highs, is_chosen = (
+        frame[name].tolist() for name in ("estimate", "ci_low", "ci_high", "chosen")
     )
-    options = {group: _in_order(made) for group, made in choices.items()}
-    options = {group: names for group, names in options.items() if len(names) > 1}
+    places = range(len(frame))
+    chosen = [place for place in places if is_chosen[place]]
+    doubtful = [place for place in places if lows[place] <= 0 <= highs[place]]
+    clear = [place for place in places if place not in doubtful]
+    size = min(max(450 / len(places) - 2, 2.5), 6)
 
-    canvas = Canvas(sheet.width)
-    canvas.paragraph(words.axis, "body")
-    top = canvas.bottom + 8
-    upright = Axis.over(readable_span([(low, high) for _, low, high, _ in results]), top + _HEIGHT, top)
-    names = [
-        *options,
-        *(name for each in options.values() for name in each),
-        *(text for _, text in upright.ticks),
-    ]
-    left = MARGIN + 14 + max(text_width(name) for name in names)
-    plot = Panel(canvas, Axis(-0.5, len(results) - 0.5, left, sheet.width - MARGIN, []), upright)
-    upright_ticks(plot, grid=True, labelled=True)
-    plot.level(0, NO_EFFECT)
-
-    y, levels = plot.bottom + 6, {}
-    for group, members in options.items():
-        y += LINE + 3
-        canvas.text(MARGIN, y, group, style="strong")
-        for name in members:
-            y = levels[group, name] = y + LINE
-            canvas.text(MARGIN + 6, y, name, style="key")
-            canvas.rule(left, y, plot.x.end, y, GRID)
-    bottom = canvas.bottom = y + LINE
-
-    step = (plot.x.end - left) / len(results)
-    across = min(max(step - 3, 2.5), 6.5)
-    for place, (estimate, low, high, chosen) in enumerate(results):
-        x, pen = plot.x(place), _CHOSEN if chosen else _DOUBTFUL if low <= 0 <= high else _CLEAR
-        made = {group: choices[group][place] for group in choices if choices[group][place]}
-        if chosen:
-            canvas.box(x - min(step, 18) / 2, top, x + min(step, 18) / 2, bottom - 5, "red", 0.12)
-        plot.whisker(place, low, high, pen)
-        plot.point(place, estimate, pen, across + 4 * chosen)
-        for choice in made.items():
-            if choice in levels:
-                canvas.point(x, levels[choice], _CHOSEN if chosen else _DOT, min(across, 4.5) + 3 * chosen)
-        tip = words.tip("This analysis" if chosen else f"Analysis {place + 1}", estimate, low, high)
-        canvas.tip(x - step / 2, top, x + step / 2, bottom, tip | made)
-    doubtful = sum(low <= 0 <= high for _, low, high, _ in results)
-    canvas.legend(
-        [
-            ("This analysis", _CHOSEN),
-            (f"{words.ci} excludes zero ({len(results) - doubtful} of {len(results)})", _CLEAR),
-            (f"{words.ci} includes zero ({doubtful})", _DOUBTFUL),
+    def results(own: Sequence[int], pen: Pen, name: str, across: float) -> list[Layer]:
+        middle, low, high = ([values[place] for place in own] for values in (estimates, lows, highs))
+        tips = [
+            words.tip(f"Analysis {place + 1}", estimates[place], lows[place], highs[place])
+            | {group: made[place] for group, made in choices.items() if made[place]}
+            for place in own
         ]
+        return [
+            Layer("rule", pen, own, low, y2=high, tips=tips),
+            Layer("point", pen, own, middle, name=name, sizes=[across] * len(own)),
+        ]
+
+    band = Layer(
+        "rect", Pen("red", opacity=0.12), [at - 0.5 for at in chosen], x2=[at + 0.5 for at in chosen]
     )
-    return [canvas]
+    layers = [
+        band,
+        Layer("rule", NO_EFFECT, y=[0.0]),
+        *results(clear, _CLEAR, f"{words.ci} excludes {words.null} ({len(clear)} of {len(places)})", size),
+        *results(doubtful, _DOUBTFUL, f"{words.ci} includes {words.null} ({len(doubtful)})", size),
+        *results(chosen, _CHOSEN, "This analysis", size + 3),
+    ]
+    rank = Scale("rank", span=(-0.5, len(places) - 0.5), exact=True, hidden=True)
+    panels = [Panel(rank, words.scale(readable_span(list(zip(lows, highs, strict=True)))), layers, 170)]
+    for group, made in choices.items():
+        if len(names := _in_order(made)) > 1:
+            dots = [
+                band,
+                _dots(places, made, names, _DOT, min(size, 4)),
+                _dots(chosen, made, names, _CHOSEN, 7),
+            ]
+            upright = Scale("choice", categories=names, falling=True)
+            panels.append(Panel(rank, upright, dots, LINE * len(names), [(group, "strong")]))
+    return Plot(panels)
+
+
+def _dots(places: Sequence[int], made: Sequence[str], names: Sequence[str], pen: Pen, across: float) -> Layer:
+    own = [place for place in places if made[place]]
+    return Layer("point", pen, own, [names.index(made[place]) for place in own], sizes=[across] * len(own))
 
 
 def _choices(frame: "pd.DataFrame") -> dict[str, list[str]]:

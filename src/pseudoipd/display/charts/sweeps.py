@@ -1,16 +1,13 @@
 """The result as an assumption varies: the correlation, or the ratio of the two visits' SDs."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
-import pandas as pd
-
-from pseudoipd.display.charts.axes import hull, widened
-from pseudoipd.display.charts.canvas import NO_EFFECT, PINNED, Canvas, Pen
-from pseudoipd.display.charts.figure import Sheet, comparable
-from pseudoipd.display.charts.panels import BAND_OPACITY, Panel, Scale, cells, panel, panels
+from pseudoipd.display.charts.curves import HEADLINE, Curve
+from pseudoipd.display.charts.figure import Look
+from pseudoipd.display.charts.parts import NO_EFFECT, PINNED, Layer, Panel, Pen, Plot, Scale, hull, widened
+from pseudoipd.display.charts.pinning import pinned_beside
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import number
 from pseudoipd.sensitivity.tipping import thresholds
@@ -19,12 +16,13 @@ from pseudoipd.settings import label
 if TYPE_CHECKING:
     from pseudoipd.review import Analysis
 
-_HEADLINE = Pen("accent", None, width=2.2)
-_OTHER = Pen("muted", None, width=1.6)
+_OTHER = Pen("muted", width=1.6)
 _NOW = Pen("red", "circle", width=1.5)
-_AS_ANALYSED = Pen("red", None, "dash-dot", 1.2)
-_IMPORTANT = Pen("green", None, "dotted", 1.4)
-_IMPOSSIBLE = Pen("muted", "M-1,-1L1,1M-1,1L1,-1", None)
+_AS_ANALYSED = Pen("red", dash="dash-dot", width=1.2)
+_IMPORTANT = Pen("green", dash="dotted", width=1.4)
+_IMPOSSIBLE = Pen("grid", opacity=0.6)
+_CROSS = Pen("muted", "x")
+_NARROWEST = 112
 
 
 class Result(NamedTuple):
@@ -37,43 +35,7 @@ class Result(NamedTuple):
     chosen: bool
 
 
-@dataclass(frozen=True)
-class Curve:
-    """Estimates and their intervals along one variable."""
-
-    x: list[float]
-    estimate: list[float]
-    low: list[float]
-    high: list[float]
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame, x: str) -> Self:
-        return cls(*(frame[column].tolist() for column in (x, "estimate", "ci_low", "ci_high")))
-
-    @classmethod
-    def by(cls, frame: pd.DataFrame | None, x: str, group: str) -> dict[str, Self]:
-        """A curve for each value of `group`. Lists are split here since pandas' groupby would slow a drag."""
-        if frame is None:
-            return {}
-        whole = cls.of(frame, x)
-        rows: dict[str, list[int]] = {}
-        for row, key in enumerate(frame[group].tolist()):
-            rows.setdefault(key, []).append(row)
-        return {
-            key: cls(*([values[row] for row in own] for values in vars(whole).values()))
-            for key, own in rows.items()
-        }
-
-    def draw(self, plot: Panel, pen: Pen) -> None:
-        plot.band(self.x, self.low, self.high, pen.tone)
-        plot.curve(self.x, self.estimate, pen)
-
-    def tips(self, name: str, words: Wording) -> list[dict[str, str]]:
-        members = zip(self.x, self.estimate, self.low, self.high, strict=True)
-        return [words.tip(f"{name} {number(x)}", *result) for x, *result in members]
-
-
-def curve(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
+def curve(analysis: "Analysis", look: Look) -> Plot | None:
     """The paper's Figure 2, as a curve over r for each estimator."""
     curves = Curve.by(analysis.sensitivity.curve, "r", "analysis")
     results = {
@@ -81,102 +43,101 @@ def curve(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
         for key, fit in (analysis.estimators if curves else {}).items()
         if key in curves
     }
-    pinned = comparable(analysis, sheet.pinned)
+    pinned = pinned_beside(analysis, look)
     earlier = {key: fit.estimate for key in results if pinned and (fit := pinned.fit(key))}
-    return _over_r(analysis, sheet, curves, results, earlier)
+    return _over_r(analysis, look, curves, results, earlier)
 
 
-def structures(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
+def structures(analysis: "Analysis", look: Look) -> Plot | None:
     """The same for the one-stage model under each residual structure."""
     curves = Curve.by(analysis.sensitivity.structures, "r", "variance")
     fits = analysis.residual_structures if curves else None
     if fits is None:
-        return []
+        return None
     columns = (fits[column].tolist() for column in ("variance", "estimate", "ci_low", "ci_high", "chosen"))
     results = {
         key: Result(f"Residual variance: {label('variance', key).lower()}", *rest)
         for key, *rest in zip(*columns, strict=True)
         if key in curves
     }
-    return _over_r(analysis, sheet, curves, results, {})
+    return _over_r(analysis, look, curves, results, {})
 
 
-def sd_ratios(analysis: "Analysis", sheet: Sheet) -> list[Canvas]:
+def sd_ratios(analysis: "Analysis", look: Look) -> Plot | None:
     """The headline over the assumed SD ratio. Ratios that some arm's own numbers rule out are crossed."""
     frame = analysis.sensitivity.sd_ratios
     if frame is None:
-        return []
-    words, fit, now = Wording(analysis), analysis.primary, analysis.settings.sd_ratio
+        return None
+    words, fit, now = Wording(analysis, look), analysis.primary, analysis.settings.sd_ratio
     line, impossible = Curve.of(frame, "sd_ratio"), frame.impossible.tolist()
-    canvas = Canvas(sheet.width)
-    plot = panel(
-        canvas,
-        Scale("Follow-up SD ÷ baseline SD, where one was assumed", hull([*line.x, now]), exact=True),
-        _effect_scale(analysis, words, [line], fit.ci),
-        200,
+    across = Scale(
+        "sd_ratio", "Follow-up SD ÷ baseline SD, where one was assumed", hull([*line.x, now]), exact=True
     )
-    legend = _references(analysis, [plot])
-    line.draw(plot, _HEADLINE)
-    tips = line.tips("SD ratio", words)
-    for row, (left, right) in enumerate(cells(plot.x, line.x)):
-        if impossible[row]:
-            canvas.box(left, plot.top, right, plot.bottom, "grid", 0.6)
-            canvas.point((left + right) / 2, plot.bottom - 7, _IMPOSSIBLE, min(right - left - 1.5, 5))
-            tips[row] = {"title": tips[row]["title"], "Impossible for": impossible[row]}
-    plot.strips(line.x, tips)
-    _mark(plot, now, Result("", fit.estimate, *fit.ci, True))
-    legend = [_band_entry(words), (f"This analysis, ratio {number(now)}", _NOW), *legend]
-    if any(impossible):
-        legend.append(("Impossible for some arm", Pen("muted", _IMPOSSIBLE.shape, None, shade=0.14)))
-    canvas.legend(legend)
+    upright = _effect_scale(analysis, words, [line], fit.ci)
+    layers = [
+        *line.layers(HEADLINE, f"Estimate and {words.ci}", "SD ratio", words),
+        *_references(analysis, upright),
+        *_crossed_out(line.x, impossible, upright.span[0]),
+        *_current(now, Result("", fit.estimate, *fit.ci, True), f"This analysis, ratio {number(now)}"),
+    ]
+    notes = []
     if any(impossible):
         low, high = hull(ratio for ratio, arms in zip(line.x, impossible, strict=True) if not arms)
         possible = (
             f"Of the ratios tried, {number(low)} to {number(high)}" if high else "None of the ratios tried"
         )
-        canvas.paragraph(f"{possible} can give every reported SD of the change.")
-    return [canvas]
+        notes.append(f"{possible} can give every reported SD of the change.")
+    return Plot([Panel(across, upright, layers, 200)], notes=notes)
+
+
+def _crossed_out(ratios: list[float], impossible: list[str], y: float) -> list[Layer]:
+    edges = [ratios[0], *((one + other) / 2 for one, other in pairwise(ratios)), ratios[-1]]
+    rows, name = [row for row, arms in enumerate(impossible) if arms], "Impossible for some arm"
+    tips = [{"title": f"SD ratio {number(ratios[row])}", "Impossible for": impossible[row]} for row in rows]
+    left, right = [edges[row] for row in rows], [edges[row + 1] for row in rows]
+    middles = [(edges[row] + edges[row + 1]) / 2 for row in rows]
+    return [
+        Layer("rect", _IMPOSSIBLE, left, x2=right, name=name, tips=tips),
+        Layer("point", _CROSS, middles, [y] * len(rows), name=name, sizes=[4] * len(rows)),
+    ]
 
 
 def _over_r(
     analysis: "Analysis",
-    sheet: Sheet,
+    look: Look,
     curves: Mapping[str, Curve],
     results: Mapping[str, Result],
     pinned: Mapping[str, float],
-) -> list[Canvas]:
+) -> Plot | None:
     if not results:
-        return []
-    words, sensitivity = Wording(analysis), analysis.sensitivity
+        return None
+    words, sensitivity = Wording(analysis, look), analysis.sensitivity
     now = sensitivity.current_r
     where = "every arm, replacing those reported" if sensitivity.overrides else "the arms that report none"
     swept = [r for key in results for r in curves[key].x]
-    across = Scale(
-        f"Baseline to follow-up correlation, r, in {where}", hull([*swept, now or swept[0]]), exact=True
-    )
-    headings = [
-        [
+    title = f"Baseline to follow-up correlation, r, in {where}"
+    across = Scale("r", title, hull([*swept, swept[0] if now is None else now]), exact=True)
+    shown = [value for each in results.values() for value in (each.estimate, each.low, each.high)]
+    upright = _effect_scale(analysis, words, (curves[key] for key in results), [*shown, *pinned.values()])
+    references = _references(analysis, upright)
+    current = "This analysis, " + ("with each arm's own r" if now is None else f"r = {number(now, 2)}")
+    panels = []
+    for key, result in results.items():
+        pen, name = (
+            (HEADLINE, f"Estimate and {words.ci}") if result.chosen else (_OTHER, "The other analyses")
+        )
+        layers = [
+            *curves[key].layers(pen, name, "r =", words),
+            *references,
+            Layer("rule", PINNED, y=[pinned[key]] if key in pinned else [], name="Pinned estimate"),
+            *_current(now, result, current),
+        ]
+        headings = [
             (result.name, "accent" if result.chosen else "strong"),
             (words.format.estimate(result.estimate, (result.low, result.high)), "key"),
         ]
-        for result in results.values()
-    ]
-    shown = [value for each in results.values() for value in (each.estimate, each.low, each.high)]
-    upright = _effect_scale(analysis, words, (curves[key] for key in results), [*shown, *pinned.values()])
-    canvas = Canvas(sheet.width)
-    plots = panels(canvas, [(heading, across) for heading in headings], upright, 180)
-    references = _references(analysis, plots)
-    for plot, (key, result) in zip(plots, results.items(), strict=True):
-        curves[key].draw(plot, _HEADLINE if result.chosen else _OTHER)
-        plot.strips(curves[key].x, curves[key].tips("r =", words))
-        plot.level(pinned.get(key, math.nan), PINNED)
-        _mark(plot, now, result)
-    current = ("This analysis, with each arm's own r", _AS_ANALYSED)
-    if now is not None:
-        current = (f"This analysis, r = {number(now, 2)}", _NOW)
-    earlier = [("Pinned estimate", Pen(PINNED.tone, None, PINNED.dash))] if pinned else []
-    canvas.legend([_band_entry(words), current, *earlier, *references])
-    return [canvas]
+        panels.append(Panel(across, upright, layers, 180, headings))
+    return Plot(panels, narrowest=_NARROWEST)
 
 
 def _effect_scale(
@@ -186,32 +147,23 @@ def _effect_scale(
     lines = list(curves)
     span = hull([*shown, *(estimate for line in lines for estimate in line.estimate)])
     span = widened(span, [end for line in lines for end in (*line.low, *line.high)], 1, clip=True)
-    return Scale(words.axis, widened(span, thresholds(analysis.sensitivity.question), 0.6))
+    return words.scale(widened(span, thresholds(analysis.sensitivity.question), 0.6))
 
 
-def _references(analysis: "Analysis", plots: Sequence[Panel]) -> list[tuple[str, Pen]]:
-    """Draw no effect and the important difference; return their entries for the key."""
-    named = zip(
-        thresholds(analysis.sensitivity.question),
-        [("No effect", NO_EFFECT), ("Important difference", _IMPORTANT)],
-        strict=False,
-    )
-    entries = []
-    for value, (name, pen) in named:
-        if plots[0].y.holds(value):
-            entries.append((name, pen))
-            for plot in plots:
-                plot.level(value, pen)
-    return entries
+def _references(analysis: "Analysis", scale: Scale) -> list[Layer]:
+    """No effect and the important difference, where they are in view."""
+    looks = [("No effect", NO_EFFECT), ("Important difference", _IMPORTANT)]
+    return [
+        Layer("rule", pen, y=[value], name=name)
+        for value, (name, pen) in zip(thresholds(analysis.sensitivity.question), looks, strict=False)
+        if scale.span[0] <= value <= scale.span[1]
+    ]
 
 
-def _band_entry(words: Wording) -> tuple[str, Pen]:
-    return f"Estimate and {words.ci}", Pen("accent", None, width=2.2, shade=BAND_OPACITY)
-
-
-def _mark(plot: Panel, x: float | None, result: Result) -> None:
+def _current(x: float | None, result: Result, name: str) -> list[Layer]:
     if x is None:
-        plot.level(result.estimate, _AS_ANALYSED)
-        return
-    plot.whisker(x, result.low, result.high, _NOW)
-    plot.point(x, result.estimate, _NOW)
+        return [Layer("rule", _AS_ANALYSED, y=[result.estimate], name=name)]
+    return [
+        Layer("rule", _NOW, [x], [result.low], y2=[result.high]),
+        Layer("point", _NOW, [x], [result.estimate], name=name),
+    ]

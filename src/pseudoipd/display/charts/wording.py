@@ -1,30 +1,44 @@
 """The number format and the axis wording that all the figures of an analysis share."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from pseudoipd.display.charts.ladder import Column, Ladder, Row
-from pseudoipd.display.numbers import Format, coverage, effect_name, p_value
+from pseudoipd.display.charts.figure import PLAIN, Look
+from pseudoipd.display.charts.parts import Column, Ladder, Row, Ruler, Scale, Section
+from pseudoipd.display.charts.parts.axes import Span
+from pseudoipd.display.numbers import MISSING, Format, coverage, effect_name, i_squared, p_value, percent
 from pseudoipd.models.fit import Fit
+from pseudoipd.trials.selection import comparison
 
 if TYPE_CHECKING:
     from pseudoipd.review import Analysis
 
 
 class Wording:
-    """One analysis's number format and axis wording."""
+    """One analysis's number format, its arms' names and its axis."""
 
-    def __init__(self, analysis: "Analysis") -> None:
-        fit = analysis.primary
+    def __init__(self, analysis: "Analysis", look: Look = PLAIN) -> None:
+        fit, options = analysis.primary, look.options
         self.format = Format.of(fit)
+        if options.decimals is not None:
+            self.format = _Fixed(options.decimals, self.format.log)
         self.log = self.format.log
         self.measure = fit.scale
         self.null = "1" if self.log else "zero"
         self.ci = f"{coverage(fit.level)} CI"
-        self.effect = effect_name(fit.scale, analysis.outcome_name, analysis.unit)
-        self.axis = f"{self.effect}, log scale" if self.log else self.effect
         self.column = Column(f"{fit.scale} ({self.ci})", align="pair")
-        self.sides = _sides(analysis)
+        named = comparison(analysis.trials, fit.contributions.names)
+        self.comparison = replace(
+            named,
+            treated=(options.treatment_name,) if options.treatment_name else named.treated,
+            control=(options.control_name,) if options.control_name else named.control,
+        )
+        self.treated, self.control = self.comparison.treated_name, self.comparison.control_name
+        self.effect = effect_name(fit.scale, analysis.outcome_name, analysis.unit)
+        self.axis = self.effect + f", at {named.when}" * bool(named.when) + ", log scale" * self.log
+        self.sides = sides_of(self.treated, self.control, analysis.direction, analysis.kind == "binary")
 
     def tip(self, title: str, estimate: float, low: float, high: float) -> dict[str, str]:
         return {"title": title, self.column.title: self.format.estimate(estimate, (low, high))}
@@ -33,17 +47,48 @@ class Wording:
         details = {"Standard error": self.format.se(fit.se), "p": p_value(fit.p), "Trials": str(fit.k)}
         return self.tip(fit.name, fit.estimate, *fit.ci) | details
 
-    def ladder(self, heading: str, columns: Sequence[Column], rows: Sequence[Row], **rest: Any) -> Ladder:
-        """A ladder on this analysis's axis."""
-        axis: dict[str, Any] = {"axis_title": self.axis, "log": self.log, "sides": self.sides}
-        return Ladder(heading=heading, columns=columns, rows=rows, **axis | rest)
+    def tau2(self, fit: Fit) -> str:
+        return MISSING if fit.prediction is None else self.format.variance(fit.tau2)
+
+    def ruler(self, **changes: Any) -> Ruler:
+        return replace(Ruler(self.axis, self.log, self.sides), **changes)
+
+    def scale(self, span: Span) -> Scale:
+        return Scale("estimate", self.axis, span, self.log)
+
+    def ladder(
+        self, heading: str, columns: Sequence[Column], rows: Sequence[Row], guide: float | None, **rest: Any
+    ) -> Ladder:
+        """A ladder on this analysis's axis, with a line down it at `guide`."""
+        return Ladder(heading, columns, [Section(rows, self.ruler(guide=guide))], **rest)
 
 
-def _sides(analysis: "Analysis") -> tuple[str, str]:
-    if analysis.direction == "lower":
-        return "Favours treatment", "Favours control"
-    if analysis.direction == "higher":
-        return "Favours control", "Favours treatment"
-    if analysis.kind == "binary":
-        return "Fewer with treatment", "More with treatment"
-    return "Lower with treatment", "Higher with treatment"
+class _Fixed(Format):
+    """The decimals that the user chose, whatever the size of the number."""
+
+    def number(self, value: float | None) -> str:
+        if value is None or not math.isfinite(shown := self.shown(value)):
+            return super().number(value)
+        return f"{shown:z.{self.digits}f}".replace("-", "−")
+
+
+def sides_of(
+    treated: str, control: str, direction: str | None = None, counts: bool = False
+) -> tuple[str, str]:
+    """What lies left and right of no effect. Nothing is favoured unless the direction of benefit is known."""
+    favours = f"Favours {treated}", f"Favours {control}"
+    if direction in ("lower", "higher"):
+        return favours if direction == "lower" else favours[::-1]
+    less, more = ("Fewer", "More") if counts else ("Lower", "Higher")
+    return f"{less} with {treated}", f"{more} with {treated}"
+
+
+def i_squared_cell(i2: float | None, ends: tuple[float, float] | None) -> str:
+    """Such as 62% (10 to 85)."""
+    if i2 is None or ends is None or math.isnan(i2 + sum(ends)):
+        return percent(i2)
+    return f"{percent(i2)} ({' to '.join(percent(end).removesuffix('%') for end in ends)})"
+
+
+def i_squared_of(fit: Fit) -> str:
+    return i_squared_cell(i_squared(fit), getattr(fit, "i2_ci", None))

@@ -1,0 +1,48 @@
+"""Estimates and their intervals along one variable."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from pseudoipd.display.charts.parts import Layer, Pen
+from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.numbers import number
+
+HEADLINE = Pen("accent", width=2.2)
+_BAND_OPACITY = 0.16
+
+
+@dataclass(frozen=True)
+class Curve:
+    x: list[float]
+    estimate: list[float]
+    low: list[float]
+    high: list[float]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, x: str) -> Self:
+        return cls(*(frame[column].tolist() for column in (x, "estimate", "ci_low", "ci_high")))
+
+    @classmethod
+    def by(cls, frame: pd.DataFrame | None, x: str, group: str) -> dict[str, Self]:
+        """A curve for each value of `group`. Lists are split here since pandas' groupby would slow a drag."""
+        if frame is None:
+            return {}
+        whole = cls.of(frame, x)
+        rows: dict[str, list[int]] = {}
+        for row, key in enumerate(frame[group].tolist()):
+            rows.setdefault(key, []).append(row)
+        return {
+            key: cls(*([values[row] for row in own] for values in vars(whole).values()))
+            for key, own in rows.items()
+        }
+
+    def layers(self, pen: Pen, name: str, variable: str, words: Wording) -> list[Layer]:
+        """The band, then the line. Tooltips begin with `variable`."""
+        members = zip(self.x, self.estimate, self.low, self.high, strict=True)
+        tips = [words.tip(f"{variable} {number(x)}", *result) for x, *result in members]
+        return [
+            Layer("area", Pen(pen.tone, opacity=_BAND_OPACITY), self.x, self.low, y2=self.high, name=name),
+            Layer("line", pen, self.x, self.estimate, name=name, tips=tips),
+        ]

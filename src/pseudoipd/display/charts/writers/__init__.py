@@ -1,0 +1,1 @@
+"""One writer for each medium: SVG, print (PDF and pixels) and Altair."""
