@@ -13,6 +13,7 @@ from pseudoipd.display.presenter import presenter
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.notes import Note, offered
 from pseudoipd.review import Review
+from pseudoipd.review.figure_options import FigureOptions
 
 if TYPE_CHECKING:
     import altair as alt
@@ -69,7 +70,7 @@ def _find(key: str, subject: Any, name: str | None, options: dict[str, Any]) -> 
     figures = REVIEW_CHARTS if isinstance(subject, Review) else presenter(subject).figures
     if key not in figures:
         raise SettingsError(f"There is no figure called {key!r}. Choose from {', '.join(figures)}.")
-    return figures[key], subject, replace(look, options=look.options.replace(**options))
+    return figures[key], subject, replace(look, options=FigureOptions(**dict(look.options) | options))
 
 
 def _only_analysis(review: Review, key: str) -> str:
