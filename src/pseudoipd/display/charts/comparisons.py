@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import OTHER, pooled_interval, trial_intervals
-from pseudoipd.display.charts.ordering import natural_order, trial_order
+from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import PINNED, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.pinning import pinned_beside
 from pseudoipd.display.charts.statistics import subgroup_test
@@ -48,7 +48,7 @@ def subgroups(analysis: "Analysis", look: Look) -> Ladder | None:
     if split is None:
         return None
     words, overall = Wording(analysis, look), analysis.primary
-    fits = {name: split.fits[name] for name in natural_order(split.fits, look.options.subgroup_order)}
+    fits = {name: split.fits[name] for name in subgroup_order(split.fits, look.options)}
     rows = [
         Row(name, _fit_cells(fit, words), [Interval(fit.estimate, *fit.ci, OTHER)], tip=words.fit_tip(fit))
         for name, fit in fits.items()

@@ -13,7 +13,7 @@ from pseudoipd.display.charts.arms import count_table, mean_table
 from pseudoipd.display.charts.bias import Lights
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import POOLED, pooled_interval, trial_intervals, trial_shares
-from pseudoipd.display.charts.ordering import natural_order, trial_order
+from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import Cell, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.parts.lettering import wrap
@@ -184,7 +184,7 @@ class _Forest:
             rows.append(Row(heading, style="accent", space_above=7 if rows else 1, keep_with_next=True))
             rows.extend(self._trial(study) for study in self.studies if study in members)
 
-        for name in natural_order(subgroups.fits, self.options.subgroup_order):
+        for name in subgroup_order(subgroups.fits, self.options):
             fit = subgroups.fits[name]
             block(name, set(fit.contributions.names))
             if fit.k > 1:
