@@ -123,7 +123,7 @@ def test_windows_of_one_visit_are_categories():
     assert spline.ci_high.tolist() == approx(windows.ci_high.tolist())
 
 
-def test_times_with_units_are_in_weeks():
+def test_times_are_put_in_one_unit():
     frame = sheet()
     labelled = split(frame.assign(time=frame.time.map({6: "42 days", 12: "12 weeks", 26: "week 26"})))
     slopes = (multilevel(cells, moderators="time").coefficients.estimate[1] for cells in (labelled, tables()))
@@ -150,7 +150,7 @@ def test_too_few_df_are_said():
 def test_refusals():
     frame = sheet()
     assert code_of(multilevel, split(frame[frame.study == "T02"])) == "too_few_trials"
-    assert code_of(multilevel, tables(), moderators="height") == "no_such_column"
+    assert code_of(multilevel, tables(), moderators="height") == "unknown_moderator"
     assert code_of(multilevel, tables(), tau2_method="DL") == "not_offered"
     assert (
         code_of(multilevel, tables(), curves={"time": "window"}, knots={"time": [7, 8]})

@@ -12,6 +12,9 @@ from pseudoipd.models.contrasts.network_model import Network
 from pseudoipd.models.contrasts.solver import Solution, solve
 from pseudoipd.models.intervals import wald
 
+# Less of the evidence than this is only what a multi-arm trial's other arms add. The value is netmeta's.
+_TRACE = 5e-4
+
 
 @dataclass(frozen=True)
 class Inconsistency:
@@ -42,8 +45,7 @@ def split_evidence(model: Network, solution: Solution, direct: pd.DataFrame) -> 
     own = sums.reindex(pd.MultiIndex.from_arrays(ends.T), fill_value=0)
     weight, score = own["weight"].to_numpy(float), own["score"].to_numpy(float)
     share = np.minimum(weight / precision, 1)
-    # With no loop, a multi-arm trial's other arms leave a trace of precision that is not evidence from elsewhere.
-    has_indirect = np.array([_linked_otherwise(direct, *pair) for pair in ends]) & (share < 1 - 1e-9)
+    has_indirect = share < 1 - _TRACE
     precisions = {
         "direct": np.where(weight > 0, weight, np.nan),
         "indirect": np.where(has_indirect, precision - weight, np.nan),
@@ -64,16 +66,6 @@ def split_evidence(model: Network, solution: Solution, direct: pd.DataFrame) -> 
         part = wald(mean, precisions[name] ** -0.5, df, model.settings.level)
         columns |= {name: mean, f"{name}_se": part.se, f"{name}_low": part.low, f"{name}_high": part.high}
     return pd.DataFrame({**model.labels(ends), **columns, "p": part.p})
-
-
-def _linked_otherwise(direct: pd.DataFrame, first: int, second: int) -> bool:
-    """Whether the trials that do not compare two treatments still connect them."""
-    trial, a, b = (direct[name].to_numpy() for name in ("trial", "first", "second"))
-    others = ~np.isin(trial, trial[(a == first) & (b == second)])
-    reached = np.arange(b.max() + 1) == first
-    while (crossing := others & (reached[a] != reached[b])).any():
-        reached[a[crossing]] = reached[b[crossing]] = True
-    return bool(reached[second])
 
 
 def design_by_treatment(model: Network) -> Inconsistency | None:

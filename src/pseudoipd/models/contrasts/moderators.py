@@ -6,27 +6,14 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array
+from pseudoipd.completion.table import ArmTable
 from pseudoipd.errors import DataError
 from pseudoipd.models.contrasts.curves import Basis
 from pseudoipd.models.contrasts.pairs import Pairs, Values
 from pseudoipd.notes import Note
-from pseudoipd.reading.words import find_time
 from pseudoipd.trials import Trials
-
-_WEEKS = {"hour": 1 / 168, "day": 1 / 7, "week": 1.0, "month": 365.25 / 84, "year": 365.25 / 7}
-
-
-def _times(labels: Values) -> Values:
-    """Numbers as they are, or in weeks if every label has a unit. Other labels stay text."""
-    distinct = set(labels) - {""}
-    try:
-        numbers = {label: float(label) for label in distinct}
-    except ValueError:
-        found = {label: find_time(label) for label in distinct}
-        numbers = {label: time[0] * _WEEKS[time[1]] for label, time in found.items() if time}
-    if len(numbers) < len(distinct):
-        return np.where(labels == "", np.array(None), labels)
-    return np.array([numbers.get(label, np.nan) for label in labels])
+from pseudoipd.trials.moderators import Moderator, moderator
+from pseudoipd.trials.times import time_in
 
 
 def on_offer(tables: Sequence[Trials]) -> list[str]:
@@ -34,20 +21,38 @@ def on_offer(tables: Sequence[Trials]) -> list[str]:
     return list(dict.fromkeys([*columns, "outcome", "scale", "time", "baseline"]))
 
 
-def values_of(tables: Sequence[Trials], pairs: Pairs, name: str) -> Values:
-    """(N,): numbers with NaN, or text with None. "baseline" is the treated arm's mean baseline."""
+def _as_trials(pairs: Pairs, name: str) -> ArmTable:
+    """One column for all the pairs, each as a trial named by its place, so that units and spellings agree."""
+    parts, start = [], 0
+    for layer in pairs.layers:
+        table, layout = layer.table, layer.summaries.layout
+        place = np.full(len(layer.summaries.studies), -1)
+        place[layer.effects.index] = start + np.arange(len(layer.effects.index))
+        start += len(layer.effects.index)
+        pair = np.where(layout.arms, place[layout.groups.place // 2], -1)
+        cells = table.columns().get(name, table.blank).astype(object)
+        parts.append([values[pair >= 0] for values in (pair, table.treated, table["n"], cells)])
+    pair, treated, n, cells = map(np.concatenate, zip(*parts, strict=True))
     if name == "time":
-        return _times(pairs.text(name))
+        cells = [str(time_in(cell) or cell) if isinstance(cell, str) else None for cell in cells]
+    role = np.where(treated, "treatment", "control")
+    return ArmTable.from_columns({"study": pair, "role": role, "n": n, name: cells})
+
+
+def moderator_of(tables: Sequence[Trials], pairs: Pairs, name: str) -> Moderator:
+    """With a value for each pair, in order. "baseline" is the treated arm's mean baseline."""
     if name not in (offer := on_offer(tables)):
-        note = Note(f"There is no column called {name!r}.", code="no_such_column", facts={"column": name})
+        note = Note(f"There is no column called {name!r}.", code="unknown_moderator", facts={"column": name})
         raise DataError(note, choices={"moderators": offer})
     if name == "baseline" and not any(name in trials.moderators for trials in tables):
-        return pairs.batched(lambda summaries: summaries.mean_baseline)[0, :, 1] * pairs.turned_round
-    values = pairs.each(lambda layer: layer.column(name))
-    missing = pd.isna(values)
-    if any(isinstance(value, str) for value in values):
-        return np.where(missing, np.array(None), values.astype(str).astype(object))
-    return np.where(missing, np.nan, values).astype(float)
+        means = pairs.batched(lambda summaries: summaries.mean_baseline)[0, :, 1]
+        return Moderator(pd.Series(means * pairs.turned_round))
+    table = _as_trials(pairs, name)
+    if name not in table.columns():
+        return Moderator(pd.Series(np.full(len(pairs.rows), np.nan)))
+    found = moderator(table, np.ones(len(table), bool), name, offer)
+    notes = tuple(note for note in found.notes if note.study is None)
+    return Moderator(found.values.reindex(pairs.rows.astype(str)), found.unit, notes)
 
 
 def design_of(bases: Sequence[Basis], values: Mapping[str, Values], rows: int) -> Array:

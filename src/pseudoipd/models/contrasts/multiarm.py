@@ -122,13 +122,13 @@ def in_one_stage(pairs: Pairs, adjusted: bool) -> Contrasts:
 def _by_route(arms: _Arms, rows: Index, route: str, settings: Settings) -> tuple[Array, Array]:
     """What the two-arm route gives, with one slope, standardiser or zero-cell correction for all the arms."""
     n = arms("n", rows)
+    effective = n / arms("design_effect", rows)
     if route == "counts":
-        events, n = corrected(arms("events", rows)[0], n[0])
+        events, n = corrected((arms("events", rows) / arms("design_effect", rows))[0], effective[0])
         measure, itself = settings.measure or "OR", np.arange(n.shape[1])[:, None].repeat(2, 1)
         against = itself[1:] * [0, 1]
         y = trial_contrasts(events[:, against], n[:, against], measure)[0]
         return y, _covariance(trial_contrasts(events[:, itself], n[:, itself], measure)[1] / 2)
-    effective = n / arms("design_effect", rows)
     if route == "ancova":
         y, from_slope, squares, df, slope = _regression(arms, rows, adjusted=True)
         inflation = ((1 / effective).sum(-1) / (1 / n).sum(-1) * squares / df)[..., None, None]

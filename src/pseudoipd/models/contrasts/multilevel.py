@@ -13,7 +13,7 @@ from pseudoipd.arrays import Array, Mask
 from pseudoipd.errors import ConvergenceWarning, DataError, SettingsError, warn
 from pseudoipd.models.contrasts.curves import basis_for
 from pseudoipd.models.contrasts.inference import infer
-from pseudoipd.models.contrasts.moderators import design_of, values_of
+from pseudoipd.models.contrasts.moderators import design_of, moderator_of
 from pseudoipd.models.contrasts.options import MultilevelSettings, settings_of
 from pseudoipd.models.contrasts.pairs import Pairs, pairs_of
 from pseudoipd.models.contrasts.scales import aligned, check_one_scale, measure_of
@@ -51,8 +51,12 @@ class Multilevel:
         elif settings.measure is None and self.scale == "MD":
             check_one_scale(pairs)
         self.values: dict[str, np.ndarray] = {}
+        self.units: dict[str, str | None] = {}
+        self.notes: list[Note] = []
         for name in dict.fromkeys([*settings.moderators, *settings.curves]):
-            self.values[name] = values_of(tables, pairs, name)
+            found = moderator_of(tables, pairs, name)
+            self.values[name], self.units[name] = found.values.to_numpy(), found.unit
+            self.notes += found.notes
             missing = pd.isna(self.values[name])
             pairs = pairs.without(missing, f"no value of {name}", "no_moderator")
             self.values = {key: values[~missing] for key, values in self.values.items()}
@@ -62,7 +66,8 @@ class Multilevel:
             for name, values in self.values.items()
         ]
         self.design = design_of(self.bases, self.values, len(pairs.rows))
-        sign, self.direction, self.direction_notes = aligned(pairs, settings.direction)
+        sign, self.direction, reversed_signs = aligned(pairs, settings.direction)
+        self.notes += reversed_signs
         self.y = sign * pairs.estimate
         self.cell = pairs.each(lambda layer: np.full(len(layer.summaries.studies), layer.cell))
 
@@ -271,9 +276,7 @@ def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> Mu
             routes=pairs.routes_by_trial,
         ),
         left_out=pairs.left_out,
-        notes=tuple(
-            dict.fromkeys([*pairs.notes(), *model.direction_notes, *_notes(model, solution, reliable)])
-        ),
+        notes=tuple(dict.fromkeys([*pairs.notes(), *model.notes, *_notes(model, solution, reliable)])),
         converged=bool(solution.converged[0]),
         boundary=bool((solution.theta == 0)[solution.free].any()),
         model=model,

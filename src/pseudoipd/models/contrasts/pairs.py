@@ -5,9 +5,9 @@ A layer is an ordinary set of two-arm trials, completed as part of the whole tab
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -16,21 +16,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pseudoipd.arrays import Array, Index, Mask
-from pseudoipd.completion.summaries import Layout, Summaries
-from pseudoipd.completion.table import Table
+from pseudoipd.completion.layout import Layout
+from pseudoipd.completion.summaries import Summaries, summarise
+from pseudoipd.completion.table import ArmTable, about_trials
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.memory import Memory
 from pseudoipd.models.contrasts.vectors import Clusters
-from pseudoipd.models.counts.tables import trial_contrasts
+from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
 from pseudoipd.models.effects.trial import Effects
 from pseudoipd.models.estimators import effects_for
 from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
+from pseudoipd.settings.options import frozen
 from pseudoipd.trials import Trials
-from pseudoipd.trials.moderators import trial_values
 
 Values = NDArray[Any]
-_NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc")
+_NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
+_NOT_OF_LAYERS = ("arms_combined", "periods_averaged", "signs_reversed", "no_direction", "mixed_events")
 _layouts: WeakKeyDictionary[Layout, Memory] = WeakKeyDictionary()
 
 
@@ -43,8 +45,8 @@ class Layer:
     effects: Effects
 
     @property
-    def table(self) -> Table:
-        return self.summaries.layout.plan.cells.table
+    def table(self) -> ArmTable:
+        return self.summaries.layout.filling.cells.table
 
     def text(self, field: str) -> Values:
         """(K,), the treated arm's entry in a text field, or else its trial's; "" if there is none."""
@@ -54,41 +56,31 @@ class Layer:
         own = table.text[field][rows]
         return np.where(own.astype(bool), own, table.trial_text(field)[rows])
 
-    def column(self, name: str) -> Values:
-        """(K,), a moderator's value for each pair of arms."""
-        if name not in self.table.columns():
-            return np.full(len(self.summaries.studies), np.nan)
-        return trial_values(self.table, self.summaries.layout.plan.arms, name, ()).to_numpy()
 
-
-def _layers_of(trials: Trials, whole: Layout, settings: Settings, merged: Mapping[str, str]) -> list[Layout]:
-    table, used = whole.plan.cells.table, whole.plan.arms
+def _layers_of(whole: Layout, settings: Settings, merged: Mapping[str, str]) -> list[Layout]:
+    table, used = whole.filling.cells.table, whole.arms
     seen: dict[str, dict[str, int]] = {}
     place = np.full(len(table), -1)
     for row in np.flatnonzero(used & table.treated).tolist():
         earlier = seen.setdefault(table.study[row], {})
         place[row] = earlier.setdefault(merged.get(table.arm[row], table.arm[row]), len(earlier))
-    if not place.max():
-        return [whole]
-    layouts = []
-    for arms in place == np.arange(place.max() + 1)[:, None]:
-        plan = copy(whole.plan)
-        plan.arms = arms | (used & ~table.treated & table.anywhere_in_trial(arms))
-        layouts.append(Layout(plan, trials.kind, {}, settings))
-    return layouts
+    return [
+        whole.of_arms(arms | (used & ~table.treated & table.anywhere_in_trial(arms)), settings)
+        for arms in place == np.arange(place.max() + 1)[:, None]
+    ]
 
 
 def _against_control(
-    trials: Trials, settings: Settings, r: Array | None, merged: Mapping[str, str]
-) -> tuple[Summaries, list[Summaries]]:
-    """The whole table and its layers. Treated arms that `merged` gives one name are combined."""
-    whole = trials.summaries(settings)
-    if len(whole.studies) * 2 == whole.layout.plan.arms.sum() and r is None:
-        return whole, [whole]
-    layouts = _layouts.setdefault(whole.layout, Memory()).recall(
-        tuple(merged.items()), lambda: _layers_of(trials, copy(whole.layout), settings, merged)
-    )
-    return whole, [layout.summaries(settings, None if r is None else r[:, None, None]) for layout in layouts]
+    whole: Summaries, settings: Settings, r: Array | None, merged: Mapping[str, str]
+) -> list[Summaries]:
+    """A table's layers. Treated arms that `merged` gives one name are combined."""
+    layouts = [whole.layout]
+    if (whole.layout.groups.count[:, 1] > 1).any():
+        memory = _layouts.setdefault(whole.layout, Memory())
+        layouts = memory.recall(tuple(merged.items()), lambda: _layers_of(whole.layout, settings, merged))
+    elif r is None:
+        return [whole]
+    return [summarise(layout, settings, None if r is None else r[:, None, None]) for layout in layouts]
 
 
 def _for_table(trials: Trials, settings: Settings) -> Settings:
@@ -97,7 +89,9 @@ def _for_table(trials: Trials, settings: Settings) -> Settings:
     for field in _NAMING_TRIALS:
         if (names := getattr(settings, field)) and isinstance(names, tuple | dict):
             here = [name for name in names if name in trials.studies]
-            changes[field] = tuple(here) if isinstance(names, tuple) else {name: names[name] for name in here}
+            changes[field] = (
+                tuple(here) if isinstance(names, tuple) else frozen({key: names[key] for key in here})
+            )
     return settings.model_copy(update=changes)
 
 
@@ -119,8 +113,27 @@ def _check_names(tables: Sequence[Trials], settings: Settings) -> None:
 def _effects(summaries: Summaries, settings: Settings, counts: bool) -> Effects:
     if not counts:
         return effects_for(summaries, settings, "best")
-    y, v = trial_contrasts(summaries.events, summaries.n, settings.measure or "OR")
-    return Effects(np.arange(len(y)), summaries.studies, y[None], v[None], ("counts",) * len(y), {}, ())
+    effect = summaries.design_effect
+    y, v = trial_contrasts(summaries.events / effect, summaries.n / effect, settings.measure or "OR")
+    remarks = (
+        ("design_effect", "Counts were divided by the design effect of clustering", (effect > 1).any(-1)),
+        (
+            "crossover_as_parallel",
+            "Cross-over counts are analysed as parallel groups",
+            summaries.designs.crossover,
+        ),
+        (
+            "zero_cells",
+            "0.5 was added to the cells of trials with a zero",
+            has_zero_cell(summaries.events, summaries.n),
+        ),
+    )
+    notes = tuple(
+        about_trials(code, words, compress(summaries.studies, trials))
+        for code, words, trials in remarks
+        if trials.any()
+    )
+    return Effects(np.arange(len(y)), summaries.studies, y[None], v[None], ("counts",) * len(y), {}, notes)
 
 
 @dataclass(frozen=True)
@@ -227,8 +240,13 @@ class Pairs:
         yield from (
             note.changed(message=f"not used ({note.message})") for note in self.unused if note.study in used
         )
+        # A table's own notes tell of arms that are not combined here, and of signs that are set later.
+        for whole in self.wholes:
+            yield from (note for note in whole.notes if note.code not in _NOT_OF_LAYERS)
         for layer in self.layers:
-            # Arms are neither combined nor left out by being in another layer, and signs are set later.
+            yield from (
+                note for note in layer.summaries.notes if note.code in ("arms_combined", "periods_averaged")
+            )
             yield from layer.effects.notes
 
 
@@ -246,10 +264,9 @@ def pairs_of(
         if set(own.exclude) >= set(trials.studies):
             unused += [Note("excluded by the analyst", study, code="excluded") for study in own.exclude]
             continue
-        whole, parts = _against_control(trials, own, r, merged or {})
-        wholes.append(whole)
-        unused += [Note(reason, study, code="set_aside") for study, reason in whole.left_out.items()]
-        for summaries in parts:
+        wholes.append(whole := trials.summaries(own))
+        unused += [reason.changed(study=study) for study, reason in whole.set_aside_reasons.items()]
+        for summaries in _against_control(whole, own, r, merged or {}):
             try:
                 effects = _effects(summaries, own, trials.kind == "binary")
             except DataError as error:
