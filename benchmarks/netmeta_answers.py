@@ -11,7 +11,8 @@ R_ANSWERS = """
 suppressMessages(library(netmeta))
 pairs <- if (is.null(d$events)) {
   pairwise(arm, n = n, mean = mean_followup, sd = sd_followup, studlab = study, data = d, sm = "MD")
-} else pairwise(arm, n = n, event = events, studlab = study, data = d, sm = "%s")
+} else pairwise(arm, n = n, event = events, studlab = study, data = d, sm = "%s",
+                RR.Cochrane = TRUE)  # a zero cell adds 1 to each n, as here
 net <- netmeta(pairs, method.tau = "REML", small.values = "desirable", control = list(rel.tol = 1e-10))
 split <- netsplit(net)
 between <- netmeta:::decomp.tau(net, tau.preset = sqrt(%r))$Q.decomp["Between designs", ]
