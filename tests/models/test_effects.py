@@ -92,13 +92,13 @@ def test_a_preferred_route_goes_first():
 @pytest.mark.parametrize("effect", ["ancova", "change", "followup", "baseline"])
 def test_every_trial_is_used_or_accounted_for(effect):
     found = effects(MIXED, effect, exclude="No SD")
-    assert sorted([*found.names, *found.left_out]) == sorted(MIXED.studies)
+    assert sorted([*found.names, *found.set_aside_reasons]) == sorted(MIXED.studies)
     assert np.isfinite(found.estimate).all() and (found.variance > 0).all()
 
 
 def test_one_stage_support():
     support = one_stage_support(MIXED.summaries(), Settings())
-    assert list(support.left_out) == ["Change", "Follow-up", "Contrast"]
+    assert list(support.set_aside_reasons) == ["Change", "Follow-up", "Contrast"]
     assert list(support.better_elsewhere) == ["No baseline SD", "No visit SD"]
     assert (
         support.has_baseline and not one_stage_support(example("iron").summaries(), Settings()).has_baseline
@@ -110,7 +110,9 @@ def test_one_stage_support():
 def test_a_trial_with_no_n_enters_only_by_its_published_difference():
     trials = table(trial("A", **VISITS), trial("Unsized", PUBLISHED, **VISITS, n=None))
     assert routes(trials)["Unsized"] == "reported_ancova"
-    assert one_stage_support(trials.summaries(), Settings()).left_out == {"Unsized": "gives no sample size"}
+    assert one_stage_support(trials.summaries(), Settings()).set_aside_reasons == {
+        "Unsized": "gives no sample size"
+    }
 
 
 def test_a_change_with_only_a_followup_sd_is_usable():
@@ -136,7 +138,7 @@ def test_one_kind_of_standardiser_serves_every_route(standardiser, sd):
 
 def test_trials_without_the_standardiser_are_named():
     found = effects(MIXED, measure="SMD")
-    assert "follow-up SD" in found.left_out["Change"]
+    assert "follow-up SD" in found.set_aside_reasons["Change"]
     assert "pooled follow-up SD" in found.notes[0]
     assert "imputed: Baseline and change" in found.notes[1]
 
@@ -144,7 +146,7 @@ def test_trials_without_the_standardiser_are_named():
 def test_a_ready_made_smd_joins_only_a_standardised_pool():
     trials = table(trial("A", **VISITS), trial("B", {"diff_smd": -0.4, "var_diff_smd": 0.04}))
     assert routes(trials, measure="SMD") == {"A": "ancova", "B": "reported_smd"}
-    assert "SMD" in effects(trials).left_out["B"]
+    assert effects(trials, measure="MD").set_aside_reasons["B"].remedies[0].value == "SMD"
     assert "standardised" in trials.summaries().mixed_scales
 
 

@@ -75,7 +75,7 @@ def test_the_regression_line_and_its_band():
 def test_a_trial_with_no_value_is_named():
     trials = ipd.read(TABLE.assign(weeks=TABLE.weeks.mask(TABLE.study == "Trial 2")))
     fit = ipd.meta_regression(trials, "weeks")
-    assert (fit.k, fit.left_out) == (13, {"Trial 2": "no value of weeks"})
+    assert (fit.k, fit.set_aside_reasons) == (13, {"Trial 2": "no value of weeks"})
 
 
 @pytest.mark.parametrize(

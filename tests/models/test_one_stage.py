@@ -144,8 +144,8 @@ def test_the_cap_is_the_equal_weights_interval():
     ("k", "options", "advice", "simpler"),
     [
         (1, {}, "random_treatment=False", {"random_treatment": False}),
-        (2, {"interaction": True}, "interaction=False", {}),
-        (2, {"study": "random"}, 'covariance="diagonal"', {"study": "random", "covariance": "diagonal"}),
+        (2, {"interaction": True}, "effect='interaction'", {}),
+        (2, {"study": "random"}, "covariance='diagonal'", {"study": "random", "covariance": "diagonal"}),
     ],
 )
 def test_too_few_trials_are_told_what_will_work(k, options, advice, simpler):

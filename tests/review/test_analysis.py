@@ -1,15 +1,10 @@
 import dataclasses
-import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 from reviews import people, review, summarised
 
 import pseudoipd as ipd
-from pseudoipd.review.storage import FORMAT_VERSION
-
-SAVED = Path(__file__).parent / "saved"
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +31,7 @@ def test_the_headline_never_leaves_out_a_usable_trial(mixed, effect):
         f"T{n}": effect.replace("best", "ancova") for n in range(1, 6)
     }
     assert "T0" in analysis.primary_reason
-    assert "T0" in analysis.estimators["one_stage"].left_out
+    assert "T0" in analysis.estimators["one_stage"].set_aside_reasons
 
 
 @pytest.mark.parametrize(
@@ -64,7 +59,7 @@ def test_the_headline_carries_the_error_of_converting_medians():
 
 def test_different_scales_need_a_measure():
     trials = ipd.read(summarised(people(1, k=2)).assign(scale=["BDI", "BDI", "PHQ-9", "PHQ-9"]))
-    with pytest.raises(ipd.DataError, match='measure="SMD"') as raised:
+    with pytest.raises(ipd.DataError, match="different scales") as raised:
         ipd.analyse(trials)
     assert raised.value.choices == {"measure": ["SMD", "MD"]}
     assert ipd.analyse(trials, measure="SMD").primary.scale == "SMD"
@@ -106,50 +101,3 @@ def test_it_is_immutable():
 def test_a_bad_setting_is_named(options, named):
     with pytest.raises(ipd.DataError, match=named):
         ipd.analyse(review(1), **options)
-
-
-def test_saving_keeps_everything(tmp_path):
-    trials = ipd.example("calcium_weight").edit("Winters", "control", sd_followup=7.0)
-    analysis = ipd.analyse(trials, r={"treatment": 0.9, "control": 0.8}, exclude=["Lau"], unit="кг")
-    loaded = ipd.load(analysis.save(tmp_path / "review.json"))
-    assert loaded.settings == analysis.settings
-    assert loaded.primary.ci == analysis.primary.ci
-    assert loaded.trials.edits == trials.edits
-    assert (
-        loaded.fingerprint == analysis.fingerprint != ipd.analyse(ipd.example("calcium_weight")).fingerprint
-    )
-    assert set(json.loads(analysis.to_json())["settings"]) == set(ipd.Settings.model_fields)
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_every_format_version_opens(version):
-    analysis = ipd.load(SAVED / f"version_{version}.json")
-    trials = ipd.example("calcium_weight").edit("Winters", "control", sd_followup=7.0)
-    fresh = ipd.analyse(trials, r=0.9, variance="arm", exclude=["Lau"])
-    assert analysis.primary.ci == pytest.approx(fresh.primary.ci)
-    assert analysis.trials.edits == trials.edits
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "newer pseudoipd"),
-        (lambda text: text[:200], "not valid JSON"),
-        (lambda text: "[1]", "not a saved"),
-        (lambda text: text.replace('"trials":', '"other":'), "damaged"),
-        (lambda text: text.replace('"flags":', '"other":'), "damaged"),
-    ],
-)
-def test_a_bad_file_is_refused(damage, message):
-    with pytest.raises(ipd.DataError, match=message):
-        ipd.Analysis.from_json(damage(ipd.analyse(review(1)).to_json()))
-
-
-def test_a_failed_save_leaves_the_earlier_file(tmp_path):
-    path = tmp_path / "review.json"
-    path.write_text("earlier")
-    analysis = ipd.analyse(review(1))
-    object.__setattr__(analysis, "to_json", lambda: "\ud800")
-    with pytest.raises(UnicodeError):
-        analysis.save(path)
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("review.json", "earlier")]

@@ -3,15 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array
-from pseudoipd.models.intervals import Inference, quantile
+from pseudoipd.models.inconsistency import i2_from_tau2
+from pseudoipd.models.intervals import Inference, prediction_df, prediction_interval, quantile
 from pseudoipd.models.kinds import RATIOS
-from pseudoipd.settings import Measure
+from pseudoipd.notes import Note
+from pseudoipd.settings import Measure, Settings
 from pseudoipd.wording import counted
+
+Interval = tuple[float, float]
+Estimand = Literal["effect", "baseline", "interaction"]
+IntervalRule = Literal[
+    "z", "t", "knha", "adhoc", "kenward-roger", "capped-kr", "satterthwaite", "widened", "posterior"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,23 +48,92 @@ class Contributions:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Fit(Estimate):
-    """A pooled treatment effect, treatment minus control.
+    """A pooled difference between the arms, treatment minus control.
 
-    `scale` is the effect measure; under "OR" and "RR" every number is a natural logarithm.
-    `prediction` is None where the effect is common to all trials. `left_out` gives the reason for each
-    trial that this fit does not use, and `notes` are sentences to show beside the result.
+    `scale` is the effect measure; where it `is_ratio`, every number is a natural logarithm. `settings` are those
+    in force, and `interval_rule` is what they came to for these data. `varies` says that the fit estimates a
+    variance between trials; if not, `tau2` is 0, and its interval and `prediction` are None.
     """
 
     name: str
     tau2: float
-    prediction: tuple[float, float] | None
+    varies: bool
     scale: Measure
-    level: float
+    settings: Settings
+    interval_rule: IntervalRule
     contributions: Contributions
-    left_out: Mapping[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    set_aside_reasons: Mapping[str, Note] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
     converged: bool = True
     boundary: bool = False
+
+    @property
+    def level(self) -> float:
+        return self.settings.level
+
+    @property
+    def left_out(self) -> Mapping[str, Note]:
+        return self.set_aside_reasons
+
+    @property
+    def estimand(self) -> Estimand:
+        """A treatment effect; or else the difference at baseline, or in the slope on baseline."""
+        route = self.contributions.routes[0]
+        return "baseline" if route == "baseline" else "interaction" if route == "interaction" else "effect"
+
+    @property
+    def prediction_df(self) -> float | None:
+        """Infinite where the prediction interval is normal."""
+        return prediction_df(self.settings, self.k, self.df) if self.varies else None
+
+    @cached_property
+    def prediction(self) -> Interval | None:
+        """For the true effect in a new trial."""
+        if self.prediction_df is None:
+            return None
+        return prediction_interval(self.estimate, self.se, self.ci, self.tau2, self.prediction_df, self.level)
+
+    @cached_property
+    def tau2_ci(self) -> Interval | None:
+        return self._tau2_interval() if self.varies else None
+
+    @property
+    def tau2_ci_rule(self) -> str | None:
+        """ "q-profile", "profile" or "posterior"."""
+        return self._tau2_rule() if self.varies else None
+
+    def _tau2_interval(self) -> Interval:
+        raise NotImplementedError
+
+    def _tau2_rule(self) -> str:
+        return "q-profile"
+
+    @property
+    def _within(self) -> Array:
+        """The trials' variances, against which I² sets tau2."""
+        return self.contributions.variance
+
+    @property
+    def i2(self) -> float | None:
+        """A percentage; None for one trial, and where the model only assumes that it is 0."""
+        return i2_from_tau2(self._within, self.tau2) if self.varies else None
+
+    @property
+    def i2_ci(self) -> Interval | None:
+        """I² at the ends of `tau2_ci`."""
+        if self.tau2_ci is None:
+            return None
+        return i2_from_tau2(self._within, self.tau2_ci[0]), i2_from_tau2(self._within, self.tau2_ci[1])
+
+    @property
+    def i2_ci_rule(self) -> str:
+        """ "tau2" or "test-based"."""
+        return "tau2"
+
+    def noted(self, code: str) -> tuple[str, ...]:
+        """The trials that the notes with this code are about."""
+        notes = (note for note in self.notes if note.code == code)
+        return tuple(study for note in notes for study in note.facts.get("studies", ()))
 
     @property
     def k(self) -> int:
@@ -75,7 +153,7 @@ class Fit(Estimate):
     @property
     def set_aside(self) -> pd.DataFrame:
         """The trials that this fit does not use: study, reason."""
-        return pd.DataFrame(list(self.left_out.items()), columns=["study", "reason"])
+        return pd.DataFrame(list(self.set_aside_reasons.items()), columns=["study", "reason"])
 
     @cached_property
     def _studies(self) -> pd.DataFrame:
@@ -94,23 +172,28 @@ class Fit(Estimate):
             }
         )
 
+    def _summary(self) -> str:
+        return (
+            f"({100 * self.level:g}% CI {self.ci[0]:.4g} to {self.ci[1]:.4g}), SE {self.se:.4g}, "
+            f"df {self.df:.4g}, p {self.p:.3g}, tau2 {self.tau2:.4g}"
+        )
+
     def __repr__(self) -> str:
         scale = f"log {self.scale}" if self.is_ratio else self.scale
         lines = [
-            f"{self.name}, {counted(self.k, 'trial')}: {scale} {self.estimate:.4g} "
-            f"({100 * self.level:g}% CI {self.ci[0]:.4g} to {self.ci[1]:.4g}), SE {self.se:.4g}, "
-            f"df {self.df:.4g}, p {self.p:.3g}, tau2 {self.tau2:.4g}",
+            f"{self.name}, {counted(self.k, 'trial')}: {scale} {self.estimate:.4g} {self._summary()}",
             *self.notes,
-            *(f"Not used: {study} ({reason})" for study, reason in self.left_out.items()),
+            *(f"Not used: {study} ({reason})" for study, reason in self.set_aside_reasons.items()),
         ]
         return "\n".join(lines)
 
 
-def lone_trial(names: Sequence[str]) -> list[str]:
+def lone_trial(names: Sequence[str]) -> list[Note]:
     """The note for a fit that has only one trial, if it has."""
     if len(names) > 1:
         return []
-    return [f"Only one trial ({names[0]}) is used, so this is its own result and not a pool."]
+    message = f"Only one trial ({names[0]}) is used, so this is its own result and not a pool."
+    return [Note(message, code="one_trial", facts={"studies": tuple(names)})]
 
 
 def estimate_of(inference: Inference, index: int | tuple[int, ...] = 0) -> Estimate:

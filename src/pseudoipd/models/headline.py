@@ -2,62 +2,95 @@
 
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
-from pseudoipd.models.effects.trial import Effects
+from pseudoipd.models.bayes.priors import tau_prior_of
+from pseudoipd.models.effects.routes import READY_MADE
 from pseudoipd.models.estimators import effects_for, preferred_route, without_interaction
 from pseudoipd.models.one_stage.support import one_stage_support, supported_arms
+from pseudoipd.models.request import asks_for_two_stages
+from pseudoipd.notes import Note
 from pseudoipd.settings import Settings, label
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed
 
+_NO_TREATMENT_EFFECT = {
+    "baseline": "It is the difference between the arms before treatment, and not a treatment effect.",
+    "interaction": "It is how much the effect changes for one unit more of baseline, and not a treatment effect.",
+}
+_FROM_REPORTS = {
+    "reported": "Each trial enters as it was reported, with no adjustment for baseline of our own",
+    "sheet": "The sheet's own effect sizes were chosen for the headline",
+}
 
-def choose_primary(trials: Trials, settings: Settings) -> tuple[str, str]:
-    """The headline estimator's key, and the reason for it. It never leaves out a usable trial."""
+
+def choose_primary(trials: Trials, settings: Settings) -> tuple[str, Note]:
+    """The headline estimator's key, and the reason for it. A treatment effect never leaves out a usable trial."""
+    summaries = trials.summaries(settings)
+    if settings.bayes and (len(summaries.studies) > 1 or tau_prior_of(settings) != "jeffreys"):
+        return "bayes", Note(
+            "A Bayesian pool of the trials' effects was chosen as the headline.", code="asked"
+        )
     if trials.kind == "binary":
         from pseudoipd.models.counts import headline_model
 
-        model, reason = headline_model(settings, len(trials.summaries(settings).studies))
-        return (
-            model,
-            reason
-            or f"The chosen model for event counts gives the headline: {label('binary_model', model)}.",
+        return headline_model(settings, len(summaries.studies))
+    if settings.effect != "best":
+        return _chosen_effect(summaries, settings)
+    if asked := asks_for_two_stages(settings):
+        return "best", Note(
+            f"Each trial's best route is pooled in two stages, because {asked}.", code="asked"
         )
-    summaries = trials.summaries(settings)
-    best = effects_for(summaries, settings, "best")
-    asked = preferred_route(settings)
-    if asked:
-        others = [name for name, route in zip(best.names, best.routes, strict=True) if route != asked]
-        reason = f"{label('effect', asked)} was chosen as the headline analysis"
-        if not others and effects_for(summaries, settings, asked).names == best.names:
-            return asked, f"{reason}."
-        return "best", f"{reason}; other routes are used for {listed(others)}." if others else f"{reason}."
-    obstacle = _one_stage_obstacle(summaries, without_interaction(settings), best)
-    if obstacle:
-        return "best", f"Each trial enters by its best route, because {obstacle}."
-    return "one_stage", "Every usable trial supports the one-stage model, so it gives the headline."
+    if obstacle := one_stage_obstacle(summaries, settings):
+        message = f"Each trial enters by its best route, because {obstacle}."
+        return "best", obstacle.changed(message=message)
+    message = "Every usable trial supports the one-stage model, so it gives the headline."
+    return "one_stage", Note(message, code="one_stage")
 
 
-def _one_stage_obstacle(summaries: Summaries, settings: Settings, best: Effects) -> str | None:
-    if settings.measure == "SMD":
-        return "standardised differences are pooled in two stages"
-    if len(best.names) == 1:
-        return "there is only one trial"
+def _chosen_effect(summaries: Summaries, settings: Settings) -> tuple[str, Note]:
+    effect, asked = settings.effect, preferred_route(settings)
+    reason = _FROM_REPORTS.get(effect, f"{label('effect', effect)} was chosen as the headline analysis")
+    if effect in _NO_TREATMENT_EFFECT:
+        message = f"{reason}. {_NO_TREATMENT_EFFECT[effect]}"
+        return effect, Note(message, code="no_treatment_effect", severity="warning")
+    key: str = "best" if asked else effect
+    mixed = effects_for(summaries, settings, key)
+    expected = (asked,) if asked else READY_MADE if effect == "sheet" else set(mixed.routes) - {"ancova"}
+    others = [name for name, route in zip(mixed.names, mixed.routes, strict=True) if route not in expected]
+    if asked and not others and effects_for(summaries, settings, asked).names == mixed.names:
+        key = asked
+    message = f"{reason}; other routes are used for {listed(others)}." if others else f"{reason}."
+    return key, Note(message, code="asked", facts={"studies": tuple(others)})
+
+
+def one_stage_obstacle(summaries: Summaries, settings: Settings) -> Note | None:
+    """Why the one-stage model cannot give the headline, as a clause. "not_identified" depends on its settings."""
+
+    def because(code: str, clause: str, studies: list[str] | None = None) -> Note:
+        return Note(clause, code=code, facts={"studies": tuple(studies or ())})
+
+    if settings.measure in ("SMD", "ROM"):
+        what = "standardised differences" if settings.measure == "SMD" else "ratios of means"
+        return because("measure", f"{what} are pooled in two stages")
+    settings, usable = without_interaction(settings), effects_for(summaries, settings, "best").names
+    if len(usable) == 1:
+        return because("one_trial", "there is only one trial")
     try:
         support = one_stage_support(summaries, settings)
     except DataError:
-        return "no trial reported what the one-stage model needs"
-    supported = {summaries.studies[index] for index in support.index}
-    if by_hand := [name for name in support.better_elsewhere if name in settings.routes]:
-        return f"a route was set for {listed(by_hand)}"
-    if lacking := [name for name in best.names if name not in supported or name in support.better_elsewhere]:
-        return f"the one-stage model cannot take {listed(lacking)} as reported"
-    if converted := [
-        name
-        for name, is_estimated in zip(summaries.studies, summaries.estimated, strict=True)
-        if is_estimated
-    ]:
-        return f"the one-stage model would treat what was estimated from medians as exact, in {listed(converted)}"
+        return because("unsupported", "no trial reported what the one-stage model needs")
+    supported = {summaries.studies[index] for index in support.index}.difference(support.better_elsewhere)
+    if names := [name for name in support.better_elsewhere if name in settings.routes]:
+        return because("routes", f"a route was set for {listed(names)}", names)
+    if names := [name for name in usable if name not in supported]:
+        return because("unsupported", f"the one-stage model cannot take {listed(names)} as reported", names)
+    if names := [name for name, found in zip(summaries.studies, summaries.estimated, strict=True) if found]:
+        clause = (
+            f"the one-stage model would treat what was estimated from medians as exact, in {listed(names)}"
+        )
+        return because("medians", clause, names)
     try:
         supported_arms(summaries, support, settings)
     except DataError as error:
-        return f"the one-stage model is not identified ({str(error).partition('. ')[0]})"
+        clause = f"the one-stage model is not identified by {len(usable)} trials"
+        return error.note.changed(message=clause, severity="note")
     return None

@@ -1,13 +1,14 @@
 """Wald intervals, the cap on Kenward-Roger's, and the prediction interval."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from pseudoipd.arrays import Array, Mask
+from pseudoipd.settings import Settings
 
 # Below this the 95% t quantile passes 1e64, and SciPy's search for it is no longer reliable.
 _FEWEST_DF = 0.02
@@ -23,8 +24,8 @@ class Inference:
     margin: Array
     capped: Mask
 
-    def __getitem__(self, index: Any) -> "Inference":
-        return Inference(*(values[index] for values in vars(self).values()))
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(*(values[index] for values in vars(self).values()))
 
     @property
     def low(self) -> Array:
@@ -64,6 +65,12 @@ def capped(inference: Inference, cap: Inference) -> Inference:
         np.where(applies, cap.margin, inference.margin),
         applies,
     )
+
+
+def prediction_df(settings: Settings, k: int, df: float) -> float:
+    """For k trials whose confidence interval has `df`. Two trials keep 1 df under the K - 2 rule."""
+    rule = settings.prediction_rule or ("normal" if np.isinf(df) else "k-1")
+    return {"k-1": k - 1, "k-2": max(k - 2, 1), "normal": np.inf}[rule]
 
 
 def prediction_interval(

@@ -1,9 +1,12 @@
 """One description of each effect measure and each kind of outcome, for any layer to consult."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pseudoipd.settings import Measure, Settings, choices
+from pseudoipd.errors import SettingsError
+from pseudoipd.notes import Note, offered
+from pseudoipd.settings import Measure, Settings, choices, label
 
 # Every number of a fit on one of these scales is a natural logarithm, and no effect is a ratio of 1.
 RATIOS: frozenset[Measure] = frozenset({"ROM", "GMR", "OR", "RR"})
@@ -72,3 +75,18 @@ BINARY = OutcomeKind(
     has_risks=True,
 )
 KINDS: Mapping[str, OutcomeKind] = {kind.name: kind for kind in (CONTINUOUS, BINARY)}
+
+
+def measure_for(kind: OutcomeKind, settings: Settings) -> Measure:
+    """The effect measure, if it suits this kind of outcome."""
+    measure = settings.measure or kind.measures[0]
+    if measure not in kind.measures:
+        message = f"The {label('measure', measure).lower()} ({measure}) is not a measure for {kind.noun}."
+        raise SettingsError(Note(message, code="other_measure", remedies=offered(measure=kind.measures)))
+    return measure
+
+
+def important_size(settings: Settings, scale: str) -> float | None:
+    """The smallest important effect on a fit's own scale, without its sign. For a ratio, 0.8 and 1.25 are alike."""
+    size = abs(settings.important_difference or 0)
+    return (abs(math.log(size)) if size and scale in RATIOS else size) or None

@@ -7,6 +7,7 @@ from pseudoipd.arrays import Array, Index
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import ApproximationWarning, SetAsideWarning, warn
 from pseudoipd.models.one_stage.support import pseudo_ipd_support
+from pseudoipd.notes import Note
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed
 
@@ -20,16 +21,18 @@ def pseudo_ipd(trials: Trials, seed: int | None = 1) -> pd.DataFrame:
     """
     summaries = trials.summaries(trials.settings)
     layout = summaries.layout
-    table = layout.plan.cells.table
+    table = layout.filling.cells.table
     index, has_baseline = np.arange(len(summaries.studies)), False
     if trials.kind == "continuous":
         support = pseudo_ipd_support(summaries, summaries.settings)
         index, has_baseline = support.index, support.has_baseline
         if reasons := [
-            f"{name} ({why})" for name, why in support.left_out.items() if name not in summaries.left_out
+            f"{name} ({why})"
+            for name, why in support.set_aside_reasons.items()
+            if name not in summaries.set_aside_reasons
         ]:
-            warn(f"No pseudo IPD for {'; '.join(reasons)}.", SetAsideWarning)
-    arms = np.flatnonzero(layout.plan.arms & np.isin(layout.groups.place // 2, index))
+            warn(Note(f"No pseudo IPD for {'; '.join(reasons)}.", code="no_pseudo_ipd"), SetAsideWarning)
+    arms = np.flatnonzero(layout.arms & np.isin(layout.groups.place // 2, index))
     n = _whole(summaries, "n", arms)
     arm_of = np.repeat(np.arange(len(arms)), n)
     rows = arms[arm_of]
@@ -66,9 +69,11 @@ def _standardise(values: Array, arm_of: Index) -> Array:
 
 
 def _whole(summaries: Summaries, field: str, arms: Index) -> Index:
-    cells = summaries.layout.plan.cells
+    cells = summaries.layout.filling.cells
     counts = cells[field][arms]
     if (fractional := counts % 1 != 0).any():
         names = listed(cells.table.study[arms[fractional]])
-        warn(f"{field} was rounded to a whole number for {names}.", ApproximationWarning)
+        warn(
+            Note(f"{field} was rounded to a whole number for {names}.", code="rounded"), ApproximationWarning
+        )
     return np.rint(counts).astype(np.intp)

@@ -2,31 +2,40 @@
 
 import hashlib
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import pandas as pd
 
+from pseudoipd import files
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
-from pseudoipd.files import replacing
 from pseudoipd.memory import Memory
-from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, fit_estimator
+from pseudoipd.models import comparison, conventions
+from pseudoipd.models.bayes.fit import BayesFit
+from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
+from pseudoipd.models.idle import Reach
+from pseudoipd.models.kinds import KINDS, OutcomeKind, measure_for
 from pseudoipd.models.one_stage.fit import OneStageFit
-from pseudoipd.models.request import continuous_measure, settings_for
-from pseudoipd.models.two_stage.moderators import BASELINE, MetaRegression, Subgroups, regress, split
+from pseudoipd.models.request import settings_for, with_measure
+from pseudoipd.models.two_stage.moderators import BASELINE, MetaRegression, regress, require_columns
+from pseudoipd.models.two_stage.subgroups import Subgroups, split
+from pseudoipd.notes import Note
 from pseudoipd.review import storage
 from pseudoipd.sensitivity.question import Question
-from pseudoipd.sensitivity.suite import Sensitivity, unless_refused
-from pseudoipd.settings import Settings, choices
+from pseudoipd.sensitivity.suite import Sensitivity
+from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
 if TYPE_CHECKING:
-    from pseudoipd.models.counts import AbsoluteRisks, BinaryFit
+    from pseudoipd.models.counts import AbsoluteRisks
 
+Part = TypeVar("Part")
 _INTERACTION = "one_stage_interaction"
 
 
@@ -37,23 +46,16 @@ class Analysis:
     trials: Trials
     settings: Settings
     _memory: Memory = field(default_factory=Memory)
-    _fits: dict[str, Fit | str] = field(default_factory=dict, init=False)
+    _parts: dict[str, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", with_measure(self.trials, self.settings))
         object.__setattr__(self, "trials", self.trials.completed(self.settings))
-        if self.kind == "continuous":
-            self._require_a_measure()
-        # A column that cannot be used is the caller's mistake, so it is raised now and not from inside a chart.
-        _ = self.subgroups, self.regression
-
-    def _require_a_measure(self) -> None:
-        continuous_measure(self.trials, self.settings)
-        if self.settings.measure is None and self.summaries.mixed_scales:
-            raise DataError(
-                f'{self.summaries.mixed_scales} Pass measure="SMD" to standardise them, or measure="MD" if they '
-                "really share one scale.",
-                choices={"measure": ["SMD", "MD"]},
-            )
+        measure_for(self.outcome_kind, self.settings)
+        if self.kind == "continuous" and self.settings.measure is None and self.summaries.mixed_scales:
+            raise DataError(self.summaries.mixed_scales)
+        # A column that does not exist is the caller's mistake. One that cannot be used is among the `refusals`.
+        require_columns(self.trials, filter(None, [self.settings.subgroup, *self.settings.moderators]))
 
     def replace(self, **changes: Any) -> Self:
         """The same trials under changed settings. Sweeps that the change does not touch are reused."""
@@ -66,6 +68,10 @@ class Analysis:
     @property
     def kind(self) -> str:
         return self.trials.kind
+
+    @property
+    def outcome_kind(self) -> OutcomeKind:
+        return KINDS[self.kind]
 
     @property
     def summaries(self) -> Summaries:
@@ -81,37 +87,41 @@ class Analysis:
         return self._question.key
 
     @property
-    def primary_reason(self) -> str:
+    def primary_reason(self) -> Note:
         return self._question.choice[1]
 
-    def _attempt(self, key: str) -> Fit | str:
-        if key not in self._fits:
+    def _attempt(self, name: str, compute: Callable[[], Part]) -> Part | None:
+        """A part of the analysis. If the data do not allow it, the reason is kept under its name."""
+        if name not in self._parts:
             try:
-                if key == _INTERACTION:
-                    self._fits[key] = self._question.interaction
-                else:
-                    is_primary = key == self.primary_key
-                    self._fits[key] = (
-                        self.primary if is_primary else fit_estimator(self.trials, self.settings, key)
-                    )
+                self._parts[name] = compute()
             except DataError as error:
-                self._fits[key] = str(error).splitlines()[0].rstrip(":")
-        return self._fits[key]
+                self._parts[name] = error.note.changed(severity="note")
+        return None if self._refusal(name) else cast(Part, self._parts[name])
+
+    def _refusal(self, name: str) -> Note | None:
+        found = self._parts.get(name)
+        return found if isinstance(found, Note) else None
 
     def fit(self, key: str) -> Fit | None:
-        """The fit of "one_stage", a two-stage effect such as "change" or "baseline", or a binary model."""
-        known = choices("binary_model") if self.kind == "binary" else ("one_stage", *choices("effect"))
-        found = self._attempt(key) if key in known else None
-        return found if isinstance(found, Fit) else None
+        """The fit of "one_stage", "bayes", a two-stage effect such as "change" or "baseline", or a binary model."""
+        if key not in self.outcome_kind.fits:
+            return None
+        return self._attempt(
+            key,
+            lambda: (
+                self.primary if key == self.primary_key else fit_estimator(self.trials, self.settings, key)
+            ),
+        )
 
-    def unavailable_reason(self, key: str) -> str | None:
+    def unavailable_reason(self, key: str) -> Note | None:
         """Why an estimator, or "one_stage_interaction", cannot be fitted; None if it can."""
-        found = self._attempt(key)
-        return found if isinstance(found, str) else None
+        _ = self.interaction if key == _INTERACTION else self.fit(key)
+        return self._refusal(key)
 
     @property
     def _compared(self) -> list[str]:
-        keys = choices("binary_model") if self.kind == "binary" else CONTINUOUS_ESTIMATORS
+        keys = self.outcome_kind.estimators
         return list(keys) if self.primary_key in keys else [self.primary_key, *keys]
 
     @property
@@ -120,63 +130,105 @@ class Analysis:
         return {key: fit for key in self._compared if (fit := self.fit(key)) is not None}
 
     @property
-    def unavailable(self) -> dict[str, str]:
+    def unavailable(self) -> dict[str, Note]:
         """The other estimators, each with its reason."""
         return {key: reason for key in self._compared if (reason := self.unavailable_reason(key))}
 
     @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self.trials, self.settings, self.primary_key, self.primary, self._memory)
+
+    @property
+    def idle(self) -> dict[str, Note]:
+        """The settings that cannot move the headline, and why. `facts["elsewhere"]`: one moves another result."""
+        return self._reach.idle
+
+    @property
+    def ignored(self) -> tuple[Note, ...]:
+        """What to say of the settings that were changed, but do not reach the headline."""
+        return self._reach.ignored
+
+    @cached_property
+    def conventions(self) -> pd.DataFrame:
+        """The headline under our defaults and under each preset, with its `differences` from this one."""
+        return conventions.under_conventions(self.trials, self.settings, (self.primary_key, self.primary))
+
+    @property
+    def common_effect(self) -> Fit | None:
+        """To show beside a random-effects headline of two or three trials."""
+        return self._attempt(
+            "common_effect", lambda: conventions.common_effect(self.trials, self.settings, self.primary)
+        )
+
+    @property
+    def bayes(self) -> BayesFit | None:
+        """The Bayesian pool under the settings' priors, whether or not it is the headline."""
+        return cast(BayesFit | None, self.fit("bayes"))
+
+    @property
+    def _one_stage(self) -> OneStageFit | None:
+        return cast(OneStageFit | None, self.fit("one_stage"))
+
+    @cached_property
     def residual_structures(self) -> pd.DataFrame | None:
-        """The one-stage model under each residual structure. Their fixed effects agree, so AIC can rank them."""
-        chosen = self.fit("one_stage")
-        if chosen is None:
-            return None
-        rows = []
-        for variance in choices("variance"):
-            is_chosen = variance == self.settings.variance
-            settings = self.settings.replace(variance=variance)
-            fit: Any = chosen if is_chosen else fit_estimator(self.trials, settings, "one_stage")
-            rows.append((variance, fit.estimate, fit.se, *fit.ci, fit.tau2, fit.loglik, fit.aic, is_chosen))
-        columns = ["variance", "estimate", "se", "ci_low", "ci_high", "tau2", "loglik", "aic", "chosen"]
-        return pd.DataFrame(rows, columns=columns)
+        """The one-stage model under each residual structure."""
+        return self._one_stage and comparison.residual_structures(self.trials, self._one_stage)
+
+    @cached_property
+    def model_comparison(self) -> pd.DataFrame | None:
+        """Stratified and random study effects, with and without the interaction, by their ML AIC."""
+        return self._one_stage and comparison.model_comparison(self._one_stage, self.interaction)
 
     @property
     def interaction(self) -> OneStageFit | None:
         """The one-stage model with the treatment-by-baseline interaction: a second fit, never the headline."""
-        found = self._attempt(_INTERACTION)
-        return found if isinstance(found, OneStageFit) else None
+        return self._attempt(_INTERACTION, lambda: self._question.interaction)
 
-    @cached_property
+    @property
     def baseline_regression(self) -> MetaRegression | None:
         """The paper's meta-regression of follow-up differences on the treated arms' mean baseline."""
         followup = self.fit("followup")
         if followup is None or followup.scale != "MD":
             return None
-        return unless_refused(lambda: regress(self.trials, self.settings, followup, [BASELINE]))
+        return self._attempt(
+            "baseline_regression", lambda: regress(self.trials, self.settings, followup, [BASELINE])
+        )
 
     @property
     def _per_trial(self) -> Fit:
+        """A fit that holds the trials' own effects, and the settings by which to pool them."""
         return self.fit("two_stage") or self.primary
 
-    @cached_property
+    @property
     def regression(self) -> MetaRegression | None:
         """The meta-regression on `settings.moderators`."""
-        moderators = self.settings.moderators
-        return regress(self.trials, self.settings, self._per_trial, moderators) if moderators else None
+        if not (columns := self.settings.moderators):
+            return None
+        return self._attempt(
+            "moderators", lambda: regress(self.trials, self.settings, self._per_trial, columns)
+        )
 
-    @cached_property
+    @property
     def subgroups(self) -> Subgroups | None:
         """The pools within each value of `settings.subgroup`."""
-        column = self.settings.subgroup
-        return split(self.trials, self.settings, self._per_trial, column) if column else None
+        if not (column := self.settings.subgroup):
+            return None
+        return self._attempt("subgroup", lambda: split(self.trials, self.settings, self._per_trial, column))
+
+    @property
+    def refusals(self) -> dict[str, Note]:
+        """Why what the "subgroup" or "moderators" setting asks for cannot be given."""
+        _ = self.subgroups, self.regression
+        return {name: note for name in ("subgroup", "moderators") if (note := self._refusal(name))}
 
     @cached_property
     def absolute_risks(self) -> "AbsoluteRisks | None":
         """For event counts, the risks with and without treatment at `settings.control_risk`."""
-        if self.kind != "binary":
+        if not self.outcome_kind.has_risks:
             return None
         from pseudoipd.models.counts import absolute_risks
 
-        return absolute_risks(cast("BinaryFit", self.primary), self.settings.control_risk)
+        return absolute_risks(self.primary)
 
     @cached_property
     def sensitivity(self) -> Sensitivity:
@@ -194,9 +246,9 @@ class Analysis:
         return found[found.check != "set_aside"].reset_index(drop=True)
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """What completion assumed, as sentences to show beside the result."""
-        return tuple(self.summaries.notes)
+    def notes(self) -> tuple[Note, ...]:
+        """To show beside the result: what completion assumed, and what was asked for and not given."""
+        return (*self.summaries.notes, *self.ignored, *self.refusals.values())
 
     @property
     def direction(self) -> str | None:
@@ -227,16 +279,23 @@ class Analysis:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        return cls(*storage.decode(text))
+        with storage.damage_refused():
+            analysis = cls(*storage.decode(text))
+            # Each part of the file is used now, so that damage does not show later as some other error.
+            _ = analysis.fingerprint, analysis.checks, repr(analysis.trials)
+            with suppress(DataError):
+                _ = analysis.primary
+        return analysis
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the reported data, edits and every setting to one JSON file."""
-        with replacing(path) as scratch:
+        inputs = self.trials.reading.paths if self.trials.reading else ()
+        with files.replacing(path, files.ANALYSIS, inputs) as scratch:
             scratch.write_text(self.to_json(), encoding="utf-8")
         return Path(path)
 
     def __repr__(self) -> str:
-        return f"{self.primary!r}\n{self.primary_reason}"
+        return "\n".join([repr(self.primary), self.primary_reason, *self.ignored, *self.refusals.values()])
 
 
 def analyse(trials: Trials, **settings: Any) -> Analysis:

@@ -1,14 +1,19 @@
 """The saved-analysis format: plain JSON, so that loading runs no code."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from pseudoipd import __version__
 from pseudoipd.errors import DataError
+from pseudoipd.models.request import TWIN_OF, is_default
+from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
 FORMAT = "pseudoipd-analysis"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def encode(trials: Trials, settings: Settings) -> str:
@@ -22,25 +27,50 @@ def encode(trials: Trials, settings: Settings) -> str:
     return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
 
 
+@contextmanager
+def damage_refused() -> Iterator[None]:
+    """Whatever goes wrong with a file's contents is the file's fault."""
+    try:
+        yield
+    except DataError:
+        raise
+    except Exception as error:
+        message = f"This saved analysis is damaged ({type(error).__name__}: {error})."
+        raise DataError(Note(message, code="damaged")) from None
+
+
 def decode(text: str | bytes) -> tuple[Trials, Settings]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise DataError(f"This is not a saved analysis: it is not valid JSON ({error}).") from None
+        message = f"This is not a saved analysis: it is not valid JSON ({error})."
+        raise DataError(Note(message, code="damaged")) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise DataError("This JSON file is not a saved pseudoipd analysis.")
+        raise DataError(Note("This JSON file is not a saved pseudoipd analysis.", code="other_file"))
     version = document.get("format_version")
-    if version != FORMAT_VERSION:
-        raise DataError(
-            f"This analysis has format version {version}, but pseudoipd {__version__} reads only version "
+    if version not in (1, FORMAT_VERSION):
+        message = (
+            f"This analysis has format version {version}, but pseudoipd {__version__} reads versions up to "
             f"{FORMAT_VERSION}. If it was saved by a newer pseudoipd, upgrade to open it."
         )
-    try:
-        return Trials.from_dict(document["trials"]), Settings(**document["settings"])
-    except DataError:
-        raise
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-        raise DataError(f"This saved analysis is damaged ({type(error).__name__}: {error}).") from None
+        raise DataError(Note(message, code="newer_format"))
+    with damage_refused():
+        trials, settings = Trials.from_dict(document["trials"]), Settings(**document["settings"])
+        encode(trials, settings).encode()
+        return trials, _from_version_1(settings) if version == 1 else settings
+
+
+def _from_version_1(settings: Settings) -> Settings:
+    """Settings that give the headline which version 1 gave.
+
+    There, one stage's settings never reached the other's, and the headline was always a treatment effect.
+    """
+    changes: dict[str, Any] = {}
+    if not all(is_default(settings, name) for name, _ in TWIN_OF):
+        changes["stages"] = "one"
+    if settings.effect in ("baseline", "interaction"):
+        changes["effect"] = "best"
+    return settings.replace(**changes)
 
 
 def canonical(trials: Trials) -> str:

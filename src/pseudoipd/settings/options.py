@@ -82,6 +82,8 @@ def _problem(name: str, faults: Sequence[Any], options: Mapping[str, Any], known
         message, code = f"no such setting; {hint}", "unknown_setting"
     elif kind in _NEEDED:
         message = _NEEDED[kind].format(**fault.get("ctx", {}))
+        if fault.get("ctx") == {"lt": 1}:
+            message += ": a proportion such as 0.8, not a percentage"
     else:
         message = f"must be {_KINDS.get(kind.partition('_')[0], 'a value of another kind')}"
     given = repr(options[name]) if name in options else None

@@ -153,7 +153,9 @@ class Settings(Options):
         None, "Direction of benefit", "Whether lower or higher values are better, overall or by scale."
     )
     important_difference: float | None = _option(
-        None, "Smallest important difference", "The size of effect that would matter to patients."
+        None,
+        "Smallest important difference",
+        "The size of effect that would matter to patients; for a ratio, one such as 0.8.",
     )
     r_range: tuple[Correlation, Correlation] = _option(
         (0.0, 0.95),

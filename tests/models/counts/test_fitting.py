@@ -99,7 +99,7 @@ def test_the_higher_of_two_maxima_is_found():
 def test_double_zeros(model, dropping, used):
     fit = ipd.binary(ipd.example("nielweise2007"), model, drop_double_zeros=dropping, test="t")
     assert (fit.k, fit.df) == (used, used - 1)
-    assert dict(fit.left_out) == ({} if used == 18 else {"Yucel_2004": "nobody had the event"})
+    assert dict(fit.set_aside_reasons) == ({} if used == 18 else {"Yucel_2004": "nobody had the event"})
 
 
 @pytest.mark.parametrize(
@@ -107,8 +107,11 @@ def test_double_zeros(model, dropping, used):
 )
 def test_an_arm_without_events_has_no_finite_estimate(model):
     trials = parsed("0/50 v 3/50; 0/20 v 1/22; 0/80 v 0/80")
-    with pytest.raises(ipd.DataError, match=r"no finite estimate, because no treated patient.*peto.*RD"):
+    with pytest.raises(ipd.DataError, match="no finite estimate, because no treated patient") as raised:
         ipd.binary(trials, model)
+    assert "peto" in raised.value.choices["binary_model"]
+    for keyword, (value, *_) in raised.value.choices.items():
+        assert ipd.analyse(trials, **{"binary_model": model, keyword: value}).primary.estimate < 0
     assert ipd.binary(trials, measure="RD").estimate < 0
     assert "unreliable" in ipd.binary(trials, "peto").notes[0]
 
@@ -176,18 +179,18 @@ def test_the_model_is_never_switched():
     assert ipd.binary(trials, measure="RR").model == "two_stage"
     with pytest.raises(ipd.DataError, match="odds ratios only"):
         ipd.binary(trials, "random", measure="RR")
-    with pytest.raises(ipd.DataError, match="is for means"):
+    with pytest.raises(ipd.DataError, match="not a measure for event counts"):
         ipd.binary(trials, measure="SMD")
-    with pytest.raises(ipd.DataError, match="not event counts"):
+    with pytest.raises(ipd.DataError, match="this model is for event counts"):
         ipd.binary(ipd.example("sleep_apnea"))
 
 
 def test_a_cluster_trial_counts_for_less():
     events, n = np.array([[30, 20], [12, 9], [40, 44]]), np.array([[100, 100], [50, 50], [120, 120]])
     trials = counted(events, n, cluster_size=[21, np.nan, np.nan])
-    fit, naive = ipd.binary(trials, icc=0.05), ipd.binary(trials)
+    fit = ipd.binary(trials, icc=0.05)
     np.testing.assert_allclose(fit.studies.se**2, trial_contrasts(events, n)[1] * [2, 1, 1])
-    assert "design effect" in fit.notes[0] and "too much weight" in naive.notes[0]
+    assert fit.noted("design_effect") == ("T0",)
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,22 @@
 """Fit a batch of reviews and give their intervals. Arrays in, arrays out."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy import special
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.models.counts.catalogue import MODELS, model_of, obstacles, unused, varies
+from pseudoipd.models.counts.catalogue import MODELS, for_counts, model_of, obstacles, unused, varies
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.intervals import Inference, wald
+from pseudoipd.models.request import TWIN_OF
 from pseudoipd.models.two_stage.heterogeneity import tau2_interval
 from pseudoipd.models.two_stage.pooling import pool
 from pseudoipd.models.two_stage.regression import Observations
 from pseudoipd.settings import PoolTest, Settings
 
 _TRIALS_AT_ONCE = 4000
-_TEST_OF_DF: dict[str, PoolTest] = {"studies": "t", "normal": "z", "kenward-roger": "kenward-roger"}
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ def interval_rule(settings: Settings) -> PoolTest:
     if not MODELS[settings.binary_model].random:
         return "z"
     if settings.test == "capped-kr":
-        return _TEST_OF_DF.get(settings.df, "capped-kr")
-    return "t" if settings.test in ("knha", "adhoc") else settings.test
+        return cast(PoolTest, TWIN_OF.get(("df", settings.df), ("test", "capped-kr"))[1])
+    return "t" if settings.test in ("knha", "knha-or-z", "adhoc") else settings.test
 
 
 def infer(solution: Solution, settings: Settings) -> Inference:
@@ -60,7 +61,7 @@ def infer(solution: Solution, settings: Settings) -> Inference:
     if rule in ("z", "t"):
         return plain
     floor = pool(solution.contrasts, solution.within, test=rule, level=level).effect
-    wider = floor.margin > plain.margin
+    wider = floor.margin > plain.margin * (1 + 1e-6)
     # Without the cap the interval can be boundless, and there is then no df to solve for.
     solved = special.stdtridf((1 + level) / 2, floor.margin / plain.se)
     lowered = np.where(np.isfinite(floor.margin) & (solved > 0), solved, floor.df)
@@ -81,6 +82,7 @@ def succeeded(solution: Solution) -> Mask:
 @np.errstate(all="ignore")
 def binary_batch(events: Array, n: Array, settings: Settings) -> BinaryBatch:
     """Fit the settings' model to counts (B, K, 2), control then treatment. n = 0 drops a trial."""
+    settings = for_counts(settings)
     model = model_of(settings)
     kept = ~unused(events, n, settings)[..., None]
     events, n = 1.0 * events * kept, 1.0 * n * kept

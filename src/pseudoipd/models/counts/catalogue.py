@@ -1,7 +1,7 @@
 """The models for counts: how each is solved, which trials it can use, and when it has a finite estimate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from pseudoipd.errors import SettingsError
 from pseudoipd.models.counts import closed_form, linearised, logistic
 from pseudoipd.models.counts.solution import Solution, slope_only
 from pseudoipd.models.counts.tables import is_double_zero, trial_contrasts
-from pseudoipd.models.two_stage.fit import pool_by
-from pseudoipd.settings import BinaryModel, Measure, Settings, label
-
-_ALL_MEASURES: tuple[Measure, ...] = ("OR", "RR", "RD")
+from pseudoipd.models.kinds import BINARY, measure_for
+from pseudoipd.models.request import asks_for_two_stages, in_force
+from pseudoipd.models.two_stage.pooling import pool
+from pseudoipd.models.two_stage.regression import Observations
+from pseudoipd.notes import Note, offered
+from pseudoipd.settings import DEFAULTS, BinaryModel, Measure, Settings, label
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,27 @@ class Model:
 
 
 def measure_of(settings: Settings) -> Measure:
-    return settings.measure or "OR"
+    return measure_for(BINARY, settings)
+
+
+def for_counts(settings: Settings) -> Settings:
+    """The settings in force. Of the one-stage settings, only the interval applies to counts."""
+    foreign = {name: getattr(DEFAULTS, name) for name in ("method", "random_treatment")}
+    return in_force(settings.model_copy(update=foreign))
+
+
+def as_revman(settings: Settings) -> bool:
+    """Whether RevMan's rules apply: they are asked for, and RevMan has this model."""
+    return settings.zero_cells == "revman" and settings.binary_model in ("two_stage", "mantel_haenszel")
+
+
+def adds_half(settings: Settings) -> bool:
+    return MODELS[settings.binary_model].corrected or as_revman(settings)
+
+
+def q_about(centre: Array, y: Array, v: Array) -> Array:
+    """Cochran's Q of effects (B, K) about given estimates (B,)."""
+    return ((y - centre[:, None]) ** 2 / v).sum(axis=-1)
 
 
 def nodes_of(settings: Settings) -> int:
@@ -53,12 +75,25 @@ def _stratified(events: Array, n: Array, settings: Settings) -> Solution:
     return logistic.fit_stratified(events, n, nodes_of(settings))
 
 
+def _mantel_haenszel(events: Array, n: Array, settings: Settings) -> Solution:
+    measure, revman = measure_of(settings), as_revman(settings)
+    solution = closed_form.mantel_haenszel(events, n, measure, revman)
+    if not revman:
+        return solution
+    return replace(solution, q=q_about(solution.estimate, *trial_contrasts(events, n, measure, revman)))
+
+
 def _two_stage(events: Array, n: Array, settings: Settings) -> Solution:
-    y, v = trial_contrasts(events, n, measure_of(settings))
-    pooled = pool_by(settings, y, v)
+    y, v = trial_contrasts(events, n, measure_of(settings), as_revman(settings))
+    q = tau2 = None
+    if as_revman(settings) and settings.tau2_method == "DL":
+        # RevMan's "M-H, Random" takes Q about the Mantel-Haenszel estimate.
+        q, data = _mantel_haenszel(events, n, settings).q, Observations(y, v)
+        tau2 = np.where(data.df > 0, np.maximum(q - data.df, 0) / data.common.trace_p, 0)
+    pooled = pool(y, v, tau2_method=settings.tau2_method, test=settings.test, level=settings.level, tau2=tau2)
     effect, between = pooled.effect, slope_only(pooled.tau2)
     se, converged = pooled.weights.sum(axis=-1) ** -0.5, np.isfinite(effect.estimate)
-    return Solution(effect.estimate, se, y, v, converged, between, loglik=pooled.loglik, effect=effect)
+    return Solution(effect.estimate, se, y, v, converged, between, loglik=pooled.loglik, effect=effect, q=q)
 
 
 MODELS: dict[BinaryModel, Model] = {
@@ -84,7 +119,7 @@ MODELS: dict[BinaryModel, Model] = {
     "two_stage": Model(
         _two_stage,
         "Two-stage inverse-variance pooling of each trial's effect",
-        _ALL_MEASURES,
+        BINARY.measures,
         random=True,
         corrected=True,
     ),
@@ -94,9 +129,9 @@ MODELS: dict[BinaryModel, Model] = {
         conditional=True,
     ),
     "mantel_haenszel": Model(
-        lambda events, n, settings: closed_form.mantel_haenszel(events, n, measure_of(settings)),
+        _mantel_haenszel,
         "Mantel-Haenszel pooling of the trials' 2×2 tables",
-        _ALL_MEASURES,
+        BINARY.measures,
         conditional=True,
     ),
     "peto": Model(
@@ -110,28 +145,40 @@ MODELS: dict[BinaryModel, Model] = {
 def model_of(settings: Settings) -> Model:
     """The model that the settings name, if it can give their measure."""
     model, measure = MODELS[settings.binary_model], measure_of(settings)
-    if measure not in _ALL_MEASURES:
-        raise SettingsError(f'measure="{measure}" is for means. For event counts, use "OR", "RR" or "RD".')
     if measure not in model.measures:
-        able = " or ".join(f'"{key}"' for key, other in MODELS.items() if measure in other.measures)
-        raise SettingsError(
-            f'The model "{settings.binary_model}" gives odds ratios only. '
-            f"For a {label('measure', measure).lower()}, the model must be {able}."
+        able = [key for key, other in MODELS.items() if measure in other.measures]
+        message = (
+            f"The model “{label('binary_model', settings.binary_model)}” gives odds ratios only, "
+            f"and no {label('measure', measure).lower()}."
         )
+        raise SettingsError(Note(message, code="odds_ratios_only", remedies=offered(binary_model=able)))
     return model
 
 
-def headline_model(settings: Settings, trials: int | None = None) -> tuple[BinaryModel, str | None]:
-    """The model to lead with, and why, if the measure or the number of trials rules out the chosen one."""
-    if trials == 1 and MODELS[settings.binary_model].random:
-        return "two_stage", "There is only one trial, so the headline is its own result."
-    if settings.binary_model == "random" and settings.measure in ("RR", "RD"):
-        measure = label("measure", settings.measure).lower()
-        return (
-            "two_stage",
-            f"The {measure} is pooled in two stages, as logistic models give odds ratios only.",
+def headline_model(settings: Settings, trials: int | None = None) -> tuple[BinaryModel, Note]:
+    """The model to lead with, and why. The default model gives way to any setting that it cannot honour."""
+
+    def because(model: BinaryModel, code: str, message: str) -> tuple[BinaryModel, Note]:
+        return model, Note(message, code=code)
+
+    settings, chosen = for_counts(settings), settings.binary_model
+    if trials == 1 and MODELS[chosen].random:
+        return because(
+            "two_stage", "one_trial", "There is only one trial, so the headline is its own result."
         )
-    return settings.binary_model, None
+    if chosen == DEFAULTS.binary_model:
+        if settings.zero_cells == "revman" and settings.tau2_method == "FE":
+            return because(
+                "mantel_haenszel", "asked", "RevMan's fixed effect for counts is Mantel-Haenszel's."
+            )
+        if asked := asks_for_two_stages(settings, counts=True):
+            return because("two_stage", "asked", f"The trials are pooled in two stages, because {asked}.")
+        if settings.measure in ("RR", "RD"):
+            measure = label("measure", settings.measure).lower()
+            message = f"The {measure} is pooled in two stages, as logistic models give odds ratios only."
+            return because("two_stage", "measure", message)
+    message = f"The chosen model for event counts gives the headline: {label('binary_model', chosen)}."
+    return because(chosen, "chosen", message)
 
 
 def varies(settings: Settings) -> bool:
@@ -143,9 +190,10 @@ def varies(settings: Settings) -> bool:
 def unused(events: Array, n: Array, settings: Settings) -> Mask:
     """The double zeros (..., K) that the model leaves out."""
     model, measure = MODELS[settings.binary_model], measure_of(settings)
-    if model.conditional and measure == "RR":
+    conditional = model.conditional or as_revman(settings)
+    if conditional and measure == "RR":
         return np.asarray((events == 0).all(axis=-1))
-    dropped = (model.conditional and measure == "OR") or (model.corrected and settings.drop_double_zeros)
+    dropped = (conditional and measure == "OR") or (model.corrected and settings.drop_double_zeros)
     return is_double_zero(events, n) & dropped
 
 
@@ -155,6 +203,8 @@ def obstacles(events: Array, n: Array, settings: Settings) -> dict[str, Mask]:
     model, others, k = MODELS[key], n - events, (n[..., 0] > 0).sum(axis=1)
     mixed = ((events > 0) & (others > 0)).any(axis=1)
     found = {"in every trial, either nobody had the event or everybody did": k == 0}
+    if as_revman(settings):
+        return found
     if measure != "RD" and key != "peto":
         for arm, name in enumerate(("control", "treated")):
             found[f"no {name} patient had the event in any trial used"] = ~events[..., arm].any(axis=1)

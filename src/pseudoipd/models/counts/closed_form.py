@@ -1,10 +1,10 @@
-"""The common-effect estimators that need no iteration and no continuity correction."""
+"""The common-effect estimators that need no iteration."""
 
 import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.models.counts.solution import Solution
-from pseudoipd.models.counts.tables import trial_contrasts
+from pseudoipd.models.counts.tables import corrected, trial_contrasts
 
 
 def _solution(estimate: Array, variance: Array, contrasts: Array, weight: Array) -> Solution:
@@ -12,13 +12,23 @@ def _solution(estimate: Array, variance: Array, contrasts: Array, weight: Array)
     return Solution(estimate, np.sqrt(variance), contrasts, 1 / weight, np.isfinite(estimate), between)
 
 
-def mantel_haenszel(events: Array, n: Array, measure: str) -> Solution:
-    """With the variances of Robins, Breslow and Greenland (OR), Greenland and Robins (RR) and Sato (RD)."""
+def mantel_haenszel(events: Array, n: Array, measure: str, as_revman: bool = False) -> Solution:
+    """With the variances of Robins, Breslow and Greenland (OR), Greenland and Robins (RR) and Sato (RD).
+
+    RevMan adds 0.5 to the cells of a trial with a zero, and has Greenland and Robins' variance for RD too.
+    """
+    contrasts, within = trial_contrasts(events, n, measure, as_revman)
+    if as_revman:
+        present = n > 0
+        events, n = (cells * present for cells in corrected(events, n))
     (c, a), (n0, n1) = np.moveaxis(events, -1, 0), np.moveaxis(n, -1, 0)
     b, d, total = n1 - a, n0 - c, np.maximum(n0 + n1, 1)
-    contrasts = trial_contrasts(events, n, measure)[0]
     if measure == "RD":
         weight = n1 * n0 / total
+        if as_revman:
+            share = weight / weight.sum(-1, keepdims=True)
+            variance = np.vecdot(share**2, np.where(weight > 0, within, 0))
+            return _solution(np.vecdot(share, contrasts), variance, contrasts, weight)
         estimate = ((a * n0 - c * n1) / total).sum(-1) / weight.sum(-1)
         p = ((n1**2 * c - n0**2 * a + n1 * n0 * (n0 - n1) / 2) / total**2).sum(-1)
         q = ((a * d + c * b) / (2 * total)).sum(-1)

@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
-from pseudoipd.models.counts.batch import infer, succeeded
+from pseudoipd.models.counts.batch import infer, interval_rule, succeeded
 from pseudoipd.models.counts.catalogue import (
     MODELS,
+    adds_half,
+    as_revman,
+    for_counts,
     headline_model,
     measure_of,
     model_of,
@@ -21,18 +23,22 @@ from pseudoipd.models.counts.catalogue import (
 from pseudoipd.models.counts.result import BinaryFit
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
-from pseudoipd.models.effects.remarks import sentences
-from pseudoipd.models.fit import Contributions, estimate_of, lone_trial
-from pseudoipd.models.intervals import prediction_interval
-from pseudoipd.models.request import settings_for
-from pseudoipd.models.two_stage.pooling import pool
-from pseudoipd.notes import Note
+from pseudoipd.models.effects import remarks
+from pseudoipd.models.fit import Contributions, Estimate, IntervalRule, estimate_of, lone_trial
+from pseudoipd.models.kinds import BINARY
+from pseudoipd.models.request import require_kind, settings_for
+from pseudoipd.models.two_stage.fit import rule_of
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import BinaryMethod, BinaryModel, Settings, label
 from pseudoipd.trials import Trials
 from pseudoipd.wording import counted
 
 _ZERO_VARIANCE, _UNIT_CORRELATION = 1e-6, 0.9999
 _TOLERABLE_ERROR = 0.05  # of a standard error
+_DESIGN_EFFECT = Note("Counts were divided by the design effect of clustering", code="design_effect")
+_AS_PARALLEL = remarks.CROSSOVER_AS_PARALLEL.changed(
+    message="Marked as cross-over, but counts can only be analysed as parallel groups"
+)
 
 
 def binary(
@@ -43,7 +49,7 @@ def binary(
     `model` is "random" (the default), "stratified", "bivariate", "two_stage", "common", "mantel_haenszel" or
     "peto". The first two are fitted by `method` "aghq" (the default, with `nodes=9`), "laplace" or "pql".
     The other options are fields of `Settings`: chiefly `measure`, `tau2_method`, `test`, `drop_double_zeros`
-    and `level`. If no model is named, it is "two_stage" for `measure="RR"` or `"RD"`, and for a single trial.
+    and `level`. If no model is named, it is "two_stage" wherever the default could not honour the options.
     """
     named = {name: value for name, value in (("binary_model", model), ("binary_method", method)) if value}
     settings = settings_for(trials, **{**options, **named})
@@ -57,29 +63,31 @@ def binary(
 @np.errstate(all="ignore")
 def fit_binary(trials: Trials, settings: Settings) -> BinaryFit:
     """`binary`, from settings that are already validated. It fits the model that they name, and no other."""
-    if trials.kind != "binary":
-        raise DataError("These trials report means, not event counts. Use pseudoipd.analyse or one_stage.")
+    require_kind(trials, BINARY)
+    settings = for_counts(settings)
     model, summaries = model_of(settings), trials.summaries(settings)
     events, n = summaries.events / summaries.design_effect, summaries.n / summaries.design_effect
     dropped = unused(events, n, settings)
-    left_out = dict(summaries.left_out)
+    reasons = dict(summaries.set_aside_reasons)
     for row in np.flatnonzero(dropped):
-        left_out[summaries.studies[row]] = f"{'everybody' if events[row].any() else 'nobody'} had the event"
-    names = tuple(name for name, gone in zip(summaries.studies, dropped, strict=True) if not gone)
+        who = "everybody" if events[row].any() else "nobody"
+        reasons[summaries.studies[row]] = Note(f"{who} had the event", code="double_zero")
+    names = tuple(remarks.names_of(summaries, ~dropped))
     events, n = events[~dropped], n[~dropped]
 
-    if reason := _obstacle(events, n, settings):
-        problems = [Note(f"not used: {why}", study) for study, why in left_out.items()]
-        message = f'The model "{settings.binary_model}" has no finite estimate, because {reason}.'
-        raise DataError(message + _alternatives(summaries.events, summaries.n, settings), problems)
+    if obstacle := _obstacle(events, n, settings):
+        name = label("binary_model", settings.binary_model)
+        message = f"The model “{name}” has no finite estimate, because {obstacle}."
+        remedies = _alternatives(summaries.events, summaries.n, settings)
+        raise DataError(Note(message, code="no_estimate", remedies=remedies), remarks.as_problems(reasons))
     solution = model.solve(events[None], n[None], settings)
     if not succeeded(solution)[0]:
-        raise DataError(
-            f"{_name(settings)}: the fit did not converge. Try another estimation method or model."
-        )
+        remedies = [Remedy("binary_method"), Remedy("binary_model")]
+        message = f"{_name(settings)}: the fit did not converge."
+        raise DataError(Note(message, code="not_converged", remedies=remedies))
     notes = [*_cautions(solution, events, n, names, settings), *summaries.notes]
     notes += _design_notes(summaries, ~dropped)
-    return _assemble(solution, events, n, names, settings, left_out, tuple(notes))
+    return _assemble(solution, events, n, names, settings, reasons, tuple(notes))
 
 
 def _name(settings: Settings) -> str:
@@ -97,47 +105,63 @@ def _obstacle(events: Array, n: Array, settings: Settings) -> str | None:
     return next((reason for reason, applies in found.items() if applies[0]), None)
 
 
-def _alternatives(events: Array, n: Array, settings: Settings) -> str:
-    candidates: dict[str, dict[str, str]] = {
-        'the model "mantel_haenszel"': {"binary_model": "mantel_haenszel"},
-        'the model "peto"': {"binary_model": "peto", "measure": "OR"},
-        'the measure "RD" with the model "two_stage"': {"binary_model": "two_stage", "measure": "RD"},
-    }
-    able = [
-        words for words, change in candidates.items() if not _obstacle(events, n, settings.replace(**change))
+def _alternatives(events: Array, n: Array, settings: Settings) -> list[Remedy]:
+    """What these counts do allow. Each is one change, so that it can be offered as it is."""
+    changes: list[dict[str, Any]] = [
+        {"binary_model": "mantel_haenszel"},
+        {"binary_model": "peto"},
+        {"measure": "RD"},
     ]
-    return f" These counts do allow {', or '.join(able)}." if able else ""
+    able = []
+    for change in changes:
+        other = settings.replace(**change)
+        other = other.replace(binary_model=headline_model(other)[0])
+        if measure_of(other) in MODELS[other.binary_model].measures and not _obstacle(events, n, other):
+            able.append(Remedy(*next(iter(change.items()))))
+    return able
 
 
 def _cautions(
     solution: Solution, events: Array, n: Array, names: tuple[str, ...], settings: Settings
-) -> list[str]:
+) -> list[Note]:
     notes = lone_trial(names)
-    zeros = int(has_zero_cell(events, n).sum())
-    if zeros and MODELS[settings.binary_model].corrected:
-        notes.append(f"0.5 was added to every cell of {counted(zeros, 'trial')} with a zero cell.")
+    zeros = tuple(name for name, zero in zip(names, has_zero_cell(events, n), strict=True) if zero)
+    if zeros and adds_half(settings):
+        message = f"0.5 was added to every cell of {counted(len(zeros), 'trial')} with a zero cell."
+        notes.append(Note(message, code="half_added", facts={"studies": zeros}))
     if not (events.any(axis=0) & (n - events).any(axis=0)).all():
-        notes.append(
-            "One arm had no events, or only events, in every trial, so the effect's size is unreliable."
+        message = "One arm had no events, or only events, in every trial, so the effect's size is unreliable."
+        notes.append(Note(message, code="empty_arm", severity="warning"))
+    if solution.quadrature_error and (error := float(solution.quadrature_error()[0])) > _TOLERABLE_ERROR:
+        message = (
+            "The likelihood is only roughly approximated for these counts: a finer grid moves the result by "
+            f"{error:.2f} of a standard error."
         )
-    if solution.quadrature_error and (error := solution.quadrature_error()[0]) > _TOLERABLE_ERROR:
-        advice = "more nodes, or another model" if settings.binary_method == "aghq" else "adaptive quadrature"
-        notes.append(
-            f"The likelihood is only roughly approximated for these counts: a finer grid moves the result by "
-            f"{error:.2f} of a standard error. Compare it with {advice}."
+        finer = (
+            ("nodes", min(2 * settings.nodes + 1, 51))
+            if settings.binary_method == "aghq"
+            else ("binary_method", "aghq")
         )
+        remedies = [Remedy(*finer, "to compare")]
+        notes.append(Note(message, code="rough_likelihood", severity="warning", remedies=remedies))
     return notes
 
 
-def _design_notes(summaries: Summaries, used: Mask) -> list[str]:
+def _design_notes(summaries: Summaries, used: Mask) -> list[Note]:
     designs = summaries.designs
-    clustered = np.asarray((summaries.design_effect > 1).any(axis=1))
-    remarks = [
-        *designs.cautions(~designs.crossover & np.isnan(designs.effect[:, 0])),
-        (clustered, "Counts were divided by the design effect of clustering"),
-        (designs.crossover, "Marked as cross-over, but counts can only be analysed as parallel groups"),
+    said = [
+        (designs.cluster & np.isnan(designs.effect[:, 0]), remarks.CLUSTER_UNCORRECTED),
+        (np.asarray((summaries.design_effect > 1).any(axis=1)), _DESIGN_EFFECT),
+        (designs.crossover, _AS_PARALLEL),
     ]
-    return sentences(summaries, used, remarks)
+    return remarks.notes_on(summaries, used, said)
+
+
+def _rule(effect: Estimate, k: int, settings: Settings) -> IntervalRule:
+    rule = rule_of(interval_rule(settings), effect.df)
+    if settings.binary_model == "two_stage" or rule in ("z", "t"):
+        return rule
+    return "widened" if effect.df < k - 1 else "t"
 
 
 def _first(values: Array | None) -> float | None:
@@ -150,15 +174,12 @@ def _assemble(
     n: Array,
     names: tuple[str, ...],
     settings: Settings,
-    left_out: dict[str, str],
-    notes: tuple[str, ...],
+    reasons: dict[str, Note],
+    notes: tuple[Note, ...],
 ) -> BinaryFit:
     effect, tau2, k = estimate_of(infer(solution, settings)), float(solution.tau2[0]), len(names)
-    prediction = sigma2 = rho = None
-    if varies(settings) and k > 1:
-        df = np.inf if np.isinf(effect.df) else k - 1
-        prediction = prediction_interval(effect.estimate, effect.se, effect.ci, tau2, df, settings.level)
-    boundary = prediction is not None and tau2 < _ZERO_VARIANCE and (tau2 == 0 or settings.measure != "RD")
+    has_variance, sigma2, rho = varies(settings) and k > 1, None, None
+    boundary = has_variance and tau2 < _ZERO_VARIANCE and (tau2 == 0 or settings.measure != "RD")
     if solution.intercept is not None:
         sigma2 = float(solution.between[0, 1, 1] * (solution.between[0, 1, 1] > 1e-10))
         if min(tau2, sigma2) >= _ZERO_VARIANCE:
@@ -168,19 +189,17 @@ def _assemble(
     if settings.binary_model == "peto":
         y, v, routes = solution.contrasts[0], solution.within[0], ("counts",) * k
     else:
-        y, v = trial_contrasts(events, n, measure_of(settings))
+        y, v = trial_contrasts(events, n, measure_of(settings), as_revman(settings))
         routes = tuple("counts + 0.5" if zero else "counts" for zero in has_zero_cell(events, n))
-    estimator = settings.tau2_method if settings.binary_model == "two_stage" else "DL"
-    observed = pool(y[None], v[None], tau2_method=estimator, test="z")
     return BinaryFit(
         **vars(effect),
         name="The trial's own result" if k == 1 and settings.binary_model == "two_stage" else _name(settings),
         tau2=tau2,
-        prediction=prediction,
+        varies=has_variance,
         scale=measure_of(settings),
-        level=settings.level,
+        interval_rule=_rule(effect, k, settings),
         contributions=Contributions(names, y, v, 1 / (solution.within[0] + tau2), routes),
-        left_out=left_out,
+        set_aside_reasons=reasons,
         notes=notes,
         boundary=boundary,
         settings=settings,
@@ -189,9 +208,6 @@ def _assemble(
         rho=rho,
         loglik=_first(solution.loglik),
         iterations=None if solution.iterations is None else int(solution.iterations[0]),
-        i2=_first(observed.i2) if k > 1 else None,
-        q=_first(observed.q) if k > 1 else None,
-        q_p=_first(special.chdtrc(k - 1, observed.q)) if k > 1 else None,
         events=events,
         n=n,
         solution=solution,

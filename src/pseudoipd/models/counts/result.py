@@ -1,17 +1,15 @@
 """A fit to event counts, and the account of it that Thomas (2015) asks a paper to give."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
-
-import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.models.counts.batch import interval_rule, tau2_limits
-from pseudoipd.models.counts.catalogue import MODELS, nodes_of, varies
+from pseudoipd.models.counts.catalogue import MODELS, adds_half, nodes_of, varies
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.counts.tables import has_zero_cell, is_double_zero
-from pseudoipd.models.fit import Fit
-from pseudoipd.settings import BinaryMethod, BinaryModel, Settings, label
+from pseudoipd.models.fit import Interval
+from pseudoipd.models.two_stage.observed import ObservedFit
+from pseudoipd.settings import BinaryMethod, BinaryModel, label
 from pseudoipd.wording import counted
 
 _ESTIMATION = {
@@ -25,7 +23,7 @@ _ESTIMATION = {
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class BinaryFit(Fit):
+class BinaryFit(ObservedFit):
     """`estimate` is a log odds ratio, a log risk ratio or a risk difference, as `scale` says.
 
     `intercept` and `sigma2` are the mean and variance over trials of the average of the arms' logits, and
@@ -34,15 +32,11 @@ class BinaryFit(Fit):
     are the counts that were fitted, control then treatment.
     """
 
-    settings: Settings
     intercept: float | None
     sigma2: float | None
     rho: float | None
     loglik: float | None
     iterations: int | None
-    i2: float | None
-    q: float | None
-    q_p: float | None
     events: Array
     n: Array
     solution: Solution = field(compare=False)
@@ -59,34 +53,37 @@ class BinaryFit(Fit):
     def nodes(self) -> int | None:
         return nodes_of(self.settings) if self.method in ("aghq", "laplace") else None
 
-    @cached_property
-    def tau2_ci(self) -> tuple[float, float] | None:
-        """The Q-profile interval, of the working contrasts in a mixed model."""
-        if self.prediction is None:
-            return None
+    @property
+    def q(self) -> float | None:
+        own = self.solution.q
+        return super().q if own is None or self.k == 1 else float(own[0])
+
+    @property
+    def _pools_observed(self) -> bool:
+        return self.varies and self.model == "two_stage"
+
+    def _tau2_interval(self) -> Interval:
         low, high = tau2_limits(self.solution, self.level)[0]
         return float(low), float(high)
 
     @property
     def interval(self) -> str:
         """The rule that set the confidence interval."""
-        rule, plain = (
-            interval_rule(self.settings),
-            f"t on {self.k - 1} df, one fewer than the number of trials",
-        )
-        if np.isinf(self.df):
+        asked, rule = interval_rule(self.settings), self.interval_rule
+        plain = f"Wald, with t on {self.k - 1} df, one fewer than the number of trials"
+        cap = f"this package's cap at the equal-weights interval {'applied' if self.capped else 'did not apply'}"
+        floor = f"the {label('test', asked).replace('Capped', 'capped')} interval of the trials' contrasts"
+        if rule == "z":
             return "Wald, with the normal quantile"
         if rule == "t":
-            return f"Wald, with {plain}"
-        cap = "this package's cap at the equal-weights interval " + (
-            "applied" if self.capped else "did not apply"
+            return plain if asked == "t" else f"{plain}, which was at least as wide as {floor}"
+        if rule != "widened":
+            return f"Kenward-Roger; {cap}" if rule == "capped-kr" else label("test", rule)
+        # As many decimals as it takes to tell the two apart.
+        df = next(
+            (shown for decimals in range(1, 7) if (shown := round(self.df, decimals)) < self.k - 1), self.df
         )
-        if self.model == "two_stage":
-            return f"Kenward-Roger; {cap}" if rule == "capped-kr" else f"{label('test', rule)}"
-        floor = f"the {label('test', rule).replace('Capped', 'capped')} interval of the trials' contrasts"
-        if self.df == self.k - 1:
-            return f"Wald, with {plain}, which was wider than {floor}"
-        widened = f"Wald, with t on {self.df:.2g} df rather than {self.k - 1}, so as to be as wide as {floor}"
+        widened = f"Wald, with t on {df:g} df rather than {self.k - 1}, so as to be as wide as {floor}"
         return f"{widened} (this package's own rule)" + (f"; {cap}" if self.capped else "")
 
     @property
@@ -143,7 +140,7 @@ class BinaryFit(Fit):
         words = f"In {zeros} of the {self.k} trials used"
         if double:
             words += f", including {double} in which nobody, or everybody, had the event"
-        if MODELS[self.model].corrected:
+        if adds_half(self.settings):
             return f"{words}; 0.5 was added to all four cells of those trials"
         return f"{words}; the model needs no continuity correction"
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from pseudoipd.errors import SettingsError
+from pseudoipd.errors import DataError
+from pseudoipd.models.bayes.fit import BayesFit
 from pseudoipd.models.counts.result import BinaryFit
+from pseudoipd.models.fit import Fit
+from pseudoipd.notes import Note
 
 
 @dataclass(frozen=True)
@@ -56,15 +59,18 @@ class AbsoluteRisks:
         )
 
 
-def absolute_risks(fit: BinaryFit, control_risk: float | None = None) -> AbsoluteRisks:
+def absolute_risks(fit: Fit, control_risk: float | None = None) -> AbsoluteRisks:
     """Apply the pooled effect to a control risk: by default the setting's, or else the trials' median."""
-    risk, source = fit.settings.control_risk if control_risk is None else control_risk, "the chosen risk"
+    counts = fit.pool if isinstance(fit, BayesFit) else fit
+    if not isinstance(counts, BinaryFit):
+        raise DataError(Note("Absolute risks need a fit of event counts.", code="other_kind"))
+    settings = fit.settings if control_risk is None else fit.settings.replace(control_risk=control_risk)
+    risk, source = settings.control_risk, "the chosen risk"
     if risk is None:
-        risk, source = float(np.median(fit.events[:, 0] / fit.n[:, 0])), "the median of the trials"
+        events, n = counts.events[:, 0], counts.n[:, 0]
+        risk, source = float(np.median(events / n)), "the median of the trials"
         if not 0 < risk < 1:
-            risk, source = float(fit.events[:, 0].sum() / fit.n[:, 0].sum()), "all control arms together"
-    elif not 0 < risk < 1:
-        raise SettingsError(f"control_risk is a proportion between 0 and 1, such as 0.2 for 20%; got {risk}.")
+            risk, source = float(events.sum() / n.sum()), "all control arms together"
 
     effects = np.array([fit.estimate, *fit.ci])
     if fit.scale == "OR":

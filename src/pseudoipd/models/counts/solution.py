@@ -30,6 +30,7 @@ class Solution:
     iterations: Index | None = None
     quadrature_error: Callable[[], Array] | None = None
     effect: Inference | None = None  # set by a solver that makes its own interval
+    q: Array | None = None  # set by a solver that takes Cochran's Q about an estimate of its own
 
     @property
     def tau2(self) -> Array:

@@ -36,15 +36,20 @@ def _contrast(value: Array, variance: Array, n: Array) -> tuple[Array, Array]:
     return value[..., 1] - value[..., 0], np.where(n[..., 0] > 0, variance.sum(axis=-1), np.inf)
 
 
-def trial_contrasts(events: Array, n: Array, measure: str = "OR") -> tuple[Array, Array]:
-    """Each trial's corrected log odds ratio, log risk ratio or risk difference, and its variance."""
+def trial_contrasts(
+    events: Array, n: Array, measure: str = "OR", as_revman: bool = False
+) -> tuple[Array, Array]:
+    """Each trial's corrected log odds ratio, log risk ratio or risk difference, and its variance.
+
+    RevMan corrects only the variance of a risk difference.
+    """
     if measure == "OR":
         return _contrast(*arm_logits(events, n), n)
     cases, size = corrected(events, n)
     risk = cases / size
     if measure == "RR":
         return _contrast(np.log(risk), (1 - risk) / cases, n)
-    return _contrast(risk, risk * (1 - risk) / size, n)
+    return _contrast(events / np.where(n > 0, n, 1) if as_revman else risk, risk * (1 - risk) / size, n)
 
 
 def working_data(events: Array, n: Array, logits: Array) -> tuple[Array, Array]:

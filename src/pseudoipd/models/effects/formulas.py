@@ -56,9 +56,28 @@ def interaction(n: Array, sd_baseline: Array, sd_followup: Array, r: Array) -> t
 
 
 def hedges_g(
-    estimate: Array, variance: Array, standardiser: Array, df: Array, people: Array
+    estimate: Array, variance: Array, standardiser: Array, df: Array, people: Array, as_revman: bool = False
 ) -> tuple[Array, Array]:
     """A difference in SDs, less its small-sample bias. No argument has an axis of arms."""
-    correction = poch((df - 1) / 2, 0.5) / np.sqrt(df / 2)
+    correction = 1 - 3 / (4 * df - 1) if as_revman else poch((df - 1) / 2, 0.5) / np.sqrt(df / 2)
     g = correction * estimate / standardiser
-    return g, variance / standardiser**2 + g**2 / (2 * people)
+    # RevMan's N - 3.94, scaled to stay positive where a design leaves few independent people.
+    size = people * (1 - 3.94 / (df + 2)) if as_revman else people
+    return g, variance / standardiser**2 + g**2 / (2 * size)
+
+
+def adjusted_for_imbalance(
+    estimate: Array,
+    variance: Array,
+    imbalance: Array,
+    imbalance_variance: Array,
+    covariance: Array,
+    people: Array,
+) -> tuple[Array, Array]:
+    """Any effect, less its regression on the difference at baseline (Koch et al. 1998). No axis of arms.
+
+    The variance allows for the estimated slope as least squares does.
+    """
+    slope = covariance / imbalance_variance
+    allowance = (people - 2 + imbalance**2 / imbalance_variance) / (people - 3)
+    return estimate - slope * imbalance, (variance - slope * covariance) * allowance

@@ -1,6 +1,6 @@
-"""Why a trial is left out of an analysis, and what to say of those that are used."""
+"""Why a trial is set aside from an analysis, and what to say of those that are used."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -9,34 +9,61 @@ from pseudoipd.completion.cells import DERIVED
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
 from pseudoipd.models.effects.routes import REGRESSION_FIELDS
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Effect, Settings
 from pseudoipd.wording import listed
 
 # Some trials, as a mask (K,), and something to say about them.
-Remark = tuple[Mask, str]
-# For each effect, its routes in order of preference, and why a trial would have none.
-ORDERS: dict[Effect, tuple[tuple[str, ...], str]] = {
-    "best": (
-        ("reported_ancova", "ancova", "change", "followup", "reported_smd"),
-        "lacks an SD, and there is none to borrow",
-    ),
-    "ancova": (("ancova", "reported_ancova", "change"), "lacks a mean or an SD at baseline or follow-up"),
-    "change": (("change",), "lacks the mean or the SD of the change"),
-    "followup": (("followup",), "lacks the mean or the SD at follow-up"),
-    "baseline": (("baseline",), "lacks the mean or the SD at baseline"),
-    "interaction": (("interaction",), "lacks an SD at baseline or follow-up"),
+Remark = tuple[Mask, Note]
+
+# Reasons for setting a trial aside.
+_LACKS: dict[Effect, str] = {
+    "ancova": "lacks a mean or an SD at baseline or follow-up",
+    "change": "lacks the mean or the SD of the change",
+    "followup": "lacks the mean or the SD at follow-up",
+    "baseline": "lacks the mean or the SD at baseline",
+    "interaction": "lacks an SD at baseline or follow-up",
 }
-PAIRED = "a cross-over trial, which gives only a paired effect"
-UNRECONCILED = "its other values cannot reproduce its reported change SD or SE"
-UNSIZED = "gives no sample size"
-BORROWED = "An SD was borrowed"
+ONLY_PAIRED = Note("a cross-over trial, which gives only a paired effect", code="only_paired")
+UNRECONCILED = Note("its other values cannot reproduce its reported change SD or SE", code="unreconciled")
+UNSIZED = Note("gives no sample size", code="unsized")
+_MANUFACTURED = Note(
+    "its r or an SD is assumed, and the interaction is made of them",
+    code="assumed_interaction",
+    remedies=[Remedy("r", purpose="to see it as a what-if")],
+)
+
+# Remarks on trials that are used.
+BORROWED = Note("An SD was borrowed", code="borrowed_sd")
+CLUSTER_UNCORRECTED = Note(
+    "Cluster-randomised, but not corrected for clustering",
+    code="cluster_uncorrected",
+    severity="warning",
+)
+CROSSOVER_AS_PARALLEL = Note(
+    "Marked as cross-over, but analysed as parallel for want of a paired SE or the correlation between periods, "
+    "which is right only for first-period data",
+    code="crossover_as_parallel",
+    severity="warning",
+)
+_RECOVERED = Note(
+    "ANCOVA is recovered from the arms, and the adjusted difference that the trial reported is not used",
+    code="recovered_instead",
+)
+_WHAT_IF = Note(
+    "This interaction is a what-if, not an estimate, since it is made of r and SDs that are assumed",
+    code="what_if",
+    severity="warning",
+)
+
+
+def lacking(effect: Effect) -> Note:
+    return Note(_LACKS.get(effect, "lacks an SD, and there is none to borrow"), code="lacks_values")
 
 
 def recovered_instead(summaries: Summaries, recovered: Mask) -> Iterator[Remark]:
     if reported := summaries.layout.contrasts.get("ancova"):
-        words = "ANCOVA is recovered from the arms, and the adjusted difference that the trial reported is not used"
-        yield recovered & np.isfinite(reported.estimate + reported.variance), words
+        yield recovered & np.isfinite(reported.estimate + reported.variance), _RECOVERED
 
 
 def is_known(values: Array) -> Mask:
@@ -52,12 +79,11 @@ def _assumed(summaries: Summaries) -> Mask:
 def manufactured(summaries: Summaries, settings: Settings) -> Remark:
     """Imputing r or an SD would manufacture the interaction, so that is done only for an explicit r."""
     asked = np.array([settings.r is not None or name in settings.r_by_study for name in summaries.studies])
-    return _assumed(summaries) & ~asked, "its r or an SD is assumed, and the interaction is made of them"
+    return _assumed(summaries) & ~asked, _MANUFACTURED
 
 
-def what_if(summaries: Summaries, used: Mask) -> list[str]:
-    words = "This interaction is a what-if, not an estimate, since it is made of r and SDs that are assumed"
-    return sentences(summaries, used, [(_assumed(summaries), words)])
+def what_if(summaries: Summaries) -> Remark:
+    return _assumed(summaries), _WHAT_IF
 
 
 def names_of(summaries: Summaries, trials: Mask) -> list[str]:
@@ -65,21 +91,32 @@ def names_of(summaries: Summaries, trials: Mask) -> list[str]:
     return [studies[k] for k in np.flatnonzero(trials).tolist()]
 
 
-def leave_out(summaries: Summaries, barred: list[Remark], analysis: str) -> tuple[Mask, dict[str, str]]:
+def set_aside(summaries: Summaries, reasons: Iterable[Remark], analysis: str) -> tuple[Mask, dict[str, Note]]:
     """The trials that remain, and the first reason against each of the others."""
     used = np.ones(len(summaries.studies), bool)
-    reasons = {}
-    for trials, reason in barred:
+    first = {}
+    for trials, reason in reasons:
         if trials.any():
-            reasons.update(dict.fromkeys(np.flatnonzero(used & trials).tolist(), reason))
+            first.update(dict.fromkeys(np.flatnonzero(used & trials).tolist(), reason))
             used &= ~trials
-    left_out = {**summaries.left_out, **{summaries.studies[k]: reasons[k] for k in sorted(reasons)}}
+    found = {**summaries.set_aside_reasons, **{summaries.studies[k]: first[k] for k in sorted(first)}}
     if not used.any():
-        problems = [Note(reason, study) for study, reason in left_out.items()]
-        raise DataError(f"No trial can be used for {analysis}:", problems)
-    return used, left_out
+        raise DataError(Note(f"No trial can be used for {analysis}.", code="no_trials"), as_problems(found))
+    return used, found
 
 
-def sentences(summaries: Summaries, used: Mask, remarks: Iterable[Remark]) -> list[str]:
-    about = [(used & trials, words) for trials, words in remarks]
-    return [f"{words}: {listed(names_of(summaries, trials))}." for trials, words in about if trials.any()]
+def as_problems(reasons: Mapping[str, Note]) -> list[Note]:
+    """Each reason, placed at its trial."""
+    return [reason.changed(study=study) for study, reason in reasons.items()]
+
+
+def about(studies: Iterable[str], note: Note) -> Note:
+    """The note, ending in the trials that it is about."""
+    names = tuple(studies)
+    return note.changed(message=f"{note.message}: {listed(names)}.", facts={**note.facts, "studies": names})
+
+
+def notes_on(summaries: Summaries, used: Mask, remarks: Iterable[Remark]) -> list[Note]:
+    """The remarks that touch any of the trials used."""
+    touched = [(used & trials, note) for trials, note in remarks]
+    return [about(names_of(summaries, trials), note) for trials, note in touched if trials.any()]

@@ -1,23 +1,21 @@
 """The ways to get a trial's effect from what it reported. A new one is one entry in `ROUTES`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.completion.designs import Designs
+from pseudoipd.completion.designs import Contrast
+from pseudoipd.completion.fields import CONTRASTS
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.errors import DataError
 from pseudoipd.models.effects import formulas
-from pseudoipd.notes import Note
-from pseudoipd.settings import Effect, Settings, label
+from pseudoipd.settings import Settings
 
 REGRESSION_FIELDS = ("sd_baseline", "sd_followup", "r")
-
-# What counts against a route. Each outweighs all those before it.
-_PAIRED_CHANGE, _BORROWED, _UNCORRECTED = 1.0, 2.0, 4.0
+# The routes whose effect is used as the sheet gives it.
+READY_MADE = ("reported_smd", "sheet")
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,27 @@ def _nobody(summaries: Summaries) -> Mask:
     return np.zeros(len(summaries.studies), bool)
 
 
-def _reported(kind: str, summaries: Summaries, settings: Settings) -> Candidate | None:
-    if (contrast := summaries.layout.contrasts.get(kind)) is None:
+def _published(summaries: Summaries, contrasts: Iterable[Contrast | None]) -> Candidate | None:
+    """For each trial, the first of these differences that is whole."""
+    if not (given := [contrast for contrast in contrasts if contrast]):
         return None
-    none = _nobody(summaries)
-    return Candidate(contrast.estimate[None], contrast.variance[None], none, ~none, none)
+    whole, none = [np.isfinite(one.estimate + one.variance) for one in given], _nobody(summaries)
+    estimate = np.select(whole, [one.estimate for one in given], np.nan)
+    variance = np.select(whole, [one.variance for one in given], np.nan)
+    return Candidate(estimate[None], variance[None], none, ~none, none)
+
+
+def _reported_ancova(summaries: Summaries, settings: Settings) -> Candidate | None:
+    return _published(summaries, [summaries.layout.contrasts.get("ancova")])
+
+
+def _reported_smd(summaries: Summaries, settings: Settings) -> Candidate | None:
+    return _published(summaries, [summaries.layout.contrasts.get("smd")] * (settings.measure == "SMD"))
+
+
+def _sheet(summaries: Summaries, settings: Settings) -> Candidate | None:
+    kinds = ("smd",) if settings.measure == "SMD" else CONTRASTS
+    return _published(summaries, map(summaries.layout.given_contrasts.get, kinds))
 
 
 def analysed_in_pairs(summaries: Summaries) -> Mask:
@@ -85,111 +99,99 @@ def _interaction(summaries: Summaries, settings: Settings) -> Candidate:
     return _from_regression(s, *formulas.interaction(s.n, s.sd_baseline, s.sd_followup, s.r))
 
 
-def _difference(visit: str, summaries: Summaries, settings: Settings) -> Candidate:
-    n, sd = summaries.n, getattr(summaries, f"sd_{visit}")
-    if settings.measure == "SMD":
-        sd = np.repeat(formulas.pooled_sd(n, sd)[..., None], 2, axis=-1)
-    effective_n = n / summaries.design_effect
-    estimate, variance = formulas.mean_difference(effective_n, getattr(summaries, f"mean_{visit}"), sd)
+def _of_arms(
+    visit: str, summaries: Summaries, mean: Array, sd: Array, unit: Array | float = 1.0
+) -> Candidate:
+    """The difference in `mean`, allowing for the design and for medians. Its SD is `sd` over `unit`."""
+    effective_n, sd = summaries.n / summaries.design_effect, sd / unit
+    estimate, variance = formulas.mean_difference(effective_n, mean, sd)
     r_paired = summaries.designs.r_paired
     if (paired := ~np.isnan(r_paired)).any():
         variance = variance - 2 * np.where(paired, r_paired, 0) * (sd / np.sqrt(effective_n)).prod(axis=-1)
     if summaries.estimation:
-        variance = variance + summaries.estimation[visit].sum(axis=-1)
-    published = _nobody(summaries)
-    if contrast := summaries.layout.contrasts.get(visit):
-        published = ~np.isnan(contrast.variance)
-        estimate = np.where(np.isnan(contrast.estimate), estimate, contrast.estimate)
-        variance = np.where(published, contrast.variance, variance)
-    return Candidate(estimate, variance, summaries.is_borrowed(f"sd_{visit}") & ~published, published, paired)
+        variance = variance + (summaries.estimation[visit] / unit**2).sum(axis=-1)
+    return Candidate(estimate, variance, summaries.is_borrowed(f"sd_{visit}"), _nobody(summaries), paired)
 
 
-ROUTES: dict[str, Callable[[Summaries, Settings], Candidate | None]] = {
-    "reported_ancova": partial(_reported, "ancova"),
+def _difference(visit: str, summaries: Summaries, settings: Settings) -> Candidate:
+    sd = getattr(summaries, f"sd_{visit}")
+    if settings.measure == "SMD":
+        sd = np.repeat(formulas.pooled_sd(summaries.n, sd)[..., None], 2, axis=-1)
+    own = _of_arms(visit, summaries, getattr(summaries, f"mean_{visit}"), sd)
+    if (contrast := summaries.layout.contrasts.get(visit)) is None:
+        return own
+    published = ~np.isnan(contrast.variance)
+    estimate = np.where(np.isnan(contrast.estimate), own.estimate, contrast.estimate)
+    variance = np.where(published, contrast.variance, own.variance)
+    return Candidate(estimate, variance, own.borrowed & ~published, published, own.paired)
+
+
+def positive_means(visit: str, summaries: Summaries) -> Array:
+    """The means with their signs as reported, and NaN where one is not above zero."""
+    mean = getattr(summaries, f"mean_{visit}") * np.where(summaries.flipped, -1, 1)[:, None]
+    return np.where(mean > 0, mean, np.nan)
+
+
+def _log_ratio(visit: str, summaries: Summaries, settings: Settings) -> Candidate:
+    mean, sign = positive_means(visit, summaries), np.where(summaries.flipped, -1, 1)[:, None]
+    return _of_arms(visit, summaries, sign * np.log(mean), getattr(summaries, f"sd_{visit}"), mean)
+
+
+def _adjusted_log_ratio(summaries: Summaries, settings: Settings) -> Candidate:
+    s, mean = summaries, positive_means("followup", summaries)
+    ratio, baseline = (
+        _log_ratio("followup", s, settings),
+        _of_arms("baseline", s, s.mean_baseline, s.sd_baseline),
+    )
+    products = s.r * s.sd_baseline * s.sd_followup * s.design_effect / s.n
+    covariance = ((products + s.estimation.get("covariance", 0)) / mean).sum(axis=-1)
+    estimate, variance = formulas.adjusted_for_imbalance(
+        ratio.estimate, ratio.variance, baseline.estimate, baseline.variance, covariance, s.n.sum(axis=-1)
+    )
+    variance, none = np.where(analysed_in_pairs(s), np.nan, variance), _nobody(s)
+    return Candidate(estimate, variance, s.is_borrowed(*REGRESSION_FIELDS), none, none)
+
+
+Formula = Callable[[Summaries, Settings], Candidate | None]
+ROUTES: dict[str, Formula] = {
+    "reported_ancova": _reported_ancova,
     "ancova": _ancova,
     "change": partial(_difference, "change"),
     "followup": partial(_difference, "followup"),
-    "reported_smd": partial(_reported, "smd"),
+    "reported_smd": _reported_smd,
+    "sheet": _sheet,
     "baseline": partial(_difference, "baseline"),
+    "interaction": _interaction,
+}
+# A change, or a difference that a trial published, gives no ratio of means.
+RATIO_ROUTES: dict[str, Formula] = {
+    "ancova": _adjusted_log_ratio,
+    "followup": partial(_log_ratio, "followup"),
+    "baseline": partial(_log_ratio, "baseline"),
     "interaction": _interaction,
 }
 
 
-def standardised(candidate: Candidate, summaries: Summaries, settings: Settings) -> Candidate:
-    """Hedges' g by the pool's one kind of standardiser; NaN for trials that lack it."""
+def candidate_by(route: str, summaries: Summaries, settings: Settings) -> Candidate | None:
+    """Not yet standardised."""
+    formula = (RATIO_ROUTES if settings.measure == "ROM" else ROUTES).get(route)
+    return formula(summaries, settings) if formula else None
+
+
+def standardising_visit(route: str, settings: Settings) -> str:
+    """The visit whose pooled SD divides this route's difference."""
+    if settings.standardiser != "own":
+        return settings.standardiser
+    return route if route in ("change", "baseline") else "followup"
+
+
+def standardised(candidate: Candidate, route: str, summaries: Summaries, settings: Settings) -> Candidate:
+    """Hedges' g; NaN for trials that lack the standardiser."""
     total = summaries.n.sum(axis=-1)
     independent = (summaries.n / summaries.design_effect).sum(axis=-1)
     people = np.where(analysed_in_pairs(summaries), total / 2, independent)
-    standardiser = formulas.pooled_sd(summaries.n, getattr(summaries, f"sd_{settings.standardiser}"))
-    g, variance = formulas.hedges_g(candidate.estimate, candidate.variance, standardiser, total - 2, people)
+    sd = formulas.pooled_sd(summaries.n, getattr(summaries, f"sd_{standardising_visit(route, settings)}"))
+    g, variance = formulas.hedges_g(
+        candidate.estimate, candidate.variance, sd, total - 2, people, settings.smd_formula == "revman"
+    )
     return replace(candidate, estimate=g, variance=variance)
-
-
-class Choice:
-    """The route taken for each trial so far, and what it gave. `route` is "" for a trial with none."""
-
-    def __init__(self, batch: int, k: int) -> None:
-        self.estimate, self.variance = np.full((2, batch, k), np.nan)
-        self.route = np.full(k, "", dtype=object)
-        self.cost = np.full(k, np.inf)
-        self.borrowed, self.published, self.unstandardised = np.zeros((3, k), bool)
-
-    @property
-    def found(self) -> Mask:
-        return np.isfinite(self.cost)
-
-    @property
-    def uncorrected(self) -> Mask:
-        """The cluster and cross-over trials that are treated as ordinary ones."""
-        return self.cost >= _UNCORRECTED
-
-    def take(self, trials: Mask, route: str, candidate: Candidate, cost: Array) -> None:
-        self.route[trials] = route
-        np.copyto(self.cost, cost, where=trials)
-        for part in ("estimate", "variance", "borrowed", "published"):
-            np.copyto(getattr(self, part), getattr(candidate, part), where=trials)
-
-
-def _cost(route: str, candidate: Candidate, designs: Designs) -> Array:
-    cost = np.where(candidate.borrowed, _BORROWED, 0.0)
-    if designs.any_marked:
-        ignored = (designs.crossover & ~candidate.paired) | (designs.cluster & np.isnan(designs.effect[:, 0]))
-        # r_paired is between the two periods' outcomes, so it suits their changes less well.
-        second_hand = candidate.paired & (route == "change")
-        cost += ~candidate.published * (_UNCORRECTED * ignored + _PAIRED_CHANGE * second_hand)
-    return cost
-
-
-def choose(summaries: Summaries, effect: Effect, order: Sequence[str], settings: Settings) -> Choice:
-    """For each trial, the open route that costs least, and of those the earliest in `order`."""
-    choice = Choice(*summaries.r.shape[:2])
-    smd = settings.measure == "SMD" and effect != "interaction"
-    chosen = settings.routes if effect == "best" else {}
-    forced = {k: chosen[name] for k, name in enumerate(summaries.studies) if name in chosen} if chosen else {}
-    unreconciled = by_change(summaries)
-    for route in order:
-        candidate = ROUTES[route](summaries, settings)
-        if candidate is None or (route == "reported_smd" and not smd):
-            continue
-        if smd and route != "reported_smd":
-            choice.unstandardised |= candidate.open
-            candidate = standardised(candidate, summaries, settings)
-        is_open, cost = candidate.open, _cost(route, candidate, summaries.designs)
-        taken = is_open & (cost < choice.cost)
-        if route in ("ancova", "interaction"):
-            taken &= ~unreconciled
-        elif route == "change" and effect == "ancova":
-            taken &= unreconciled
-        for k, wanted in forced.items():
-            taken[k] = wanted == route and is_open[k]
-        choice.take(taken, route, candidate, cost)
-        if not choice.cost.any():
-            break
-    closed = [
-        Note(f'reports too little for the route "{label("routes", route)}"', summaries.studies[k])
-        for k, route in forced.items()
-        if not choice.route[k]
-    ]
-    if closed:
-        raise DataError("Choose another route for these trials:", closed)
-    return choice

@@ -8,23 +8,40 @@ import numpy as np
 from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.completion.summaries import Summaries
-from pseudoipd.models.effects.remarks import (
-    BORROWED,
-    ORDERS,
-    PAIRED,
-    UNRECONCILED,
-    UNSIZED,
-    Remark,
-    is_known,
-    leave_out,
-    manufactured,
-    names_of,
-    recovered_instead,
-    sentences,
-    what_if,
+from pseudoipd.models.effects import remarks
+from pseudoipd.models.effects.choice import Choice, choose
+from pseudoipd.models.effects.remarks import Remark, is_known
+from pseudoipd.models.effects.routes import (
+    READY_MADE,
+    analysed_in_pairs,
+    by_change,
+    positive_means,
+    standardising_visit,
 )
-from pseudoipd.models.effects.routes import Choice, analysed_in_pairs, by_change, choose
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Effect, Route, Settings, label
+
+_ONLY_STANDARDISED = Note(
+    "gives only a standardised difference",
+    code="only_standardised",
+    remedies=[Remedy("measure", "SMD", "to use it in the best-route pool")],
+)
+_NOT_POSITIVE = Note("has a mean that is not above zero, and so no ratio of means", code="not_positive")
+_BY_CHANGE = Note(
+    "Analysed by the reported change, whose SD or SE the other values cannot reproduce", code="by_change"
+)
+_DESIGN_EFFECT = Note("Variances were multiplied by the design effect of clustering", code="design_effect")
+_PAIRED = Note("Analysed as paired", code="paired")
+_PUBLISHED_SE = Note("The published SE is taken to allow for the trial's design", code="published_se")
+_READY_MADE = Note(
+    "The sheet's own standardised difference is used, whatever its standardiser", code="ready_made"
+)
+_MIXED_STANDARDISERS = Note(
+    "Some differences are in SDs of the change and others in SDs at follow-up, which are not one scale.",
+    code="mixed_standardisers",
+    severity="warning",
+    remedies=[Remedy("standardiser", "followup", "to put them on one")],
+)
 
 
 @dataclass(frozen=True)
@@ -36,72 +53,83 @@ class Effects:
     estimate: Array
     variance: Array
     routes: tuple[str, ...]
-    left_out: Mapping[str, str]
-    notes: tuple[str, ...]
+    set_aside_reasons: Mapping[str, Note]
+    notes: tuple[Note, ...]
+
+    @property
+    def left_out(self) -> Mapping[str, Note]:
+        return self.set_aside_reasons
 
 
 def trial_effects(
     summaries: Summaries, effect: Effect, settings: Settings, *, prefer: Route | None = None
 ) -> Effects:
     """Each trial's effect. With "best", `settings.routes` decides for its trials, and `prefer` goes first."""
-    order = ORDERS[effect][0]
-    if effect == "best" and prefer:
-        order = (prefer, *(route for route in order if route != prefer))
-    choice = choose(summaries, effect, order, settings)
-    barred = [] if choice.found.all() else list(_why_no_route(summaries, effect, choice, settings))
+    choice = choose(summaries, effect, settings, prefer)
+    against = [] if choice.found.all() else list(_why_no_route(summaries, effect, choice, settings))
     if effect == "interaction":
-        barred.append(manufactured(summaries, settings))
-    used, left_out = leave_out(summaries, barred, f'the analysis "{label("effect", effect)}"')
-    notes = sentences(summaries, used, _about_routes(summaries, effect, choice))
-    if effect == "interaction":
-        notes += what_if(summaries, used)
-    elif settings.measure == "SMD":
+        against.append(remarks.manufactured(summaries, settings))
+    used, reasons = remarks.set_aside(summaries, against, f'the analysis "{label("effect", effect)}"')
+    notes = remarks.notes_on(summaries, used, _about_routes(summaries, effect, choice))
+    if settings.measure == "SMD" and effect != "interaction":
         notes += _about_standardiser(summaries, used, choice, settings)
     index = np.flatnonzero(used)
     estimate, variance = choice.estimate[:, index], choice.variance[:, index]
-    names, routes = tuple(names_of(summaries, used)), tuple(choice.route[index])
-    return Effects(index, names, estimate, variance, routes, left_out, tuple(notes))
+    names, routes = tuple(remarks.names_of(summaries, used)), tuple(choice.route[index])
+    return Effects(index, names, estimate, variance, routes, reasons, tuple(notes))
 
 
 def _why_no_route(
     summaries: Summaries, effect: Effect, choice: Choice, settings: Settings
 ) -> Iterator[Remark]:
     missing = ~choice.found
-    standardiser = VISIT_WORDS[settings.standardiser]
-    yield missing & choice.unstandardised, f"lacks the {standardiser} SD that standardises this pool"
+    standardiser = VISIT_WORDS[standardising_visit(effect, settings)]
+    unstandardised = Note(f"lacks the {standardiser} SD that standardises this pool", code="no_standardiser")
+    yield missing & choice.unstandardised, unstandardised
+    if settings.measure == "ROM":
+        visit = "baseline" if effect == "baseline" else "followup"
+        known = is_known(getattr(summaries, f"mean_{visit}"))
+        yield missing & known & ~is_known(positive_means(visit, summaries)), _NOT_POSITIVE
+        if effect == "change":
+            yield missing, Note("changes give no ratio of means", code="no_ratio")
+        yield missing & ~known, remarks.lacking("baseline" if effect == "baseline" else "followup")
     if ready_made := summaries.layout.contrasts.get("smd"):
-        advice = 'gives only a standardised difference, which needs measure="SMD" and effect="best"'
-        yield missing & ~np.isnan(ready_made.estimate), advice
+        yield missing & ~np.isnan(ready_made.estimate), _ONLY_STANDARDISED
     if effect in ("ancova", "interaction"):
-        yield missing & analysed_in_pairs(summaries), PAIRED
-        yield missing & by_change(summaries), UNRECONCILED
-    yield missing & ~is_known(summaries.n[None]), UNSIZED
-    yield missing, ORDERS[effect][1]
+        yield missing & analysed_in_pairs(summaries), remarks.ONLY_PAIRED
+        yield missing & by_change(summaries), remarks.UNRECONCILED
+    yield missing & ~is_known(summaries.n[None]), remarks.UNSIZED
+    yield missing, remarks.lacking(effect)
 
 
 def _about_routes(summaries: Summaries, effect: Effect, choice: Choice) -> Iterator[Remark]:
     if effect in ("best", "ancova") and (unreconciled := by_change(summaries)).any():
-        words = "Analysed by the reported change, whose SD or SE the other values cannot reproduce"
-        yield unreconciled & (choice.route == "change"), words
+        yield unreconciled & (choice.route == "change"), _BY_CHANGE
     if effect == "ancova":
-        yield from recovered_instead(summaries, choice.route == "ancova")
-    yield choice.borrowed, BORROWED
+        yield from remarks.recovered_instead(summaries, choice.route == "ancova")
+    yield choice.borrowed, remarks.BORROWED
     designs = summaries.designs
     if designs.any_marked:
-        yield from designs.cautions(choice.uncorrected)
+        yield designs.cluster & choice.uncorrected, remarks.CLUSTER_UNCORRECTED
+        yield designs.crossover & choice.uncorrected, remarks.CROSSOVER_AS_PARALLEL
         corrected = ~choice.uncorrected & ~choice.published
-        yield designs.cluster & corrected, "Variances were multiplied by the design effect of clustering"
-        yield designs.crossover & corrected, "Analysed as paired"
-        yield designs.marked & choice.published, "The published SE is taken to allow for the trial's design"
+        yield designs.cluster & corrected, _DESIGN_EFFECT
+        yield designs.crossover & corrected, _PAIRED
+        yield designs.marked & choice.published, _PUBLISHED_SE
+    if effect == "interaction":
+        yield remarks.what_if(summaries)
 
 
-def _about_standardiser(summaries: Summaries, used: Mask, choice: Choice, settings: Settings) -> list[str]:
-    words = VISIT_WORDS[settings.standardiser]
-    ready_made = choice.route == "reported_smd"
-    imputed = summaries.is_imputed(f"sd_{settings.standardiser}").any(axis=1) & ~ready_made
-    remarks = [
-        (imputed, f"The {words} SD that standardises the difference is not reported, and was imputed"),
-        (ready_made, "The sheet's own standardised difference is used, whatever its standardiser"),
-    ]
-    method = f"Differences are standardised by the pooled {words} SD, with Hedges' correction."
-    return [*([] if ready_made[used].all() else [method]), *sentences(summaries, used, remarks)]
+def _about_standardiser(summaries: Summaries, used: Mask, choice: Choice, settings: Settings) -> list[Note]:
+    visits = np.array([standardising_visit(route, settings) for route in choice.route])
+    ready_made = np.isin(choice.route, READY_MADE)
+    notes = []
+    for visit in (in_use := dict.fromkeys(visits[used & ~ready_made].tolist())):
+        words = VISIT_WORDS[visit]
+        method = f"Differences are standardised by the pooled {words} SD, with Hedges' correction."
+        imputed = f"The {words} SD that standardises the difference is not reported, and was imputed"
+        among = summaries.is_imputed(f"sd_{visit}").any(axis=1) & (visits == visit) & ~ready_made
+        notes += [Note(method, code="standardiser", facts={"visit": visit})] * (len(in_use) == 1)
+        notes += remarks.notes_on(summaries, used, [(among, Note(imputed, code="imputed_standardiser"))])
+    notes += [_MIXED_STANDARDISERS] * (len(in_use) > 1)
+    return notes + remarks.notes_on(summaries, used, [(ready_made, _READY_MADE)])

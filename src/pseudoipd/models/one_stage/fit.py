@@ -1,23 +1,28 @@
 """One-stage ANCOVA: the mixed model that the trials' own patients would give."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.errors import ConvergenceWarning, warn
 from pseudoipd.models.effects.trial import trial_effects
-from pseudoipd.models.fit import Contributions, Estimate, Fit, estimate_of
-from pseudoipd.models.intervals import prediction_interval
+from pseudoipd.models.fit import Contributions, Estimate, Fit, Interval, IntervalRule, estimate_of
 from pseudoipd.models.one_stage.profile import tau2_interval
 from pseudoipd.models.one_stage.solution import Solution, solve
 from pseudoipd.models.one_stage.support import one_stage_support, supported_arms
-from pseudoipd.models.request import continuous_measure, settings_for
-from pseudoipd.models.two_stage.heterogeneity import i_squared
-from pseudoipd.models.two_stage.regression import Observations
+from pseudoipd.models.request import continuous_measure, in_force, settings_for
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
+
+_NOT_CONVERGED = Note(
+    "The one-stage fit did not converge.",
+    code="not_converged",
+    severity="warning",
+    remedies=[Remedy("stages", "two", "for a simpler model")],
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -47,15 +52,15 @@ class OneStageFit(Fit):
     def interaction_tau2(self) -> float | None:
         return None if self.interaction is None else float(self.solution.term_tau2[1, 0])
 
-    @cached_property
-    def tau2_ci(self) -> tuple[float, float] | None:
-        """The profile-likelihood interval; None for a common effect."""
-        return None if self.prediction is None else tau2_interval(self.solution)
+    def _tau2_interval(self) -> Interval:
+        return tau2_interval(self.solution)
+
+    def _tau2_rule(self) -> str:
+        return "profile"
 
     @property
-    def i2(self) -> float:
-        within = self.solution.within[0]
-        return float(i_squared(Observations(np.zeros(within.shape), within), np.array([self.tau2]))[0])
+    def _within(self) -> Array:
+        return self.solution.within[0, 0]
 
     @property
     def centre(self) -> float | None:
@@ -82,30 +87,35 @@ def one_stage(trials: Trials, **options: Any) -> OneStageFit:
     return fit_one_stage(trials, settings_for(trials, **options))
 
 
+def _rule_of(settings: Settings) -> IntervalRule:
+    if settings.df == "normal":
+        return "z"
+    if settings.df == "studies" or settings.df == "between-within":
+        return "t"
+    return "t" if settings.df == "capped-kr" and not settings.random_treatment else settings.df
+
+
 def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
     """`one_stage`, from settings that are already validated."""
-    continuous_measure(trials, settings)
+    scale, settings = continuous_measure(trials, settings), in_force(settings)
     summaries = trials.summaries(settings)
     support = one_stage_support(summaries, settings)
     solution = solve(supported_arms(summaries, support, settings), settings)
     terms = [estimate_of(solution.terms, (term, 0)) for term in range(len(solution.coordinates))]
     effect, tau2, converged = terms[0], float(solution.tau2[0]), bool(solution.optimum.converged[0])
     if not converged:
-        warn("The one-stage fit did not converge. Try a simpler model.", ConvergenceWarning)
+        warn(_NOT_CONVERGED, ConvergenceWarning)
 
-    prediction = None
-    if settings.random_treatment:
-        df = np.inf if settings.df == "normal" else len(support.index) - 1
-        prediction = prediction_interval(effect.estimate, effect.se, effect.ci, tau2, df, settings.level)
     own = trial_effects(summaries, "ancova" if support.has_baseline else "followup", settings)
     rows = np.searchsorted(own.index, support.index)
     return OneStageFit(
         **vars(effect),
         name="One-stage ANCOVA" if support.has_baseline else "One-stage, follow-up only",
         tau2=tau2,
-        prediction=prediction,
-        scale="MD",
-        level=settings.level,
+        varies=settings.random_treatment,
+        scale=scale,
+        settings=settings,
+        interval_rule=_rule_of(settings),
         contributions=Contributions(
             names=tuple(own.names[row] for row in rows),
             estimate=own.estimate[0, rows],
@@ -113,7 +123,7 @@ def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
             weight=1 / (solution.within[0, 0] + tau2),
             routes=tuple(own.routes[row] for row in rows),
         ),
-        left_out=support.left_out,
+        set_aside_reasons=support.set_aside_reasons,
         notes=(*summaries.notes, *support.notes),
         converged=converged,
         boundary=bool(solution.boundary[0]),

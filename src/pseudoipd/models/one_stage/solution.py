@@ -12,6 +12,7 @@ from pseudoipd.models.one_stage.likelihood import Likelihood
 from pseudoipd.models.one_stage.newton import Optimum
 from pseudoipd.models.one_stage.search import maximise
 from pseudoipd.models.one_stage.small_sample import kenward_roger, satterthwaite
+from pseudoipd.models.request import in_force
 from pseudoipd.settings import DfMethod, Settings
 
 # The coordinate, and so the random effect, against which each reported term is judged.
@@ -114,6 +115,7 @@ class Solution:
 @np.errstate(all="ignore")
 def solve(arms: Arms, settings: Settings) -> Solution:
     """Fit the one-stage model to every review in the batch."""
+    settings = in_force(settings)
     model = build(arms, settings)
     optimum = maximise(model.blocks)
     return Solution(arms, model, optimum, Likelihood(model.blocks, optimum.point), settings)

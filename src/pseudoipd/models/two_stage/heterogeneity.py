@@ -1,4 +1,4 @@
-"""The between-trial variance of effects with known variances: its estimators, its interval, and I²."""
+"""The between-trial variance of effects with known variances: its estimators and its interval."""
 
 from collections.abc import Callable
 
@@ -111,5 +111,4 @@ def tau2_interval(data: Observations, level: float) -> Array:
 
 def i_squared(data: Observations, tau2: Array) -> Array:
     """tau2 as a percentage of itself plus Higgins and Thompson's typical within-trial variance."""
-    ratio = tau2 * data.common.trace_p / np.maximum(data.df, 1)
-    return 100 * ratio / (1 + ratio)
+    return 100 - 100 / (1 + tau2 * data.common.trace_p / np.maximum(data.df, 1))

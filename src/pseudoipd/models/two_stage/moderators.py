@@ -1,6 +1,6 @@
-"""Subgroups and meta-regression on trial-level columns."""
+"""Meta-regression on trial-level columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +13,12 @@ from pseudoipd.errors import DataError
 from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.request import settings_for
-from pseudoipd.models.two_stage.fit import TwoStageFit, pool_by, pool_contributions
+from pseudoipd.models.two_stage.fit import pool_by
 from pseudoipd.models.two_stage.pooling import Pooled
-from pseudoipd.models.two_stage.regression import Observations
-from pseudoipd.settings import Effect, Measure, Settings
+from pseudoipd.notes import Note, Remedy, offered
+from pseudoipd.settings import Effect, Measure, PoolTest, Settings
 from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
 
 # Not a column: the treated arm's mean baseline, as in the paper's meta-regression.
 BASELINE = "baseline"
@@ -28,7 +29,8 @@ class MetaRegression:
     """`qm` tests all the moderators at once, `qe` the heterogeneity left; `r2` is the percentage explained.
 
     `coefficients` has term, estimate, se, ci_low, ci_high, p and df, the intercept first. `studies` has
-    study, estimate, se, weight, fitted and the moderators' values.
+    study, estimate, se, weight, fitted and the moderators' values. `references` has, for each text column,
+    the category with which the others are compared.
     """
 
     coefficients: pd.DataFrame
@@ -42,7 +44,13 @@ class MetaRegression:
     qe_p: float
     r2: float
     scale: Measure
-    left_out: Mapping[str, str]
+    references: Mapping[str, str]
+    notes: tuple[Note, ...]
+    set_aside_reasons: Mapping[str, Note]
+
+    @property
+    def left_out(self) -> Mapping[str, Note]:
+        return self.set_aside_reasons
 
     @property
     def k(self) -> int:
@@ -65,42 +73,40 @@ class MetaRegression:
         )
 
 
-@dataclass(frozen=True)
-class Subgroups:
-    """A pool for each value of `column`, each with its own tau2, and the test that they differ."""
-
-    column: str
-    fits: Mapping[str, TwoStageFit]
-    q: float
-    df: int
-    p: float
-    left_out: Mapping[str, str]
-
-
 def meta_regression(
-    trials: Trials, moderators: str | Sequence[str], effect: Effect = "best", **options: Any
+    trials: Trials, moderators: str | Sequence[str], effect: Effect | None = None, **options: Any
 ) -> MetaRegression:
     """Regress the trials' effects on trial-level columns; "baseline" is the treated arm's mean baseline.
 
     A text column is compared with its first value in alphabetical order. The options are `two_stage`'s.
     """
-    settings = settings_for(trials, effect=effect, moderators=moderators, **options)
-    return regress(trials, settings, _overall(trials, settings), settings.moderators)
+    settings = settings_for(
+        trials, moderators=moderators, **options, **({"effect": effect} if effect else {})
+    )
+    return regress(trials, settings, overall_pool(trials, settings), settings.moderators)
 
 
-def subgroups(trials: Trials, column: str, effect: Effect = "best", **options: Any) -> Subgroups:
-    """Pool the trials by the values of a trial-level column. The options are `two_stage`'s."""
-    settings = settings_for(trials, effect=effect, **options)
-    return split(trials, settings, _overall(trials, settings), column)
+def require_columns(trials: Trials, columns: Iterable[str]) -> None:
+    """Refuse a name that is no trial-level column."""
+    for column in columns:
+        if column != BASELINE and column not in trials.moderators:
+            trials.moderator(column)
 
 
-def _overall(trials: Trials, settings: Settings) -> Fit:
+def notes_on_columns(trials: Trials, columns: Iterable[str]) -> tuple[Note, ...]:
+    """How their cells were read."""
+    return tuple(
+        note for column in columns if column in trials.moderators for note in trials.moderator(column).notes
+    )
+
+
+def overall_pool(trials: Trials, settings: Settings) -> Fit:
     return fit_estimator(trials, settings, "two_stage" if trials.kind == "binary" else settings.effect)
 
 
-def _values(
+def values_by_trial(
     trials: Trials, settings: Settings, fit: Fit, columns: Sequence[str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, dict[str, Note]]:
     """The columns for those of the fit's trials that have them all, indexed by position in the fit."""
 
     def values_of(column: str) -> pd.Series:
@@ -113,33 +119,56 @@ def _values(
     values = pd.DataFrame({column: values_of(column).reindex(names).to_numpy() for column in columns})
     missing = values.isna()
     lacking = {
-        names[row]: f"no value of {missing.loc[row].idxmax()}" for row in np.flatnonzero(missing.any(axis=1))
+        names[row]: Note(f"no value of {missing.loc[row].idxmax()}", code="no_moderator")
+        for row in np.flatnonzero(missing.any(axis=1))
     }
-    return values.dropna().infer_objects(), {**fit.left_out, **lacking}
+    return values.dropna().infer_objects(), {**fit.set_aside_reasons, **lacking}
+
+
+def _terms(values: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Numbers as they are, and then an indicator for each category but a column's first, which is its reference."""
+    terms, references = dict(values.select_dtypes("number").items()), {}
+    for column in values.select_dtypes(exclude="number"):
+        first, *others = sorted(values[column].unique(), key=lambda name: (str(name).casefold(), name))
+        references[column] = str(first)
+        terms |= {f"{column}: {other} vs {first}": values[column] == other for other in others}
+    return pd.DataFrame(terms).astype(float), references
 
 
 def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[str]) -> MetaRegression:
     """Meta-regression of the per-trial effects in `fit`."""
     if not moderators:
-        raise DataError("Name at least one moderator.", choices={"moderators": trials.moderators})
-    values, left_out = _values(trials, settings, fit, moderators)
+        remedies = offered(moderators=trials.moderators)
+        raise DataError(Note("A meta-regression needs a moderator.", code="no_moderator", remedies=remedies))
+    values, reasons = values_by_trial(trials, settings, fit, moderators)
     if constant := [column for column in values if values[column].nunique() < 2]:
-        raise DataError(f"A meta-regression needs trials that differ in {', '.join(constant)}.")
-    terms = pd.get_dummies(values, drop_first=True, prefix_sep=": ", dtype=float).astype(float)
-    k, p = len(terms), terms.shape[1] + 1
+        raise DataError(
+            Note(f"A meta-regression needs trials that differ in {listed(constant)}.", code="constant")
+        )
+    terms, references = _terms(values)
+    k, p, fewer = len(terms), terms.shape[1] + 1, [Remedy("moderators", purpose="with fewer columns")]
     if k <= p:
-        raise DataError(f"{k} trials are too few for {p} coefficients. Use fewer moderators or categories.")
+        message = (
+            f"{k} trials are too few for the {p} coefficients of a meta-regression on {listed(moderators)}."
+        )
+        raise DataError(Note(message, code="too_few_trials", remedies=fewer))
     design = np.vstack([np.ones(k), terms.to_numpy().T])
     centred = design[1:] - design[1:].mean(1, keepdims=True)
     if np.linalg.matrix_rank(centred / np.linalg.norm(centred, axis=1, keepdims=True), tol=1e-7) < p - 1:
-        raise DataError(f"The moderators {', '.join(moderators)} repeat one another. Leave one out.")
+        raise DataError(
+            Note(f"The moderators {listed(moderators)} repeat one another.", code="collinear", remedies=fewer)
+        )
 
     own, rows = fit.contributions, values.index.to_numpy()
     y, v = own.estimate[None, rows], own.variance[None, rows]
-    pooled = pool_by(settings, y, v, design[:, None])
+    pooled = pool_by(fit.settings, y, v, design[:, None])
     found = pooled.terms[:, 0]
-    qm, qm_p = _omnibus(pooled, settings)
-    tau2, unmoderated, qe = float(pooled.tau2[0]), float(pool_by(settings, y, v).tau2[0]), float(pooled.q[0])
+    qm, qm_p = omnibus(pooled, fit.settings.test)
+    tau2, unmoderated, qe = (
+        float(pooled.tau2[0]),
+        float(pool_by(fit.settings, y, v).tau2[0]),
+        float(pooled.q[0]),
+    )
     return MetaRegression(
         coefficients=pd.DataFrame(
             {
@@ -165,11 +194,13 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
         qe_p=float(special.chdtrc(k - p, qe)),
         r2=100 * max(0, 1 - tau2 / unmoderated) if unmoderated else 0.0,
         scale=fit.scale,
-        left_out=left_out,
+        references=references,
+        notes=notes_on_columns(trials, moderators),
+        set_aside_reasons=reasons,
     )
 
 
-def _omnibus(pooled: Pooled, settings: Settings) -> tuple[float, float]:
+def omnibus(pooled: Pooled, test: PoolTest) -> tuple[float, float]:
     """Chi-squared under a normal test, and otherwise F, as in metafor."""
     slopes, df = len(pooled.fit.scores) - 1, int(pooled.data.df[0])
     slope = pooled.terms[1, 0]
@@ -180,23 +211,13 @@ def _omnibus(pooled: Pooled, settings: Settings) -> tuple[float, float]:
         return wald, float(special.chdtrc(slopes, wald))
     # Kenward-Roger is for one coefficient at a time; several are tested by floored Hartung-Knapp.
     scale = float(pooled.fit.q[0]) / df
-    ratio = wald / slopes / {"t": 1, "knha": scale}.get(settings.test, max(scale, 1))
+    ratio = wald / slopes / {"t": 1, "knha": scale, "knha-or-z": scale}.get(test, max(scale, 1))
     return ratio, float(special.fdtrc(slopes, df, ratio))
 
 
-def split(trials: Trials, settings: Settings, fit: Fit, column: str) -> Subgroups:
-    """Subgroups of the per-trial effects in `fit`."""
-    values, left_out = _values(trials, settings, fit, [column])
-    own = fit.contributions
-    fits = {}
-    for value, members in values.groupby(column).groups.items():
-        name, rows = f"{value:.12g}" if isinstance(value, float) else str(value), members.to_numpy()
-        names, routes = [own.names[row] for row in rows], [own.routes[row] for row in rows]
-        fits[name] = pool_contributions(
-            names, own.estimate[rows], own.variance[rows], routes, settings, name=name, scale=fit.scale
-        )
-    if len(fits) < 2:
-        raise DataError(f"Subgroups need trials that differ in {column}.")
-    estimates, variances = np.array([[part.estimate, part.se**2] for part in fits.values()]).T
-    q = float(Observations(estimates[None], variances[None]).common.q[0])
-    return Subgroups(column, fits, q, len(fits) - 1, float(special.chdtrc(len(fits) - 1, q)), left_out)
+def __getattr__(name: str) -> Any:
+    from pseudoipd.models.two_stage import subgroups
+
+    if name in ("Subgroups", "subgroups"):
+        return getattr(subgroups, name)
+    raise AttributeError(name)

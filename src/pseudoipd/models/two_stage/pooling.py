@@ -6,7 +6,7 @@ import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.models.intervals import Inference, capped, wald
-from pseudoipd.models.two_stage.heterogeneity import estimate_tau2, i_squared
+from pseudoipd.models.two_stage.heterogeneity import estimate_tau2
 from pseudoipd.models.two_stage.regression import Observations, Regression
 from pseudoipd.settings import PoolTest, Tau2Method
 
@@ -39,12 +39,6 @@ class Pooled:
         return np.where(self.data.df > 0, self.data.common.q, 0)
 
     @property
-    def i2(self) -> Array:
-        if self.tau2_method == "FE":
-            return 100 * np.maximum(self.q - self.data.df, 0) / np.maximum(self.q, 1)
-        return i_squared(self.data, self.tau2)
-
-    @property
     def loglik(self) -> Array:
         """Restricted under REML, with metafor's log|X'X| term."""
         restricted = self.tau2_method == "REML"
@@ -55,9 +49,10 @@ class Pooled:
 def _infer(data: Observations, fit: Regression, tau2: Array, test: PoolTest, level: float) -> Inference:
     loadings = fit.loadings()
     estimate, variance = fit.coefficients(loadings), np.vecdot(loadings, loadings)
-    df = np.where((data.df > 0) & (test != "z"), data.df, np.inf)
-    if test in ("knha", "adhoc"):
-        scale = np.where(data.df > 0, fit.q / data.df, 1)
+    small_sample = (data.df > 1) & (tau2 > 0) if test == "knha-or-z" else (data.df > 0) & (test != "z")
+    df = np.where(small_sample, data.df, np.inf)
+    if test in ("knha", "knha-or-z", "adhoc"):
+        scale = np.where(small_sample, fit.q / data.df, 1)
         variance = variance * (np.maximum(scale, 1) if test == "adhoc" else scale)
     if test not in ("capped-kr", "kenward-roger"):
         return wald(estimate, np.sqrt(variance), df, level)

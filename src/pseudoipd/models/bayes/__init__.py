@@ -1,0 +1,1 @@
+"""The Bayesian random-effects pool, by numerical integration over τ."""
