@@ -48,7 +48,9 @@ def test_reference(row):
     assert (model.tau2, model.omega2) == approx((row.tau2, row.omega2), rel=0.01, abs=0.002)
 
 
-@pytest.mark.parametrize("options", [{}, {"measure": "SMD"}, {"r": 0.8, "override": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"measure": "SMD"}, {"measure": "ROM"}, {"r": 0.8, "override": True}]
+)
 def test_one_effect_per_trial_is_two_stage(options):
     trials = ipd.example("calcium_weight")
     ours, theirs = multilevel(trials, test="capped-kr", **options), ipd.two_stage(trials, "best", **options)

@@ -126,3 +126,21 @@ def test_what_each_comparisons_trials_are_like():
     assert found.query("moderator == 'site'").trials.tolist() == [1, 1]
     means = [np.average(arms.mean_baseline[i : i + 2], weights=arms.n[i : i + 2]) for i in (0, 2)]
     assert found["mean"].iloc[0] == approx(np.mean(means))
+
+
+def test_a_three_arm_smd_has_one_standardiser():
+    n, mean, sd = np.array([[20, 30, 25], [10, 7, 12], [4, 5, 6]])
+    arms = pd.DataFrame({"study": "T", "arm": list("ABC"), "n": n, "mean_followup": mean, "sd_followup": sd})
+    found = network(arms, measure="SMD", reference="A").comparisons
+    g = np.array([-3, 2, 5]) / np.sqrt((n - 1) @ sd**2 / 72) * (1 - 3 / (4 * 72 - 1))
+    assert found.estimate.tolist() == approx(g, rel=1e-5)
+    assert (found.se**2).tolist() == approx(1 / n[[0, 0, 1]] + 1 / n[[1, 2, 2]] + g**2 / 150, rel=1e-5)
+
+
+def test_published_differences_share_their_control():
+    arms = pd.DataFrame(
+        {"study": "T", "arm": list("ABC"), "role": ["control", "treatment", "treatment"], "n": 30}
+    )
+    arms = arms.assign(diff_ancova=[None, -2, -5], se_diff_ancova=[None, 1.5, 1.5])
+    found = network(arms).comparisons
+    assert (found.estimate.tolist(), found.se.tolist()) == (approx([-2, -5, -3]), approx([1.5] * 3))

@@ -43,6 +43,11 @@ def infer(solution: Solution, combinations: Array, test: Test, level: float) -> 
     return replace(modelled, **parts)
 
 
+def columns_of(inference: Inference) -> dict[str, Array]:
+    ends = {"ci_low": inference.low, "ci_high": inference.high}
+    return {"estimate": inference.estimate, "se": inference.se, **ends, "p": inference.p, "df": inference.df}
+
+
 def _equal_weights(fit: Likelihood, direction: Array) -> Array:
     """The model's variance of the estimate that weighs every trial alike."""
     data = fit.data

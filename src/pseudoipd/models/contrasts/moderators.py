@@ -34,7 +34,7 @@ def _as_trials(pairs: Pairs, name: str) -> ArmTable:
         parts.append([values[pair >= 0] for values in (pair, table.treated, table["n"], cells)])
     pair, treated, n, cells = map(np.concatenate, zip(*parts, strict=True))
     if name == "time":
-        cells = [str(time_in(cell) or cell) if isinstance(cell, str) else None for cell in cells]
+        cells[:] = [str(time_in(cell) or cell) if isinstance(cell, str) else None for cell in cells]
     role = np.where(treated, "treatment", "control")
     return ArmTable.from_columns({"study": pair, "role": role, "n": n, name: cells})
 

@@ -19,7 +19,7 @@ from pseudoipd.models.contrasts.pairs import Pairs
 from pseudoipd.models.contrasts.vectors import Residuals
 from pseudoipd.models.counts.tables import corrected, trial_contrasts
 from pseudoipd.models.effects.formulas import hedges_g
-from pseudoipd.models.effects.routes import analysed_in_pairs
+from pseudoipd.models.effects.routes import analysed_in_pairs, standardising_visit
 from pseudoipd.models.one_stage.support import one_stage_support
 from pseudoipd.settings import Settings
 
@@ -94,7 +94,7 @@ def allows_one_stage(pairs: Pairs, settings: Settings) -> bool:
     """Whether every pair is as the one-stage model needs it, and has no better route."""
     if settings.stages == "two" or settings.effect != "best":
         return False
-    if settings.measure not in (None, "MD") or pairs.route[0] == "counts":
+    if settings.measure not in (None, "MD", "GMR") or pairs.route[0] == "counts":
         return False
     with suppress(DataError):
         supports = [one_stage_support(layer.summaries, settings) for layer in pairs.layers]
@@ -126,7 +126,7 @@ def _by_route(arms: _Arms, rows: Index, route: str, settings: Settings) -> tuple
     if route == "counts":
         events, n = corrected((arms("events", rows) / arms("design_effect", rows))[0], effective[0])
         measure, itself = settings.measure or "OR", np.arange(n.shape[1])[:, None].repeat(2, 1)
-        against = itself[1:] * [0, 1]
+        against: Index = itself[1:] * np.array([0, 1])
         y = trial_contrasts(events[:, against], n[:, against], measure)[0]
         return y, _covariance(trial_contrasts(events[:, itself], n[:, itself], measure)[1] / 2)
     if route == "ancova":
@@ -141,9 +141,7 @@ def _by_route(arms: _Arms, rows: Index, route: str, settings: Settings) -> tuple
         covariance = _covariance(variance / effective + arms(f"added_{route}", rows))
     if settings.measure != "SMD":
         return y, covariance
-    own = "change" if route == "change" else "followup"
-    visit = own if settings.standardiser == "own" else settings.standardiser
-    pooled = _pooled_variance(n, arms(f"sd_{visit}", rows))
+    pooled = _pooled_variance(n, arms(f"sd_{standardising_visit(route, settings)}", rows))
     df, people = (n - 1).sum(-1, keepdims=True), effective.sum(-1, keepdims=True)
     g = hedges_g(y, np.zeros(1), np.sqrt(pooled), df, people)[0]
     return g, covariance / pooled[..., None] + _outer(g) / (2 * people[..., None])
@@ -175,7 +173,7 @@ def in_two_stages(pairs: Pairs, settings: Settings) -> Contrasts:
         covariance = np.maximum(own, _outer(np.sqrt(variance[:, rows] * pairs.control_share[rows])))
         for route, trials in _from_arms(pairs, rows) if by_arms else ():
             found, block = _by_route(arms, rows[trials], route, settings)
-            known = np.isfinite(found).all(-1) & np.isfinite(block).all((-2, -1))
+            known = np.isfinite(found.sum(-1) + block.sum((-2, -1)))
             y[:, rows[trials]] = np.where(known[..., None], found, y[:, rows[trials]])
             covariance[:, trials] = np.where(known[..., None, None], block, covariance[:, trials])
         covariances.append(covariance)

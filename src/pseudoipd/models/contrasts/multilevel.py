@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,87 +11,20 @@ from numpy.typing import ArrayLike
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.errors import ConvergenceWarning, DataError, SettingsError, warn
-from pseudoipd.models.contrasts.curves import basis_for
-from pseudoipd.models.contrasts.inference import infer
-from pseudoipd.models.contrasts.moderators import design_of, moderator_of
+from pseudoipd.models.contrasts.inference import columns_of, infer
+from pseudoipd.models.contrasts.multilevel_model import Multilevel
 from pseudoipd.models.contrasts.options import MultilevelSettings, settings_of
-from pseudoipd.models.contrasts.pairs import Pairs, pairs_of
-from pseudoipd.models.contrasts.scales import aligned, check_one_scale, measure_of
-from pseudoipd.models.contrasts.solver import Solution, solve
-from pseudoipd.models.contrasts.vectors import turned
-from pseudoipd.models.counts.tables import is_double_zero
-from pseudoipd.models.fit import Contributions, Fit, estimate_of
+from pseudoipd.models.contrasts.solver import Solution
+from pseudoipd.models.fit import Contributions, Fit, IntervalRule, estimate_of
 from pseudoipd.models.intervals import Inference, prediction_interval, wald
 from pseudoipd.models.two_stage.heterogeneity import i_squared
 from pseudoipd.models.two_stage.regression import Observations
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.trials import Trials
-from pseudoipd.wording import listed
+from pseudoipd.wording import counted, listed
 
 # Tipton (2015, doi:10.1037/met0000011) found robust tests unreliable below this.
 FEWEST_DF = 4
-
-
-def columns_of(inference: Inference) -> dict[str, Array]:
-    ends = {"ci_low": inference.low, "ci_high": inference.high}
-    return {"estimate": inference.estimate, "se": inference.se, **ends, "p": inference.p, "df": inference.df}
-
-
-class Multilevel:
-    """The effects and their design, ready to be solved. `r` (B,) replaces the settings' correlation."""
-
-    def __init__(
-        self, tables: Sequence[Trials], settings: MultilevelSettings, r: Array | None = None
-    ) -> None:
-        self.tables, self.settings, self.scale = tables, settings, measure_of(tables, settings)
-        pairs = pairs_of(tables, settings, r)
-        if tables[0].kind == "binary" and settings.drop_double_zeros:
-            empty = is_double_zero(pairs.each(lambda layer: layer.summaries.events), pairs.n)
-            pairs = pairs.without(empty, "nobody had the event, or everybody did", "double_zero")
-        elif settings.measure is None and self.scale == "MD":
-            check_one_scale(pairs)
-        self.values: dict[str, np.ndarray] = {}
-        self.units: dict[str, str | None] = {}
-        self.notes: list[Note] = []
-        for name in dict.fromkeys([*settings.moderators, *settings.curves]):
-            found = moderator_of(tables, pairs, name)
-            self.values[name], self.units[name] = found.values.to_numpy(), found.unit
-            self.notes += found.notes
-            missing = pd.isna(self.values[name])
-            pairs = pairs.without(missing, f"no value of {name}", "no_moderator")
-            self.values = {key: values[~missing] for key, values in self.values.items()}
-        self.pairs: Pairs = pairs
-        self.bases = [
-            basis_for(name, values, settings.curves.get(name, "line"), settings.knots.get(name, ()))
-            for name, values in self.values.items()
-        ]
-        self.design = design_of(self.bases, self.values, len(pairs.rows))
-        sign, self.direction, reversed_signs = aligned(pairs, settings.direction)
-        self.notes += reversed_signs
-        self.y = sign * pairs.estimate
-        self.cell = pairs.each(lambda layer: np.full(len(layer.summaries.studies), layer.cell))
-
-    def covariances(self, rho: Array) -> list[Array]:
-        """se se' C A. C is 1 in one cell and otherwise rho; A is 1 for one arm and otherwise the control's share."""
-        pairs, blocks = self.pairs, []
-        arm, se, shared = (
-            pd.factorize(pairs.arms[:, 1])[0],
-            np.sqrt(pairs.variance),
-            np.sqrt(pairs.control_share),
-        )
-        for rows in pairs.clusters.blocks:
-            one, other = rows[:, :, None], rows[:, None]
-            cells = np.where(self.cell[one] == self.cell[other], 1, rho[:, None, None, None])
-            arms = np.where(arm[one] == arm[other], 1, shared[one] * shared[other])
-            blocks.append(se[:, one] * se[:, other] * cells * arms)
-        return blocks
-
-    def solve(self, rho: Array | None = None, present: Mask | None = None) -> Solution:
-        covariances = self.covariances(np.array([self.settings.rho]) if rho is None else rho)
-        return solve(turned(self.pairs.clusters, self.y, covariances, self.design, present=present))
-
-    def infer(self, solution: Solution, combinations: Array) -> Inference:
-        return infer(solution, combinations, self.settings.test, self.settings.level)
 
 
 def _centre(solution: Solution) -> Array:
@@ -118,6 +51,26 @@ class MultilevelFit(Fit):
     @property
     def rho(self) -> float:
         return self.model.settings.rho
+
+    @property
+    def prediction_df(self) -> float:
+        return np.inf if self.settings.test == "z" else max(float(self.solution.fit.data.df[0]), 1)
+
+    @cached_property
+    def prediction(self) -> tuple[float, float]:
+        both = self.tau2 + self.omega2
+        return prediction_interval(self.estimate, self.se, self.ci, both, self.prediction_df, self.level)
+
+    @cached_property
+    def tau2_ci(self) -> None:
+        """No interval is given for either variance."""
+
+    @property
+    def tau2_ci_rule(self) -> None:
+        return None
+
+    def _summary(self) -> str:
+        return f"{super()._summary()}, omega2 {self.omega2:.4g}, from {counted(len(self.model.design), 'effect')}"
 
     @cached_property
     def i2(self) -> float:
@@ -257,17 +210,15 @@ def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> Mu
     if model.bases and settings.test == "cr2-kr":  # whichever interval is the wider
         reliable &= infer(solution, np.eye(len(reliable)), "cr2", settings.level).df[0] >= FEWEST_DF
     effect, precision = estimate_of(found, (0, 0)), fit.precision[0]
-    df = np.inf if settings.test == "z" else max(fit.data.df[0], 1)
     return MultilevelFit(
         **vars(effect),
         name="Multilevel model",
         tau2=tau2,
         omega2=omega2,
-        prediction=prediction_interval(
-            effect.estimate, effect.se, effect.ci, tau2 + omega2, df, settings.level
-        ),
+        varies=True,
         scale=model.scale,
-        level=settings.level,
+        settings=model.settings,
+        interval_rule=cast(IntervalRule, settings.test),
         contributions=Contributions(
             names=pairs.studies,
             estimate=fit.total(fit.pull * fit.data.y)[0] / precision,
@@ -275,7 +226,7 @@ def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> Mu
             weight=precision * fit.shrinkage[0],
             routes=pairs.routes_by_trial,
         ),
-        left_out=pairs.left_out,
+        set_aside_reasons=pairs.set_aside_reasons,
         notes=tuple(dict.fromkeys([*pairs.notes(), *model.notes, *_notes(model, solution, reliable)])),
         converged=bool(solution.converged[0]),
         boundary=bool((solution.theta == 0)[solution.free].any()),

@@ -13,7 +13,7 @@ from scipy import special
 from pseudoipd.arrays import Array
 from pseudoipd.errors import ConvergenceWarning, DataError, warn
 from pseudoipd.models.contrasts.consistency import Inconsistency, design_by_treatment, split_evidence
-from pseudoipd.models.contrasts.multilevel import columns_of
+from pseudoipd.models.contrasts.inference import columns_of
 from pseudoipd.models.contrasts.network_model import Network
 from pseudoipd.models.contrasts.options import NetworkSettings, settings_of
 from pseudoipd.models.contrasts.solver import Solution
@@ -76,10 +76,10 @@ class NetworkFit:
     @property
     def set_aside(self) -> pd.DataFrame:
         """The trials that this fit does not use: study, reason."""
-        return pd.DataFrame(list(self.model.pairs.left_out.items()), columns=["study", "reason"])
+        return pd.DataFrame(list(self.model.pairs.set_aside_reasons.items()), columns=["study", "reason"])
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         return tuple(
             dict.fromkeys([*self.model.pairs.notes(), *self.model.direction_notes, *self._own_notes()])
         )
@@ -211,7 +211,10 @@ class NetworkFit:
                 for row in self.comparisons.head(len(self.treatments) - 1).itertuples()
             ),
             *self.notes,
-            *(f"Not used: {study} ({reason})" for study, reason in self.model.pairs.left_out.items()),
+            *(
+                f"Not used: {study} ({reason})"
+                for study, reason in self.model.pairs.set_aside_reasons.items()
+            ),
         ]
         return "\n".join(lines)
 

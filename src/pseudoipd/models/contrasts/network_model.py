@@ -11,8 +11,7 @@ from pseudoipd.errors import SettingsError
 from pseudoipd.models.contrasts.inference import Test, infer
 from pseudoipd.models.contrasts.multiarm import allows_one_stage, in_one_stage, in_two_stages
 from pseudoipd.models.contrasts.options import NetworkSettings
-from pseudoipd.models.contrasts.pairs import pairs_of
-from pseudoipd.models.contrasts.scales import aligned, check_one_scale, measure_of
+from pseudoipd.models.contrasts.scales import aligned, on_one_scale
 from pseudoipd.models.contrasts.solver import Solution, solve
 from pseudoipd.models.contrasts.treatments import anchored, check_connected
 from pseudoipd.models.contrasts.vectors import Vectors, turned
@@ -35,17 +34,15 @@ class Network:
     """
 
     def __init__(self, trials: Trials, settings: NetworkSettings, r: Array | None = None) -> None:
-        self.trials, self.settings = anchored(trials, settings.treatments), settings
-        self.scale = measure_of([self.trials], settings)
-        pairs = pairs_of([self.trials], settings, r, settings.treatments)
+        self.trials = anchored(trials, settings.treatments)
+        pairs, settings, self.scale = on_one_scale([self.trials], settings, r, settings.treatments)
+        self.settings = settings
         if self.trials.kind == "binary" and settings.drop_double_zeros:
             events, clusters = pairs.each(lambda layer: layer.summaries.events), pairs.clusters
             empty = clusters.total(events.sum(-1)) * clusters.total((pairs.n - events).sum(-1)) == 0
             pairs = pairs.without(
                 empty[clusters.trial], "nobody had the event, or everybody did", "double_zero"
             )
-        elif settings.measure is None and self.scale == "MD":
-            check_one_scale(pairs)
         self.pairs = pairs
         named = [(settings.treatments.get(a, a), settings.treatments.get(b, b)) for a, b in pairs.first_arms]
         check_connected(named)

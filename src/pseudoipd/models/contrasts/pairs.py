@@ -24,7 +24,7 @@ from pseudoipd.memory import Memory
 from pseudoipd.models.contrasts.vectors import Clusters
 from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
 from pseudoipd.models.effects.trial import Effects
-from pseudoipd.models.estimators import effects_for
+from pseudoipd.models.estimators import effects_for, preferred_route
 from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
 from pseudoipd.settings.options import frozen
@@ -112,7 +112,7 @@ def _check_names(tables: Sequence[Trials], settings: Settings) -> None:
 
 def _effects(summaries: Summaries, settings: Settings, counts: bool) -> Effects:
     if not counts:
-        return effects_for(summaries, settings, "best")
+        return effects_for(summaries, settings, "best" if preferred_route(settings) else settings.effect)
     effect = summaries.design_effect
     y, v = trial_contrasts(summaries.events / effect, summaries.n / effect, settings.measure or "OR")
     remarks = (
@@ -129,7 +129,7 @@ def _effects(summaries: Summaries, settings: Settings, counts: bool) -> Effects:
         ),
     )
     notes = tuple(
-        about_trials(code, words, compress(summaries.studies, trials))
+        about_trials(code, words, compress(summaries.studies, np.ravel(trials)))
         for code, words, trials in remarks
         if trials.any()
     )
@@ -230,12 +230,15 @@ class Pairs:
         return self.each(lambda layer: layer.text(field))
 
     @property
-    def left_out(self) -> dict[str, str]:
+    def set_aside_reasons(self) -> dict[str, Note]:
         """The trials that give nothing, each with the first reason."""
-        used = set(self.study)
-        return {note.study or "": note.message for note in self.unused[::-1] if note.study not in used}
+        used, reasons = set(self.study), {}
+        for note in self.unused:
+            if note.study and note.study not in used and note.study not in reasons:
+                reasons[note.study] = note.changed(study=None, arm=None)
+        return reasons
 
-    def notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Note]:
         used = set(self.study)
         yield from (
             note.changed(message=f"not used ({note.message})") for note in self.unused if note.study in used
@@ -251,10 +254,7 @@ class Pairs:
 
 
 def pairs_of(
-    tables: Sequence[Trials],
-    settings: Settings,
-    r: Array | None = None,
-    merged: Mapping[str, str] | None = None,
+    tables: Sequence[Trials], settings: Settings, r: Array | None, merged: Mapping[str, str]
 ) -> Pairs:
     """The pairs of every table. `r` (B,) replaces the settings' correlation."""
     _check_names(tables, settings)
@@ -266,7 +266,7 @@ def pairs_of(
             continue
         wholes.append(whole := trials.summaries(own))
         unused += [reason.changed(study=study) for study, reason in whole.set_aside_reasons.items()]
-        for summaries in _against_control(whole, own, r, merged or {}):
+        for summaries in _against_control(whole, own, r, merged):
             try:
                 effects = _effects(summaries, own, trials.kind == "binary")
             except DataError as error:
@@ -277,9 +277,9 @@ def pairs_of(
             layers.append(Layer(cell, summaries, effects))
             if len(effects.names) < len(summaries.studies):
                 unused += [
-                    Note(effects.left_out[study], study, arm, code="no_route")
+                    effects.set_aside_reasons[study].changed(study=study, arm=arm)
                     for study, (_, arm) in zip(summaries.studies, summaries.arms, strict=True)
-                    if study in effects.left_out
+                    if study in effects.set_aside_reasons
                 ]
     if not layers:
         raise DataError(Note("No effect can be used:", code="no_effects"), unused)

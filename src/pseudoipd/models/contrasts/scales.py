@@ -1,38 +1,41 @@
 """One effect measure and one direction for the pairs of every table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.completion.scales import _plain as plain_label
-from pseudoipd.errors import DataError, SettingsError
-from pseudoipd.models.contrasts.pairs import Pairs
-from pseudoipd.models.request import continuous_measure
-from pseudoipd.notes import Note, Remedy, offered
-from pseudoipd.settings import Direction, Measure, Settings
+from pseudoipd.errors import DataError
+from pseudoipd.models.contrasts.options import Chosen
+from pseudoipd.models.contrasts.pairs import Pairs, pairs_of
+from pseudoipd.models.kinds import KINDS, measure_for
+from pseudoipd.notes import Note, Remedy
+from pseudoipd.settings import Direction, Measure
 from pseudoipd.trials import Trials
 from pseudoipd.wording import listed
 
 _SPAN = 10
 
 
-def measure_of(tables: Sequence[Trials], settings: Settings) -> Measure:
+def on_one_scale(
+    tables: Sequence[Trials], settings: Chosen, r: Array | None, merged: Mapping[str, str]
+) -> tuple[Pairs, Chosen, Measure]:
+    """The tables' pairs, the settings in force, and the effect measure."""
     if len({trials.kind for trials in tables}) > 1:
         raise DataError(Note("Means and event counts cannot be pooled together.", code="mixed_kinds"))
-    if tables[0].kind != "binary":
-        return continuous_measure(tables[0], settings)
-    if settings.measure not in (None, "OR", "RR", "RD"):
-        remedies = offered(measure=("OR", "RR", "RD"))
-        raise SettingsError(
-            Note("These trials report event counts.", code="wrong_measure", remedies=remedies)
-        )
-    return settings.measure or "OR"
+    measure = measure_for(KINDS[tables[0].kind], settings)
+    pairs = pairs_of(tables, settings, r, merged)
+    if settings.measure is None and measure == "MD":
+        if any(whole.geometric.any() for whole in pairs.wholes):
+            return on_one_scale(tables, settings.replace(measure="GMR"), r, merged)
+        _check_one_scale(pairs)
+    return pairs, settings, measure
 
 
-def check_one_scale(pairs: Pairs) -> None:
+def _check_one_scale(pairs: Pairs) -> None:
     """Refuse to take a mean difference for granted."""
-    reasons = [whole.mixed_scales for whole in pairs.wholes if whole.mixed_scales]
+    reasons = [whole.mixed_scales.message for whole in pairs.wholes if whole.mixed_scales]
     if len(pairs.wholes) > 1:
         for field in ("scale", "unit"):
             if len(named := {plain_label(word): word for word in set(pairs.text(field)) if word}) > 1:
