@@ -5,6 +5,7 @@ import pandas as pd
 
 from pseudoipd.errors import DataError
 from pseudoipd.models.one_stage.fit import OneStageFit
+from pseudoipd.notes import Note, Remedy
 
 
 def baseline_effect(fit: OneStageFit) -> pd.DataFrame:
@@ -14,7 +15,11 @@ def baseline_effect(fit: OneStageFit) -> pd.DataFrame:
     """
     arms = fit.solution.arms
     if fit.interaction is None or fit.centre is None or arms.sd_baseline is None:
-        raise DataError("This fit has no interaction. Fit it with interaction=True.")
+        raise DataError(
+            Note(
+                "This fit has no interaction.", code="no_interaction", remedies=[Remedy("interaction", True)]
+            )
+        )
     covariance = fit.solution.fit.covariance[:2, :2, 0]
     correlation = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
     offset = np.linspace(-2, 2, 41) * np.sqrt(np.average(np.square(arms.sd_baseline), weights=arms.n))

@@ -8,6 +8,7 @@ import numpy as np
 
 from pseudoipd.arrays import Array, Index
 from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 
@@ -38,7 +39,12 @@ def r_bounds(trials: Trials, **options: Any) -> Bounds:
     unknown, (low, high) = question.unknown, question.r_range
     count, k = int(unknown.sum()), len(unknown)
     if count * k > _LARGEST:
-        raise DataError(f"{count} unknown correlations in {k} trials are too many to search one by one.")
+        raise DataError(
+            Note(
+                f"{count} unknown correlations in {k} trials are too many to search one by one.",
+                code="too_large",
+            )
+        )
     levels = np.linspace(low, high, 9 if count * k <= _FINE else 3)
 
     def placed(r: Array) -> Array:

@@ -9,6 +9,7 @@ from pseudoipd.arrays import Array
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Estimate, estimate_of
 from pseudoipd.models.intervals import Inference, quantile, wald
+from pseudoipd.notes import Note
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 
@@ -29,7 +30,9 @@ def impute_r(trials: Trials, imputations: int = 100, seed: int = 1, **options: A
     from `r_range`.
     """
     if imputations < 2:
-        raise SettingsError(f"imputations must be at least 2; got {imputations}.")
+        raise SettingsError(
+            Note(f"There must be at least 2 imputations; got {imputations}.", code="imputations")
+        )
     question = Question.of(trials, options)
     question.require_unknown_r()
     draws, source = _draw(question, imputations, np.random.default_rng(seed))

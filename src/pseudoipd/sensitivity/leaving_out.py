@@ -1,22 +1,20 @@
 """The headline result without some of its trials."""
 
-from typing import Any, cast
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError, SettingsError
-from pseudoipd.models.estimators import Results, without_interaction
+from pseudoipd.models.estimators import refit
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.one_stage.fit import OneStageFit
-from pseudoipd.models.one_stage.solution import solve
-from pseudoipd.models.one_stage.support import why_not_identified
-from pseudoipd.models.two_stage.fit import pool_by
+from pseudoipd.notes import Note
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 
 _CHUNK = 100_000
+Origin = Literal["imputed", "estimated"]
 
 
 def leave_one_out(trials: Trials, most: int | None = None, **options: Any) -> pd.DataFrame:
@@ -26,19 +24,25 @@ def leave_one_out(trials: Trials, most: int | None = None, **options: Any) -> pd
     the trial's standardised distance from what the others predict. Each refit costs as much as the headline,
     so `most` keeps to that many trials: those that weigh most and lie farthest out.
     """
-    question = Question.of(trials, options)
-    full, own = question.primary, question.primary.contributions
+    return without_each(Question.of(trials, options).primary, most)
+
+
+def without_each(full: Fit, most: int | None = None) -> pd.DataFrame:
+    own = full.contributions
     if full.k < 3:
-        raise DataError("Leaving one trial out needs at least three.")
+        raise DataError(Note("Leaving one trial out needs at least three.", code="too_few_trials"))
     if most is not None and most < 1:
-        raise SettingsError(f"most must be at least 1; got {most}.")
+        raise SettingsError(Note(f"At least 1 trial must be left out; got {most}.", code="most"))
     rows, others = np.sort(np.argsort(-_influence(full))[:most]), np.arange(full.k - 1)
     chunks = np.array_split(rows, min(1 + len(rows) * full.k // _CHUNK, len(rows)))
-    parts = [_refit(question, others + (others >= left[:, None])).frame() for left in chunks]
-    frame = pd.concat(parts, ignore_index=True)
-    frame.insert(0, "study", [own.names[row] for row in rows])
-    shift = frame.estimate - full.estimate
-    residual = (own.estimate[rows] - frame.estimate) / np.sqrt(own.variance[rows] + frame.tau2 + frame.se**2)
+    frames = []
+    for left in chunks:
+        results = refit(full, others + (others >= left[:, None]))
+        frames.append(results.frame(study=[own.names[row] for row in left]))
+    frame = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
+    estimate, tau2, se = (frame[column].to_numpy() for column in ("estimate", "tau2", "se"))
+    shift = estimate - full.estimate
+    residual = (own.estimate[rows] - estimate) / np.sqrt(own.variance[rows] + tau2 + se**2)
     return frame.assign(shift=shift, cooks_distance=(shift / full.se) ** 2, residual=residual)
 
 
@@ -48,38 +52,17 @@ def _influence(fit: Fit) -> Array:
     return own.weight * (1 + (own.estimate - fit.estimate) ** 2 / (own.variance + fit.tau2))
 
 
-def _refit(question: Question, kept: Any) -> Results:
-    """The headline estimator on each row of `kept`, which holds positions among its trials."""
-    own = question.primary.contributions
-    settings = without_interaction(question.settings)
-    if question.trials.kind == "binary":
-        from pseudoipd.models.counts import BinaryFit, binary_batch
-
-        full = cast(BinaryFit, question.primary)
-        counts = binary_batch(full.events[kept], full.n[kept], settings.replace(binary_model=question.key))
-        return Results(counts.effect, counts.tau2)
-    if not isinstance(question.primary, OneStageFit):
-        pooled = pool_by(settings, own.estimate[kept], own.variance[kept])
-        return Results(pooled.effect, pooled.tau2)
-    arms = question.primary.solution.arms.take(kept)
-    if obstacle := why_not_identified(arms, settings):
-        raise DataError(obstacle)
-    solution = solve(arms, settings)
-    return Results(solution.effect, solution.tau2)
+def without_imputed(trials: Trials, origin: Origin = "imputed", **options: Any) -> Fit:
+    """The headline result without the trials whose effect rests on an "imputed" value, or one "estimated" from medians."""
+    return without_origin(Question.of(trials, options), origin)
 
 
-def without_imputed(trials: Trials, origin: str = "imputed", **options: Any) -> Fit:
-    """The headline result without the trials that have an "imputed" value, or one "estimated" from medians."""
-    question = Question.of(trials, options)
-    summaries, settings = question.summaries, question.settings
-    marked = {"imputed": summaries.imputed, "estimated": summaries.estimated}[origin]
-    if marked.all() or not marked.any():
-        raise DataError(f"{'Every' if marked.any() else 'No'} trial has an {origin} value.")
-    names = [study for study, is_marked in zip(summaries.studies, marked, strict=True) if is_marked]
-    if summaries.flipped.any():
-        # The trials that remain may mostly run the other way, and must keep the headline's sign.
-        own, other = ("lower", "higher") if summaries.direction == "lower" else ("higher", "lower")
-        better = np.where(summaries.flipped, other, own).tolist()
-        trials = trials.with_directions(dict(zip(summaries.studies, better, strict=True)))
-        settings = settings.replace(direction=own)
-    return Question(trials, settings.replace(exclude=(*settings.exclude, *names))).primary
+def without_origin(question: Question, origin: Origin) -> Fit:
+    summaries, settings, full = question.summaries, question.settings, question.primary
+    names = {"imputed": summaries.imputed_in, "estimated": summaries.estimated_in}[origin](full.contributions)
+    if len(names) in (0, full.k):
+        message = f"{'Every' if names else 'No'} trial's effect rests on an {origin} value."
+        raise DataError(Note(message, code="nothing_to_vary"))
+    return Question(
+        question.trials, settings.replace(exclude=(*settings.exclude, *names), measure=full.scale)
+    ).primary

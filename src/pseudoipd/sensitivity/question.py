@@ -1,5 +1,6 @@
 """The analysis whose assumptions are being varied."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -17,8 +18,15 @@ from pseudoipd.models.fit import Fit
 from pseudoipd.models.headline import choose_primary
 from pseudoipd.models.one_stage.fit import OneStageFit, fit_one_stage
 from pseudoipd.models.request import continuous_measure, settings_for
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.trials import Trials
+
+NO_UNKNOWN_R = Note(
+    "No correlation is missing, so r changes nothing.",
+    code="nothing_to_vary",
+    remedies=[Remedy("override", True, "to vary the reported ones")],
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +49,7 @@ class Question:
         return cls(trials, own.settings.replace(r=DEFAULT_R, r_range=own.r_range))
 
     @cached_property
-    def choice(self) -> tuple[str, str]:
+    def choice(self) -> tuple[str, Note]:
         return choose_primary(self.trials, self.settings)
 
     @property
@@ -67,8 +75,13 @@ class Question:
         for row, study in enumerate(self.summaries.studies):
             given = self.settings.r_by_study.get(study)
             if given is not None:
-                unknown[row] &= [isinstance(given, dict) and role not in given for role in ROLES]
+                unknown[row] &= [isinstance(given, Mapping) and role not in given for role in ROLES]
         return unknown
+
+    @property
+    def set_by_name(self) -> Mask:
+        """The arms (K, 2) whose r is the analyst's guess for that trial."""
+        return self.summaries.r_free & ~self.unknown
 
     @cached_property
     def r_range(self) -> tuple[float, float]:
@@ -86,7 +99,7 @@ class Question:
     def require_unknown_r(self) -> None:
         continuous_measure(self.trials, self.settings)
         if not self.unknown.any():
-            raise DataError("No correlation is missing. To vary the reported ones, pass override=True.")
+            raise DataError(NO_UNKNOWN_R)
 
     def at(self, r: ArrayLike) -> Summaries:
         """The tables completed with each r, which broadcasts to (B, K, 2), in the arms where it is unknown."""
@@ -103,5 +116,9 @@ class Question:
             return np.unique(np.round([low, *inner, high], 10))
         values = np.ravel(np.asarray(r, dtype=float))
         if not len(values) or not (np.abs(values) < 1).all():
-            raise SettingsError(f"Each r must lie strictly between -1 and 1; got {values.tolist()}.")
+            raise SettingsError(
+                Note(
+                    f"Each r must lie strictly between -1 and 1; got {values.tolist()}.", code="impossible_r"
+                )
+            )
         return values

@@ -1,20 +1,121 @@
 """Whether small trials tell a different story from large ones."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, cast
+
 import numpy as np
 
-from pseudoipd.errors import DataError
+from pseudoipd.arrays import Array
+from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.fit import Estimate, Fit, estimate_of
 from pseudoipd.models.two_stage.pooling import pool
+from pseudoipd.notes import Note, offered
+from pseudoipd.settings import PoolTest, Tau2Method
+
+if TYPE_CHECKING:
+    from pseudoipd.models.counts import BinaryFit
 
 EGGER_FEWEST_TRIALS = 10
+# These tests have little power, so they are conventionally read at 10%.
+SIGNIFICANT_BELOW = 0.1
+TestName = Literal["egger", "thompson", "pustejovsky", "peters"]
 
 
-def egger(fit: Fit) -> Estimate:
-    """Egger's test of a fit's trials: the weighted slope of their effects on their standard errors."""
-    y, v = fit.contributions.estimate[None], fit.contributions.variance[None]
-    if fit.k < EGGER_FEWEST_TRIALS or np.ptp(v) <= 1e-9 * v.max():
-        raise DataError(f"Egger's test needs at least {EGGER_FEWEST_TRIALS} trials of differing precision.")
-    design = np.array([np.ones(v.shape), np.sqrt(v)])
-    return estimate_of(
-        pool(y, v, design=design, tau2_method="FE", test="knha", level=fit.level).terms, (1, 0)
+@dataclass(frozen=True, kw_only=True)
+class SmallStudyTest(Estimate):
+    """The slope of the trials' effects on a measure of how small they are."""
+
+    test: TestName
+
+    @property
+    def name(self) -> str:
+        return TESTS[self.test].name
+
+    @property
+    def significant(self) -> bool:
+        return self.p < SIGNIFICANT_BELOW
+
+
+def null_variance(fit: Fit) -> Array:
+    """Each trial's variance; for an SMD, without the term g² / 2N that ties it to the effect."""
+    own = fit.contributions
+    if fit.scale != "SMD":
+        return own.variance
+    reduced = own.variance - own.estimate**2 / (2 * own.n.sum(axis=1))
+    # Where N is unknown, or does not go with a published variance, equal arms make it 4/N + g²/2N.
+    return np.where(reduced > 0, reduced, own.variance / (1 + own.estimate**2 / 8))
+
+
+def _on_own_se(fit: Fit) -> tuple[Array, Array]:
+    return np.sqrt(fit.contributions.variance), fit.contributions.variance
+
+
+def _on_size(fit: Fit) -> tuple[Array, Array]:
+    variance = null_variance(fit)
+    if fit.scale == "SMD":
+        return np.sqrt(variance), variance
+    return np.sqrt((1 / fit.contributions.n).sum(axis=1)), variance
+
+
+def _on_inverse_size(fit: Fit) -> tuple[Array, Array]:
+    """The variance is that at the trial's overall risk, which says nothing of the difference between its arms."""
+    counts = cast("BinaryFit", fit)
+    people = counts.n.sum(axis=1)
+    risk = (counts.events.sum(axis=1) + 0.5) / (people + 1)
+    spread = {"OR": 1 / (risk * (1 - risk)), "RR": (1 - risk) / risk, "RD": risk * (1 - risk)}[fit.scale]
+    return 1 / people, spread * (1 / counts.n).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """`terms` gives the predictor and the variances."""
+
+    name: str
+    terms: Callable[[Fit], tuple[Array, Array]]
+    tau2_method: Tau2Method
+    inference: PoolTest
+    scales: tuple[str, ...] | None = None
+
+
+# In order of preference; one with no `scales` suits any.
+TESTS: dict[TestName, Regression] = {
+    "peters": Regression("Peters' test", _on_inverse_size, "REML", "adhoc", ("OR", "RR", "RD")),
+    "pustejovsky": Regression(
+        "Pustejovsky and Rodgers' test", _on_size, "REML", "knha", ("SMD", "ROM", "GMR")
+    ),
+    "egger": Regression("Egger's test", _on_own_se, "FE", "knha"),
+    "thompson": Regression("Thompson and Sharp's test", _on_own_se, "REML", "knha"),
+}
+
+
+def require_spread(values: Array, what: str, fewest: int) -> None:
+    if len(values) < fewest or not np.ptp(values) > 1e-9 * values.max():
+        message = f"{what} needs at least {fewest} trials of differing precision."
+        raise DataError(Note(message, code="too_few_trials", facts={"fewest": fewest}))
+
+
+def egger(fit: Fit, test: TestName | None = None) -> SmallStudyTest:
+    """A regression test for small-study effects in a fit's trials.
+
+    Egger's own, on the standard error, is the default for a mean difference. Other measures are correlated with
+    their standard errors, so counts get Peters' test and the rest Pustejovsky and Rodgers'.
+    """
+    suitable = [name for name, own in TESTS.items() if own.scales is None or fit.scale in own.scales]
+    if test is not None and test not in suitable:
+        message = f"There is no small-study test called {test!r} for this effect measure."
+        raise SettingsError(Note(message, code="unknown_test", remedies=offered(test=suitable)))
+    chosen = TESTS[test := test or suitable[0]]
+    predictor, variance = chosen.terms(fit)
+    if np.isnan(predictor).any():
+        return egger(fit, "thompson")
+    require_spread(predictor, chosen.name, EGGER_FEWEST_TRIALS)
+    pooled = pool(
+        fit.contributions.estimate[None],
+        variance[None],
+        design=np.array([np.ones(fit.k), predictor])[:, None],
+        tau2_method=chosen.tau2_method,
+        test=chosen.inference,
+        level=fit.level,
     )
+    return SmallStudyTest(**vars(estimate_of(pooled.terms, (1, 0))), test=test)

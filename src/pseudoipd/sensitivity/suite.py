@@ -7,15 +7,22 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from pseudoipd.arrays import Array
 from pseudoipd.completion.correlation import DEFAULT_R
 from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
-from pseudoipd.models.fit import Estimate, Fit
-from pseudoipd.sensitivity import baseline, leaving_out, small_studies, sweeps, tipping
+from pseudoipd.models.estimators import Results
+from pseudoipd.models.fit import Fit
+from pseudoipd.sensitivity import baseline, leaving_out, sweeps, tipping
+from pseudoipd.sensitivity.adjustments import PetPeese, TrimAndFill, pet_peese, trim_and_fill, unadjusted
 from pseudoipd.sensitivity.bounds import Bounds, r_bounds
+from pseudoipd.sensitivity.by_year import by_year
 from pseudoipd.sensitivity.imputation import Imputation, impute_r
+from pseudoipd.sensitivity.probes import probes
 from pseudoipd.sensitivity.question import Question
-from pseudoipd.sensitivity.wording import conclude
+from pseudoipd.sensitivity.robustness import Robustness
+from pseudoipd.sensitivity.selection import Selection, selection_model
+from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS, SmallStudyTest, egger
 from pseudoipd.trials import Trials
 
 Part = TypeVar("Part")
@@ -29,10 +36,6 @@ def unless_refused(compute: Callable[[], Part]) -> Part | None:
         return compute()
     except DataError:
         return None
-
-
-def _most_influential(trials: Trials) -> pd.DataFrame:
-    return leaving_out.leave_one_out(trials, MOST_REFITS)
 
 
 class Sensitivity:
@@ -76,21 +79,23 @@ class Sensitivity:
         used = layout.arm_values(self.question.settings)[0]["r"][arms]
         return float(used[0]) if len(used) and np.ptp(used) < 1e-9 else None
 
-    def _run(self, function: Callable[..., Part], question: Question | None, **fixed: Any) -> Part | None:
+    def _run(
+        self, function: Callable[..., Part], question: Question | None, *args: Any, **fixed: Any
+    ) -> Part | None:
         if question is None:
             return None
-        fixed["r_range"] = self.question.r_range
-        options = {**vars(question.settings), **fixed}
+        settings = question.settings.replace(**fixed, r_range=self.question.r_range)
         return self._memory.recall(
-            (function, repr(options)),
-            lambda: unless_refused(
-                lambda: function(question.trials.completed(question.settings.replace(**fixed)))
-            ),
+            (function, args, settings),
+            lambda: unless_refused(lambda: function(question.trials.completed(settings), *args)),
         )
 
-    def _over_r(self, function: Callable[..., Part], question: Question | None) -> Part | None:
+    def _over_r(self, function: Callable[..., Part], question: Question | None, *args: Any) -> Part | None:
         """A part that sets every unknown r itself, and so does not depend on the analysis's."""
-        return self._run(function, question, r=DEFAULT_R, interaction=False)
+        return self._run(function, question, *args, r=DEFAULT_R, interaction=False)
+
+    def headline_over_r(self, step: float) -> tuple[Array, Results] | None:
+        return self._over_r(sweeps.over_unknown_r, self._varied, step)
 
     def _around_own_r(self, function: Callable[..., Part]) -> Part | None:
         """A part that varies only the analysis's unknown r. Giving r to all would widen a partial override."""
@@ -127,6 +132,8 @@ class Sensitivity:
 
     @cached_property
     def sd_ratios(self) -> pd.DataFrame | None:
+        if not self.question.summaries.sd_assumed.any():
+            return None
         return self._run(sweeps.sweep_sd_ratio, self.question)
 
     @cached_property
@@ -134,15 +141,21 @@ class Sensitivity:
         return self._run(sweeps.specifications, self.question)
 
     @cached_property
+    def iccs(self) -> pd.DataFrame | None:
+        if not self.question.summaries.designs.icc_assumed.any():
+            return None
+        return self._run(sweeps.sweep_icc, self.question)
+
+    @cached_property
     def leave_one_out(self) -> pd.DataFrame | None:
-        return self._run(leaving_out.leave_one_out, self.question)
+        return unless_refused(lambda: leaving_out.without_each(self.question.primary))
 
     @cached_property
     def most_influential(self) -> pd.DataFrame | None:
         """The rows of `leave_one_out` that the verdict, charts and tables use: all, unless there are very many."""
-        if len(self.question.summaries.studies) <= MOST_REFITS:
+        if self.question.primary.k <= MOST_REFITS:
             return self.leave_one_out
-        return self._run(_most_influential, self.question)
+        return unless_refused(lambda: leaving_out.without_each(self.question.primary, MOST_REFITS))
 
     @property
     def left_out_in_turn(self) -> str:
@@ -156,25 +169,70 @@ class Sensitivity:
 
     @cached_property
     def without_imputed(self) -> Fit | None:
-        return self._run(leaving_out.without_imputed, self.question)
+        return unless_refused(lambda: leaving_out.without_origin(self.question, "imputed"))
 
     @cached_property
     def without_estimated(self) -> Fit | None:
-        trials = self.question.trials.completed(self.question.settings)
-        return unless_refused(lambda: leaving_out.without_imputed(trials, "estimated"))
+        return unless_refused(lambda: leaving_out.without_origin(self.question, "estimated"))
+
+    def _of_funnel(self, function: Callable[[Fit], Part]) -> Part | None:
+        """A part that reads the shape of the funnel, which few trials cannot show."""
+        fit = self.question.primary
+        return unless_refused(lambda: function(fit)) if fit.k >= EGGER_FEWEST_TRIALS else None
 
     @cached_property
-    def egger(self) -> Estimate | None:
-        return unless_refused(lambda: small_studies.egger(self.question.primary))
+    def egger(self) -> SmallStudyTest | None:
+        """The small-study test that suits the effect measure."""
+        return self._of_funnel(egger)
+
+    @cached_property
+    def trim_and_fill(self) -> TrimAndFill | None:
+        return self._of_funnel(trim_and_fill)
+
+    @cached_property
+    def pet_peese(self) -> PetPeese | None:
+        return self._of_funnel(pet_peese)
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        return self._of_funnel(selection_model)
+
+    @cached_property
+    def adjustments(self) -> pd.DataFrame | None:
+        """The last three below the two-stage pool that they adjust: method, estimate, se, ci_low, ci_high, p."""
+        found = {
+            name: fit for name in ("trim_and_fill", "pet_peese", "selection") if (fit := getattr(self, name))
+        }
+        if not found:
+            return None
+        fits = {"unadjusted": unadjusted(self.question.primary), **found}
+        rows = [(method, fit.estimate, fit.se, *fit.ci, fit.p) for method, fit in fits.items()]
+        return pd.DataFrame(rows, columns=["method", "estimate", "se", "ci_low", "ci_high", "p"])
+
+    @cached_property
+    def cumulative(self) -> pd.DataFrame | None:
+        return unless_refused(lambda: by_year(self.question.primary, self.question.trials.years()))
 
     @cached_property
     def baseline_effect(self) -> pd.DataFrame | None:
         return unless_refused(lambda: baseline.baseline_effect(self.question.interaction))
 
     @cached_property
+    def robustness(self) -> Robustness:
+        """What every sensitivity analysis says of the conclusion."""
+        points = self.tipping_points if self.question.settings.important_difference else None
+        important = points[-1] if points else None
+        return Robustness(self.question.primary, tuple(probes(self, thorough=True)), self.egger, important)
+
+    @cached_property
+    def overview(self) -> Robustness:
+        """The same from the quick ones alone, for a table of many outcomes."""
+        return Robustness(self.question.primary, tuple(probes(self, thorough=False)), self.egger)
+
+    @property
     def verdict(self) -> str:
-        """Whether the chosen analysis's conclusion survives, in a few plain sentences."""
-        return conclude(self)
+        """`robustness` in a few plain sentences."""
+        return self.robustness.text
 
 
 def verdict(trials: Trials, **options: Any) -> str:

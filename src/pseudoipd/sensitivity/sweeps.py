@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pseudoipd.arrays import Array
 from pseudoipd.completion.table import ROLES
 from pseudoipd.errors import DataError, PseudoIPDWarning, SettingsError, warn
-from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, evaluate, trials_used
+from pseudoipd.models.estimators import CONTINUOUS_ESTIMATORS, Results, evaluate, trials_used
 from pseudoipd.models.request import continuous_measure
-from pseudoipd.sensitivity.question import Question
+from pseudoipd.notes import Note, as_keywords
+from pseudoipd.sensitivity.question import NO_UNKNOWN_R, Question
 from pseudoipd.settings import choices
 from pseudoipd.trials import Trials
 
 _SD_RATIOS = np.round(np.arange(0.7, 1.301, 0.01), 2)
+ICCS = (0, 0.01, 0.02, 0.05, 0.1, 0.2)
 
 
 def _stacked(part: Callable[[Any], pd.DataFrame], keys: Iterable[Any]) -> pd.DataFrame:
@@ -44,16 +47,47 @@ def sweep(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.Data
     question = Question.over_r(trials, options)
     continuous_measure(trials, question.settings)
     if not question.unknown.any():
-        message = (
-            "No correlation is missing, so r changes nothing. To vary the reported ones, pass override=True."
-        )
-        warn(message, PseudoIPDWarning)
+        warn(NO_UNKNOWN_R.advised(as_keywords), PseudoIPDWarning)
     values = question.r_values(r, 0.025)
     summaries = question.at(values[:, None, None])
     return _stacked(
         lambda key: evaluate(summaries, question.settings, key).frame(r=values, analysis=key),
         _estimators(question),
     )
+
+
+def over_unknown_r(trials: Trials, step: float) -> tuple[Array, Results]:
+    """The headline result as the unknown correlations move together."""
+    question = Question.over_r(trials, {})
+    values = question.r_values(None, step)
+    return values, question.results_at(values[:, None, None])
+
+
+def over_named_r(question: Question, step: float) -> Results:
+    """The headline result as the correlations set for named trials move: alone, and with the unknown ones."""
+    values = question.r_values(None, step)[:, None, None]
+    moved = [np.where(arms, values, np.nan) for arms in (question.set_by_name, question.summaries.r_free)]
+    return evaluate(
+        question.trials.summaries(question.settings, r=np.vstack(moved)), question.settings, question.key
+    )
+
+
+def sweep_icc(trials: Trials, icc: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
+    """The headline result at each ICC, given to the cluster trials that report none.
+
+    The default runs from 0 to 0.2, or to the highest in use.
+    """
+    question = Question.of(trials, options)
+    settings, designs = question.settings, question.summaries.designs
+    if not designs.icc_assumed.any():
+        raise DataError(Note("No cluster trial lacks an ICC.", code="nothing_to_vary"))
+    names = np.array(question.summaries.studies)[designs.icc_assumed].tolist()
+    values = np.ravel(icc) if icc is not None else np.unique([*ICCS, *designs.icc[designs.icc > ICCS[-1]]])
+    rows = []
+    for value in values.tolist():
+        fit = Question(trials, settings.replace(icc=dict.fromkeys(names, value))).primary
+        rows.append((value, fit.estimate, fit.se, *fit.ci, fit.tau2, fit.p))
+    return pd.DataFrame(rows, columns=["icc", "estimate", "se", "ci_low", "ci_high", "tau2", "p"])
 
 
 def sweep_structures(trials: Trials, r: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
@@ -88,10 +122,17 @@ def sweep_sd_ratio(trials: Trials, sd_ratio: ArrayLike | None = None, **options:
     question = Question.of(trials, options)
     continuous_measure(trials, question.settings)
     if not question.summaries.sd_assumed.any():
-        raise DataError("No arm's SD was assumed from its other visit, so sd_ratio changes nothing.")
+        raise DataError(
+            Note(
+                "No arm's SD was assumed from its other visit, so the SD ratio changes nothing.",
+                code="nothing_to_vary",
+            )
+        )
     ratios = np.ravel(np.asarray(_SD_RATIOS if sd_ratio is None else sd_ratio, dtype=float))
     if not len(ratios) or not (ratios > 0).all():
-        raise SettingsError(f"Each sd_ratio must be above 0; got {ratios.tolist()}.")
+        raise SettingsError(
+            Note(f"Each SD ratio must be above 0; got {ratios.tolist()}.", code="impossible_sd_ratio")
+        )
     summaries = trials.summaries(question.settings, sd_ratio=ratios)
     arms = np.array([[f"{study} ({role})" for role in ROLES] for study in summaries.studies])
     impossible = [", ".join(arms[~possible]) for possible in summaries.possible]

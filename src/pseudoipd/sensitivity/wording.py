@@ -1,86 +1,162 @@
-"""The verdict: which sensitivity analyses keep the chosen analysis's conclusion, and which change it."""
+"""The verdict in words."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
 
 from pseudoipd.wording import clauses, listed
 
 if TYPE_CHECKING:
-    from pseudoipd.sensitivity.suite import Sensitivity
+    from pseudoipd.sensitivity.robustness import Probe, Robustness
+
+Facts = Mapping[str, Any]
+_CLAIMS = {
+    "effect": ("a difference between the arms", "no clear difference"),
+    "baseline": ("a difference between the arms at baseline", "no clear difference at baseline"),
+    "interaction": ("an effect that varies with baseline", "no clear interaction with baseline"),
+}
 
 
-def _side(low: Any, high: Any) -> Any:
-    """-1 or 1 for an interval wholly below or above no effect, and otherwise 0."""
-    return 1 * (np.asarray(low) > 0) - 1 * (np.asarray(high) < 0)
+def _span(facts: Facts) -> str:
+    return "from {:.3g} to {:.3g}".format(*facts["range"]).replace("-", "−")
 
 
-def _findings(parts: "Sensitivity") -> Iterator[tuple[bool, str]]:
-    """For each analysis that applies: whether the conclusion holds, and a phrase saying where."""
-    side = _side(*parts.question.primary.ci)
-
-    def differing(frame: pd.DataFrame) -> pd.DataFrame:
-        frame = frame.dropna(subset="estimate")
-        return frame[_side(frame.ci_low, frame.ci_high) != side]
-
-    if parts.tipping_points and parts.curve is not None:
-        zero, curve = parts.tipping_points[0], parts.curve[parts.curve.analysis == parts.swept_key]
-        span = "from {:g} to {:g}".format(*zero.r_range)
-        instead = " in place of the reported ones" if parts.overrides else ""
-        changed = differing(curve)
-        if changed.empty:
-            yield True, f"at every correlation {span}{instead}"
-        elif len(zero.r) == 1:
-            where = "below" if changed.r.min() < zero.r[0] else "above"
-            yield False, f"with a correlation {where} {zero.r[0]:.2f}{instead}"
-        else:
-            yield False, f"at {'some' if zero.r else 'all'} common correlations {span}{instead}"
-        if changed.empty and side and parts.bounds and _side(*parts.bounds.ci) != side:
-            yield False, "if the unknown correlations differ unfavourably between arms"
-    if parts.imputation and _side(*parts.imputation.ci) != side:
-        yield False, "once the interval carries the uncertainty about r"
-    if parts.sd_ratios is not None and parts.sd_ratios.estimate.notna().any():
-        holds = differing(parts.sd_ratios).empty
-        yield holds, f"at {'every possible SD ratio' if holds else 'some of the SD ratios'} tried"
-    if parts.specifications is not None and len(parts.specifications) > 1:
-        count, total = len(differing(parts.specifications)), len(parts.specifications)
-        yield not count, f"in {f'{count} of' if count else 'all'} {total} specifications"
-    if parts.most_influential is not None:
-        names = differing(parts.most_influential).study.tolist()
-        which = (
-            f"{'any one of ' * (len(names) > 1)}{listed(names)}"
-            if names
-            else f"{parts.left_out_in_turn} in turn"
-        )
-        essential = parts.most_influential.study[parts.most_influential.estimate.isna()].tolist()
-        aside = f" (but there is no estimate without {' or '.join(essential)})" if essential else ""
-        if names and len(parts.most_influential) < parts.question.primary.k:
-            aside += f" (on trying {parts.left_out_in_turn}; others may change it too)"
-        yield not names, f"with {which} left out{aside}"
-    for fit, kind in (
-        (parts.without_imputed, "have imputed values"),
-        (parts.without_estimated, "gave medians"),
-    ):
-        if fit is not None:
-            yield bool(_side(*fit.ci) == side), f"without the trials that {kind} (which leaves {fit.k})"
+def _common_r(holds: bool, facts: Facts) -> str:
+    aside = " in place of the reported ones" if facts["overrides"] else ""
+    if facts["held"]:
+        aside += f" (keeping the one set for {listed(facts['held'])})"
+    if holds:
+        return f"at every correlation {_span(facts)}{aside}"
+    if len(crossings := facts["crossings"]) == 1:
+        where = "below" if min(facts["changed_at"]) < crossings[0] else "above"
+        return f"with a correlation {where} {crossings[0]:.2f}{aside}"
+    return f"at {'all' if facts['everywhere'] else 'some'} common correlations {_span(facts)}{aside}"
 
 
-def conclude(parts: "Sensitivity") -> str:
-    """The verdict. It describes the chosen analysis, and never recommends another."""
-    claim = "a difference between the arms" if _side(*parts.question.primary.ci) else "no clear difference"
-    findings = list(_findings(parts))
-    held = [phrase for holds, phrase in findings if holds]
-    changed = [phrase for holds, phrase in findings if not holds]
-    if not findings:
-        return f"The chosen analysis shows {claim}. There is too little here to test how firm that is."
-    sentences = [
-        f"The chosen analysis shows {claim}, and that {'does not survive' if changed else 'survives'} every check."
+def _icc(holds: bool, facts: Facts) -> str:
+    if holds:
+        return f"at each assumed ICC tried, {_span(facts)}"
+    return f"with an assumed ICC of {listed((f'{icc:.3g}' for icc in facts['changed_at']), last='or')}"
+
+
+def _leave_one_out(holds: bool, facts: Facts) -> str:
+    names = facts["studies"]
+    which = (
+        f"{facts['which']} left out in turn"
+        if holds
+        else f"{'any one of ' * (len(names) > 1)}{listed(names)} left out"
+    )
+    if facts["essential"]:
+        which += f" (but there is no estimate without {listed(facts['essential'], last='or')})"
+    if not (holds or facts["complete"]):
+        which += f" (on trying {facts['which']}; others may change it too)"
+    return f"with {which}"
+
+
+# For each probe, what it varies, and where the conclusion holds or changes.
+_PROBES: dict[str, tuple[str, Callable[[bool, Facts], str]]] = {
+    "r": ("the correlation", _common_r),
+    "r_by_study": (
+        "the correlation",
+        lambda holds, facts: (
+            f"when the correlation set for {listed(facts['studies'])} is varied {_span(facts)}"
+        ),
+    ),
+    "r_by_arm": (
+        "the correlation",
+        lambda holds, facts: f"{'even ' * holds}if the unknown correlations differ unfavourably between arms",
+    ),
+    "r_imputed": (
+        "the correlation",
+        lambda holds, facts: "once the interval carries the uncertainty about r",
+    ),
+    "sd_ratio": (
+        "the SD ratio",
+        lambda holds, facts: f"at {'every SD ratio' if holds else 'some SD ratios'} {_span(facts)}",
+    ),
+    "icc": ("the ICC", _icc),
+    "specifications": (
+        "the model",
+        lambda holds, facts: (
+            f"in {'all' if holds else '{changed} of'.format(**facts)} {facts['total']} specifications"
+        ),
+    ),
+    "leave_one_out": ("leaving a trial out", _leave_one_out),
+    "without_imputed": (
+        "dropping imputed values",
+        lambda holds, facts: f"without the trials that have imputed values (which leaves {facts['k']})",
+    ),
+    "without_estimated": (
+        "dropping medians",
+        lambda holds, facts: f"without the trials that gave medians (which leaves {facts['k']})",
+    ),
+}
+
+
+def phrase(probe: "Probe") -> str:
+    return _PROBES[probe.code][1](probe.holds, probe.facts)
+
+
+def _estimates(verdict: "Robustness") -> str:
+    """To two decimals, or to as many as show the standard error's first two figures."""
+    fit = verdict.fit
+    ends = [math.exp(end) if fit.is_ratio else end for end in verdict.estimates]
+    spread = fit.se * (math.exp(fit.estimate) if fit.is_ratio else 1)
+    places = max(2 if spread < 100 else 0, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
+    return " to ".join(f"{end:z,.{places}f}".replace("-", "−") for end in ends)
+
+
+def _small_studies(verdict: "Robustness") -> list[str]:
+    if (test := verdict.small_studies) is None:
+        return []
+    result = f"{test.name}, p {'< 0.001' if test.p < 0.001 else f'= {test.p:.3f}' if test.p < 0.1 else f'= {test.p:.2f}'}"
+    if not test.significant:
+        return [f"Small trials do not clearly differ from large ones ({result})."]
+    return [
+        f"Small trials give different results from large ones ({result}). That can be a sign of publication "
+        "bias, for which the estimate does not allow."
     ]
+
+
+def in_full(verdict: "Robustness") -> str:
+    claim = _CLAIMS[verdict.fit.estimand][not verdict.shows_difference]
+    if not verdict.probes:
+        untested = f"The chosen analysis shows {claim}. There is too little here to test how firm that is."
+        return " ".join([untested, *_small_studies(verdict)])
+    held, changed = (
+        [probe.phrase for probe in verdict.probes if probe.holds == wanted] for wanted in (True, False)
+    )
     if changed:
-        sentences.append(f"It changes {clauses(changed)}.")
-    if held:
-        sentences.append(f"It holds {clauses(held)}.")
-    sentences += [point.sentence for point in (parts.tipping_points or [])[1:]]
-    return " ".join(sentences)
+        summary = "and that does not survive every check"
+    else:
+        summary = (
+            "and that holds in the checks below"
+            if verdict.holds
+            else "but small-study effects put that in doubt"
+        )
+    sentences = [f"The chosen analysis shows {claim}, {summary}."]
+    sentences += [
+        f"It {verb} {clauses(phrases)}."
+        for verb, phrases in (("changes", changed), ("holds", held))
+        if phrases
+    ]
+    sentences.append(f"Across these checks the estimate runs from {_estimates(verdict)}.")
+    sentences += _small_studies(verdict)
+    return " ".join([*sentences, *([verdict.important.sentence] if verdict.important else [])])
+
+
+def in_short(verdict: "Robustness") -> str:
+    changed = [_PROBES[probe.code][0] for probe in verdict.probes if not probe.holds]
+    if changed:
+        parts = [f"Sensitive to {listed(changed)}"]
+    elif verdict.probes:
+        parts = [
+            f"Not sensitive to {listed((_PROBES[probe.code][0] for probe in verdict.probes), last='or')}"
+        ]
+    else:
+        parts = ["Too little to test"]
+    if verdict.small_studies_differ:
+        parts.append("small trials differ from large ones")
+    if verdict.probes:
+        parts.append(f"estimates {_estimates(verdict)}")
+    return "; ".join(parts)

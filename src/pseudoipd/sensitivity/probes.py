@@ -1,0 +1,124 @@
+"""Each sensitivity analysis, reduced to whether it keeps the conclusion. One that does not apply gives nothing."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pseudoipd.arrays import Array, Mask
+from pseudoipd.models.estimators import Results
+from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.sensitivity import sweeps
+from pseudoipd.sensitivity.robustness import Probe, ProbeCode
+
+if TYPE_CHECKING:
+    from pseudoipd.sensitivity.suite import Sensitivity
+
+_FINE, _COARSE = 0.025, 0.2
+
+
+def _side(low: ArrayLike, high: ArrayLike) -> Any:
+    """-1 or 1 for an interval wholly below or above no effect, and otherwise 0."""
+    return 1 * (np.asarray(low) > 0) - 1 * (np.asarray(high) < 0)
+
+
+class _Tried:
+    """Some estimates and intervals, set against the headline's."""
+
+    def __init__(self, headline: Fit, found: Results | pd.DataFrame | Estimate | Array) -> None:
+        if isinstance(found, Results):
+            found = np.array([found.effect.estimate, found.effect.low, found.effect.high])
+        elif isinstance(found, pd.DataFrame):
+            found = np.array([found[column].to_numpy() for column in ("estimate", "ci_low", "ci_high")])
+        elif isinstance(found, Estimate):
+            found = np.array([found.estimate, *found.ci])[:, None]
+        self.fitted: Mask = ~np.isnan(found[0])
+        self.changed: Mask = self.fitted & (_side(found[1], found[2]) != _side(*headline.ci))
+        self._numbers = found[:, self.fitted]
+        own = np.array([headline.estimate, *headline.ci])[:, None]
+        self.moves = not np.allclose(self._numbers, own, rtol=0, atol=1e-6 * headline.se)
+
+    def probe(self, code: ProbeCode, **facts: Any) -> Iterator[Probe]:
+        """Nothing if the assumption plays no part in the headline, since it has then not been tested."""
+        if self.moves or (self.fitted.any() and code.startswith(("leave", "without"))):
+            estimates = self._numbers[0]
+            yield Probe(code, not self.changed.any(), (float(estimates.min()), float(estimates.max())), facts)
+
+
+def _correlations(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
+    question, step = parts.question, _FINE if thorough else _COARSE
+    if question.trials.kind == "binary":
+        return
+    named = tuple(np.array(question.summaries.studies)[question.set_by_name.any(axis=1)].tolist())
+    if swept := parts.headline_over_r(step):
+        r, tried = swept[0], _Tried(question.primary, swept[1])
+        crossings = (
+            parts.tipping_points[0].r if thorough and tried.changed.any() and parts.tipping_points else ()
+        )
+        yield from tried.probe(
+            "r",
+            range=question.r_range,
+            overrides=parts.overrides,
+            held=named,
+            changed_at=tuple(r[tried.changed].tolist()),
+            everywhere=bool(tried.changed.all()),
+            crossings=crossings,
+        )
+    if named:
+        tried = _Tried(question.primary, sweeps.over_named_r(question, step))
+        yield from tried.probe("r_by_study", range=question.r_range, studies=named)
+
+
+def _uncertain_correlations(parts: "Sensitivity") -> Iterator[Probe]:
+    fit = parts.question.primary
+    # The widest ends show that a difference can vanish, but not whether one can appear.
+    if _side(*fit.ci) and (bounds := parts.bounds):
+        ends = np.array([bounds.estimate, [bounds.ci[0]] * 2, [bounds.ci[1]] * 2])
+        yield from _Tried(fit, ends).probe("r_by_arm", range=bounds.r_range)
+    if parts.imputation:
+        yield from _Tried(fit, parts.imputation).probe("r_imputed")
+
+
+def _along(fit: Fit, frame: pd.DataFrame | None, code: ProbeCode) -> Iterator[Probe]:
+    """A sweep over the column that has the probe's name."""
+    if frame is not None and (tried := _Tried(fit, frame)).moves:
+        values = frame[code].to_numpy()
+        span = float(values[tried.fitted].min()), float(values[tried.fitted].max())
+        yield from tried.probe(code, range=span, changed_at=tuple(values[tried.changed].tolist()))
+
+
+def _leaving_out(parts: "Sensitivity") -> Iterator[Probe]:
+    fit = parts.question.primary
+    if (frame := parts.most_influential) is not None:
+        tried, names = _Tried(fit, frame), frame["study"].to_numpy()
+        yield from tried.probe(
+            "leave_one_out",
+            which=parts.left_out_in_turn,
+            complete=len(names) == fit.k,
+            studies=tuple(names[tried.changed]),
+            essential=tuple(names[~tried.fitted]),
+        )
+    if parts.without_imputed:
+        yield from _Tried(fit, parts.without_imputed).probe("without_imputed", k=parts.without_imputed.k)
+    if parts.without_estimated:
+        yield from _Tried(fit, parts.without_estimated).probe(
+            "without_estimated", k=parts.without_estimated.k
+        )
+
+
+def probes(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
+    """Every probe that applies; or, if not `thorough`, those that cost about one fit each."""
+    fit = parts.question.primary
+    yield from _correlations(parts, thorough)
+    if thorough:
+        yield from _uncertain_correlations(parts)
+    yield from _along(fit, parts.sd_ratios, "sd_ratio")
+    yield from _along(fit, parts.iccs, "icc")
+    if thorough and parts.specifications is not None:
+        tried = _Tried(fit, parts.specifications)
+        yield from tried.probe(
+            "specifications", total=int(tried.fitted.sum()), changed=int(tried.changed.sum())
+        )
+    yield from _leaving_out(parts)
