@@ -1,0 +1,116 @@
+"""Small-study tests, adjustments and the cumulative pool, against metafor's stored answers."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from arms import table, trial
+from pytest import approx
+
+import pseudoipd as ipd
+from pseudoipd import sensitivity
+
+REFERENCE = Path(__file__).parent / "reference"
+METAFOR = json.loads((REFERENCE / "small_studies.json").read_text())
+each_review = pytest.mark.parametrize("name", METAFOR)
+
+
+@cache
+def trials(name, counts=False):
+    rows = pd.read_csv(REFERENCE / "small_studies.csv").query("review == @name")
+
+    def arm(row, side):
+        return {"events": row[f"e{side}"]} if counts else {"mean_followup": row[f"m{side}"], "sd_followup": row[f"s{side}"]}
+
+    return table(*(trial(f"T{i}", arm(row, 1), arm(row, 0), n=row.n, year=row.year) for i, row in rows.iterrows()))
+
+
+def pooled(name, **options):
+    return ipd.two_stage(trials(name), "followup", test="z", **options)
+
+
+def coefficient(found):
+    return found.estimate, found.se, found.p
+
+
+@each_review
+def test_each_measure_gets_a_test_that_suits_it(name):
+    smd = ipd.analyse(trials(name), measure="SMD").sensitivity.egger
+    odds = ipd.analyse(trials(name, counts=True)).sensitivity.egger
+    mixed = sensitivity.egger(pooled(name), "thompson")
+    for found, test in ((smd, "pustejovsky"), (odds, "peters"), (mixed, "thompson")):
+        assert found.test == test and coefficient(found) == approx(METAFOR[name][test], rel=1e-5)
+    assert sensitivity.egger(pooled(name)).test == "egger"
+
+
+def test_a_test_for_counts_is_refused_for_means():
+    with pytest.raises(ipd.DataError) as refused:
+        sensitivity.egger(pooled("lower"), "peters")
+    assert refused.value.choices == {"test": ["egger", "thompson"]}
+
+
+def test_a_large_smd_is_no_small_study_effect():
+    """Each g scatters about one true effect, and so goes with its own SE, which misleads Egger's test."""
+    rng, n = np.random.default_rng(0), np.repeat([18, 20, 22], 20)
+    effects = rng.normal(20, 10 * np.sqrt(2 / n + 1 / n))
+    review = table(*(trial(f"T{i}", {"mean_followup": y}, mean_followup=0, sd_followup=10, n=n[i]) for i, y in enumerate(effects)))
+    fit = ipd.two_stage(review, "followup", measure="SMD")
+    assert sensitivity.egger(fit, "egger").p < 1e-6 and not sensitivity.egger(fit).significant
+
+
+@each_review
+@pytest.mark.parametrize("method", ["REML", "DL", "FE"])
+def test_trim_and_fill(name, method):
+    found, expected = sensitivity.trim_and_fill(pooled(name, tau2_method=method)), METAFOR[name]["trim_and_fill"][method]
+    assert (found.side, sorted(found.filled.estimate)) == (expected["side"], approx(expected["filled"], abs=1e-5))
+    assert (found.estimate, found.se) == approx((expected["estimate"], expected["se"]), rel=1e-6)
+
+
+@each_review
+def test_pet_peese(name):
+    found, expected = sensitivity.pet_peese(pooled(name)), METAFOR[name]
+    assert [*coefficient(found.pet), *coefficient(found.peese)] == approx(expected["pet"] + expected["peese"])
+    chosen = "peese" if expected["pet"][2] < 0.1 else "pet"
+    assert (found.chosen, found.estimate) == (chosen, approx(expected[chosen][0]))
+    assert coefficient(sensitivity.pet_peese(pooled(name, measure="SMD")).pet) == approx(expected["smd_pet"])
+
+
+@each_review
+@pytest.mark.parametrize(("key", "steps"), [("selection", [0.025]), ("two_steps", [0.01, 0.1])])
+def test_selection_model(name, key, steps):
+    found, expected = sensitivity.selection_model(pooled(name), steps), METAFOR[name][key]
+    assert (found.estimate, found.tau2) == approx((expected["estimate"], expected["tau2"]), abs=2e-3)
+    assert (found.se, found.selection_p, *found.weights) == approx((expected["se"], expected["p"], *expected["weights"]), rel=3e-3)
+
+
+def test_a_selection_model_needs_trials_on_both_sides_of_its_step():
+    certain = table(*(trial(f"T{i}", {"mean_followup": 20}, mean_followup=0, sd_followup=5, n=20 + i) for i in range(10)))
+    parts = ipd.analyse(certain).sensitivity
+    assert parts.selection is None and parts.adjustments.method.tolist() == ["unadjusted", "trim_and_fill", "pet_peese"]
+
+
+@each_review
+def test_cumulative_pool(name):
+    found = sensitivity.cumulative(trials(name), effect="followup", test="z")
+    assert found.year.is_monotonic_increasing and found.k.tolist() == list(range(1, len(found) + 1))
+    for column, expected in METAFOR[name]["cumulative"].items():
+        assert found[column].fillna(0).tolist() == approx(expected, abs=1e-4)
+
+
+def test_a_trial_with_no_year_comes_last_and_a_review_with_none_has_no_order():
+    def review(*names):
+        return ipd.analyse(table(*(trial(name, mean_followup=5, sd_followup=2) for name in names))).sensitivity
+
+    assert review("Undated", "B 2012", "A 2001").cumulative.study.tolist() == ["A 2001", "B 2012", "Undated"]
+    assert review("A", "B", "C 2001").cumulative is None
+
+
+def test_the_verdict_never_reassures_beside_a_small_study_effect():
+    parts = ipd.analyse(trials("higher")).sensitivity
+    assert all(probe.holds for probe in parts.robustness.probes) and parts.egger.p < 0.05
+    assert parts.robustness.holds is False and parts.overview.holds is False
+    assert "small-study effects put that in doubt" in parts.verdict and "Egger's test, p" in parts.verdict
+    assert "small trials differ" in parts.overview.short
