@@ -123,7 +123,7 @@ def test_a_round_r_in_several_arms_is_flagged_and_not_lent():
     trials = Trials.from_frame(with_change_sd_from(0.5, range(4)))
     assert found(trials, "round_r").study.tolist() == ["T0", "T0", "T1", "T1"]
     assert len(trials.summaries().donor_r) == len(CLEAN) - 4
-    assert list(effects(trials, "interaction").left_out) == ["T0", "T1"]
+    assert list(effects(trials, "interaction").set_aside_reasons) == ["T0", "T1"]
     assert cell(trials.complete(), "T0", "r")[1] == "derived"
 
 

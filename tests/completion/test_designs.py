@@ -58,7 +58,7 @@ def test_clustering_multiplies_the_variance(effect, cells, options):
     clustered, plain = effects(trials, effect, **options).variance[0]
     assert clustered / plain == approx(1.45)
     settings = Settings(**options)
-    assert "cluster" in one_stage_support(trials.summaries(settings), settings).left_out["A"]
+    assert "cluster" in one_stage_support(trials.summaries(settings), settings).set_aside_reasons["A"]
 
 
 def clustered(study="A", **cells):
@@ -160,7 +160,7 @@ def test_a_crossover_gives_the_paired_t_test(given):
     found = effects(trials)
     assert found.routes == ("followup", "ancova")
     assert found.estimate[0, 0] / np.sqrt(found.variance[0, 0]) == approx(test.statistic)
-    assert "cross-over" in one_stage_support(trials.summaries(), Settings()).left_out["A"]
+    assert "cross-over" in one_stage_support(trials.summaries(), Settings()).set_aside_reasons["A"]
 
 
 def mirrored(**labels):

@@ -50,7 +50,7 @@ def test_random_gaps(seed):
         except DataError as error:
             assert sorted(problem.study for problem in error.problems) == everyone
         else:
-            assert sorted([*found.names, *found.left_out]) == everyone
+            assert sorted([*found.names, *found.set_aside_reasons]) == everyone
             assert np.isfinite(found.estimate).all() and (found.variance > 0).all()
 
     full = trials.to_frame().reindex(columns=sheet.columns)

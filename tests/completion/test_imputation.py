@@ -140,7 +140,7 @@ def test_a_change_that_cannot_be_reproduced_is_analysed_as_reported(own, varianc
         assert found.routes == ("change", "ancova")
         assert found.variance[0, 0] == approx(variance)
         assert "reported change" in found.notes[0]
-    assert list(one_stage_support(trials.summaries(), Settings()).left_out) == ["Odd"]
+    assert list(one_stage_support(trials.summaries(), Settings()).set_aside_reasons) == ["Odd"]
     assert "impossible_r" in set(trials.checks().check)
 
 
@@ -194,7 +194,7 @@ def test_an_sd_is_borrowed_only_on_its_own_scale():
         trial("D", mean_followup=15, scale="MADRS"),
     )
     assert cell(trials.complete(), "A", "sd_followup") == (9, "imputed")
-    assert list(effects(trials).left_out) == ["D"]
+    assert list(effects(trials).set_aside_reasons) == ["D"]
 
 
 def test_unnamed_scales_do_not_lend_to_a_standardised_pool():
@@ -202,7 +202,7 @@ def test_unnamed_scales_do_not_lend_to_a_standardised_pool():
         trial("A", mean_followup=20), trial("B", mean_followup=22, sd_followup=9), trial("C", **VISITS)
     )
     assert "A" in effects(trials).names
-    assert "A" in effects(trials, measure="SMD").left_out
+    assert "A" in effects(trials, measure="SMD").set_aside_reasons
 
 
 def test_a_setting_that_names_no_trial_is_an_error():

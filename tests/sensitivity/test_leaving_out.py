@@ -44,7 +44,7 @@ def test_whatever_shows_them_says_that_they_are_a_selection(large):
 def test_a_limit_beyond_the_trials_keeps_all_and_one_of_none_is_refused():
     trials = review(1)
     assert sensitivity.leave_one_out(trials, most=50).equals(sensitivity.leave_one_out(trials))
-    with pytest.raises(ipd.DataError, match="at least 1"):
+    with pytest.raises(ipd.DataError, match="At least 1"):
         sensitivity.leave_one_out(trials, most=0)
 
 

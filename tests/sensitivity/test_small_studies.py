@@ -23,9 +23,15 @@ def trials(name, counts=False):
     rows = pd.read_csv(REFERENCE / "small_studies.csv").query("review == @name")
 
     def arm(row, side):
-        return {"events": row[f"e{side}"]} if counts else {"mean_followup": row[f"m{side}"], "sd_followup": row[f"s{side}"]}
+        return (
+            {"events": row[f"e{side}"]}
+            if counts
+            else {"mean_followup": row[f"m{side}"], "sd_followup": row[f"s{side}"]}
+        )
 
-    return table(*(trial(f"T{i}", arm(row, 1), arm(row, 0), n=row.n, year=row.year) for i, row in rows.iterrows()))
+    return table(
+        *(trial(f"T{i}", arm(row, 1), arm(row, 0), n=row.n, year=row.year) for i, row in rows.iterrows())
+    )
 
 
 def pooled(name, **options):
@@ -56,7 +62,12 @@ def test_a_large_smd_is_no_small_study_effect():
     """Each g scatters about one true effect, and so goes with its own SE, which misleads Egger's test."""
     rng, n = np.random.default_rng(0), np.repeat([18, 20, 22], 20)
     effects = rng.normal(20, 10 * np.sqrt(2 / n + 1 / n))
-    review = table(*(trial(f"T{i}", {"mean_followup": y}, mean_followup=0, sd_followup=10, n=n[i]) for i, y in enumerate(effects)))
+    review = table(
+        *(
+            trial(f"T{i}", {"mean_followup": y}, mean_followup=0, sd_followup=10, n=n[i])
+            for i, y in enumerate(effects)
+        )
+    )
     fit = ipd.two_stage(review, "followup", measure="SMD")
     assert sensitivity.egger(fit, "egger").p < 1e-6 and not sensitivity.egger(fit).significant
 
@@ -64,8 +75,14 @@ def test_a_large_smd_is_no_small_study_effect():
 @each_review
 @pytest.mark.parametrize("method", ["REML", "DL", "FE"])
 def test_trim_and_fill(name, method):
-    found, expected = sensitivity.trim_and_fill(pooled(name, tau2_method=method)), METAFOR[name]["trim_and_fill"][method]
-    assert (found.side, sorted(found.filled.estimate)) == (expected["side"], approx(expected["filled"], abs=1e-5))
+    found, expected = (
+        sensitivity.trim_and_fill(pooled(name, tau2_method=method)),
+        METAFOR[name]["trim_and_fill"][method],
+    )
+    assert (found.side, sorted(found.filled.estimate)) == (
+        expected["side"],
+        approx(expected["filled"], abs=1e-5),
+    )
     assert (found.estimate, found.se) == approx((expected["estimate"], expected["se"]), rel=1e-6)
 
 
@@ -83,13 +100,21 @@ def test_pet_peese(name):
 def test_selection_model(name, key, steps):
     found, expected = sensitivity.selection_model(pooled(name), steps), METAFOR[name][key]
     assert (found.estimate, found.tau2) == approx((expected["estimate"], expected["tau2"]), abs=2e-3)
-    assert (found.se, found.selection_p, *found.weights) == approx((expected["se"], expected["p"], *expected["weights"]), rel=3e-3)
+    assert (found.se, found.selection_p, *found.weights) == approx(
+        (expected["se"], expected["p"], *expected["weights"]), rel=3e-3
+    )
 
 
 def test_a_selection_model_needs_trials_on_both_sides_of_its_step():
-    certain = table(*(trial(f"T{i}", {"mean_followup": 20}, mean_followup=0, sd_followup=5, n=20 + i) for i in range(10)))
+    certain = table(
+        *(trial(f"T{i}", {"mean_followup": 20}, mean_followup=0, sd_followup=5, n=20 + i) for i in range(10))
+    )
     parts = ipd.analyse(certain).sensitivity
-    assert parts.selection is None and parts.adjustments.method.tolist() == ["unadjusted", "trim_and_fill", "pet_peese"]
+    assert parts.selection is None and parts.adjustments.method.tolist() == [
+        "unadjusted",
+        "trim_and_fill",
+        "pet_peese",
+    ]
 
 
 @each_review
@@ -102,7 +127,9 @@ def test_cumulative_pool(name):
 
 def test_a_trial_with_no_year_comes_last_and_a_review_with_none_has_no_order():
     def review(*names):
-        return ipd.analyse(table(*(trial(name, mean_followup=5, sd_followup=2) for name in names))).sensitivity
+        return ipd.analyse(
+            table(*(trial(name, mean_followup=5, sd_followup=2) for name in names))
+        ).sensitivity
 
     assert review("Undated", "B 2012", "A 2001").cumulative.study.tolist() == ["A 2001", "B 2012", "Undated"]
     assert review("A", "B", "C 2001").cumulative is None

@@ -43,7 +43,7 @@ def test_unusable_trials_are_set_aside_by_name():
     assert len(caught) == 1 and trials.studies == ("Good",)
     assert (
         trials.set_aside.study.tolist()
-        == list(effects(trials).left_out)
+        == list(effects(trials).set_aside_reasons)
         == ["Alone", "Unsized", "Unfinished"]
     )
     assert len(trials.to_frame()) == 7

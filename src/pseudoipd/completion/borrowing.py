@@ -21,7 +21,7 @@ def lacks(cells: Cells, visit: str) -> Mask:
     return too_few & wanted & ~cells.known(f"sd_{visit}")
 
 
-def borrow_sds(cells: Cells, arms: Mask, standardised: bool) -> None:
+def borrow_sds(cells: Cells, arms: Mask, unitless: bool) -> None:
     """Fill the SDs that these arms need from those that they have, pooled with weights n - 1.
 
     An SD that a check doubts is not lent. Trials that name no scale lend to each other only if nothing
@@ -33,7 +33,7 @@ def borrow_sds(cells: Cells, arms: Mask, standardised: bool) -> None:
     trusted = ~doubted("sd", cells, None)
     scale = scale_codes(cells.table)
     named = cells.table.trial_text("scale") != ""
-    doubtful = standardised or len(set(scale[arms & named])) > 1 or spans_tenfold(cells, arms & ~named)
+    doubtful = unitless or len(set(scale[arms & named])) > 1 or spans_tenfold(cells, arms & ~named)
     for pool, among, how in (
         (cells.table.trial, arms, "borrowed from the trial's other arm at the same visit"),
         (

@@ -22,6 +22,7 @@ from pseudoipd.memory import Memory
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import QuantileMethod, Settings
 
+_UNITLESS = ("SMD", "ROM")  # measures for which trials may use different scales
 _EXCLUDED = Note("excluded by the analyst", code="excluded")
 _NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
 _NOT_IN_LAYOUT = frozenset(
@@ -106,8 +107,8 @@ class Completer:
                     Note(message, code="all_excluded", remedies=[Remedy("exclude", None, "with fewer")])
                 )
             lending = arms if settings.donors is None else self.table.arms_of(settings.donors)
-            standardised = settings.measure == "SMD"
-            filling = Filling(self._believed(settings), self.context, arms, lending, override, standardised)
+            unitless = settings.measure in _UNITLESS
+            filling = Filling(self._believed(settings), self.context, arms, lending, override, unitless)
             excluded = {name: _EXCLUDED for name in settings.exclude if name not in self.set_aside}
             return Layout(filling, arms, self.kind, {**self.set_aside, **excluded}, settings)
 

@@ -18,12 +18,6 @@ from pseudoipd.wording import clauses, counted, listed
 
 DEFAULT_ICC = 0.05
 _DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
-_NO_DESIGN_EFFECT = Note("Cluster-randomised, but not corrected for clustering", code="cluster_uncorrected")
-_NOT_PAIRED = Note(
-    "Marked as cross-over, but analysed as parallel for want of a paired SE or a correlation between periods, "
-    "which is right only for first-period data",
-    code="crossover_unpaired",
-)
 
 
 @dataclass(frozen=True)
@@ -55,10 +49,6 @@ class Designs:
     @cached_property
     def any_marked(self) -> bool:
         return bool(self.marked.any())
-
-    def cautions(self, uncorrected: Mask) -> list[tuple[Mask, Note]]:
-        """What to say, and of which trials, where marked trials are treated as ordinary ones."""
-        return [(self.cluster & uncorrected, _NO_DESIGN_EFFECT), (self.crossover & uncorrected, _NOT_PAIRED)]
 
 
 def _labelled(table: ArmTable, design: str) -> Mask:

@@ -40,11 +40,11 @@ class Filling:
         arms: Mask,
         lending: Mask,
         override: Mask,
-        standardised: bool,
+        unitless: bool,
     ) -> None:
         self.derived, self.context, self.arms, self._lending = derived, context, arms, arms & lending
         self.cells = cells = derived.copy()
-        borrow_sds(cells, arms, standardised)
+        borrow_sds(cells, arms, unitless)
         if len(cells.log) > len(derived.log):
             apply(cells, SD_RULES)
         baseline, followup, r, change = (cells.known(field) for field in IMPUTED_FIELDS)

@@ -53,7 +53,7 @@ def _influence(fit: Fit) -> Array:
 
 
 def without_imputed(trials: Trials, origin: Origin = "imputed", **options: Any) -> Fit:
-    """The headline result without the trials whose effect rests on an "imputed" value, or one "estimated" from medians."""
+    """The headline without the trials whose effect rests on an "imputed" value, or one "estimated" from medians."""
     return without_origin(Question.of(trials, options), origin)
 
 

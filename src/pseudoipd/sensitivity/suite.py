@@ -119,8 +119,13 @@ class Sensitivity:
     @cached_property
     def tipping_points(self) -> list[tipping.TippingPoint] | None:
         # Which side the important difference lies on can follow the estimate, so it is settled first.
-        important = tipping.thresholds(self.question)[-1] or None
-        return self._run(tipping.tipping_points, self._varied, r=DEFAULT_R, important_difference=important)
+        important = tipping.thresholds(self.question)[-1]
+        return self._over_r(
+            tipping.crossings,
+            self._varied,
+            (0.0, important) if important else (0.0,),
+            self.question.primary.is_ratio,
+        )
 
     @cached_property
     def bounds(self) -> Bounds | None:

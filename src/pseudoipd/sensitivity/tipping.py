@@ -7,6 +7,7 @@ import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.models.crossing import refine
+from pseudoipd.models.kinds import important_size
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
 
@@ -15,19 +16,20 @@ from pseudoipd.trials import Trials
 class TippingPoint:
     """Each `r` in `r_range` at which an end of the interval equals `threshold`; often there is none.
 
-    `contains` says whether the interval contains the threshold at the low end of the range.
+    `contains` says whether the interval contains the threshold at the low end of the range. Where the effect
+    `is_ratio`, the threshold is a logarithm.
     """
 
     threshold: float
     r: tuple[float, ...]
     r_range: tuple[float, float]
     contains: bool
+    is_ratio: bool = False
 
     @property
     def sentence(self) -> str:
-        what = (
-            f"the important difference ({self.threshold:g})".replace("-", "−") if self.threshold else "zero"
-        )
+        shown = f"{np.exp(self.threshold) if self.is_ratio else self.threshold:.4g}".replace("-", "−")
+        what = f"the important difference ({shown})" if self.threshold else "1" if self.is_ratio else "zero"
         span = f"from {self.r_range[0]:g} to {self.r_range[1]:g}"
         start, end = ("includes", "excludes") if self.contains else ("excludes", "includes")
         if not self.r:
@@ -40,11 +42,12 @@ class TippingPoint:
 
 def thresholds(question: Question) -> list[float]:
     """Zero, and the important difference on the side of benefit or, if that is unknown, of the estimate."""
-    size, direction = question.settings.important_difference, question.summaries.direction
-    if not size:
+    size, direction = important_size(question.settings, question.primary.scale), question.summaries.direction
+    if size is None:
         return [0.0]
-    lower = direction == "lower" if direction else size < 0 or question.primary.estimate < 0
-    return [0.0, -abs(size) if lower else abs(size)]
+    typed_negative = (question.settings.important_difference or 0) < 0
+    lower = direction == "lower" if direction else typed_negative or question.primary.estimate < 0
+    return [0.0, -size if lower else size]
 
 
 def tipping_points(trials: Trials, **options: Any) -> list[TippingPoint]:
@@ -52,9 +55,14 @@ def tipping_points(trials: Trials, **options: Any) -> list[TippingPoint]:
 
     The unknown correlations move together over `r_range`. Two crossings within 0.025 can be missed.
     """
-    question = Question.over_r(trials, options)
+    own = Question.of(trials, options)
+    return crossings(trials.completed(own.settings), tuple(thresholds(own)), own.primary.is_ratio)
+
+
+def crossings(trials: Trials, wanted: tuple[float, ...], is_ratio: bool) -> list[TippingPoint]:
+    question = Question.over_r(trials, {})
     question.require_unknown_r()
-    limits = np.array(thresholds(question))
+    limits = np.array(wanted)
 
     def ends(r: Array) -> Array:
         effect = question.results_at(r.reshape(-1, 1, 1)).effect
@@ -63,18 +71,17 @@ def tipping_points(trials: Trials, **options: Any) -> list[TippingPoint]:
     grid = question.r_values(None, 0.025)
     gaps = ends(grid) - limits[:, None, None]
     limit, side, left = np.nonzero(np.diff(gaps > 0) & ~np.isnan(gaps[..., 1:]) & ~np.isnan(gaps[..., :-1]))
-    crossings = np.zeros(0)
+    found = np.zeros(0)
     if len(left):
         brackets = np.arange(len(left))
-        crossings = refine(
-            lambda r: ends(r)[side, brackets] - limits[limit, None], grid[left], grid[left + 1]
-        )
+        found = refine(lambda r: ends(r)[side, brackets] - limits[limit, None], grid[left], grid[left + 1])
     return [
         TippingPoint(
             threshold=float(threshold),
-            r=tuple(sorted(crossings[limit == position].tolist())),
+            r=tuple(sorted(found[limit == position].tolist())),
             r_range=question.r_range,
             contains=bool(gaps[position, 0, 0] <= 0 <= gaps[position, 1, 0]),
+            is_ratio=is_ratio,
         )
         for position, threshold in enumerate(limits)
     ]

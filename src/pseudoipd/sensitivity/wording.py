@@ -109,7 +109,8 @@ def _estimates(verdict: "Robustness") -> str:
 def _small_studies(verdict: "Robustness") -> list[str]:
     if (test := verdict.small_studies) is None:
         return []
-    result = f"{test.name}, p {'< 0.001' if test.p < 0.001 else f'= {test.p:.3f}' if test.p < 0.1 else f'= {test.p:.2f}'}"
+    p = "< 0.001" if test.p < 0.001 else f"= {test.p:.{3 if test.p < 0.1 else 2}f}"
+    result = f"{test.name}, p {p}"
     if not test.significant:
         return [f"Small trials do not clearly differ from large ones ({result})."]
     return [

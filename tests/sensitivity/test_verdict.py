@@ -1,0 +1,160 @@
+"""The verdict: each probe against fits made one at a time, and each branch of its words."""
+
+import numpy as np
+import pytest
+from arms import VISITS, table, trial
+from pytest import approx
+from reviews import people, review, summarised
+
+import pseudoipd as ipd
+from pseudoipd import sensitivity
+
+
+def probes(analysis):
+    return {probe.code: probe for probe in analysis.sensitivity.robustness.probes}
+
+
+def shifted(frame, end_at, **options):
+    """The trials, moved so that the interval ends at zero under these options, and is below it otherwise."""
+    frame = frame.copy()
+    frame.loc[frame.arm == "treatment", "mean_followup"] -= (
+        ipd.analyse(ipd.read(frame), **options).primary.ci[1] - end_at
+    )
+    return ipd.read(frame)
+
+
+def alike(k=5, **cells):
+    """Trials that agree, so that the interval's width is set by their variances."""
+    return [trial(f"T{i}", {"mean_followup": 42 + 0.2 * i}, n=40 + i, **VISITS | cells) for i in range(k)]
+
+
+def test_a_firm_result_says_what_was_tested_and_how_far_the_estimate_moved():
+    trials = review(2, without_r=(0, 1), effect=-9)
+    analysis = ipd.analyse(trials)
+    verdict, found = analysis.sensitivity.robustness, probes(analysis)
+    assert list(found) == ["r", "r_by_arm", "r_imputed", "specifications", "leave_one_out", "without_imputed"]
+    assert verdict.holds and verdict.shows_difference
+
+    at_r = [ipd.one_stage(trials, r=r).estimate for r in np.linspace(0, 0.95, 20)]
+    assert found["r"].estimates == approx((min(at_r), max(at_r)), abs=1e-3)
+    kept = ipd.one_stage(trials, exclude=["T0", "T1"])
+    assert found["without_imputed"].estimates == approx((kept.estimate,) * 2)
+    ends = [end for probe in found.values() for end in probe.estimates]
+    assert verdict.estimates == (min(ends), max(ends))
+    span = f"{min(ends):.2f} to {max(ends):.2f}".replace("-", "−")
+    assert verdict.text == (
+        "The chosen analysis shows a difference between the arms, and that holds in the checks below. It holds at "
+        "every correlation from 0 to 0.95; even if the unknown correlations differ unfavourably between arms; once "
+        f"the interval carries the uncertainty about r; in all {len(analysis.sensitivity.specifications)} "
+        "specifications; with each trial left out in turn; and without the trials that have imputed values (which "
+        f"leaves 4). Across these checks the estimate runs from {span}."
+    )
+    assert analysis.sensitivity.overview.short.startswith(
+        "Not sensitive to the correlation, leaving a trial out or dropping imputed values; estimates −"
+    )
+
+
+@pytest.mark.parametrize(
+    ("r", "claim", "where"), [(0.8, "a difference", "below"), (0.4, "no clear", "above")]
+)
+def test_a_tipping_point_is_given_with_its_side(r, claim, where):
+    frame = table(*alike()).to_frame()
+    analysis = ipd.analyse(shifted(frame, 0, r=0.6), r=r)
+    assert analysis.sensitivity.verdict.startswith(f"The chosen analysis shows {claim}")
+    assert (
+        f"does not survive every check. It changes with a correlation {where} 0.60;"
+        in analysis.sensitivity.verdict
+    )
+    assert analysis.sensitivity.overview.short.startswith("Sensitive to the correlation")
+    assert ("r_by_arm" in probes(analysis)) == (r == 0.8)
+
+
+def test_each_probe_of_the_correlation_can_fail_alone():
+    frame = summarised(people(7, tau=0.1)).drop(columns="r")
+    parts = ipd.analyse(ipd.read(frame)).sensitivity
+    common = parts.curve.query("analysis == 'one_stage'").ci_high.max()
+    assert parts.bounds.ci[1] > common + 0.02
+    frame.loc[frame.arm == "treatment", "mean_followup"] -= common + 0.01
+    found = probes(ipd.analyse(ipd.read(frame)))
+    assert (found["r"].holds, found["r_by_arm"].holds) == (True, False)
+    assert found["r_by_arm"].phrase.startswith("if the unknown")
+
+    found = probes(ipd.analyse(shifted(table(*alike()).to_frame(), -0.01, r=0.9), r=0.9))
+    assert not found["r_imputed"].holds and not found["specifications"].holds
+    assert 0 < found["specifications"].facts["changed"] < found["specifications"].facts["total"]
+
+
+def test_an_r_guessed_for_one_trial_is_varied_too():
+    trials = table(*alike(r=0.6), trial("Guess", {"mean_followup": 41, "mean_baseline": 46}, **VISITS))
+    guessed = probes(ipd.analyse(trials, r_by_study={"Guess": 0.9}))
+    ends = [ipd.one_stage(trials, r=r).estimate for r in np.linspace(0, 0.95, 39)]
+    assert guessed["r_by_study"].estimates == approx((min(ends), max(ends)))
+    assert guessed["r_by_study"].phrase == "when the correlation set for Guess is varied from 0 to 0.95"
+    assert "keeping the one set for Guess" in guessed["r"].phrase
+
+
+def test_an_assumption_that_plays_no_part_is_not_claimed_as_a_check():
+    found = probes(ipd.analyse(review(2, without_r=(0, 1)), effect="followup"))
+    assert list(found) == ["specifications", "leave_one_out"]
+
+
+def test_an_assumed_icc_is_varied():
+    frame = table(*alike(r=0.6, cluster_size=10)).to_frame()
+    trials = shifted(frame, 0, icc=0.07)
+    analysis = ipd.analyse(trials)
+    sweep = analysis.sensitivity.iccs.set_index("icc")
+    assert tuple(sweep.loc[0.2, ["ci_low", "ci_high"]]) == approx(ipd.analyse(trials, icc=0.2).primary.ci)
+    assert probes(analysis)["icc"].phrase == "with an assumed ICC of 0.1 or 0.2"
+    assert "the ICC" in analysis.sensitivity.overview.short
+    assert sensitivity.sweep_icc(trials, icc=None).icc.max() == 0.2
+    assert (
+        probes(ipd.analyse(table(*alike(r=0.6, cluster_size=2))))["icc"].phrase
+        == "at each assumed ICC tried, from 0 to 0.2"
+    )
+    assert ipd.analyse(table(*alike(r=0.6, cluster_size=10, icc=0.02))).sensitivity.iccs is None
+
+
+def test_an_assumed_sd_ratio_is_varied():
+    frame = table(*alike(sd_followup=None, sd_change=8)).to_frame()
+    assert probes(ipd.analyse(ipd.read(frame)))["sd_ratio"].phrase == "at every SD ratio from 0.7 to 1.3"
+    found = probes(ipd.analyse(shifted(frame, -0.001)))["sd_ratio"]
+    assert not found.holds and min(found.facts["changed_at"]) > 1
+
+
+def test_the_trials_whose_absence_changes_the_conclusion_are_named():
+    trials = shifted(summarised(people(3, k=7)), -0.2)
+    expected = tuple(name for name in trials.studies if ipd.one_stage(trials, exclude=name).ci[1] >= 0)
+    found = probes(ipd.analyse(trials))["leave_one_out"]
+    assert 0 < len(expected) < 7 and found.facts["studies"] == expected and not found.holds
+
+
+def test_dropping_imputed_values_or_medians_can_change_the_conclusion():
+    null = [trial(f"N{i}", {"mean_followup": 45.5 + i / 2}, **VISITS, r=0.6) for i in range(3)]
+    quartiles = {"q1_followup": 38, "median_followup": 46, "q3_followup": 54}
+    lower = {name: value - 6 for name, value in quartiles.items()}
+    medians = [trial(f"M{i}", lower, quartiles, n=50 + i) for i in range(7)]
+    for others, code in ((alike(9), "without_imputed"), (medians, "without_estimated")):
+        found = probes(ipd.analyse(table(*null, *others)))[code]
+        assert (found.holds, found.facts["k"]) == (False, 3)
+
+
+def test_a_ratios_range_is_of_ratios():
+    verdict = ipd.analyse(ipd.example("bcg"), binary_model="two_stage").sensitivity.robustness
+    assert "runs from {:.2f} to {:.2f}.".format(*np.exp(verdict.estimates)) in verdict.text
+    assert "Small trials do not clearly differ from large ones (Peters' test, p = 0." in verdict.text
+
+
+def test_with_nothing_to_test_nothing_is_claimed():
+    verdict = ipd.analyse(table(trial("A", {"events": 5}, events=20))).sensitivity.overview
+    assert (verdict.holds, verdict.short) == (None, "Too little to test")
+
+
+@pytest.mark.parametrize(
+    "options", [{"bayes": True}, {"effect": "baseline"}, {"measure": "ROM", "important_difference": 0.9}]
+)
+def test_every_kind_of_headline_gets_a_verdict(options):
+    analysis = ipd.analyse(review(2, without_r=(0, 1), k=10), **options)
+    verdict = analysis.sensitivity.robustness
+    assert verdict.estimates[0] < analysis.primary.estimate < verdict.estimates[1]
+    assert ("at baseline" in verdict.text) == ("effect" in options)
+    assert ("the important difference (0.9)" in verdict.text) == ("measure" in options)
