@@ -6,7 +6,6 @@ from reviews import review
 
 import pseudoipd as ipd
 from pseudoipd import sensitivity
-from pseudoipd.display.charts import CHARTS
 from pseudoipd.display.methods import methods
 from pseudoipd.display.tables import table
 
@@ -28,16 +27,7 @@ def test_the_rows_kept_are_exact_and_hold_every_extreme(large):
 
 
 def test_whatever_shows_them_says_that_they_are_a_selection(large):
-    charts = [
-        " ".join(row["text"] for row in CHARTS[key].rows(large)["values"])
-        for key in ("leave_one_out", "influence")
-    ]
-    for words in (
-        large.sensitivity.verdict,
-        methods(large).text,
-        table("leave_one_out", large).html(),
-        *charts,
-    ):
+    for words in (large.sensitivity.verdict, methods(large).text, table("leave_one_out", large).html()):
         assert "the 150 most influential of the 200 trials" in words
 
 

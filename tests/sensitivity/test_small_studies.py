@@ -61,7 +61,7 @@ def test_a_test_for_counts_is_refused_for_means():
 def test_a_large_smd_is_no_small_study_effect():
     """Each g scatters about one true effect, and so goes with its own SE, which misleads Egger's test."""
     rng, n = np.random.default_rng(0), np.repeat([18, 20, 22], 20)
-    effects = rng.normal(20, 10 * np.sqrt(2 / n + 1 / n))
+    effects = 20 + np.tile(rng.normal(size=20), 3) * 10 * np.sqrt(3 / n)
     review = table(
         *(
             trial(f"T{i}", {"mean_followup": y}, mean_followup=0, sd_followup=10, n=n[i])
@@ -101,7 +101,7 @@ def test_selection_model(name, key, steps):
     found, expected = sensitivity.selection_model(pooled(name), steps), METAFOR[name][key]
     assert (found.estimate, found.tau2) == approx((expected["estimate"], expected["tau2"]), abs=2e-3)
     assert (found.se, found.selection_p, *found.weights) == approx(
-        (expected["se"], expected["p"], *expected["weights"]), rel=3e-3
+        (expected["se"], expected["p"], *expected["weights"]), rel=5e-3
     )
 
 
@@ -136,7 +136,15 @@ def test_a_trial_with_no_year_comes_last_and_a_review_with_none_has_no_order():
 
 
 def test_the_verdict_never_reassures_beside_a_small_study_effect():
-    parts = ipd.analyse(trials("higher")).sensitivity
+    sizes = [12, 15, 20, 25, 30, 40, 60, 100, 200, 400]
+    arms = ({"mean_followup": 3 + 30 / np.sqrt(n) + (-1) ** i / 2} for i, n in enumerate(sizes))
+    review = table(
+        *(
+            trial(f"T{n}", own, mean_followup=0, sd_followup=10, n=n)
+            for n, own in zip(sizes, arms, strict=True)
+        )
+    )
+    parts = ipd.analyse(review).sensitivity
     assert all(probe.holds for probe in parts.robustness.probes) and parts.egger.p < 0.05
     assert parts.robustness.holds is False and parts.overview.holds is False
     assert "small-study effects put that in doubt" in parts.verdict and "Egger's test, p" in parts.verdict

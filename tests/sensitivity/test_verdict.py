@@ -140,7 +140,7 @@ def test_dropping_imputed_values_or_medians_can_change_the_conclusion():
 
 def test_a_ratios_range_is_of_ratios():
     verdict = ipd.analyse(ipd.example("bcg"), binary_model="two_stage").sensitivity.robustness
-    assert "runs from {:.2f} to {:.2f}.".format(*np.exp(verdict.estimates)) in verdict.text
+    assert "runs from {:.3f} to {:.3f}.".format(*np.exp(verdict.estimates)) in verdict.text
     assert "Small trials do not clearly differ from large ones (Peters' test, p = 0." in verdict.text
 
 

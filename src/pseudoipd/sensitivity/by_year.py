@@ -10,6 +10,7 @@ from pseudoipd.errors import DataError
 from pseudoipd.models.estimators import Results
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.fit import pool_by
+from pseudoipd.models.two_stage.heterogeneity import estimate_tau2, i_squared
 from pseudoipd.notes import Note
 from pseudoipd.sensitivity.question import Question
 from pseudoipd.trials import Trials
@@ -43,12 +44,16 @@ def by_year(fit: Fit, years: Mapping[str, int]) -> pd.DataFrame:
         so_far = np.where(np.arange(last) < sizes[:, None], v[:last], np.inf)
         pooled = pool_by(fit.settings, np.broadcast_to(y[:last], so_far.shape), so_far)
         rows = order[first:last]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # A common effect sets tau2 to 0, so its I² is Q's, as DerSimonian and Laird's is.
+            from_q = fit.settings.tau2_method == "FE" or fit.settings.i2_method == "q"
+            i2 = i_squared(pooled.data, estimate_tau2(pooled.data, "DL") if from_q else pooled.tau2)
         frames.append(
             Results(pooled.effect, pooled.tau2).frame(
                 study=[own.names[row] for row in rows],
                 year=year[rows],
                 k=sizes,
-                i2=np.where(sizes > 1, pooled.i2, np.nan),
+                i2=np.where(sizes > 1, i2, np.nan),
             )
         )
     return pd.concat(frames, ignore_index=True)

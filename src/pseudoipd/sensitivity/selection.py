@@ -64,10 +64,11 @@ class _Likelihood:
         return float(value), np.array([by_mu, by_tau2, *by_weights])
 
     def variance_of_mu(self, parameters: Array) -> float:
-        """From the observed information. A tau2 of 0 is held there."""
-        free = np.flatnonzero((np.arange(len(parameters)) != 1) | (parameters > _STEP))
-        moves = _STEP * np.eye(len(parameters))[free]
-        information = [(self(parameters + move)[1] - self(parameters - move)[1])[free] for move in moves]
+        """From the observed information. Where that is not positive, as it can be at a tau2 of 0, tau2 is held."""
+        moves = _STEP * np.eye(len(parameters))
+        information = np.array([self(parameters + move)[1] - self(parameters - move)[1] for move in moves])
+        if np.linalg.eigvalsh(information)[0] <= 0:
+            information = np.delete(np.delete(information, 1, axis=0), 1, axis=1)
         return float(np.linalg.pinv(information)[0, 0] * 2 * _STEP)
 
 

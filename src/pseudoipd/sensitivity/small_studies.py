@@ -37,12 +37,17 @@ class SmallStudyTest(Estimate):
         return self.p < SIGNIFICANT_BELOW
 
 
+def _sizes(fit: Fit) -> Array:
+    n = getattr(fit.contributions, "n", None)
+    return np.full((fit.k, 2), np.nan) if n is None else n
+
+
 def null_variance(fit: Fit) -> Array:
     """Each trial's variance; for an SMD, without the term g² / 2N that ties it to the effect."""
     own = fit.contributions
     if fit.scale != "SMD":
         return own.variance
-    reduced = own.variance - own.estimate**2 / (2 * own.n.sum(axis=1))
+    reduced = own.variance - own.estimate**2 / (2 * _sizes(fit).sum(axis=1))
     # Where N is unknown, or does not go with a published variance, equal arms make it 4/N + g²/2N.
     return np.where(reduced > 0, reduced, own.variance / (1 + own.estimate**2 / 8))
 
@@ -55,12 +60,14 @@ def _on_size(fit: Fit) -> tuple[Array, Array]:
     variance = null_variance(fit)
     if fit.scale == "SMD":
         return np.sqrt(variance), variance
-    return np.sqrt((1 / fit.contributions.n).sum(axis=1)), variance
+    return np.sqrt((1 / _sizes(fit)).sum(axis=1)), variance
 
 
 def _on_inverse_size(fit: Fit) -> tuple[Array, Array]:
     """The variance is that at the trial's overall risk, which says nothing of the difference between its arms."""
     counts = cast("BinaryFit", fit)
+    if not hasattr(counts, "events"):
+        return _on_size(fit)
     people = counts.n.sum(axis=1)
     risk = (counts.events.sum(axis=1) + 0.5) / (people + 1)
     spread = {"OR": 1 / (risk * (1 - risk)), "RR": (1 - risk) / risk, "RD": risk * (1 - risk)}[fit.scale]
