@@ -180,3 +180,11 @@ def test_a_contrast_row_is_no_arm():
 
 def test_a_sheet_of_one_s_own_with_the_same_headers_is_left_alone():
     assert not load(f"{RESULTS}A,Pain,Change,,Drug,,40,,3,1.2,,\n")[0].program
+
+
+@pytest.mark.parametrize("test", ["-2.262157,", ",0.05"])
+def test_an_arm_s_test_against_zero_gives_its_standard_error(test):
+    (grid,) = load(
+        f"Study,Outcome,Data type,Arm,Sample size,Mean,t-test,P value\nA,Pain,Arm level,Drug,10,-4,{test}"
+    )
+    assert float(columns(grid, "se_followup")[0][0]) == pytest.approx(4 / 2.262157)  # t on 9 df, from tables

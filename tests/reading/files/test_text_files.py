@@ -161,3 +161,7 @@ def test_any_text_gives_a_grid_that_survives_saving_or_a_data_error():
             assert error.note.code == "open_quote"
     assert len(grids) > 250
     assert [Grid.from_dict(json.loads(json.dumps(grid.to_dict()))) for grid in grids] == grids
+
+
+def test_two_columns():
+    assert load("study;country\nAbel et al. 2019;Peru\n")[0].rows[1] == ("Abel et al. 2019", "Peru")

@@ -1,7 +1,9 @@
 """OpenDocument spreadsheets, in which one element may stand for millions of cells, so it is read as a stream."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
+from operator import is_not
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
@@ -29,7 +31,7 @@ def read_ods(archive: ZipFile) -> list[Grid]:
             hidden = styles.get(element.get(f"{_TABLE}style-name"), {}).get(f"{_TABLE}display") == "false"
             with book.sheet(element.get(f"{_TABLE}name", ""), hidden) as draft:
                 ends = (part for event, part in events if event == "end")
-                _fill(draft, takewhile(lambda part, table=element: part is not table, ends), styles)
+                _fill(draft, takewhile(partial(is_not, element), ends), styles)
         elif event == "end" and element.tag == f"{_TABLE}table-row":
             element.clear()  # the rest of a refused sheet
     return book.grids()

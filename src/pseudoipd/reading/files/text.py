@@ -80,7 +80,8 @@ def _fit(rows: Rows) -> tuple[bool, int]:
     # A title with commas in it is not as wide as the rows that hold numbers.
     width = median_low(widths or [len(row) for row in rows if row] or [0])
     words = (sum(bool(_WORD.match(cell)) for cell in row) for row in rows if 2 * len(row) >= width)
-    return width >= 3 and max(words) >= 3, sum(numbers)
+    is_pair = {len(row) for row in rows if row} == {2}
+    return is_pair or (width >= 3 and max(words) >= 3), sum(numbers)
 
 
 def _at(pattern: re.Pattern[str], lines: list[str]) -> Rows:

@@ -1,7 +1,6 @@
 """Workbooks of Excel 97 to 2003."""
 
 import io
-from itertools import pairwise
 
 import xlrd
 
@@ -38,11 +37,12 @@ def _seen(sheet: xlrd.sheet.Sheet, row: int, column: int) -> Seen:
     book, cell = sheet.book, sheet.cell(row, column)
     style, value = book.xf_list[cell.xf_index], cell.value
     if cell.ctype == xlrd.XL_CELL_TEXT:
-        starts = [(0, style.font_index), *sheet.rich_text_runlist_map.get((row, column), ())]
-        fonts = [(start, book.font_list[font]) for start, font in starts]
+        runs = [(0, style.font_index), *sheet.rich_text_runlist_map.get((row, column), ())]
+        ends = [*(start for start, _ in runs[1:]), len(value)]
+        fonts = (book.font_list[font] for _, font in runs)
         return seen_text(
             Run(value[start:end], start > 0 and font.escapement == _SUPERSCRIPT, bool(font.struck_out))
-            for (start, font), (end, _) in pairwise([*fonts, (len(value), None)])
+            for (start, _), end, font in zip(runs, ends, fonts, strict=True)
         )
     if cell.ctype == xlrd.XL_CELL_DATE:
         value = xlrd.xldate_as_datetime(value, book.datemode)

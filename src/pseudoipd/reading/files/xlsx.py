@@ -67,8 +67,10 @@ class _Cells(WorkSheetParser):
             seen = seen_value(value, number_format, struck)
         elif element.get("t") != "s":
             seen = seen_text(_runs(value, struck))
-        elif not (seen := self._texts.get((id(value), struck))):  # a shared string is kept once
-            seen = self._texts[id(value), struck] = seen_text(_runs(value, struck))
+        else:  # a shared string is kept once, however many cells hold it
+            if (key := (id(value), struck)) not in self._texts:
+                self._texts[key] = seen_text(_runs(value, struck))
+            seen = self._texts[key]
         return cell["row"] - 1, cell["column"] - 1, seen
 
 

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from math import isnan
 
+from scipy.special import stdtrit
+
 from pseudoipd.notes import Note
-from pseudoipd.reading.files.grid import Grid
+from pseudoipd.reading.files.grid import Grid, text_of
 from pseudoipd.reading.files.revman.records import (
     CONTRAST_OF,
     MEASURE,
@@ -67,10 +69,11 @@ def from_study_results(grid: Grid) -> tuple[list[Record], list[Note]]:
         elif contrasts:
             notes.append(cannot_be_pooled(outcome, measure, study))
         for row, cells in own:
-            if "mean_followup" in cells and not row["sd"] and any(row[test] for test in _TESTS):
-                statement = f"The arm's t or p for “{outcome}” is not used, since the file does not say what it tests."
+            if "mean_followup" in cells and (error := _error_from_test(row)):
+                cells["se_followup"] = text_of(error)
+                statement = f"The SE for “{outcome}” is worked out from the test that the arm's mean is 0."
                 facts = {"outcomes": [outcome]}
-                notes.append(Note(statement, study, row["arm"], code="revman_test_unused", facts=facts))
+                notes.append(Note(statement, study, row["arm"], code="revman_se_from_test", facts=facts))
             shared = {"study": study, "outcome": outcome, "arm": row["arm"], MEASURE: measure}
             arms.append(Record(row.row, {name: row[name.lower()] for name in added} | shared | cells))
     return arms, notes
@@ -81,24 +84,33 @@ def _of_arm(row: Record) -> dict[str, str]:
     return cells | {"role": "control" if _is_reference(row) else ""}
 
 
+def _error_from_test(row: Record) -> float | None:
+    """An arm's t and p are those of its mean against 0. They serve only where no spread is given."""
+    if any(row[header] for header in ("sd", *_SPREADS)):
+        return None
+    from_p = float(stdtrit(row.number("sample size") - 1, row.number("p value") / 2))
+    t = abs(row.number("t-test") if row["t-test"] else from_p)
+    return error if t > 0 and (error := abs(row.number("mean")) / t) > 0 else None
+
+
 def _is_reference(row: Record) -> bool:
-    """The column either marks the reference arm's own row, or names that arm."""
-    return row["reference arm"].lower() == "true" or "" != row["reference arm"] == row["arm"]
+    return row["reference arm"].lower() == "true"
 
 
 def _of_contrasts(rows: list[Record], contrast: str) -> list[tuple[Record, dict[str, str]]]:
     statistics = _SPREADS | (_TESTS if contrast != CONTRAST_OF["SMD"] else {})
+    # RevMan marks the reference arm's own row, but people also type that arm's name on the other's.
+    named = {
+        row["reference arm"]: row for row in rows if row["reference arm"].lower() not in ("", "true", "false")
+    }
     arms = []
     for row in rows:
         cells = {"role": "control", "n": row["sample size"]}
-        if not _is_reference(row) and row["mean"]:
+        if not _is_reference(row) and row["arm"] not in named:
             cells |= {"role": "treatment", contrast: row["mean"], "ci_level": row["ci level"]}
             cells |= {f"{name}_{contrast}": row[header] for header, name in statistics.items()}
         arms.append((row, cells))
     listed = {row["arm"] for row in rows}
-    named = {
-        row["reference arm"]: row for row in rows if row["reference arm"].lower() not in ("", "true", "false")
-    }
     return [
         *arms,
         *((row, {"arm": arm, "role": "control"}) for arm, row in named.items() if arm not in listed),
