@@ -19,10 +19,10 @@ from pseudoipd.explorer.hosts.app import free_port
 PATIENCE = 120  # seconds; the machine may be busy
 
 SETTLED = """panel => {
-    const visible = [...panel.querySelectorAll("[aria-busy=true], .ipd-stale")].filter(one => one.checkVisibility());
+    const busy = [...panel.querySelectorAll("[aria-busy=true], .ipd-stale")].filter(one => one.checkVisibility());
     const boards = [...panel.querySelectorAll(".ipd-board")].filter(one => one.checkVisibility());
-    return !visible.length && !panel.hasAttribute("data-waiting") && boards.every(one => one.ariaBusy === "false")
-        && panel.querySelector(".ipd-headline[role]") !== null;
+    return panel.matches("[data-ready]:not([data-waiting], [data-typed])") && !busy.length
+        && panel.querySelector(".ipd-content") && boards.every(one => one.ariaBusy === "false");
 }"""
 
 
@@ -123,27 +123,45 @@ class Panel:
         return self.settle()
 
     def card(self, key):
-        return self.root.locator(f'[data-card="{key}"]:visible')
+        return self.root.locator(f'[data-card="{key}"]')
+
+    def labelled(self, label):
+        return self.root.get_by_label(label, exact=True)
+
+    def click(self, label):
+        self.labelled(label).click()
+        return self.settle()
+
+    def choose(self, label, words):
+        self.labelled(label).select_option(words)
+        return self.settle()
+
+    def enter(self, label, text):
+        self.labelled(label).fill(text)
+        self.labelled(label).blur()
+        return self.settle()
 
     def unfold(self, title):
         self.root.get_by_role("button", name=title).click()
+        return self.settle()
 
     def control(self, name):
         return self.root.locator(f".ipd-set-{name}")
 
     def type_value(self, name, value):
-        """Type into a slider's readout."""
+        """Type beside a slider."""
         readout = self.control(name).locator(".widget-readout")
         readout.fill(str(value))
         readout.press("Enter")
         return self.settle()
 
-    def upload(self, path):
-        self.root.locator("input[type=file]").set_input_files(path)
-        self.root.locator(".ipd-data").get_by_text(Path(path).name, exact=True).first.wait_for()
+    def upload(self, path, label="Upload a sheet"):
+        chooser = self.labelled(label).element_handle()
+        chooser.set_input_files(path)
+        self.page.wait_for_function("chooser => !chooser.value", arg=chooser)  # it is emptied once it is sent
         return self.settle()
 
-    def download(self, button):
+    def download(self, label):
         with self.page.expect_download() as started:
-            self.root.get_by_role("button", name=button, exact=True).click()
+            self.labelled(label).click()
         return Path(started.value.path())

@@ -1,30 +1,33 @@
-"""The panel's controls, without a browser."""
-
-from html import escape
+"""One analysis and its controls, without a browser."""
 
 import ipywidgets as ui
 import pytest
+from explorer.driver import Driver, is_hidden
 from explorer.sheets import HOSTILE
 
 import pseudoipd as ipd
 from pseudoipd.display.prose import headline
 from pseudoipd.errors import SettingsError
+from pseudoipd.explorer import typed
+from pseudoipd.explorer.advice import explain
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import choices
 
 CALCIUM = ipd.example("calcium_weight")
 
 
-def walk(widget):
-    yield widget
-    for child in getattr(widget, "children", ()):
-        yield from walk(child)
+def shown(widget):
+    if not is_hidden(widget):
+        yield widget
+        for child in getattr(widget, "children", ()):
+            yield from shown(child)
 
 
-def same(explorer, trials, **settings):
+def same(driver, trials, **settings):
     expected = ipd.analyse(trials, **settings)
-    assert explorer.analysis.settings == expected.settings
-    assert explorer.analysis.primary.ci == pytest.approx(expected.primary.ci, rel=1e-9)
-    assert escape(headline(expected)) in explorer.headline.value
+    assert driver.analysis.settings == expected.settings
+    assert driver.analysis.primary.ci == pytest.approx(expected.primary.ci, rel=1e-9)
+    assert headline(expected) in driver.text("top")
 
 
 def explanation(control):
@@ -32,149 +35,232 @@ def explanation(control):
 
 
 def test_first_control_is_the_correlation_and_the_model_follows():
-    inputs = [one for one in walk(ipd.explore(CALCIUM)) if isinstance(one, ui.FloatSlider | ui.Dropdown)]
+    inputs = [one for one in shown(ipd.explore(CALCIUM)) if isinstance(one, ui.FloatSlider | ui.Dropdown)]
     assert isinstance(inputs[0], ui.FloatSlider)
-    assert [one.description for one in inputs if "control" not in one.description][:6] == [
+    assert [one.description for one in inputs] == [
         "Correlation", "Residual variance", "Study effect", "Random-effects covariance", "Likelihood",
         "Interval method",
     ]  # fmt: skip
 
 
 def test_every_setting_has_a_control_and_an_explanation():
-    sidebar = ipd.explore(CALCIUM).sidebar
-    missing = set(ipd.Settings.model_fields) - set(sidebar.controls)
-    assert missing == {"r", "override", "r_by_study", "routes", "exclude"}
-    assert all(explanation(control) for control in sidebar.controls.values())
+    driver = Driver(CALCIUM)
+    fields = {
+        name: field
+        for group in driver.explorer.sidebar.groups.values()
+        for name, field in group.fields.items()
+    }
+    assert ipd.Settings.model_fields.keys() - fields.keys() == {"r", "override", "exclude"}
+    assert all(field.title and field.description for field in fields.values())
 
 
 @pytest.mark.parametrize(
     ("example", "names"),
     [
-        ("sleep_apnea", ["variance", "study", "method", "df", "tau2_method", "test", "direction"]),
+        ("sleep_apnea", ["variance", "study", "method", "df", "tau2_method", "test", "direction", "preset"]),
         ("lee2004", ["binary_model"]),
     ],
 )
 def test_each_choice_gives_what_analyse_gives(example, names):
     trials = ipd.example(example)
-    explorer = ipd.explore(trials)
+    driver = Driver(trials)
     for name in names:
         for value in choices(name):
-            explorer.sidebar.controls[name].widget.value = value
-            same(explorer, trials, **{name: value})
-        explorer.update(**{name: ipd.Settings.model_fields[name].default})
+            same(driver.set(name, value), trials, **{name: value})
+        driver.explorer.update(**{name: ipd.Settings.model_fields[name].default})
 
 
 def test_update_moves_the_controls_and_explorers_are_independent():
-    one, other = ipd.explore(CALCIUM), ipd.explore(CALCIUM)
-    one.update(r=-0.375, variance="arm", r_range=(0.2, 0.9))
-    assert one.sidebar.correlation.main.widget.value == -0.38
-    assert one.sidebar.controls["variance"].widget.value == "arm"
-    assert one.sidebar.controls["r_range"].widget.value == "0.2 to 0.9"
+    one, other = Driver(CALCIUM), Driver(CALCIUM)
+    one.explorer.update(r=-0.375, variance="arm", r_range=(0.2, 0.9))
+    assert one.explorer.sidebar.correlation.main.widget.value == -0.38
+    assert one.control("variance").widget.value == "arm"
+    assert one.control("r_range").widget.value == "0.2 to 0.9"
     same(one, CALCIUM, r=-0.375, variance="arm", r_range=(0.2, 0.9))
     with pytest.raises(SettingsError):
-        one.update(r=2)
+        one.explorer.update(r=2)
     assert one.analysis.settings.r == -0.375
     same(other, CALCIUM)
 
 
 def test_slider_overrides_only_when_no_correlation_is_missing():
     complete = ipd.example("hypertension")
-    explorer = ipd.explore(complete)
-    correlation = explorer.sidebar.correlation
+    driver = Driver(complete)
+    correlation = driver.explorer.sidebar.correlation
     correlation.main.widget.set_state({"value": 0.1 + 0.2})
     assert correlation.override.widget.value
-    same(explorer, complete, r=0.3, override=True)
+    same(driver, complete, r=0.3, override=True)
     correlation.reset.click()
-    same(explorer, complete)
-
-    explorer = ipd.explore(CALCIUM)
-    explorer.sidebar.correlation.main.widget.value = 0.3
-    same(explorer, CALCIUM, r=0.3)
+    same(driver, complete)
+    same(Driver(CALCIUM).slide(0.3), CALCIUM, r=0.3)
 
 
 def test_the_browsers_late_echo_of_a_slider_is_not_a_move():
-    explorer = ipd.explore(CALCIUM)
-    slider = explorer.sidebar.correlation.main.widget
+    driver = Driver(CALCIUM)
+    slider = driver.explorer.sidebar.correlation.main.widget
     drawn_at = slider.value
-    explorer.update(r=0.725)
+    driver.explorer.update(r=0.725)
     slider.set_state({"value": drawn_at + 1e-15})
-    same(explorer, CALCIUM, r=0.725)
+    same(driver, CALCIUM, r=0.725)
     slider.set_state({"value": drawn_at + 1e-15})
-    same(explorer, CALCIUM, r=drawn_at)
+    same(driver, CALCIUM, r=drawn_at)
 
 
 def test_correlation_by_role_and_by_trial():
-    explorer = ipd.explore(CALCIUM, r=0.6)
-    correlation, one_trial = explorer.sidebar.correlation, explorer.sidebar.one_trial
+    driver = Driver(CALCIUM, r=0.6)
+    correlation, [one_trial] = driver.explorer.sidebar.correlation, driver.control("routes").body.children
     correlation.linked.widget.value = False
     correlation.control.widget.value = 0.2
     r = {"treatment": 0.6, "control": 0.2}
-    same(explorer, CALCIUM, r=r)
+    same(driver, CALCIUM, r=r)
 
     assert one_trial.trial.widget.value == "Chee"
     assert one_trial.r.widget.disabled
     one_trial.trial.widget.value = "Jensen"
     one_trial.r.widget.value = 0.9
     one_trial.route.widget.value = "change"
-    same(explorer, CALCIUM, r=r, r_by_study={"Jensen": 0.9}, routes={"Jensen": "change"})
+    same(driver, CALCIUM, r=r, r_by_study={"Jensen": 0.9}, routes={"Jensen": "change"})
     one_trial.reset.click()
     one_trial.route.widget.value = ""
     correlation.linked.widget.value = True
-    same(explorer, CALCIUM, r=0.6)
-
-
-def test_a_trial_is_offered_only_routes_that_can_be_set():
-    offered = [route for _, route in ipd.explore(CALCIUM).sidebar.one_trial.route.widget.options if route]
-    assert [ipd.Settings(routes={"A": route}).routes["A"] for route in offered] == offered != []
+    same(driver, CALCIUM, r=0.6)
 
 
 @pytest.mark.parametrize(
-    ("example", "name", "reason"),
+    ("example", "settings", "name", "reason"),
     [
-        ("bcg", "variance", "continuous outcomes"),
-        ("iron", "interaction", "baseline"),
-        ("hypertension", "sd_ratio", "assumed"),
-        ("calcium_weight", "nodes", "event counts"),
-        ("calcium_weight", "quantile_method", "medians"),
+        ("iron", {}, "interaction", "baseline"),
+        ("hypertension", {}, "sd_ratio", "assumed"),
+        ("calcium_weight", {}, "quantile_method", "medians"),
+        ("calcium_weight", {"effect": "change", "method": "ML"}, "variance", "two-stage"),
+        ("calcium_weight", {}, "tau_scale", "not Bayesian"),
     ],
 )
-def test_a_control_that_does_not_apply_says_why(example, name, reason):
-    control = ipd.explore(example).sidebar.controls[name]
+def test_a_control_that_cannot_move_the_headline_is_disabled_and_says_why(example, settings, name, reason):
+    control = Driver(example, **settings).control(name)
     assert control.widget.disabled
     assert reason in explanation(control)
 
 
-def test_a_refused_value_changes_nothing():
-    explorer = ipd.explore(CALCIUM)
-    level = explorer.sidebar.controls["level"].widget
-    level.value = "95"
-    assert "Nothing was changed" in explorer.notice.value
-    assert level.value == "0.95"
-    level.value = "0.9"
-    assert explorer.notice.value == ""
-    same(explorer, CALCIUM, level=0.9)
+def test_controls_for_another_kind_of_outcome_and_for_no_data_are_hidden():
+    counts, means = (ipd.explore(name).sidebar for name in ("bcg", "calcium_weight"))
+    for sidebar, hidden in ((counts, [True, True, False]), (means, [False, False, True])):
+        parts = [
+            sidebar.correlation,
+            sidebar.groups["One-stage model"],
+            sidebar.groups["Model for event counts"],
+        ]
+        assert list(map(is_hidden, parts)) == hidden
+    assert not any(isinstance(one, ui.FloatSlider | ui.Dropdown) for one in shown(ipd.explore()))
+
+
+def test_what_is_typed_beside_a_slider_takes_a_comma_and_is_never_clipped():
+    driver = Driver(CALCIUM)
+    same(driver.type_beside("r", "0,7"), CALCIUM, r=0.7)
+    for text in ("80", "1", "high", "0.7.1", ""):
+        assert "Nothing was changed" in driver.type_beside("r", text).text("notice")
+        assert "Correlation" in driver.text("notice")
+        same(driver, CALCIUM, r=0.7)
+
+
+def test_number_boxes_take_commas_and_a_refused_value_changes_nothing():
+    driver = Driver(CALCIUM).set("level", "95")
+    assert "Confidence level" in driver.text("notice")
+    assert driver.control("level").widget.value == "0.95"
+    driver.set("level", "0,9").set("r_range", "0,2 to 0,9").set("important_difference", "1,5")
+    assert driver.text("notice") == ""
+    same(driver, CALCIUM, level=0.9, r_range=(0.2, 0.9), important_difference=1.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("−0,25", (-0.25,)),
+        ("0,125", (0.125,)),
+        (",5", (0.5,)),
+        ("8-16", (8, 16)),
+        ("-2 to -1,5", (-2, -1.5)),
+        ("-2, 3", (-2, 3)),
+        ("0,2 0,9", (0.2, 0.9)),
+        ("30; 50;70", (30, 50, 70)),
+        ("1e-3", (0.001,)),
+    ],
+)
+def test_numbers_as_people_type_them(text, numbers):
+    assert typed.numbers(text, "Box") == numbers
+
+
+@pytest.mark.parametrize("text", ["1,200", "1,2,3", "nan", "inf", "1_0", "5%", "1e999"])
+def test_a_number_that_could_be_read_two_ways_is_refused(text):
+    with pytest.raises(ipd.DataError, match="Box"):
+        typed.number(text, "Box")
+
+
+def test_remedies_name_controls_and_a_users_words_are_left_alone():
+    remedies = [Remedy("measure", "SMD", "to standardise them"), Remedy("override", True)]
+    error = ipd.DataError(Note('The arm "control=20" differs.', remedies=remedies))
+    assert explain(error) == (
+        'The arm "control=20" differs. Set “Effect measure” to “Standardised mean difference” to standardise '
+        "them, or “Override reported correlations” on."
+    )
 
 
 def test_an_error_replaces_the_result_and_keeps_the_data():
-    explorer = ipd.explore(CALCIUM)
-    explorer.update(exclude=CALCIUM.studies)
-    assert explorer.analysis is None
-    assert "ipd-error" in explorer.headline.value
-    assert "CI" not in explorer.headline.value
-    assert explorer.export.quick_report.disabled
-    explorer.update(exclude=())
-    same(explorer, CALCIUM)
+    driver = Driver(CALCIUM)
+    driver.explorer.update(exclude=CALCIUM.studies)
+    assert driver.analysis is None
+    assert driver.html("top").select(".ipd-error")
+    assert "CI" not in driver.text("top")
+    assert driver.html("top").find(string="Download report").parent.has_attr("disabled")
+    driver.act("Data").act("Include Chee", True)
+    same(driver, CALCIUM, exclude=CALCIUM.studies[1:])
 
 
-def test_pinned_result_stays_beside_the_live_one():
-    explorer = ipd.explore(CALCIUM, r=0.9)
-    explorer.pin.click()
-    explorer.update(r=0.1)
+def test_a_moderators_refusal_leaves_the_main_result():
+    trials = ipd.read(CALCIUM.to_frame().dropna(axis="columns", how="all").assign(setting="clinic"))
+    driver = Driver(trials).set("moderators", ("setting",))
+    assert driver.analysis.primary.ci == ipd.analyse(trials).primary.ci
+    assert "setting" in driver.text("text:refusals")
+
+
+def test_the_priors_slider_spans_the_outcomes_own_scale():
+    driver = Driver(CALCIUM).set("bayes", True)
+    slider = driver.control("tau_scale").widget
+    assert slider.min < 1 < slider.value < 10 < slider.max
+    same(driver.set("tau_scale", 2.5), CALCIUM, bayes=True, tau_scale=2.5)
+
+
+def test_a_pin_stays_beside_the_live_result_and_under_its_own_level():
+    driver = Driver(CALCIUM, r=0.9).act("Pin").slide(0.1)
     for r in (0.9, 0.1):
-        assert f"Correlation: {r}" in explorer.comparison.value
-        assert f"{-ipd.analyse(CALCIUM, r=r).primary.estimate:.2f}" in explorer.comparison.value
-    explorer.pin.click()
-    assert explorer.comparison.value == ""
+        assert f"Correlation: {r}" in driver.text("pinned")
+        assert f"{-ipd.analyse(CALCIUM, r=r).primary.estimate:.2f}" in driver.text("pinned")
+    assert "Pinned" in driver.text("chart:estimators")
+    driver.set("level", "0.8")
+    assert "Pinned" not in driver.text("chart:estimators")
+    pinned, live = (row.get_text(" ") for row in driver.html("pinned").select("tbody tr"))
+    assert ("95% CI" in pinned, "80% CI" in live) == (True, True)
+    assert driver.act("Unpin").text("pinned") == ""
+
+
+def test_undo_and_redo_step_through_every_action_and_a_drag_is_one():
+    driver = Driver(CALCIUM)
+    states = [driver.review]
+    driver.slide(0.3).slide(0.31).slide(0.32)
+    states.append(driver.review)
+    states.append(driver.set("variance", "arm").review)
+    states.append(driver.act("Data").act("Include Lau", False).review)
+    states.append(driver.act("Chee, treatment, n", "90").review)
+    driver.act("Results").set("level", "95")  # neither moving about nor a refusal is a step
+    for state in reversed(states[:-1]):
+        assert driver.act("Undo").review is state
+    assert driver.explorer.sidebar.correlation.reset.disabled
+    assert driver.html("trail").select_one("[data-act=Undo]").has_attr("disabled")
+    for state in states[1:]:
+        assert driver.act("Redo").review is state
+    same(driver, CALCIUM.edit("Chee", "treatment", n=90), r=0.32, variance="arm", exclude="Lau")
+    driver.act("Undo").set("study", "random")
+    assert driver.session.future == ()
 
 
 def test_static_summary_keeps_text_as_text():
@@ -182,4 +268,4 @@ def test_static_summary_keeps_text_as_text():
     bundle = explorer._repr_mimebundle_()
     assert bundle["text/plain"] == headline(explorer.analysis)
     assert "&lt;img" in bundle["text/html"]
-    assert "<img" not in bundle["text/html"] + explorer.headline.value
+    assert "<img" not in bundle["text/html"]

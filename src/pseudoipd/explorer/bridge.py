@@ -1,69 +1,48 @@
-"""What ipywidgets lacks: downloads, large uploads, and noticing that results lag behind the controls."""
+"""What ipywidgets lacks: downloads, and noticing that results lag behind the controls."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
 import anywidget
-import ipywidgets
 import traitlets
 
+from pseudoipd.display.table import TABLE_CSS
 from pseudoipd.explorer import STATIC
+from pseudoipd.explorer.controls.inputs import Inputs
 
 
-def editing_module(name: str) -> str:
-    """The script of a widget that edits the session, after the part that all such share."""
-    return "".join((STATIC / file).read_text("utf-8") for file in ("editing.js", name))
-
-
-class Page(anywidget.AnyWidget):
+class Bridge(anywidget.AnyWidget):
     """The panel's invisible agent in the browser. It carries the styles.
 
     It dims the results while any watched control differs from `answered`, so a busy or dead kernel cannot
     leave old numbers looking current.
     """
 
-    _esm = STATIC / "page.js"
-    _css = traitlets.Unicode().tag(sync=True)
+    _esm = STATIC / "bridge.js"
+    _css = TABLE_CSS + "".join(path.read_text("utf-8") for path in sorted(STATIC.rglob("*.css")))
 
-    name = traitlets.Unicode().tag(sync=True)  # of the static summary, which is hidden while this is live
-    watched: Any = traitlets.List().tag(sync=True)
+    name = traitlets.Unicode().tag(sync=True)  # of the notebook's summary, which is hidden while this is live
+    summary: Any = traitlets.Dict().tag(sync=True)
+    address = traitlets.Unicode(None, allow_none=True).tag(
+        sync=True
+    )  # the key under which the review is kept
     answered: Any = traitlets.List().tag(sync=True)
 
-    def __init__(self, controls: Sequence[ipywidgets.Widget], styles: str) -> None:
-        # A selection sends its index to the browser, and keeps its value in Python.
-        self._controls = [(one, "index" if one.has_trait("index") else "value") for one in controls]
-        super().__init__(
-            _css=styles, name=uuid4().hex, watched=[[one.model_id, name] for one, name in self._controls]
-        )
+    def __init__(self, inputs: Inputs) -> None:
+        super().__init__(name=uuid4().hex)
+        self._inputs = inputs
+        self.on_msg(self._receive)
 
     def confirm(self) -> None:
         """Say that what has been sent so far answers the controls as they now stand."""
-        self.answered = [getattr(control, name) for control, name in self._controls]
+        # A selection sends its index to the browser, and keeps its value in Python.
+        traits = ((one, "index" if one.has_trait("index") else "value") for one in self._inputs.watched)
+        self.answered = [[one.model_id, name, getattr(one, name)] for one, name in traits]
 
     def download(self, name: str, content: bytes) -> None:
         """Have the browser save a file."""
         self.send({"download": name}, [content])
 
-
-class Upload(anywidget.AnyWidget):
-    """A file button and drop zone. Files come in pieces, since Jupyter drops a message of over 10 MB."""
-
-    _esm = STATIC / "upload.js"
-
-    limit = traitlets.Int().tag(sync=True)
-
-    def __init__(self, on_file: Callable[[str, bytes], None], limit: int) -> None:
-        super().__init__(limit=limit)
-        self._on_file = on_file
-        self._pieces: list[bytes] = []
-        self.on_msg(self._receive)
-
-    def _receive(self, _: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
-        if message["first"]:
-            self._pieces = []
-        self._pieces.extend(bytes(buffer) for buffer in buffers)
-        if message["last"]:
-            content, self._pieces = b"".join(self._pieces), []
-            self._on_file(message["name"], content)
-            self.send({"received": True})
+    def _receive(self, _: object, message: dict[str, str], __: object) -> None:
+        self._inputs.enter(message["slider"], message["text"])
+        self.send({"entered": True})

@@ -1,176 +1,143 @@
-"""The explorer itself: controls on one side, and on the other whatever they lead to."""
+"""The explorer itself: it takes each step that the user asks for, and shows the session that results."""
 
 import threading
-from collections import deque
+import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any
 
 import ipywidgets as ui
-from IPython.display import DisplayHandle, display
+from IPython.display import display
 
-from pseudoipd.display.table import TABLE_CSS
-from pseudoipd.explorer import STATIC
-from pseudoipd.explorer.actions import Actions, Step
-from pseudoipd.explorer.bridge import Page
+from pseudoipd.explorer import pages
+from pseudoipd.explorer.advice import explain
+from pseudoipd.explorer.board import Board
+from pseudoipd.explorer.bridge import Bridge
+from pseudoipd.explorer.controls.control import mark
 from pseudoipd.explorer.controls.correlation import moving_r
+from pseudoipd.explorer.controls.inputs import Inputs
 from pseudoipd.explorer.controls.sidebar import Sidebar
-from pseudoipd.explorer.data.tab import DataTab
 from pseudoipd.explorer.downloads import Downloads
-from pseudoipd.explorer.results import summary
-from pseudoipd.explorer.results.board import PAUSE, Board
-from pseudoipd.explorer.results.cards import cards
-from pseudoipd.explorer.results.export_tab import ExportTab
-from pseudoipd.explorer.session import Session, explain
-from pseudoipd.review import Analysis
+from pseudoipd.explorer.elements import Download, Step, callout, failure
+from pseudoipd.explorer.hosts import notebook
+from pseudoipd.explorer.hosts.autosave import Autosave, Saved
+from pseudoipd.explorer.session import Session
+from pseudoipd.review import Review
 
-TABS = ("Data", "Results", "Sensitivity", "Diagnostics", "Export")
+_ONE_DRAG = 1.0  # seconds between a slider's moves, within which they are undone together
+_COPIED = (
+    "This review was changed or deleted in another tab, so your work here carries on as a copy. "
+    "Reviews lists them."
+)
 
 
-class Explorer(ui.Box):
-    """A live analysis. `analysis` is what it shows, and `update` moves its controls."""
+class Explorer(ui.VBox):
+    """A live review. `review` and `analysis` are what it shows, and `update` moves its controls."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._pinned: Analysis | None = None
-        self._earlier: deque[Session] = deque(maxlen=50)
         self._lock = threading.RLock()  # a notebook's cells and its widgets may run in different threads
         self._showing = False
-        self._worker = ThreadPoolExecutor(1, "pseudoipd-cards")
-        self._static_copies: list[DisplayHandle] = []
-        self._static_timer: threading.Timer | None = None
+        self._last_drag = ("", 0.0)
 
-        actions = Actions(self._take)
-        self.sidebar = Sidebar(actions)
-        self.page = Page(actions.inputs, self._styles())
-        self.boards = {tab: Board(cards(tab), self._worker) for tab in TABS[:-1]}
-        self.downloads = Downloads(self.page)
-        self.data = DataTab(actions, self.boards["Data"], self._undo)
-        self.export = ExportTab(self.downloads)
-        self.headline = ui.HTML().add_class("ipd-headline")
-        self.notice = ui.HTML().add_class("ipd-notice")
-        self.comparison = ui.HTML().add_class("ipd-comparison")
-        self.pin = ui.Button(description="Pin", tooltip="Keep this result, to compare others with it")
-        bodies = [self.data, *(ui.VBox([self.boards[tab]]) for tab in TABS[1:-1]), self.export]
-        self.tabs = ui.Tab(bodies, titles=TABS, selected_index=0 if session.analysis is None else 1)
+        inputs = Inputs(self._take)
+        self.bridge = Bridge(inputs)
+        self.sidebar = Sidebar(inputs, lambda: self._take(lambda session: session))
+        self.bar, self.head = Board(self._take), Board(self._take)
+        self.side = Board(self._take).add_class("ipd-side")
+        self._side_column = ui.VBox([self.side], _dom_classes=["ipd-sidebar"])
+        self.content = Board(self._take, ThreadPoolExecutor(1, "pseudoipd-cards")).add_class("ipd-content")
+        self.downloads = Downloads(self.bridge.download)
+        self.saving = ui.HTML(_dom_classes=["ipd-saving"])
+        self.alerts = ui.HTML(_dom_classes=["ipd-alerts"])
+        self._summaries = notebook.Summaries(self.bridge)
+        self._autosave = session.shelf and Autosave(session.shelf, self._saved)
 
-        buttons = ui.VBox([self.export.quick_report, self.pin]).add_class("ipd-buttons")
-        top = ui.HBox([self.headline, buttons]).add_class("ipd-top")
-        main = ui.VBox([top, self.comparison, self.notice, self.downloads, self.tabs]).add_class("ipd-main")
-        super().__init__([ui.Box([self.sidebar, main]).add_class("ipd-columns"), self.page])
-        self.add_class("ipd-explorer")
-
-        self.pin.on_click(self._toggle_pin)
-        self.tabs.observe(lambda _: self._show_open_tab(), "selected_index")
+        bar = ui.HBox([self.bar, self.saving], _dom_classes=["ipd-bar"])
+        main = ui.VBox([self.alerts, self.downloads, self.head, self.content], _dom_classes=["ipd-main"])
+        columns = ui.Box([self.sidebar, self._side_column, main], _dom_classes=["ipd-columns"])
+        super().__init__([bar, columns, self.bridge], _dom_classes=["ipd-explorer"])
         self._show()
 
     @property
-    def analysis(self) -> Analysis | None:
-        """The analysis on screen; None while the panel shows an error or waits for data."""
+    def review(self) -> Review | None:
+        """The review on screen; None while the panel waits for data."""
+        return self._session.review
+
+    @property
+    def analysis(self) -> Any:
+        """The analysis that is open, or was last, or else the first; None while it shows an error or a question."""
         return self._session.analysis
 
     def update(self, **settings: Any) -> None:
-        """Move the controls. As with the slider, an `r` that would reach no arm turns `override` on."""
+        """Move the controls. As with an analysis's slider, an `r` that would reach no arm turns `override` on."""
         with self._lock:
-            self._session = moving_r(self._session, **settings)
-            self.notice.value = ""
+            before = self._session.saying("")
+            self._session = moving_r(before, **settings).after(before)
             self._show()
 
     def close(self) -> None:
         """Remove the panel, and stop its work."""
-        for board in self.boards.values():
-            board.close()
+        self.content.close()
         super().close()
 
-    def _take(self, step: Step, dragging: bool) -> None:
+    def _take(self, step: Step, dragged: str = "") -> None:
         with self._lock:
             if self._showing:  # the panel moved the control, not the user
                 return
-            before = self._session
+            before = self._session.saying("") if self._session.notice else self._session
             try:
-                self._session = step(before)
-                self.notice.value = _lost_edits(before, self._session)
+                after = step(before)
             except Exception as error:  # a refused step changes nothing, and its control goes back
-                self.notice.value = summary.error_html(f"{explain(error)}\nNothing was changed.")
-            if self._session.trials is not before.trials or self._session.sheet is not before.sheet:
-                self._earlier.append(before)
-            self._show(dragging)
-
-    def _undo(self) -> None:
-        with self._lock:
-            if self._earlier:
-                self._session, self.notice.value = self._earlier.pop(), ""
-                self._show()
-
-    def _toggle_pin(self, _: object) -> None:
-        with self._lock:
-            self._pinned = self.analysis if self._pinned is None else None
-            self._show()
+                after = before.saying(f"{explain(error)} Nothing was changed.", is_refusal=True)
+            if isinstance(after, Download):
+                self.downloads.start(after)
+                return
+            (slider, moved), now = self._last_drag, time.monotonic()
+            self._session = after.after(
+                before, is_continued=bool(dragged) and dragged == slider and now - moved < _ONE_DRAG
+            )
+            if after.review is not before.review:
+                self.downloads.forget_failure()
+            self._show(bool(dragged))
+            self._last_drag = (dragged, time.monotonic())
 
     def _show(self, dragging: bool = False) -> None:
-        try:
-            self.headline.value = summary.headline_html(self._session)
-        except Exception as error:  # the last headline must not stay up
-            self._session = replace(self._session, analysis=None, error=error)
-            self.headline.value = summary.headline_html(self._session)
-        session, analysis = self._session, self.analysis
+        session = self._session
         self._showing = True
         try:
-            self.comparison.value = summary.comparison_html(self._pinned, analysis)
-            for board in self.boards.values():
-                board.show(analysis, self._pinned, dragging=dragging)
-            self.sidebar.show(session)
-            self.pin.description = "Pin" if self._pinned is None else "Unpin"
-            self.pin.disabled = analysis is None and self._pinned is None
-            self._show_open_tab()
-            if self._earlier:
-                self.add_class("ipd-unsaved")
-            self.page.confirm()
+            page = pages.page_of(session)
+            mark(self.sidebar, "hidden", not page.has_settings)
+            mark(self._side_column, "hidden", not page.side)
+            self.head.show(session, pages.HEAD)
+            self.content.show(session, page.cards, page.key, dragging)
+            self.side.show(session, page.side)
+            self.bar.show(session, pages.BAR)
+            if page.has_settings:
+                self.sidebar.show(session, dragging)
+            self._summaries.show(session)
+            self.bridge.confirm()
         finally:
             self._showing = False
-        self._schedule_static_copies()
+            if self._autosave:
+                self._autosave.keep(session, dragging)
 
-    def _show_open_tab(self) -> None:
-        with self._lock:
-            tab = TABS[self.tabs.selected_index or 0]
-            self.data.show(self._session, is_open=tab == "Data", can_undo=bool(self._earlier))
-            self.export.show(self._session, is_open=tab == "Export")
-
-    def _styles(self) -> str:
-        return TABLE_CSS + "".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css")))
-
-    # A saved notebook cannot run a widget, and JupyterLab shows no fallback for one. So a summary is a
-    # second output, which the live panel hides and keeps up to date.
+    def _saved(self, saved: Saved) -> None:
+        mark(self, "unsaved", saved.error)
+        if saved.error:
+            advice = "Download the saved review from the Export tab before you close this page."
+            self.saving.value = "Not saved"
+            self.alerts.value = failure(f"Your work could not be saved. {explain(saved.error)} {advice}").html
+            return
+        self.bridge.address = saved.key
+        self.saving.value = "Saved" if saved.key else ""
+        self.alerts.value = callout(_COPIED).html if saved.is_copy else ""
 
     def _ipython_display_(self) -> None:
         display({**super()._repr_mimebundle_(), "text/plain": "pseudoipd explorer"}, raw=True)
-        self._static_copies.append(display(self._static_bundle(), raw=True, display_id=True))
+        self._summaries.add(self._session)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        return {**super()._repr_mimebundle_(), **self._static_bundle()}
+        return {**super()._repr_mimebundle_(), **notebook.bundle(self._session, self.bridge.name)}
 
     def __repr__(self) -> str:
-        return f"<Explorer: {summary.plain(self._session)}>"
-
-    def _static_bundle(self) -> dict[str, str]:
-        return {
-            "text/plain": summary.plain(self._session),
-            "text/html": summary.static_html(self._session, self.page.name),
-        }
-
-    def _schedule_static_copies(self) -> None:
-        def refresh() -> None:
-            for handle in filter(None, self._static_copies):
-                handle.update(self._static_bundle(), raw=True)
-
-        if self._static_timer is not None:
-            self._static_timer.cancel()
-        if self._static_copies:
-            self._static_timer = threading.Timer(PAUSE, refresh)
-            self._static_timer.start()
-
-
-def _lost_edits(before: Session, after: Session) -> str:
-    if len(after.edits) >= len(before.edits):
-        return ""
-    return "<p>Your edits belonged to the earlier data, so they were not kept. Undo brings them back.</p>"
+        return f"<Explorer: {notebook.plain(self._session)}>"

@@ -2,201 +2,215 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from pseudoipd.completion.summaries import Summaries
-from pseudoipd.errors import DataError, PseudoIPDError
-from pseudoipd.explorer.wording import for_panel
-from pseudoipd.reading import Survey, survey
-from pseudoipd.reading.limits import check_bytes
-from pseudoipd.review import Analysis, analyse
-from pseudoipd.review.sources import file_named
+from pseudoipd.errors import DataError
+from pseudoipd.explorer.hosts.shelf import Shelf, Slot
+from pseudoipd.review import Review
+from pseudoipd.review.recipe import Recipe, updated
 from pseudoipd.settings import Settings
-from pseudoipd.trials import Trials, example
+from pseudoipd.trials import Trials
 
-PASTED = "Pasted table"
-
-# Choices of method carry over to other data. The rest name trials, or describe one outcome.
-_PORTABLE = (
-    "study", "variance", "covariance", "method", "df", "tau2_method", "test", "level", "quantile_method",
-    "binary_model", "binary_method", "nodes",
-)  # fmt: skip
-# Reading options that pick other numbers from the sheet, to which earlier corrections do not belong.
-_PICK_OTHER_NUMBERS = {"sheet", "outcome", "time", "where"}
+HOME, OVERVIEW, SHEET, DATA, RESULTS = "Reviews", "Overview", "Sheet", "Data", "Results"
+_MOST_UNDONE = 500
 
 
-def explain(error: Exception) -> str:
-    """An error as the user should read it."""
-    if isinstance(error, PseudoIPDError):
-        return for_panel(str(error))
-    return f"pseudoipd failed unexpectedly ({type(error).__name__}: {error}). Your data are unchanged."
+class Place(NamedTuple):
+    """What is on screen: a tab of the review or, if `is_inside`, of the analysis whose recipe has this `number`.
 
-
-class Edit(NamedTuple):
-    """A corrected cell; None clears it."""
-
-    study: str
-    arm: str
-    column: str
-    value: float | str | None
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """The user's file or pasted text, their answers about it, and what the reader made of both."""
-
-    name: str
-    content: bytes
-    options: Mapping[str, Any]
-    survey: Survey
-
-    @classmethod
-    def read(cls, name: str, content: bytes, options: Mapping[str, Any]) -> Self:
-        """Never raises for a bad sheet: the survey holds the error."""
-        return cls(name, content, options, survey(content, name=name, **options))
-
-    def matches(self, other: Self) -> bool:
-        """Whether two sheets have the same columns, and raise the same questions."""
-        return (self.survey.headers, self.survey.choices) == (other.survey.headers, other.survey.choices)
-
-
-@dataclass(frozen=True)
-class Session:
-    """Either `analysis` answers the trials and settings, or it is None and `error` says why.
-
-    With no trials and no error, the explorer is waiting for data. `source` is Python that gives the trials
-    before `edits`, when they did not come from a sheet.
+    `drafts` hold what has been picked in forms that are not part of the review. They are saved, so they are
+    plain JSON.
     """
 
-    settings: Settings = field(default_factory=Settings)
-    trials: Trials | None = None
-    sheet: Sheet | None = None
-    source: str = "trials"
-    edits: tuple[Edit, ...] = ()
-    analysis: Analysis | None = None
-    error: Exception | None = None
+    tab: str = HOME
+    is_inside: bool = False
+    number: int | None = None
+    drafts: Mapping[str, Any] = {}
+
+
+class Notice(NamedTuple):
+    """Shown until the next step."""
+
+    text: str
+    is_refusal: bool = False
+
+
+class Update(NamedTuple):
+    """The review as it was before a newer sheet, and what no longer applies."""
+
+    earlier: Review
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """With no `review`, the explorer is waiting for data, and `defaults` are the settings that it will begin with.
+
+    `pinned` holds analyses to compare with, by their recipe's number. The stand-alone page has a `shelf`, and
+    keeps the review in its `slot` there.
+    """
+
+    review: Review | None = None
+    place: Place = field(default_factory=Place)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    pinned: Mapping[int, Any] = field(default_factory=dict)
+    update: Update | None = None
+    notice: Notice | None = None
+    shelf: Shelf | None = None
+    slot: Slot = field(default_factory=Slot)
+    past: tuple[Self, ...] = ()
+    future: tuple[Self, ...] = ()
+
+    # The chosen analysis: the one that is open, or was last, or else the first
+
+    @cached_property
+    def name(self) -> str | None:
+        if self.review is None:
+            return None
+        return self.review.name_of(self.place.number or 0) or next(iter(self.review.recipes), None)
 
     @property
-    def summaries(self) -> Summaries | None:
-        """What was completed and assumed, if that much succeeded."""
-        if self.trials is None:
+    def is_inside(self) -> bool:
+        """Whether an analysis is open, and not a page of the whole review."""
+        return self.place.is_inside and self.name is not None
+
+    @property
+    def recipe(self) -> Recipe:
+        assert self.review is not None and self.name is not None
+        return self.review.recipes[self.name]
+
+    @cached_property
+    def _attempt(self) -> Any:
+        if self.review is None or self.name is None:
             return None
         try:
-            return self.analysis.summaries if self.analysis else self.trials.summaries(self.settings)
-        except DataError:
-            return None
+            return self.review.attempt(self.name)
+        except Exception as error:  # whatever went wrong, the data and the controls must survive it
+            return error
 
     @property
-    def question(self) -> str | None:
-        """The error's first sentences, if a menu can settle it. The rest is advice on keywords."""
-        asked = getattr(self.error, "choices", {})
-        if asked and (self.trials is None or asked.keys() <= Settings.model_fields.keys()):
-            return for_panel(str(self.error).splitlines()[0].partition(" Pass ")[0])
-        return None
+    def analysis(self) -> Any:
+        """None while it is held up by `error`."""
+        return None if self.error else self._attempt
+
+    @property
+    def error(self) -> Exception | None:
+        return self._attempt if isinstance(self._attempt, Exception) else None
+
+    @cached_property
+    def tables(self) -> list[Trials]:
+        """The open analysis's trials, as reported."""
+        return self.review.tables(self.name) if self.review and self.name and self.is_inside else []
+
+    @property
+    def trials(self) -> Trials | None:
+        return next(iter(self.tables), None)
+
+    # The settings that the controls edit: the open analysis's, or else those that all analyses share
+
+    @cached_property
+    def settings(self) -> Settings:
+        if not self.is_inside:
+            return Settings(**self.own_settings)
+        assert self.review is not None and self.name is not None
+        return self.analysis.settings if self.analysis else self.review.settings(self.name)
+
+    @property
+    def own_settings(self) -> Mapping[str, Any]:
+        if self.is_inside:
+            return self.recipe.settings
+        return self.review.methods if self.review else self.defaults
 
     def with_settings(self, **changes: Any) -> Self:
-        """Raises SettingsError for a value that no data could take."""
-        changed = replace(self, settings=self.settings.replace(**changes))
-        return changed._analysed(changes) if self.trials is not None else changed
+        """None withdraws a setting. Raises DataError for a value that cannot be used."""
+        if self.review is None:
+            Settings(**(defaults := updated(self.defaults, changes)))
+            return replace(self, defaults=defaults)
+        if self.is_inside:
+            return self.with_changes(**changes)
+        return self.with_review(self.review.with_methods(**changes)) if changes else self
 
-    def with_file(self, name: str, content: bytes) -> Self:
-        """A sheet or a saved analysis. Raises DataError if it is neither."""
+    def with_setting(self, name: str, value: Any) -> Self:
+        """One that is put back is withdrawn, so that the analysis follows the shared methods again."""
+        withdrawn = self.with_settings(**{name: None})
+        assert withdrawn.review is not None
+        beneath = withdrawn.review.settings(withdrawn.name or "") if self.is_inside else withdrawn.settings
+        return withdrawn if getattr(beneath, name) == value else self.with_settings(**{name: value})
+
+    def with_changes(self, **keywords: Any) -> Self:
+        """As `Review.with_changes`, for the chosen analysis."""
+        assert self.review is not None and self.name is not None
+        return self.with_review(self.review.with_changes(self.name, **keywords))
+
+    def with_review(self, review: Review) -> Self:
+        """The same review, changed."""
+        return replace(self, review=review)
+
+    def with_update(self, name: str, content: bytes) -> Self:
+        """Raises DataError if the file cannot be read."""
+        assert self.review is not None
         if name.lower().endswith(".json"):
-            saved = Analysis.from_json(content)
-            return type(self)(saved.settings, saved.trials, source=f"ipd.load({name!r}).trials")._analysed()
-        sheet = Sheet.read(name, content, {})
-        if sheet.survey.error and not (sheet.survey.headers or sheet.survey.choices):
-            raise sheet.survey.error
-        if (
-            (old := self.sheet)
-            and name == old.name != PASTED
-            and Sheet.read(name, old.content, {}).matches(sheet)
-        ):
-            # The same sheet, corrected: the user should not have to answer everything again.
-            return self._with_sheet(Sheet.read(name, content, old.options), self.settings)
-        return self._with_sheet(sheet, self._portable_settings())
+            raise DataError(f"{name} is no sheet. To open a saved review, go to {HOME}.")
+        review, notes = self.review.updated(content, name)
+        return replace(self, review=review, update=Update(self.review, notes)).at(OVERVIEW)
 
-    def with_example(self, name: str) -> Self:
-        """One of the bundled data sets."""
-        source = f"ipd.example({name!r})"
-        return type(self)(self._portable_settings(), example(name), source=source)._analysed()
+    def beginning(self, review: Review) -> Self:
+        """Another review. With no shelf, Undo is the only way back to this one."""
+        begun = replace(self, review=review, place=Place(), defaults={}, pinned={}, update=None, slot=Slot())
+        begun = replace(begun, past=(), future=()) if self.shelf else begun
+        return begun.at_first_page().with_settings(**self.defaults)
 
-    def with_reading(self, **answers: Any) -> Self:
-        """The sheet read again with other options; None withdraws one."""
-        assert self.sheet is not None
-        earlier = {} if "sheet" in answers else self.sheet.options
-        options = {name: value for name, value in {**earlier, **answers}.items() if value is not None}
-        sheet = Sheet.read(self.sheet.name, self.sheet.content, options)
-        if _PICK_OTHER_NUMBERS & set(answers):
-            return self._with_sheet(sheet, self._portable_settings())
-        return self._with_sheet(sheet, self.settings, self.edits)
+    # Getting about
 
-    def with_edit(self, edit: Edit) -> Self:
-        """Raises DataError for an impossible value."""
-        assert self.trials is not None
-        kept = tuple(earlier for earlier in self.edits if earlier[:3] != edit[:3])
-        return replace(self, trials=_edited(self.trials, edit), edits=(*kept, edit))._analysed()
+    def at(self, tab: str) -> Self:
+        """A page of the whole review."""
+        return replace(self, place=self.place._replace(tab=tab, is_inside=False))
 
-    def _portable_settings(self) -> Settings:
-        if self.trials is None:
-            return self.settings
-        return Settings(**{name: getattr(self.settings, name) for name in _PORTABLE})
+    def at_first_page(self) -> Self:
+        """The sheet if it has a question, the result if there is only one, and otherwise the overview."""
+        assert self.review is not None
+        if self.review.question or self.name is None:
+            return self.at(SHEET if self.review.sheet else OVERVIEW)
+        return self.inside(self.name) if len(self.review.recipes) == 1 else self.at(OVERVIEW)
 
-    def _with_sheet(self, sheet: Sheet, settings: Settings, edits: tuple[Edit, ...] = ()) -> Self:
-        trials = sheet.survey.trials
-        if trials is None:
-            return type(self)(settings, sheet=sheet, edits=edits, error=sheet.survey.error)
-        arms = set(trials.to_frame()[["study", "arm"]].itertuples(index=False, name=None))
-        if self.trials is not None:
-            settings = _without_lost_names(settings, {study for study, _ in arms}, trials.moderators)
-        edits = tuple(edit for edit in edits if edit[:2] in arms)
-        for edit in edits:
-            trials = _edited(trials, edit)
-        return type(self)(settings, trials, sheet, edits=edits)._analysed()
+    def inside(self, name: str, tab: str = RESULTS) -> Self:
+        assert self.review is not None
+        number = self.review.recipe(name).number
+        return replace(self, place=self.place._replace(tab=tab, is_inside=True, number=number))
 
-    def _analysed(self, changes: Mapping[str, Any] | None = None) -> Self:
-        assert self.trials is not None
-        try:
-            if self.analysis is not None and changes is not None:
-                analysis = self.analysis.replace(**changes)
-            else:
-                analysis = analyse(self.trials, **dict(self.settings))
-            analysis.primary  # noqa: B018 - fitted here, so that a failure is this session's error
-        except Exception as error:  # whatever went wrong, the data and the controls must survive it
-            return replace(self, analysis=None, error=error)
-        return replace(self, analysis=analysis, error=None)
+    def draft(self, key: str, default: Any = None) -> Any:
+        return self.place.drafts.get(key, default)
 
+    def with_draft(self, key: str, value: Any) -> Self:
+        """None forgets it."""
+        return replace(self, place=self.place._replace(drafts=updated(self.place.drafts, {key: value})))
 
-def start(source: Trials | Analysis | str | Path | None, options: Mapping[str, Any]) -> Session:
-    """The first session. A sheet that needs answers is opened, so that the explorer can ask for them."""
-    session = Session()
-    if isinstance(source, str | Path):
-        if path := file_named(source):
-            check_bytes(path.stat().st_size)
-            session = session.with_file(path.name, path.read_bytes())
-        else:
-            session = session.with_example(str(source))
-    elif isinstance(source, Analysis):
-        session = Session(source.settings, source.trials, source="analysis.trials", analysis=source)
-    elif isinstance(source, Trials):
-        session = Session(source.settings or Settings(), source)
-    elif source is not None:
-        raise TypeError(f"explore() takes Trials, an Analysis or a path, not a {type(source).__name__}")
-    return session.with_settings(**options)
+    def saying(self, text: str, is_refusal: bool = False) -> Self:
+        return replace(self, notice=Notice(text, is_refusal) if text else None)
 
+    # Undo and Redo
 
-def _without_lost_names(settings: Settings, studies: set[str], columns: tuple[str, ...]) -> Settings:
-    """No control could undo a setting for a trial or a column that a new reading has taken away."""
-    return settings.replace(
-        exclude=[name for name in settings.exclude if name in studies],
-        donors=[name for name in settings.donors or () if name in studies] or None,
-        r_by_study={name: r for name, r in settings.r_by_study.items() if name in studies},
-        routes={name: route for name, route in settings.routes.items() if name in studies},
-        subgroup=settings.subgroup if settings.subgroup in columns else None,
-        moderators=[name for name in settings.moderators if name in columns],
-    )
+    def after(self, before: Self, is_continued: bool = False) -> Self:
+        """With `before` to go back to, if the review has changed. A drag that `is_continued` is one step."""
+        is_travel = self.past is not before.past or self.future is not before.future
+        if self.review is before.review or is_travel or (self.shelf and self.slot is not before.slot):
+            return self
+        past = before.past if is_continued else (*before.past[1 - _MOST_UNDONE :], before._alone())
+        return replace(self, past=past, future=())
 
+    def undone(self) -> Self:
+        if not self.past:
+            return self
+        return self._back_at(self.past[-1], past=self.past[:-1], future=(*self.future, self._alone()))
 
-def _edited(trials: Trials, edit: Edit) -> Trials:
-    return trials.edit(edit.study, edit.arm, **{edit.column: edit.value})
+    def redone(self) -> Self:
+        if not self.future:
+            return self
+        return self._back_at(self.future[-1], past=(*self.past, self._alone()), future=self.future[:-1])
+
+    def _alone(self) -> Self:
+        return replace(self, past=(), future=(), notice=None)
+
+    def _back_at(self, moment: Self, **history: Any) -> Self:
+        return replace(moment, pinned=self.pinned if moment.slot is self.slot else moment.pinned, **history)

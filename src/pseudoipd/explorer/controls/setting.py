@@ -1,66 +1,61 @@
 """One control for each setting, built from its type, title and description."""
 
-from collections.abc import Callable, Sequence
-from html import escape
+from collections.abc import Callable, Mapping, Sequence
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 import ipywidgets as ui
+from pydantic.fields import FieldInfo
 
-from pseudoipd.explorer.controls.slider import StepSlider
+from pseudoipd.explorer import typed
+from pseudoipd.explorer.controls.control import Control
+from pseudoipd.explorer.controls.inputs import Inputs
+from pseudoipd.explorer.controls.slider import Slider
+from pseudoipd.explorer.kinds import summaries_in
 from pseudoipd.explorer.session import Session
-from pseudoipd.settings import Settings, choices, label
+from pseudoipd.models.bayes.priors import usual_tau_scale
+from pseudoipd.models.kinds import KINDS
+from pseudoipd.settings import label
 
+Reach = Callable[[Session], tuple[float, float, float]]
+
+_COLUMNS = ("subgroup", "curve")  # the settings that name one column
 _UNSET = "Not set"
 _SET_ELSEWHERE = "Set one by one"
 
 
-class Control(ui.VBox):
-    """An input, with a line beneath it that explains it, or says why it is disabled."""
+class Tick(Control):
+    """A setting that is on or off, and the base of the other kinds."""
 
-    def __init__(self, name: str, widget: ui.ValueWidget, explanation: str) -> None:
-        self.widget, self.explanation = widget, explanation
-        self._help = ui.HTML(layout=widget.layout)
-        self._help.add_class("ipd-help")
-        super().__init__([widget, self._help], layout=widget.layout)
-        self.add_class("ipd-control").add_class(f"ipd-set-{name}")
-        self.allow(None)
+    def __init__(self, inputs: Inputs, name: str, field: FieldInfo) -> None:
+        self.field = field
+        super().__init__(name, self._input()(description=self.field.title), self.field.description or "")
+        inputs.watch(self.widget, lambda session: session.with_setting(name, self.read()))
 
-    def allow(self, reason: str | None, explanation: str | None = None) -> None:
-        """Enable the input, or disable it for a reason."""
-        self.widget.disabled = reason is not None
-        (self.add_class if reason else self.remove_class)("ipd-disabled")
-        self._help.value = escape(reason or explanation or self.explanation)
-
-    def offer(self, options: Sequence[tuple[str, object]], value: object) -> None:
-        """Set a selection's options and value. "" stands for None, which ipywidgets would show as a blank."""
-        if tuple(options) != self.widget.options:  # setting them clears the selection
-            self.widget.options = tuple(options)
-        self.widget.value = "" if value is None else value
-
-
-class SettingControl(Control):
-    """A control that edits one field of `Settings`."""
-
-    def __init__(self, name: str, widget_type: Callable[..., ui.ValueWidget], **options: Any) -> None:
-        self.name, self.field = name, Settings.model_fields[name]
-        widget = widget_type(description=self.field.title, **options)
-        super().__init__(name, widget, self.field.description or "")
+    def _input(self) -> Callable[..., ui.ValueWidget]:
+        return lambda **options: ui.Checkbox(indent=False, **options)
 
     def read(self) -> object:
         """The setting's value, not yet validated."""
         return self.widget.value
 
     def show(self, session: Session) -> None:
-        """Display the session's value."""
         self.widget.value = getattr(session.settings, self.name)
 
+    def _offered(self, session: Session) -> Sequence[str]:
+        if self.name == "measure" and session.trials is not None:
+            return KINDS[session.trials.kind].measures
+        if self.name == "donors":
+            return list(dict.fromkeys(study for trials in session.tables for study in trials.studies))
+        columns = dict.fromkeys(column for trials in session.tables for column in trials.moderators)
+        return literals(self.field) or list(columns)
 
-class Choice(SettingControl):
-    """One of a fixed list, or one of the trials' own columns."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, ui.Dropdown)
+class Choice(Tick):
+    """One of a setting's values, or of the trials' columns."""
+
+    def _input(self) -> Callable[..., ui.ValueWidget]:
+        return ui.Dropdown
 
     def read(self) -> object:
         return self.widget.value or None
@@ -68,75 +63,96 @@ class Choice(SettingControl):
     def show(self, session: Session) -> None:
         value = getattr(session.settings, self.name)
         options: list[tuple[str, object]] = [(_UNSET, "")] if self.field.default is None else []
-        options += [(label(self.name, one), one) for one in _offered(self.name, session)]
+        options += [(label(self.name, one), one) for one in self._offered(session)]
         if value is not None and value not in [one for _, one in options]:
             options.append((_SET_ELSEWHERE if isinstance(value, dict) else value, value))
         self.offer(options, value)
 
 
-class Several(SettingControl):
+class Several(Tick):
     """Any number of the trials' names or columns."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, ui.SelectMultiple, rows=4)
-        self.explanation += " Ctrl-click picks several, or none."
+    def _input(self) -> Callable[..., ui.ValueWidget]:
+        return lambda **options: ui.SelectMultiple(rows=4, **options)
+
+    def __init__(self, inputs: Inputs, name: str, field: FieldInfo) -> None:
+        super().__init__(inputs, name, field)
+        self.explanation += " Hold Ctrl, or ⌘ on a Mac, to pick several or none."
 
     def read(self) -> object:
         return self.widget.value or self.field.default
 
     def show(self, session: Session) -> None:
         chosen = getattr(session.settings, self.name) or ()
-        self.offer([(one, one) for one in dict.fromkeys([*_offered(self.name, session), *chosen])], chosen)
+        self.offer([(one, one) for one in dict.fromkeys([*self._offered(session), *chosen])], chosen)
 
 
-class Typed(SettingControl):
+class Typed(Tick):
     """Words, a number or a range. An empty box means the default."""
 
-    def __init__(self, name: str, is_range: bool) -> None:
-        placeholder = "low to high" if is_range else _UNSET
-        super().__init__(name, ui.Text, continuous_update=False, placeholder=placeholder)
-        self._is_range = is_range
+    def _input(self) -> Callable[..., ui.ValueWidget]:
+        placeholder = "low to high" if _members(self.field.annotation) else _UNSET
+        return lambda **options: ui.Text(continuous_update=False, placeholder=placeholder, **options)
 
     def read(self) -> object:
-        text = self.widget.value.strip()
-        if not text:
-            return self.field.default
-        if str in _kinds(self.field.annotation):
-            return text
-        text = text.replace("−", "-")
-        return text.replace("to", " ").replace(", ", " ").split() if self._is_range else text
+        return from_text(self.field, self.widget.value)
 
     def show(self, session: Session) -> None:
         value = getattr(session.settings, self.name)
-        if isinstance(value, tuple):
-            value = " to ".join(f"{end:.12g}" for end in value)
-        self.widget.value = "" if value is None else _SET_ELSEWHERE if isinstance(value, dict) else str(value)
+        if isinstance(value, dict):
+            value = _SET_ELSEWHERE
+        self.widget.value = value if isinstance(value, str) else typed.written(value)
 
 
-class Slider(SettingControl):
-    """A number to drag."""
+class Dragged(Slider):
+    """A number on a slider. `reach` gives the slider's lower end, its resting place and its upper end."""
 
-    def __init__(self, name: str, low: float, high: float) -> None:
-        super().__init__(name, StepSlider, low=low, high=high)
+    def __init__(self, inputs: Inputs, name: str, field: FieldInfo, reach: Reach) -> None:
+        self._reach = reach
+        super().__init__(inputs, name, field.title or name, field.description or "", self._move)
 
-    def read(self) -> object:
-        return self.widget.number
+    def _move(self, session: Session, value: float) -> Session:
+        return session.with_settings(**{self.name: value})
 
     def show(self, session: Session) -> None:
-        self.widget.place(getattr(session.settings, self.name))
+        low, usual, high = self._reach(session)
+        value = getattr(session.settings, self.name)
+        self.widget.place(usual if value is None else value, low, high)
 
 
-def control_for(name: str) -> SettingControl:
+def _prior_scales(session: Session) -> tuple[float, float, float]:
+    tables = summaries_in(session)
+    usual = (tables and usual_tau_scale(tables[0], session.analysis.primary.scale)) or 0.5
+    return usual / 10, usual, usual * 4
+
+
+SettingControl = Tick | Dragged
+_SLIDERS: Mapping[str, Reach] = {"sd_ratio": lambda _: (0.5, 1.0, 2.0), "tau_scale": _prior_scales}
+
+
+def control_for(inputs: Inputs, name: str, field: FieldInfo) -> SettingControl:
     """The control that suits a setting's type."""
-    kinds = _kinds(Settings.model_fields[name].annotation)
-    sequence = next((get_args(kind) for kind in kinds if get_origin(kind) is tuple), ())
-    if name == "sd_ratio":
-        return Slider(name, 0.5, 2.0)
-    if choices(name) or name == "subgroup":
-        return Choice(name)
-    if bool in kinds:
-        return SettingControl(name, ui.Checkbox, indent=False)
-    return Several(name) if ... in sequence else Typed(name, is_range=bool(sequence))
+    if name in _SLIDERS:
+        return Dragged(inputs, name, field, _SLIDERS[name])
+    if literals(field) or name in _COLUMNS:
+        return Choice(inputs, name, field)
+    if field.annotation is bool:
+        return Tick(inputs, name, field)
+    return (Several if ... in _members(field.annotation) else Typed)(inputs, name, field)
+
+
+def literals(field: FieldInfo) -> tuple[str, ...]:
+    """The values that a multiple-choice field may take."""
+    return next((get_args(kind) for kind in _kinds(field.annotation) if get_origin(kind) is Literal), ())
+
+
+def from_text(field: FieldInfo, text: str | None) -> object:
+    """What was typed for a field, not yet validated."""
+    if not (text := (text or "").strip()):
+        return field.default
+    if str in _kinds(field.annotation):
+        return text
+    return (typed.span if _members(field.annotation) else typed.number)(text, field.title or "")
 
 
 def _kinds(annotation: Any) -> list[Any]:
@@ -144,10 +160,6 @@ def _kinds(annotation: Any) -> list[Any]:
     return [kind for kind in members if kind is not NoneType]
 
 
-def _offered(name: str, session: Session) -> Sequence[str]:
-    trials = session.trials
-    if name == "measure" and trials is not None:
-        return [one for one in choices(name) if (one in ("MD", "SMD")) == (trials.kind == "continuous")]
-    if choices(name) or trials is None:
-        return choices(name)
-    return trials.moderators if name in ("subgroup", "moderators") else trials.studies
+def _members(annotation: Any) -> tuple[Any, ...]:
+    """The types within a tuple, if the setting is one."""
+    return next((get_args(kind) for kind in _kinds(annotation) if get_origin(kind) is tuple), ())

@@ -1,74 +1,180 @@
-"""The column of controls."""
+"""The column of controls: an analysis's own settings or, on the overview, those that all analyses share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import ipywidgets as ui
+from pydantic.fields import FieldInfo
 
-from pseudoipd.explorer.actions import Actions
-from pseudoipd.explorer.controls.applicability import BINARY, ONE_STAGE, reasons
+from pseudoipd.explorer.advice import advised
+from pseudoipd.explorer.controls.control import mark
 from pseudoipd.explorer.controls.correlation import Correlation, OneTrial
-from pseudoipd.explorer.controls.setting import SettingControl, Slider, control_for
+from pseudoipd.explorer.controls.inputs import Inputs
+from pseudoipd.explorer.controls.setting import Dragged, SettingControl, control_for
+from pseudoipd.explorer.kinds import analyses_in, kind_named
 from pseudoipd.explorer.session import Session
-from pseudoipd.settings import Settings
+from pseudoipd.models.kinds import KINDS
+from pseudoipd.settings import DEFAULTS, Settings
 
-_MODEL, _COUNTS, _ONE_TRIAL = "One-stage model", "Model for event counts", "One trial"
+_MODEL, _COUNTS, _ONE_TRIAL, _MORE = "One-stage model", "Model for event counts", "One trial", "More"
 _GROUPS = {
-    _MODEL: ONE_STAGE,
-    _COUNTS: BINARY,
-    "Effect and pooling": ("measure", "standardiser", "effect", "tau2_method", "test", "level"),
-    "Outcome": ("outcome_name", "unit", "direction", "important_difference"),
-    "Assumptions": ("sd_ratio", "r_range", "donors", "quantile_method", "bounds", "icc"),
-    "Subgroups and moderators": ("subgroup", "moderators"),
+    _MODEL: "variance study covariance interaction method df",
+    _COUNTS: "binary_model binary_method nodes drop_double_zeros control_risk",
+    "Effect and pooling": "measure standardiser effect tau2_method test level",
+    "Outcome": "outcome_name unit direction important_difference",
+    "Assumptions": "sd_ratio r_range donors quantile_method bounds icc cluster_size",
+    "Subgroups and moderators": "subgroup subgroup_cut moderators",
+    _ONE_TRIAL: "r_by_study routes",
+    "Match another program": "preset",
+    "Bayesian pool": "bayes tau_prior tau_scale effect_prior_sd effect_prior_mean average_over_r",
 }
-# These have sliders of their own, or the tick boxes of the data grid.
-_ELSEWHERE = ("r", "override", "r_by_study", "routes", "exclude")
+# These have controls above the groups, or the tick boxes of the Data tab.
+_ELSEWHERE = ("r", "override", "exclude")
+# These describe one outcome or its trials, so the overview does not offer them.
+_NEVER_SHARED = (
+    "measure outcome_name unit direction important_difference donors bounds subgroup subgroup_cut moderators "
+    "r_by_study routes control_risk tau_scale effect_prior_sd effect_prior_mean cluster_size"
+)
 
 
-class Fold(ui.VBox):
-    """A group that opens and closes. Unlike an Accordion, it can be reached by keyboard."""
+class Group(ui.VBox):
+    """Opens and closes and, unlike an Accordion, can be reached by keyboard. Its controls are made on opening."""
 
-    def __init__(self, title: str, children: Sequence[ui.Widget]) -> None:
+    def __init__(
+        self, inputs: Inputs, title: str, fields: Mapping[str, FieldInfo], opened: Callable[[], None]
+    ) -> None:
+        self._inputs, self.fields = inputs, fields
         self.toggle = ui.ToggleButton(description=title)
-        super().__init__([self.toggle, ui.VBox(children).add_class("ipd-fold-body")])
-        self.add_class("ipd-fold")
+        self.controls: dict[str, SettingControl] = {}
+        self.body = ui.VBox(layout=self.toggle.layout, _dom_classes=["ipd-fold-body"])
+        super().__init__([self.toggle, self.body], layout=self.toggle.layout, _dom_classes=["ipd-fold"])
+        self.toggle.observe(lambda _: opened(), "value")
+
+    def show(self, session: Session, hidden: set[str], idle: Mapping[str, str]) -> None:
+        """A group in which nothing applies is hidden. A dot marks one in which something has been set."""
+        offered = self.fields.keys() - hidden
+        is_set = any(
+            getattr(session.settings, name) != getattr(DEFAULTS, name, self.fields[name].default)
+            for name in offered
+        )
+        is_hidden = not is_set and offered <= idle.keys()
+        mark(self, "hidden", is_hidden)
+        mark(self, "changed", is_set)
+        if self.toggle.value and not is_hidden:
+            self._show_controls(session, hidden, idle)
+
+    def _show_controls(self, session: Session, hidden: set[str], idle: Mapping[str, str]) -> None:
+        if not self.controls:
+            self.controls = {
+                name: control_for(self._inputs, name, field) for name, field in self.fields.items()
+            }
+        for name, control in self.controls.items():
+            mark(control, "hidden", name in hidden)
+            if name not in hidden:
+                control.show(session)
+                # What has been set can always be put back.
+                control.allow(None if name in session.own_settings else idle.get(name), idle.get(name))
+        self.body.children = tuple(self.controls.values())
+
+
+class _TrialGroup(Group):
+    def _show_controls(self, session: Session, hidden: set[str], idle: Mapping[str, str]) -> None:
+        self.body.children = self.body.children or (OneTrial(self._inputs),)
+        self.body.children[0].show(session, idle)
 
 
 class Sidebar(ui.VBox):
-    """A control for every setting. One that no group names goes under "More"."""
+    """A control for every setting that applies. One that no group names goes under "More"."""
 
-    def __init__(self, actions: Actions) -> None:
-        placed = {*_ELSEWHERE}.union(*_GROUPS.values())
-        groups = {**_GROUPS, "More": [name for name in Settings.model_fields if name not in placed]}
-        self.correlation = Correlation(actions)
-        self.controls = {name: control_for(name) for names in groups.values() for name in names}
-        self.one_trial = OneTrial(actions)
-        contents = {title: [self.controls[name] for name in names] for title, names in groups.items()}
-        contents[_ONE_TRIAL] = [self.one_trial]
-        contents["More"] = contents.pop("More")
-        self.folds = {title: Fold(title, children) for title, children in contents.items()}
-        self._kind: str | None = None
-        super().__init__([self.correlation, *self.folds.values()])
-        self.add_class("ipd-sidebar")
-        for control in self.controls.values():
-            self._watch(actions, control)
+    def __init__(self, inputs: Inputs, refresh: Callable[[], None]) -> None:
+        self._inputs, self._refresh = inputs, refresh
+        self.correlation = Correlation(inputs)
+        self.about = ui.HTML(_dom_classes=["ipd-help", "ipd-scope"])
+        names = {title: text.split() for title, text in _GROUPS.items()}
+        placed = {*_ELSEWHERE}.union(*names.values())
+        names[_MORE] = [name for name in Settings.model_fields if name not in placed]
+        self.groups = {title: self._group(title, own, Settings) for title, own in names.items()}
+        self._by_model: dict[str, tuple[list[Dragged], Group]] = {}
+        self._scope: str | None = None
+        self._opened: dict[str, set[str]] = {}
+        super().__init__([self.correlation, self.about, *self.groups.values()], _dom_classes=["ipd-sidebar"])
 
-    def show(self, session: Session) -> None:
-        """Display the session's settings, and disable those that do not apply."""
-        why_not = reasons(session)
-        self.correlation.show(session, why_not)
-        self.one_trial.show(session, why_not)
-        for name, control in self.controls.items():
-            control.show(session)
-            control.allow(why_not.get(name))
-        kind = session.trials.kind if session.trials else self._kind or "continuous"
-        if kind != self._kind:
-            self._kind = kind
-            self.folds[_MODEL].toggle.value = kind != "binary"
-            self.folds[_COUNTS].toggle.value = kind == "binary"
+    def show(self, session: Session, dragging: bool = False) -> None:
+        """A drag on the overview changes nothing here but the slider, and asking every analysis would slow it."""
+        if dragging and not session.is_inside:
+            self.correlation.show(session, {})
+            return
+        hidden, idle = _hidden(session), _idle(session)
+        self.correlation.show(session, idle if session.is_inside else {})
+        self.about.value = "" if session.is_inside else "Methods for every analysis that has none of its own."
+        self._restore_groups(session)
+        for group in self.groups.values():
+            group.show(session, hidden, idle)
+        self._show_model(session, hidden, idle)
 
-    @staticmethod
-    def _watch(actions: Actions, control: SettingControl) -> None:
-        def step(session: Session) -> Session:
-            return session.with_settings(**{control.name: control.read()})
+    def _group(self, title: str, names: Sequence[str], record: type[Settings]) -> Group:
+        fields = {name: record.model_fields[name] for name in names}
+        return (_TrialGroup if title == _ONE_TRIAL else Group)(self._inputs, title, fields, self._refresh)
 
-        actions.watch(control.widget, step, dragging=isinstance(control, Slider))
+    def _restore_groups(self, session: Session) -> None:
+        """The overview and each kind of outcome keep their own groups open. An outcome begins with its model's."""
+        scope = session.trials.kind if session.trials else ""
+        if scope == self._scope:
+            return
+        if self._scope is not None:
+            self._opened[self._scope] = {title for title, group in self.groups.items() if group.toggle.value}
+        self._scope = scope
+        for title, group in self.groups.items():
+            group.toggle.value = title in self._opened.get(scope, {_MODEL, _COUNTS} if scope else ())
+
+    def _show_model(self, session: Session, hidden: set[str], idle: Mapping[str, str]) -> None:
+        """The controls of the settings that only the open analysis's model has."""
+        model, record = session.recipe.model if session.is_inside else "", type(session.settings)
+        if model not in self._by_model and record is not Settings:
+            kind, fields = kind_named(model), record.model_fields
+            sliders = [
+                Dragged(self._inputs, name, fields[name], partial(_always, reach))
+                for name, reach in kind.sliders.items()
+            ]
+            others = [name for name in fields if name not in {**Settings.model_fields, **kind.sliders}]
+            self._by_model[model] = sliders, self._group(kind.title, others, record)
+            self._by_model[model][1].toggle.value = True
+            self.children = (self.correlation, *sliders, self._by_model[model][1], *self.children[1:])
+        for name, (sliders, group) in self._by_model.items():
+            for widget in (*sliders, group):
+                mark(widget, "hidden", name != model)
+            if name == model:
+                group.show(session, hidden, idle)
+                for slider in sliders:
+                    slider.show(session)
+                    slider.allow(idle.get(slider.name))
+
+
+def _always(reach: tuple[float, float, float], _: Session) -> tuple[float, float, float]:
+    return reach
+
+
+def _hidden(session: Session) -> set[str]:
+    """The settings that have no place on this page."""
+    assert session.review is not None
+    names = [session.name or ""] if session.is_inside else session.review.recipes
+    kinds = {KINDS[trials.kind] for name in names for trials in session.review.tables(name)}
+    hidden = Settings.model_fields.keys() - {name for kind in kinds for name in kind.settings}
+    return hidden if session.is_inside else hidden | set(_NEVER_SHARED.split())
+
+
+def _idle(session: Session) -> dict[str, str]:
+    """The settings that cannot move a headline, each with the reason. After an error, any may put it right."""
+    # The interaction's model is a result of its own, and takes the one-stage settings whatever the headline is.
+    reasons = [
+        {
+            name: note
+            for name, note in getattr(analysis, "idle", {}).items()
+            if not (analysis.settings.interaction and note.facts.get("elsewhere"))
+        }
+        for _, analysis in analyses_in(session)
+    ]
+    everywhere = set.intersection(*map(set, reasons)) if reasons else set()
+    idle = {name: advised(reasons[0][name]) for name in everywhere}
+    # These two would still reach a two-stage pool, but that has controls of its own for them.
+    return (dict.fromkeys(("df", "method"), idle["variance"]) if "variance" in idle else {}) | idle

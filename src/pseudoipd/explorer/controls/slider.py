@@ -5,22 +5,27 @@ it back. Taken for a move, that echo would set a correlation that nobody chose.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as ui
 
-_DIGITS = 2
+from pseudoipd.explorer import typed
+from pseudoipd.explorer.controls.control import Control
+from pseudoipd.explorer.controls.inputs import Inputs
+from pseudoipd.explorer.session import Session
 
 
 class StepSlider(ui.FloatSlider):
-    """Moves in steps of 0.01. `place` moves it without an echo."""
+    """`place` moves it without an echo."""
 
     value: float
     min: float
     max: float
+    step: float
 
-    def __init__(self, low: float, high: float, **options: Any) -> None:
-        super().__init__(min=low, max=high, step=10**-_DIGITS, **options)
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min=0, max=0.99, step=0.01, value=0.5, **options)
         self._placed: set[float] | None = {self.value}  # until the browser is first heard from
 
     @property
@@ -28,17 +33,20 @@ class StepSlider(ui.FloatSlider):
         """The value, less the browser's rounding error."""
         return _clean(self.value)
 
-    def place(self, value: float, low: float = math.inf) -> None:
-        """Show the step nearest to a value, lengthening the slider to reach both it and `low`."""
-        value = round(value, _DIGITS)
-        low, high = min(self.min, value, round(low, _DIGITS)), max(self.max, value)
+    def place(self, value: float, low: float, high: float) -> None:
+        """Show the step nearest to a value. The slider runs from `low` to `high`, or further to reach it."""
+        digits = 2 - min(math.floor(math.log10(high)) + (high < 1), 2)
+        value = round(value, digits)
+        low, high = min(round(low, digits), value), max(round(high, digits), value)
         if (value, low, high) == (self.number, self.min, self.max):
             return
         if self._placed is not None:
             self._placed.add(value)
         with self.hold_sync():
             self.continuous_update = False  # the browser then reports only what the user does
-            self.min, self.max, self.value = low, high, value
+            self.min, self.max = min(self.min, low), max(self.max, high)
+            self.value, self.min, self.max = value, low, high
+            self.step, self.readout_format = 10.0**-digits, f".{digits}f"
         self.continuous_update = True
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
@@ -49,6 +57,22 @@ class StepSlider(ui.FloatSlider):
         late = _clean(sent) != sent and _clean(sent) in placed
         if not late and _clean(sent) != self.number:
             super().set_state(sync_data)
+
+
+class Slider(Control):
+    """`move` takes a number that was dragged to, or typed beside the slider."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        name: str,
+        title: str,
+        explanation: str,
+        move: Callable[[Session, float], Session],
+    ) -> None:
+        super().__init__(name, StepSlider(description=title), explanation)
+        inputs.watch(self.widget, lambda session: move(session, self.widget.number), dragged=name)
+        inputs.readouts[name] = lambda session, text: move(session, typed.number(text, title))
 
 
 def _clean(value: float) -> float:

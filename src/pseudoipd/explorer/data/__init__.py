@@ -1,1 +1,9 @@
-"""Bringing a sheet in, mapping its columns and correcting its cells."""
+"""Reading the sheet, and correcting its cells: the cards of the Sheet page, and of an analysis's Data tab."""
+
+from collections.abc import Mapping
+
+from pseudoipd.explorer.data import grid, sheet
+from pseudoipd.explorer.view import Card
+
+SHEET_CARDS: Mapping[str, Card] = {"questions": sheet.questions, "source": sheet.source}
+TRIAL_CARDS: Mapping[str, Card] = {"trials": grid.trials}

@@ -1,117 +1,116 @@
-"""The editable table of arms, with each value's origin and the checks beside it."""
+"""The editable table of an analysis's arms, with each value's origin and the checks beside it."""
 
-import math
-from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-import anywidget
 import pandas as pd
-import traitlets
 
 from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, SUMMARY_FIELDS
 from pseudoipd.errors import DataError
-from pseudoipd.explorer.actions import Actions
-from pseudoipd.explorer.bridge import editing_module
-from pseudoipd.explorer.session import Edit, Session
-from pseudoipd.explorer.wording import for_panel
+from pseudoipd.explorer import typed
+from pseudoipd.explorer.advice import advised
+from pseudoipd.explorer.elements import Element, caption, menu, row, section, tag, text_box, tick, toggled
+from pseudoipd.explorer.paging import paged
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import View
 from pseudoipd.notes import Note
 from pseudoipd.trials import Trials
 
-TRIALS_A_PAGE = 25
+_MARKS = {"derived": "d", "estimated": "e", "imputed": "i", "edited": "✎"}
+_LEGEND = (
+    "Plain: reported. d: derived exactly. e: estimated from quantiles. i: imputed. ✎: edited. "
+    "⚠ and a dashed box: see the check beneath. Type in a cell and press Enter; an empty cell is missing."
+)
+_ADDED = "added columns"
 
 
-class Grid(anywidget.AnyWidget):
-    """Only one page of trials is sent at a time."""
-
-    _esm = editing_module("grid.js")
-
-    table = traitlets.Dict().tag(sync=True)
-
-    def __init__(self, actions: Actions) -> None:
-        super().__init__()
-        self._actions = actions
-        self._session = Session()
-        self._page = 0
-        self._added: set[str] = set()
-        self.on_msg(self._receive)
-
-    def show(self, session: Session) -> None:
-        """Display the completed table, or the reported one where it cannot be completed."""
-        self._session = session
-        if session.trials is None:
-            self.table = {}
-            return
-        reported = session.trials.reported.to_frame()
-        studies = list(reported["study"].unique())
-        pages = math.ceil(len(studies) / TRIALS_A_PAGE)
-        self._page = max(min(self._page, pages - 1), 0)
-        shown = studies[self._page * TRIALS_A_PAGE :][:TRIALS_A_PAGE]
-        usual = ("n", "events") if session.trials.kind == "binary" else SUMMARY_FIELDS
-        present = {*usual, *self._added, *reported.columns[reported.notna().any()]} - set(LABEL_FIELDS)
-        columns = [name for name in dict.fromkeys([*FIELDS, *reported]) if name in present]
-        self.table = {
-            "columns": columns,
-            "addable": [name for name in FIELDS if name not in present and name not in LABEL_FIELDS],
-            "trials": _trials(session, session.trials, reported[reported["study"].isin(shown)], columns),
-            "page": self._page,
-            "pages": pages,
-        }
-
-    def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
-        if "text" in message:
-            self._actions.take(lambda session: session.with_edit(_edit(session, **message)))
-        elif "include" in message:
-            self._actions.take(lambda session: _include(session, **message))
-        else:
-            self._page = message.get("page", self._page)
-            self._added.update(message.get("add", ()))
-            self.show(self._session)
-        self.send({"answered": True})
+def trials(view: View) -> Element | None:
+    """The completed table, or the reported one where it cannot be completed."""
+    session = view.session
+    if len(session.tables) != 1:
+        return None
+    (table,) = session.tables
+    reported = table.reported.to_frame()
+    usual = ("n", "events") if table.kind == "binary" else SUMMARY_FIELDS
+    present = {*usual, *session.draft(_ADDED, ()), *reported.columns[reported.notna().any()]}
+    columns = [name for name in FIELDS if name in present and name not in LABEL_FIELDS]
+    addable = [name for name in FIELDS if name not in present and name not in LABEL_FIELDS]
+    studies, pager = paged(session, "trials", list(reported["study"].unique()))
+    head = tag(
+        "thead",
+        tag("tr", (tag("th", _heading(name), scope="col") for name in ("Include trial", "Arm", *columns))),
+    )
+    bodies = _bodies(session, table, reported[reported["study"].isin(studies)], columns)
+    adding = menu("Add a column", addable, None, _add_column, _heading, "Add a column…")
+    return section(
+        "The trials", tag("div.scroll.grid", tag("table", head, bodies)), row(adding, pager), caption(_LEGEND)
+    )
 
 
-def _trials(session: Session, trials: Trials, reported: pd.DataFrame, columns: list[str]) -> list[dict]:
-    completed = trials.reported if session.summaries is None else trials.completed(session.settings)
-    studies = reported["study"].unique()
-    origins, checks = completed.origins(), completed.checks().query("check != 'set_aside'")
-    origin_of = {
-        (one.study, one.arm, one.field): one for one in origins[origins["study"].isin(studies)].itertuples()
-    }
-    set_aside = dict(trials.set_aside.itertuples(index=False, name=None))
-    edited = {(edit.study, edit.arm, edit.column) for edit in trials.edits}
-    checks_of = defaultdict(list)
-    for check in checks.itertuples():
-        checks_of[check.study].append(check)
+def _heading(name: str) -> str:
+    first, _, rest = name.replace("_", " ").partition(" ")
+    return f"{first.upper() if first in ('sd', 'se', 'ci', 'iqr', 'icc') else first} {rest}".strip()
 
-    def cell(row: dict[str, Any], column: str) -> dict[str, Any]:
-        place = (row["study"], row["arm"], column)
+
+def _add_column(session: Session, name: str | None) -> Session:
+    return session.with_draft(_ADDED, [*session.draft(_ADDED, ()), name])
+
+
+def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: list[str]) -> Iterator[Element]:
+    try:
+        completed = table.completed(session.settings)
+        origins, findings = completed.origins(), completed.findings()
+    except DataError:
+        origins, findings = table.reported.origins(), table.reported.findings()
+    origins = origins[origins["study"].isin(reported["study"])]
+    origin_of = {(one.study, one.arm, one.field): one for one in origins.itertuples()}
+    edited = {(edit.study, edit.arm, edit.column) for edit in table.edits}
+
+    def cell(arm: dict[str, Any], column: str, checks: Sequence[Note]) -> Element:
+        place = (arm["study"], arm["arm"], column)
         origin = origin_of.get(place)
         kind = origin.origin if origin else "reported"
+        text = _text(origin.value if origin else arm.get(column), exact=kind == "reported")
         doubts = [
-            for_panel(check.message)
-            for check in checks_of[row["study"]]
-            if column in check.columns.split(", ") and check.arm in ("", row["arm"])
+            one.message
+            for one in checks
+            if column in one.facts.get("columns", ()) and one.arm in (None, arm["arm"])
         ]
-        return {
-            "text": _text(origin.value if origin else row.get(column), exact=kind == "reported"),
-            "origin": "edited" if kind == "reported" and place in edited else kind,
-            "how": origin.how if origin and kind != "reported" else "",
-            "doubts": doubts,
-        }
+        about = "\n".join([*([f"{kind}: {origin.how}"] if origin and kind != "reported" else []), *doubts])
+        kind = "edited" if kind == "reported" and place in edited else kind
+        box = text_box(
+            ", ".join(place),
+            text,
+            partial(_edited, *place),
+            style=f"width: {min(max(len(text), 5), 24) + 1}ch",
+        )
+        marks = tag("sup", _MARKS.get(kind, "") + "⚠" * bool(doubts))
+        return tag("td.doubt" if doubts else "td", box, marks, data_origin=kind, title=about or None)
 
-    return [
-        {
-            "study": study,
-            "included": study not in session.settings.exclude,
-            "set_aside": for_panel(set_aside.get(study, "")),
-            "checks": [[one.severity, one.arm, for_panel(one.message)] for one in checks_of[study]],
-            "arms": [
-                {"arm": row["arm"], "role": row["role"], "cells": [cell(row, name) for name in columns]}
-                for row in arms.to_dict("records")
-            ],
-        }
-        for study, arms in reported.groupby("study", sort=False)
-    ]
+    for study, arms in reported.groupby("study", sort=False):
+        checks = [one for one in findings if one.study == study]
+        is_included = study not in session.settings.exclude
+        include = tick(f"Include {study}", is_included, partial(_included, study), study)
+        lines = [
+            tag(
+                "tr",
+                at == 0 and tag("th", include, rowspan=len(arms), scope="rowgroup"),
+                tag(
+                    "th", arm["arm"] + f" ({arm['role']})" * (arm["arm"].lower() != arm["role"]), scope="row"
+                ),
+                (cell(arm, column, checks) for column in columns),
+            )
+            for at, arm in enumerate(arms.to_dict("records"))
+        ]
+        remarks = dict.fromkeys(
+            f"{'Note:' if one.severity == 'note' else '⚠'} {advised(one.changed(study=None))}"
+            for one in checks
+        )
+        lines += [
+            tag("tr", tag("td.remark", tag("div", remark), colspan=len(columns) + 2)) for remark in remarks
+        ]
+        yield tag("tbody" if is_included else "tbody.unused", lines)
 
 
 def _text(value: Any, *, exact: bool) -> str:
@@ -124,20 +123,15 @@ def _text(value: Any, *, exact: bool) -> str:
     return f"{value:.10g}"
 
 
-def _edit(session: Session, study: str, arm: str, column: str, text: str) -> Edit:
-    assert session.trials is not None
-    text = text.strip()
-    values = session.trials.to_frame().get(column)
-    is_moderator = column not in FIELDS and values is not None
-    if not text or not (column in NUMBER_FIELDS or (is_moderator and pd.api.types.is_numeric_dtype(values))):
-        return Edit(study, arm, column, text or None)
-    with suppress(ValueError):
-        if math.isfinite(number := float(text.replace("−", "-"))):
-            return Edit(study, arm, column, number)
-    problem = Note("type one number, with a point for decimals and no commas", study, arm, column, text)
-    raise DataError("That is not a number.", [problem])
+def _edited(study: str, arm: str, column: str, session: Session, text: str | None) -> Session:
+    assert session.review is not None and session.name is not None
+    value = typed.number(text, f"{study}, {arm}") if text and column in NUMBER_FIELDS else text
+    return session.with_review(session.review.with_edit(session.name, study, arm, **{column: value}))
 
 
-def _include(session: Session, study: str, include: bool) -> Session:
-    others = tuple(name for name in session.settings.exclude if name != study)
-    return session.with_settings(exclude=others if include else (*others, study))
+def _included(study: str, session: Session, include: bool) -> Session:
+    excluded = toggled(session.own_settings.get("exclude", ()), (study, not include))
+    changed = session.with_settings(exclude=excluded or None)
+    if include and study in changed.settings.exclude:
+        raise DataError(f"{study} is left out for every analysis, or under “Leave out a kind of trial”.")
+    return changed

@@ -1,20 +1,62 @@
-"""What each tab's kernel runs."""
+"""What each tab's kernel runs: the explorer, back where the user left it."""
 
+import hashlib
 import json
 import os
 import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs
 
 from IPython.display import display
 
-from pseudoipd.errors import PseudoIPDWarning
-from pseudoipd.explorer import explore
+from pseudoipd.errors import PseudoIPDError, PseudoIPDWarning
+from pseudoipd.explorer.advice import explain
 from pseudoipd.explorer.hosts.app import LAUNCH
+from pseudoipd.explorer.hosts.autosave import reopened
+from pseudoipd.explorer.hosts.shelf import Shelf
+from pseudoipd.explorer.opening import contents, start
+from pseudoipd.explorer.panel import Explorer
+from pseudoipd.explorer.session import HOME, Session
 
 
 def show() -> None:
     # The panel lists every trial that is set aside, and the page has nowhere else to print.
     warnings.simplefilter("ignore", PseudoIPDWarning)
-    launch = json.loads(os.environ[LAUNCH])
-    explorer = explore(launch["source"], **launch["settings"])
-    explorer.add_class("ipd-whole-page")
+    address = parse_qs(os.environ.get("QUERY_STRING", ""), keep_blank_values=True)
+    session = first_session(Shelf(), address.get("review", [None])[0], **json.loads(os.environ[LAUNCH]))
+    explorer = Explorer(session).add_class("ipd-whole-page")
     display(explorer._repr_mimebundle_(), raw=True)
+
+
+def first_session(shelf: Shelf, key: str | None, source: str | None, settings: dict[str, Any]) -> Session:
+    """The review whose `key` is in the tab's address; or else the last that this command was used for."""
+    blank = Session(shelf=shelf)
+    try:
+        if key is None and (source or settings):
+            return _launched(shelf, source, settings)
+        kept = next((kept for kept in shelf.reviews() if key in (None, kept.key)), None)
+        return reopened(shelf, kept) if kept else blank
+    except (PseudoIPDError, OSError) as error:
+        return blank.saying(
+            explain(error) if isinstance(error, PseudoIPDError) else str(error), is_refusal=True
+        )
+
+
+def _launched(shelf: Shelf, source: str | None, settings: dict[str, Any]) -> Session:
+    path = Path(source) if source and Path(source).is_absolute() else None
+    content = contents(path) if path else b""
+    command, digest = [source, settings], hashlib.sha256(content).hexdigest()
+    earlier = (kept for kept in shelf.reviews() if kept.about.get("launch", {}).get("command") == command)
+    kept = next(earlier, None)
+    is_changed = kept is not None and kept.about["launch"]["digest"] != digest
+    if kept is None or (is_changed and path and path.suffix.lower() == ".json"):
+        session = start(source, settings, Session(shelf=shelf))
+    elif is_changed and path:
+        before = reopened(shelf, kept)
+        session = before.with_update(path.name, content).after(before)
+        session = session.saying(f"{path.name} has changed, so your review was updated. Undo goes back.")
+    else:
+        session = reopened(shelf, kept).saying(f"This is where you left off. To start afresh, go to {HOME}.")
+    session.slot.launch = {"command": command, "digest": digest}
+    return session

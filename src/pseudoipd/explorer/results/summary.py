@@ -1,89 +1,78 @@
-"""The result in words, as HTML: above the tabs, beside a pinned analysis, and in a saved notebook."""
+"""An analysis in words: above its tabs, and beside its pin."""
 
-from html import escape
+from dataclasses import replace
+from typing import Any
 
 from pseudoipd.display.numbers import Format, coverage, p_value
-from pseudoipd.display.prose import doubts, headline
-from pseudoipd.display.table import TABLE_CSS, Column, Row, Table
-from pseudoipd.display.tables import table
-from pseudoipd.explorer.session import Session, explain
-from pseudoipd.explorer.wording import for_panel
-from pseudoipd.review import Analysis
-from pseudoipd.settings import Settings, label
-
-_NO_DATA = "No trials yet. On the Data tab, upload a sheet, paste a table or open an example."
-# With no kernel, JupyterLab puts an error message in the widget's place, just above the summary.
-_HIDE_DEAD_WIDGET = (
-    ".jp-OutputArea-child:has(+ .jp-OutputArea-child > .jp-RenderedHTML > .ipd-static)"
-    " > .jupyter-widgets:not(:has(> *)) { display: none; }"
-)
+from pseudoipd.display.presenter import presenter
+from pseudoipd.display.table import Column, Row, Table
+from pseudoipd.explorer.advice import advised, explain, title, words
+from pseudoipd.explorer.elements import Element, button, failure, joined, tag
+from pseudoipd.explorer.questions import is_question
+from pseudoipd.explorer.results.cards import pinned_beside
+from pseudoipd.explorer.results.export import quick_report
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import View
 
 
-def error_html(message: str) -> str:
-    """A message that keeps its line breaks."""
-    return f'<p class="ipd-error">{escape(message)}</p>'
-
-
-def plain(session: Session) -> str:
-    """The headline, or why there is none."""
-    if session.analysis is not None:
-        return headline(session.analysis)
-    return explain(session.error) if session.error else _NO_DATA
-
-
-def headline_html(session: Session) -> str:
+def headline(session: Session) -> Element:
     """The headline and what must be read with it, or the error that stands in its place."""
-    analysis = session.analysis
+    analysis, error = session.analysis, session.error
+    if error and not is_question(error):
+        return failure(explain(error))
     if analysis is None:
-        if session.question:
-            return '<p class="ipd-finding">No result yet: the Data tab has a question about your sheet.</p>'
-        return error_html(plain(session)) if session.error else f'<p class="ipd-finding">{_NO_DATA}</p>'
-    small_print = escape(for_panel(" ".join([*doubts(analysis), analysis.primary_reason])))
-    return f'<p class="ipd-finding">{escape(plain(session))}</p><p class="ipd-caveats" tabindex="0">{small_print}</p>'
-
-
-def comparison_html(pinned: Analysis | None, live: Analysis | None) -> str:
-    """The pinned headline above the live one, with whatever sets them apart."""
-    if pinned is None:
-        return ""
-    other = live or pinned
-    differing = [name for name, value in pinned.settings if value != getattr(other.settings, name)]
-    rows = []
-    for name, analysis in (("Pinned", pinned), ("Live", live)):
-        if analysis is not None:
-            fit, form = analysis.primary, Format.of(analysis.primary)
-            apart = [_setting(analysis.settings, field) for field in differing]
-            if pinned.fingerprint != other.fingerprint:
-                apart.append(f"data {analysis.fingerprint[:8]}")
-            result = f"{fit.scale} {form.estimate(fit.estimate, fit.ci)}"
-            numbers = [result, p_value(fit.p), form.variance(fit.tau2), str(fit.k)]
-            rows.append(Row([name, *numbers, "; ".join(apart) or ("Nothing" if live else "")]))
-    interval = f"{coverage(pinned.settings.level)} CI" if "level" not in differing else "CI"
-    numeric = [Column(title, (title,)) for title in (f"Estimate ({interval})", "p", "τ²", "Trials")]
-    return Table("", [Column("Analysis"), *numeric, Column("Differs in")], rows).html()
-
-
-def static_html(session: Session, name: str) -> str:
-    """What a saved notebook shows when there is no kernel to run the panel."""
-    estimators = session.analysis and table("estimators", session.analysis)
-    html = headline_html(session) + (estimators.html() if estimators else "")
-    # A notebook would typeset whatever lies between two dollar signs in a trial's name.
-    return (
-        f'<div class="ipd-static mathjax_ignore tex2jax_ignore" data-summary-of="{name}">'
-        f"<style>{TABLE_CSS}{_HIDE_DEAD_WIDGET}</style>{html}"
-        "<p><em>Run this cell to explore the analysis.</em></p></div>"
+        return tag("p.finding", "No result yet: this analysis needs an answer.")
+    words = presenter(analysis)
+    small_print = [*words.caveats(analysis), getattr(analysis, "primary_reason", "")]
+    return joined(
+        tag("p.finding", words.headline(analysis)),
+        tag("p.caveats", " ".join(map(advised, dict.fromkeys(small_print))), tabindex=0),
     )
 
 
-def _setting(settings: Settings, name: str) -> str:
-    return f"{Settings.model_fields[name].title}: {_words(name, getattr(settings, name))}"
+def top(view: View) -> Element:
+    session = view.session
+    is_pinned = pinned_beside(session) is not None
+    pin = button(
+        "Unpin" if is_pinned else "Pin",
+        _toggle_pin,
+        title="Keep this result, to compare others with it",
+        disabled=not (is_pinned or session.analysis),
+    )
+    buttons = tag("div.buttons", quick_report(session), pin)
+    return tag("div.top.steady", tag("div.headline", headline(session), role="status"), buttons)
 
 
-def _words(name: str, value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, dict):
-        value = tuple(f"{key} {_words(name, one)}" for key, one in value.items())
-    if isinstance(value, tuple):
-        return ", ".join(map(str, value)) or "none"
-    return "not set" if value is None else label(name, str(value))
+def _toggle_pin(session: Session) -> Session:
+    pinned, number = dict(session.pinned), session.recipe.number
+    if pinned.pop(number, None) is None:
+        pinned[number] = session.analysis
+    return replace(session, pinned=pinned)
+
+
+def pinned(view: View) -> Element | None:
+    """The pinned headline above the live one, with whatever sets them apart."""
+    earlier, live = pinned_beside(view.session), view.analysis
+    if earlier is None:
+        return None
+    rows = [_row("Pinned", earlier, live or earlier), *([_row("Live", live, earlier)] if live else [])]
+    numeric = [Column(name, (name,)) for name in ("Estimate", "p", "τ²", "Trials")]
+    return Element(Table("", [Column("Analysis"), *numeric, Column("Differs in")], rows).html())
+
+
+def _row(name: str, analysis: Any, other: Any) -> Row:
+    fit, form = analysis.primary, Format.of(analysis.primary)
+    apart = [
+        f"{title(setting)}: {words(setting, value)}"
+        for setting, value in analysis.settings
+        if value != getattr(other.settings, setting, None)
+    ]
+    if analysis.fingerprint != other.fingerprint:
+        apart.append(f"{analysis.outcome_name or 'data'} {analysis.fingerprint[:8]}")
+    interval = f"{coverage(fit.level)} CI {form.interval(*fit.ci)}"
+    numbers = [
+        f"{fit.scale} {form.number(fit.estimate)} ({interval})",
+        p_value(fit.p),
+        form.variance(fit.tau2),
+    ]
+    return Row([name, *numbers, str(fit.k), "; ".join(apart) or "Nothing"])

@@ -1,131 +1,47 @@
-// A column of cards, each a table or a live chart. See board.py.
+// A column of cards. See board.py.
 
-const NARROWEST = 600; // below this, charts are scaled down and not laid out again
+const NARROWEST = 320;
 const WIDEST = 1000;
 const GRACE = 200; // milliseconds for which a card may lag before it fades
 
-const compiled = new Map(); // charts share their specs
-
-// The chart library is loaded once for the page, from whichever kernel answers first.
-const library = (window.pseudoipdVega ??= (() => {
-  const state = { loaded: false };
-  state.ready = new Promise((resolve) => (state.resolve = resolve));
-  return state;
-})());
-
-function loadLibrary(source) {
-  if (library.loaded) return;
-  library.loaded = true;
-  library.resolve(import(URL.createObjectURL(new Blob([source], { type: "text/javascript" }))));
-}
-
 const isDark = () => document.body.dataset.jpThemeLight === "false";
-
-// Changing rows in place keeps their SVG elements, which is several times quicker than making new ones.
-function changes(changeset, old, rows) {
-  const differ = (a, b) => a !== b && (typeof a !== "object" || JSON.stringify(a) !== JSON.stringify(b));
-  old.slice(0, rows.length).forEach((tuple, at) => {
-    for (const field of Object.keys({ ...tuple, ...rows[at] })) {
-      if (differ(tuple[field], rows[at][field])) changeset.modify(tuple, field, rows[at][field]);
-    }
-  });
-  return changeset.remove(old.slice(rows.length)).insert(rows.slice(old.length));
-}
-
-class Chart {
-  constructor(element) {
-    this.element = element;
-    this.spec = null; // waiting to be embedded
-    this.rows = {}; // waiting to be drawn
-  }
-
-  // Updates that arrive during a drawing are merged, so that the last one always wins.
-  async draw(spec, rows) {
-    this.spec = spec ?? this.spec;
-    Object.assign(this.rows, rows);
-    return (this.drawing ??= this.drain());
-  }
-
-  async drain() {
-    try {
-      const { vegaEmbed } = await library.ready;
-      while (this.spec || Object.keys(this.rows).length) {
-        const { spec, rows } = this;
-        [this.spec, this.rows] = [null, {}];
-        if (spec) await this.embed(vegaEmbed, spec);
-        const { view } = this.embedded;
-        for (const name in rows) view.change(name, changes(view.changeset(), view.data(name), rows[name]));
-        await view.resize().runAsync();
-      }
-    } finally {
-      this.drawing = null;
-    }
-  }
-
-  async embed(vegaEmbed, spec) {
-    const key = JSON.stringify(spec);
-    this.embedded?.finalize();
-    const tooltip = { theme: isDark() ? "dark" : "light" };
-    const options = { actions: false, renderer: "svg", tooltip };
-    this.embedded = await vegaEmbed(this.element, compiled.get(key) ?? spec, options);
-    compiled.set(key, this.embedded.vgSpec);
-  }
-}
 
 class Card {
   constructor(key) {
-    this.element = document.createElement("section");
-    this.element.className = "ipd-card";
+    this.element = Object.assign(document.createElement("section"), { className: "ipd-card", tabIndex: -1, hidden: true });
     this.element.dataset.card = key;
-    this.element.hidden = true;
-    this.element.innerHTML = `<h3></h3><div class="ipd-body"></div><div class="ipd-chart"></div><p></p>`;
-    [this.title, this.body, this.figure, this.caption] = this.element.children;
-    this.chart = new Chart(this.figure);
-    this.turn = 0;
   }
 
   expire() {
-    this.turn += 1;
     this.element.setAttribute("aria-busy", "true");
     this.fading ??= setTimeout(() => this.element.classList.add("ipd-stale"), GRACE);
   }
 
-  async show(content) {
-    this.expire();
-    const turn = this.turn;
-    this.element.hidden = !content;
-    if (content) await this.fill(content).catch((error) => this.fill({ ...content, rows: null, error }));
-    if (turn !== this.turn) return;
+  // With no markup, what it shows is still right.
+  show(html) {
+    if (html !== null) {
+      this.element.hidden = !html;
+      patch(this.element, html);
+    }
     this.fading = clearTimeout(this.fading);
     this.element.removeAttribute("aria-busy");
     this.element.classList.remove("ipd-stale");
   }
-
-  async fill({ title = "", html = "", caption = "", error, spec, rows }) {
-    if (title !== this.title.textContent) this.title.textContent = title;
-    if ((error ?? caption) !== this.caption.textContent) this.caption.textContent = error ?? caption;
-    this.caption.className = error ? "ipd-error" : "ipd-caption";
-    if (html !== this.html) this.body.innerHTML = this.html = html; // escaped in Python
-    this.figure.hidden = !rows;
-    if (rows) await this.chart.draw(spec, rows);
-  }
 }
 
 // With many trials one chart is several screens long, so a menu leads to the others.
-function contents(cards) {
-  const menu = document.createElement("select");
+function contents(el) {
+  const menu = Object.assign(document.createElement("select"), { ariaLabel: "Go to a chart or table" });
+  const titles = () => [...el.querySelectorAll(".ipd-card:not([hidden]) > h3")];
   const fill = () => {
-    const shown = [...cards].filter(([, card]) => !card.element.hidden);
-    const options = shown.map(([key, card]) => new Option(card.title.textContent, key));
+    const options = titles().map((title) => new Option(title.textContent, title.parentElement.dataset.card));
     menu.replaceChildren(new Option("Go to…", ""), ...options);
   };
-  menu.setAttribute("aria-label", "Go to a chart or table");
   menu.addEventListener("focus", fill);
   menu.addEventListener("pointerdown", fill);
   menu.addEventListener("change", () => {
-    const card = cards.get(menu.value)?.element;
-    const scroller = menu.closest(".widget-box");
-    if (card) scroller.scrollTop += card.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 10;
+    const title = titles().find((title) => title.parentElement.dataset.card === menu.value);
+    if (title) el.scrollTop += title.getBoundingClientRect().top - el.getBoundingClientRect().top - 10;
   });
   menu.addEventListener("blur", () => (menu.value = ""));
   fill();
@@ -133,56 +49,80 @@ function contents(cards) {
 }
 
 function render({ model, el }) {
-  const cards = new Map(model.get("order").map((key) => [key, new Card(key)]));
-  const progress = document.createElement("progress");
-  progress.max = cards.size;
-  progress.setAttribute("aria-label", "Updating the results");
+  const cards = new Map();
+  const progress = Object.assign(document.createElement("progress"), { ariaLabel: "Updating the results" });
+  const menu = contents(el);
   el.classList.add("ipd-board");
-  el.append(progress, contents(cards), ...[...cards.values()].map((card) => card.element));
+  el.append(progress, menu);
+  let [page, stale, unanswered] = [null, [null], 0];
 
-  let reported = { width: 0, dark: isDark() };
-  let blank = true;
+  let reported = {};
   function reportShape() {
-    const room = Math.floor(el.clientWidth / 20) * 20;
-    const shape = { width: room && Math.min(Math.max(room, NARROWEST), WIDEST), dark: isDark() };
-    if (shape.width === reported.width && shape.dark === reported.dark) return;
-    // A closed tab hears of no changes, so what it holds may be out of date when it opens.
-    if (!shape.width) cards.forEach((card) => card.expire());
-    el.setAttribute("aria-busy", "true");
-    progress.hidden = false;
-    if (blank && !library.loaded) model.send({ needs_vega: true });
-    model.send({ ...shape, blank });
-    [reported, blank] = [shape, false];
+    const { paddingLeft, paddingRight } = getComputedStyle(el);
+    const room = Math.floor((el.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight)) / 20) * 20;
+    const shape = { width: Math.min(Math.max(room, NARROWEST), WIDEST), dark: isDark() };
+    if (!el.clientWidth || (shape.width === reported.width && shape.dark === reported.dark)) return;
+    el.ariaBusy = true;
+    model.send((reported = shape));
   }
 
   const onScreen = new Set();
   const scrolling = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting } of entries) {
-      onScreen[isIntersecting ? "add" : "delete"](target.dataset.card);
-    }
-    model.send({ on_screen: [...onScreen] });
+    for (const { target, isIntersecting } of entries) onScreen[isIntersecting ? "add" : "delete"](target);
+    const keys = [...cards].filter(([, card]) => onScreen.has(card.element)).map(([key]) => key);
+    model.send({ page, on_screen: keys });
   });
-  cards.forEach((card) => scrolling.observe(card.element));
   const resizing = new ResizeObserver(reportShape);
   resizing.observe(el);
   const theming = new MutationObserver(reportShape);
   theming.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
 
-  model.on("msg:custom", (message, buffers) => {
-    if (message.vega) return loadLibrary(buffers[0]);
-    if (blank) return; // meant for another view; this one gets everything when it is first shown
-    for (const [key, content] of Object.entries(message.cards)) cards.get(key).show(content);
-    for (const key of message.stale) cards.get(key).expire();
-    if (!reported.width) cards.forEach((card) => card.expire());
-    progress.value = cards.size - message.stale.length;
-    progress.hidden = message.resting || !message.stale.length;
-    el.setAttribute("aria-busy", message.stale.length > 0);
+  function arrange(order, isNewPage) {
+    for (const [key, card] of cards) {
+      if (!isNewPage && order.includes(key)) continue;
+      if (card.element.contains(document.activeElement)) el.focus({ preventScroll: true });
+      scrolling.unobserve(card.element);
+      card.element.remove();
+      cards.delete(key);
+    }
+    let before = menu;
+    for (const key of order) {
+      if (!cards.has(key)) {
+        before.after(cards.set(key, new Card(key)).get(key).element);
+        scrolling.observe(cards.get(key).element);
+      }
+      before = cards.get(key).element;
+    }
+    if (isNewPage) el.scrollTop = 0;
+  }
+
+  function draw(message) {
+    arrange(message.order, message.page !== page);
+    ({ page, stale } = message);
+    for (const [key, html] of Object.entries(message.cards)) cards.get(key).show(html);
+    for (const key of stale) cards.get(key).expire();
+    Object.assign(progress, { max: cards.size || 1, value: cards.size - stale.length });
+    progress.hidden = message.resting || !stale.length;
+    menu.hidden = el.querySelectorAll(".ipd-card:not([hidden]) > h3").length < 4;
+  }
+
+  el.tabIndex = -1;
+  listenToControls(model, el, (control, message) => {
+    unanswered += 1;
+    el.ariaBusy = true;
+    el.toggleAttribute("data-acting", true);
+    model.send({ card: control.closest(".ipd-card").dataset.card, act: actOf(control), ...message });
+  });
+  model.on("msg:custom", (message) => {
+    if (message.answered) unanswered = Math.max(unanswered - 1, 0);
+    else draw(message);
+    el.ariaBusy = unanswered > 0 || stale.length > 0;
+    el.toggleAttribute("data-acting", unanswered > 0);
+    // Not before every change is answered, or one made meanwhile would be wiped.
+    if (!unanswered) cards.forEach((card, key) => stale.includes(key) || resetControls(card.element));
   });
 
-  return () => {
-    for (const observer of [scrolling, resizing, theming]) observer.disconnect();
-    cards.forEach((card) => card.chart.embedded?.finalize());
-  };
+  return () => [scrolling, resizing, theming].forEach((observer) => observer.disconnect());
 }
 
 export default { render };

@@ -1,0 +1,55 @@
+"""What the explorer shows of each kind of analysis. Each has a module of its name here, which defines `KIND`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from pseudoipd.completion.summaries import Summaries
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import Card
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """`title` offers it in the "Model" menu, and `adopted` is what choosing it there changes besides the model.
+
+    `tabs` gives the keys of the cards on Data, Results, Sensitivity and Diagnostics. "chart:x" and "table:x" come
+    from the model's `Presenter`, unless `cards` has that key. Those that no tab names come last, if not `omitted`.
+    `forest` is the figure that the Figures tab opens on.
+
+    The fields that the model's settings add to `Settings` get controls: in a group of their own, or beside the
+    correlation for `sliders`, which gives each one's lower end, resting place and upper end. `summaries` gives an
+    analysis's completed tables, which say where r is assumed.
+    """
+
+    title: str
+    tabs: Mapping[str, Sequence[str]]
+    forest: str
+    summaries: Callable[[Any], Sequence[Summaries]]
+    adopted: Mapping[str, Any] = field(default_factory=dict)
+    cards: Mapping[str, Card] = field(default_factory=dict)
+    omitted: Sequence[str] = ()
+    sliders: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+
+
+MODELS = sorted((module.name for module in iter_modules(__path__)), key=lambda name: name != "pairwise")
+
+
+def kind_named(model: str) -> Kind:
+    return import_module(f"{__name__}.{model}").KIND
+
+
+def analyses_in(session: Session) -> list[tuple[str, Any]]:
+    """Those that the controls reach, each with its model: the open one, or all of them."""
+    if session.is_inside:
+        return [(session.recipe.model, session.analysis)] if session.analysis else []
+    review = session.review
+    return [(review.recipes[name].model, one) for name, one in review.analyses.items()] if review else []
+
+
+def summaries_in(session: Session) -> list[Summaries]:
+    return [
+        table for model, analysis in analyses_in(session) for table in kind_named(model).summaries(analysis)
+    ]

@@ -1,0 +1,58 @@
+"""From a file, an example or a Python object to the session that shows it."""
+
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from typing import Any, TypeAlias
+
+from pseudoipd import reading
+from pseudoipd.explorer.session import Session
+from pseudoipd.reading.files.limits import check_bytes
+from pseudoipd.review import Analysis, Review
+from pseudoipd.review.sources import file_named
+from pseudoipd.trials import Trials, example
+
+Source: TypeAlias = Review | Trials | Analysis | str | Path | None
+PASTED = "Pasted table"
+
+
+def review_in(name: str, content: bytes) -> Review:
+    """A sheet, a saved review or a saved analysis. Raises DataError if it is none of them."""
+    if PurePath(name).suffix.lower() == ".json":
+        return Review.from_json(content)
+    return Review.of(reading.Sheet.open(content, name=name))
+
+
+def contents(path: Path) -> bytes:
+    check_bytes(path.stat().st_size)
+    return path.read_bytes()
+
+
+def start(source: Source, settings: Mapping[str, Any], blank: Session | None = None) -> Session:
+    """The first session. A sheet that needs answers is opened, so that the explorer can ask for them."""
+    session = blank or Session()
+    if isinstance(source, str | Path):
+        path = file_named(source)
+        if path is None:
+            source = example(str(source))
+        elif path.suffix.lower() == ".json":
+            source = review_in(path.name, contents(path))
+        else:
+            source = Review.of(
+                reading.Sheet.open(path)
+            )  # which remembers the path, so that no output replaces the file
+    if isinstance(source, Trials | Analysis):
+        source = Review.of(source)
+    if isinstance(source, Review):
+        session = session.beginning(source)
+    elif source is not None:
+        raise TypeError(
+            f"explore() takes a Review, Trials, an Analysis or a path, not a {type(source).__name__}"
+        )
+    return session.with_settings(**settings)
+
+
+def title_of(review: Review) -> str:
+    """The reviewer's title, or else the sheet's name."""
+    if review.title or review.sheet is None:
+        return review.title or next(iter(review.recipes), "Review")
+    return PurePath(review.sheet.name).stem or "Review"

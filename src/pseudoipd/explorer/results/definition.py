@@ -1,0 +1,212 @@
+"""What an analysis is of: its name, outcome, visit, arms, rows and model."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from pseudoipd.errors import DataError
+from pseudoipd.explorer.advice import title, words
+from pseudoipd.explorer.elements import (
+    Element,
+    button,
+    field,
+    fold,
+    menu,
+    row,
+    section,
+    tag,
+    text_box,
+    ticks,
+    toggled,
+)
+from pseudoipd.explorer.kinds import MODELS, kind_named
+from pseudoipd.explorer.questions import asked_together, asking, direction_menus, is_question
+from pseudoipd.explorer.session import DATA, OVERVIEW, Session
+from pseudoipd.explorer.view import View
+from pseudoipd.review import Review
+from pseudoipd.trials.columnar import distinct, several
+from pseudoipd.trials.measurements import Measurements, Outcome
+
+_VISITS = {"first": "Each trial's first", "last": "Each trial's last"}
+_MOST_VALUES = 30  # a column with more is no use for picking rows
+
+
+def question(view: View) -> Element | None:
+    error, name = view.session.error, view.session.name or ""
+    if error is None or not is_question(error):
+        return None
+    names = next(names for _, names in asked_together(view.review.waiting) if name in names)
+    return asking(error, [name, *(other for other in names if other != name)], view.session)
+
+
+def definition(view: View) -> Element:
+    session, measurements = view.session, view.review.measurements
+    name = session.name or ""
+    fields = [field("Name", text_box("Name", name, lambda session, text: session.with_changes(name=text)))]
+    if measurements:
+        fields += _choices(session, view.review, measurements)
+    return section(
+        "What is analysed",
+        tag("div.fields", fields),
+        measurements is not None and _narrowing(session, view.review, measurements),
+        _directions(session),
+        row(
+            button("Make a copy", _copied),
+            button("Remove this analysis", partial(removed, name), style="danger"),
+        ),
+    )
+
+
+def removed(name: str, session: Session) -> Session:
+    assert session.review is not None
+    review = session.review.without_analysis(name)
+    return session.with_review(review).at(OVERVIEW).saying(f"{name} was removed. Undo brings it back.")
+
+
+def added(session: Session, **keywords: Any) -> Session:
+    """Open on a new analysis's data."""
+    assert session.review is not None
+    review = session.review.with_analysis(None, **keywords)
+    return session.with_review(review).inside(list(review.recipes)[-1], DATA)
+
+
+def _copied(session: Session) -> Session:
+    recipe = session.recipe
+    return added(session, model=recipe.model, figure=recipe.figure, **recipe.choices, **recipe.settings)
+
+
+def outcome_names(review: Review) -> list[str]:
+    """Domains, outcomes, and the scales of any outcome that has several."""
+    outcomes = review.measurements.outcomes.values() if review.measurements else ()
+    scales = [scale for outcome in outcomes if len(outcome.scales) > 1 for scale in outcome.scales]
+    return list(filter(None, dict.fromkeys([*review.groupings.domains, *review.outcomes, *scales])))
+
+
+def _members(session: Session, review: Review, measurements: Measurements) -> list[Outcome]:
+    wanted = set(review.groupings.outcomes_in(session.recipe.choices.get("outcome")))
+    everything = list(measurements.outcomes.values())
+    return [one for one in everything if wanted & {one.name, *one.scales}] or everything
+
+
+def _choose(keyword: str, session: Session, value: Any) -> Session:
+    return session.with_changes(**{keyword: value})
+
+
+def _choices(session: Session, review: Review, measurements: Measurements) -> Iterator[Element]:
+    choices, groupings = session.recipe.choices, review.groupings
+    if len(outcomes := outcome_names(review)) > 1:
+        first = next(iter(several(choices.get("outcome"))), None)
+        yield field(
+            "Outcome", menu("Outcome", outcomes, first, partial(_choose, "outcome"), blank="Not chosen")
+        )
+    visits = list(
+        dict.fromkeys(visit for one in _members(session, review, measurements) for visit in one.visits)
+    )
+    if len(visits) > 1 or "time" in choices:
+        offered, act = [*_VISITS, *groupings.windows, *visits], partial(_choose, "time")
+        visit = menu("Visit", offered, choices.get("time"), act, _visit, "Not chosen")
+        yield field("Visit", visit, "For a span of visits, make a window under Groupings.")
+    if groupings.comparisons:
+        act = partial(_choose, "comparison")
+        yield field(
+            "Comparison",
+            menu("Comparison", groupings.comparisons, choices.get("comparison"), act, blank="All arms"),
+        )
+    if len(MODELS) > 1:
+        yield field(
+            "Model",
+            menu("Model", MODELS, session.recipe.model, _adopt, lambda model: kind_named(model).title),
+        )
+
+
+def _visit(time: Any) -> str:
+    return _VISITS.get(time) or words("time", time)
+
+
+def _adopt(session: Session, model: str) -> Session:
+    return session.with_changes(model=model, **kind_named(model).adopted)
+
+
+def _toggle(keyword: str, session: Session, change: tuple[Any, bool]) -> Session:
+    return _choose(keyword, session, toggled(several(session.recipe.choices.get(keyword)), change) or None)
+
+
+def _toggle_value(keyword: str, column: str, session: Session, change: tuple[Any, bool]) -> Session:
+    given = session.recipe.choices.get(keyword, {})
+    changed = {**given, column: toggled(several(given.get(column)), change)}
+    return _choose(keyword, session, {name: values for name, values in changed.items() if values} or None)
+
+
+def _narrowing(session: Session, review: Review, measurements: Measurements) -> list[Element | bool]:
+    choices = session.recipe.choices
+
+    def several_of(keyword: str, heading: str, options: list[str], explanation: str) -> Element:
+        picked = several(choices.get(keyword))
+        return field(heading, ticks(heading, options, picked, partial(_toggle, keyword)), explanation)
+
+    arms = list(dict.fromkeys(arm for one in _members(session, review, measurements) for arm in one.arms))
+    outcomes = outcome_names(review)
+    fields = [
+        len(outcomes) > 1
+        and several_of(
+            "outcome", "Scales", outcomes, "Each trial gives the first that it has, in the order ticked."
+        ),
+        several_of("control", title("control"), arms, "With none ticked, the controls are recognised."),
+        several_of("arms", "Arms to keep", arms, "With none ticked, all arms of a role are combined."),
+    ]
+    rows = {name: list(distinct(measurements.columns[name])) for name in measurements.moderators}
+    trials = {
+        name: [words(name, value) for value in one.trial_values(name).dropna().unique()]
+        for one in session.tables
+        for name in one.moderators
+    }
+    return [
+        fold("Choose the scales and arms", tag("div.fields", fields)),
+        _by_column("where", "Use only some rows", rows, choices),
+        _by_column("without", "Leave out a kind of trial", trials, choices),
+    ]
+
+
+def _by_column(
+    keyword: str, heading: str, values: Mapping[str, list[str]], choices: Mapping[str, Any]
+) -> Element | bool:
+    given = choices.get(keyword, {})
+    offered = {name: own for name, own in values.items() if 1 < len(own) <= _MOST_VALUES}
+    fields = [
+        field(
+            name,
+            ticks(
+                f"{heading}, {name}",
+                values.get(name, ()),
+                several(given.get(name)),
+                partial(_toggle_value, keyword, name),
+            ),
+        )
+        for name in {**given, **offered}
+    ]
+    return bool(fields) and fold(heading, tag("div.fields", fields), open=bool(given))
+
+
+def _directions(session: Session) -> Element | None:
+    """Scales in one pool may run opposite ways."""
+    if isinstance(session.error, DataError) and "direction" in session.error.choices:
+        return None  # the question asks
+    frames = [trials.to_frame() for trials in session.tables]
+    for column in ("scale", "outcome"):
+        scales = list(
+            dict.fromkeys(name for frame in frames if column in frame for name in frame[column].dropna())
+        )
+        if len(scales) > 1:
+            break
+    else:
+        return None
+
+    def chosen(session: Session) -> dict[str, str | None]:
+        given = session.settings.direction
+        return {scale: given.get(scale) if isinstance(given, dict) else given for scale in scales}
+
+    def choose(scale: str, session: Session, way: str | None) -> Session:
+        directions = {name: one for name, one in {**chosen(session), scale: way}.items() if one}
+        return session.with_settings(direction=directions or None)
+
+    return fold("Direction of each scale", direction_menus(session.name or "", chosen(session), choose))

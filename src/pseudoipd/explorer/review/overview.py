@@ -1,0 +1,194 @@
+"""The first page of a review: every analysis, and whatever it still needs."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pseudoipd.display import tables
+from pseudoipd.display.charts import REVIEW_CHARTS, Look
+from pseudoipd.explorer.advice import advised, title, words
+from pseudoipd.explorer.elements import (
+    Child,
+    Element,
+    button,
+    callout,
+    caption,
+    grid,
+    joined,
+    menu,
+    row,
+    section,
+    tag,
+    text_box,
+)
+from pseudoipd.explorer.questions import asked_together, asking
+from pseudoipd.explorer.results.cards import chart_of, table_of
+from pseudoipd.explorer.results.definition import added, outcome_names, removed
+from pseudoipd.explorer.results.export import quick_report
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import View
+from pseudoipd.review import Review
+from pseudoipd.review.overview import conclusion
+from pseudoipd.wording import counted, listed
+
+_CONCLUSIONS = {
+    "benefit": "benefit",
+    "harm": "harm",
+    "lower": "lower",
+    "higher": "higher",
+    "unclear": "no clear difference",
+}
+_TALLIES = {
+    "benefit": "a benefit",
+    "harm": "a harm",
+    "lower": "lower values with treatment",
+    "higher": "higher values with treatment",
+    "unclear": "no clear difference",
+}
+# Settings that describe an outcome are no departure from the shared methods.
+_DESCRIPTIVE = ("outcome_name", "unit", "direction", "important_difference", "measure")
+
+
+def _conclusions(review: Review) -> dict[str, str]:
+    return {name: conclusion(one.primary, one.direction) for name, one in review.analyses.items()}
+
+
+def _shifts(review: Review) -> dict[str, tuple[str, str]]:
+    """The conclusions that the overview's slider has changed: what each was, and is."""
+    if "r" not in review.methods:
+        return {}
+    before, now = _conclusions(review.with_methods(r=None)), _conclusions(review)
+    return {name: (before[name], now[name]) for name in now if before.get(name, now[name]) != now[name]}
+
+
+def headline(review: Review) -> Element:
+    if review.question or not review.recipes:
+        return tag(
+            "p.finding",
+            "No result yet: the sheet needs an answer." if review.question else "No analyses yet.",
+        )
+    tally = Counter(_conclusions(review).values())
+    parts = [
+        f"{tally[key]} {'shows' if tally[key] == 1 else 'show'} {text}"
+        for key, text in _TALLIES.items()
+        if tally[key]
+    ]
+    if waiting := len(review.waiting):
+        parts.append(f"{waiting} {'is' if waiting == 1 else 'are'} waiting for you")
+    analyses = "1 analysis" if len(review.recipes) == 1 else f"{len(review.recipes)} analyses"
+    finding = f"{analyses} of {counted(len(review.data.studies), 'trial')}: {listed(parts)}."
+    return joined(tag("p.finding", finding), tag("p.caveats", _about_r(review), tabindex=0))
+
+
+def _about_r(review: Review) -> Child:
+    if "r" not in review.methods:
+        return "Click an analysis to open it." if review.analyses else None
+    at = f"At r = {words('r', review.methods['r'])}"
+    if not (shifts := _shifts(review)):
+        return f"{at}, no conclusion changes."
+    changes = (
+        f"{name}, from {_CONCLUSIONS[old]} to {_CONCLUSIONS[new]}" for name, (old, new) in shifts.items()
+    )
+    count = "1 conclusion changes" if len(shifts) == 1 else f"{len(shifts)} conclusions change"
+    return tag("span.flag", f"{at}, {count}: {'; '.join(changes)}.")
+
+
+def top(view: View) -> Element:
+    return tag(
+        "div.top", tag("div.headline", headline(view.review), role="status"), quick_report(view.session)
+    )
+
+
+def changes(view: View) -> Element | None:
+    update = view.session.update
+    if update is None:
+        return None
+    return joined(
+        table_of(tables.changes(view.review, update.earlier)),
+        (callout(advised(note)) for note in update.notes),
+        row(button("Done with the changes", lambda session: replace(session, update=None), "Done")),
+    )
+
+
+def questions(view: View) -> Element | None:
+    review, session = view.review, view.session
+    if review.question:
+        return section("A question about the sheet", asking(review.question, (), session))
+    asked = [
+        asking(error, names, session, tag("h4", listed(names, 4)))
+        for error, names in asked_together(review.waiting)
+    ]
+    return section("Waiting for you", asked) if asked else None
+
+
+def plot(view: View) -> Element | None:
+    def opened(session: Session, click: Mapping[str, Any]) -> Session:
+        return session.inside(click["name"]) if click["name"] in view.review.recipes else session
+
+    return chart_of(REVIEW_CHARTS["overview"], view.review, Look(), view, opened)
+
+
+def analyses(view: View) -> Element | None:
+    review = view.review
+    if not review.recipes:
+        return None
+    shifts, found = _shifts(review), review.summary(verdicts=True).set_index("analysis")
+
+    def line(name: str) -> list[Child]:
+        own = [title(key) for key in review.recipes[name].settings if key not in _DESCRIPTIVE]
+        about = [
+            tag("div", _name(name, view.session)),
+            bool(own) and tag("small", f"Set for it alone: {listed(own, 4)}"),
+        ]
+        actions = tag(
+            "div.nowrap",
+            button(f"Rename {name}", lambda session: session.with_draft("renaming", name), "Rename", "quiet"),
+            button(f"Remove {name}", partial(removed, name), "Remove", "quiet"),
+        )
+        if name not in found.index:
+            return [about, "", tag("span.flag", "Waiting"), "", actions]
+        one = found.loc[name]
+        result = tag("span.flag" if name in shifts else "span", _CONCLUSIONS[one["conclusion"]].capitalize())
+        return [
+            about,
+            one["comparison"],
+            result,
+            tag("span" if one["holds"] else "span.flag", one["verdict"]),
+            actions,
+        ]
+
+    return section(
+        "The analyses",
+        grid(["Analysis", "Compares", "Shows", "Does it hold?", ""], map(line, review.recipes)),
+    )
+
+
+def _name(name: str, session: Session) -> Element:
+    def renamed(session: Session, text: str | None) -> Session:
+        assert session.review is not None
+        return session.with_review(session.review.with_changes(name, name=text)).with_draft("renaming", None)
+
+    if session.draft("renaming") == name:
+        return text_box(f"New name for {name}", name, renamed, autofocus=True)
+    return button(f"Open {name}", lambda session: session.inside(name), name, "link")
+
+
+def adding(view: View) -> Element | None:
+    if view.review.question:
+        return None
+    outcomes = outcome_names(view.review)
+    chosen = view.session.draft("adding")
+    chosen = chosen if chosen in outcomes else next(iter(outcomes), None)
+    return section(
+        "Add an analysis",
+        caption("Such as the same outcome at another visit, or without some trials."),
+        row(
+            len(outcomes) > 1
+            and menu(
+                "Outcome to add", outcomes, chosen, lambda session, name: session.with_draft("adding", name)
+            ),
+            button("Add an analysis", lambda session: added(session, outcome=chosen), "Add"),
+        ),
+    )

@@ -1,0 +1,39 @@
+"""What a card is, and what it is drawn from."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pseudoipd.explorer.elements import Element
+from pseudoipd.explorer.session import Session
+from pseudoipd.review import Review
+
+
+class View(NamedTuple):
+    """`width` is the room for a chart, in pixels."""
+
+    session: Session
+    width: int = 760
+    dark: bool = False
+
+    @property
+    def review(self) -> Review:
+        assert self.session.review is not None
+        return self.session.review
+
+    @property
+    def analysis(self) -> Any:
+        """The open analysis, of whatever model; None while it waits for an answer."""
+        return self.session.analysis
+
+
+# A card that does not apply gives None.
+Card = Callable[[View], Element | None]
+
+
+class Slow(NamedTuple):
+    """A card that waits for the others, until it has been timed and found to be quick."""
+
+    card: Card
+
+    def __call__(self, view: View) -> Element | None:
+        return self.card(view)
