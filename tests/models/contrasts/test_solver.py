@@ -78,3 +78,8 @@ def test_kenward_roger_by_its_definition(seed, network):
     assert found.estimate == pytest.approx(loading @ case.y, rel=1e-6)
     assert found.se**2 == pytest.approx(phi[1, 1] + 2 * (inverse * (moved @ p @ moved.T)).sum(), rel=1e-6)
     assert found.df == pytest.approx(2 * phi[1, 1] ** 2 / (slopes @ inverse @ slopes), rel=1e-6)
+
+
+@pytest.mark.parametrize(("seed", "network"), [(46, True), (548, True), (972, False), (1297, False)])
+def test_the_higher_of_two_close_maxima(seed, network):
+    test_no_optimiser_finds_a_higher_likelihood(seed, network)

@@ -10,7 +10,7 @@ from pseudoipd.models.contrasts.vectors import Vectors
 
 _SCAN = np.linspace(0, 1, 12)[:, None]
 _SHARES = np.array([0.02, 0.5, 0.98])[:, None, None]
-_MOST_STEPS, _MOST_HALVINGS, _TOLERANCE = 200, 30, 1e-12
+_MOST_STARTS, _MOST_STEPS, _MOST_HALVINGS, _TOLERANCE = 4, 200, 30, 1e-12
 
 
 @dataclass(frozen=True)
@@ -49,20 +49,23 @@ def _identified(common: Likelihood) -> Mask:
 
 
 def _starts(common: Likelihood, free: Mask) -> Array:
-    """(S, B, 2): the lowest point of a scan over the variances' sum and its split, and any second dip."""
+    """(S, B, 2): the dips in a scan over the variances' sum, for each way of splitting it."""
     low = common.sampling.min(-1) / 20
     high = np.maximum(np.square(common.residual).max(-1), 100 * low)
     totals = np.where(_SCAN > 0, low * (high / low) ** _SCAN, 0)
     share = np.where(free.all(0), _SHARES if free.all(0).any() else _SHARES[:1], free[0])
     grid = np.stack([totals * share, totals * (1 - share)], axis=-1) * free.T
     deviance = Likelihood(common.data, grid, common.scale).deviance
-    split, profile = deviance.argmin(0), deviance.min(0)
-    dips = np.ones(profile.shape, bool)
-    dips[1:] &= profile[1:] < profile[:-1]
-    dips[:-1] &= profile[:-1] <= profile[1:]
-    order = np.where(dips, profile, np.inf).argsort(0, kind="stable")[: min(dips.sum(0).max(), 2)]
-    members = np.arange(profile.shape[1])
-    return grid[split[order, members], order, members]
+    # Each split's own profile has dips, and the lowest few are followed.
+    dips = np.ones(deviance.shape, bool)
+    dips[:, 1:] &= deviance[:, 1:] < deviance[:, :-1]
+    dips[:, :-1] &= deviance[:, :-1] <= deviance[:, 1:]
+    members = np.arange(deviance.shape[-1])
+    heights = np.where(dips, deviance, np.inf).reshape(-1, len(members))
+    order = heights.argsort(0, kind="stable")[: min(dips.sum((0, 1)).max(), _MOST_STARTS)]
+    starts = grid.reshape(-1, len(members), 2)[order, members]
+    # Residual variances can absorb misfit, which makes a maximum at or near 0 that the scan does not show.
+    return np.concatenate([starts, grid[0, :1]]) if common.data.residuals else starts
 
 
 def _newton(fit: Likelihood, free: Mask) -> tuple[Array, Array]:
