@@ -8,6 +8,7 @@ from scipy import stats
 
 from pseudoipd.errors import DataError
 from pseudoipd.quantiles import convert_table
+from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
 QUARTILES = {"q1_followup": 38.0, "median_followup": 44.0, "q3_followup": 53.0}
@@ -86,3 +87,19 @@ def test_a_reported_change_is_kept_when_both_visits_give_medians():
     pool = effects(trials)
     assert pool.routes == ("ancova",) and pool.estimate.item() == pytest.approx(-2)
     assert pool.variance.item() == pytest.approx(2 * 4**2 / 40, rel=0.05)
+
+
+@pytest.mark.parametrize("direction", ["lower", "higher"])
+def test_medians_can_be_put_in_place_of_the_means_estimated_from_them(direction):
+    def skewed(visit, median):
+        return {f"q1_{visit}": median - 2, f"median_{visit}": median, f"q3_{visit}": median + 6}
+
+    trials = table(
+        trial("Both", **skewed("baseline", 9), **skewed("followup", 5), direction="lower"),
+        trial("Change", **skewed("baseline", 9), mean_change=-3, sd_change=4, direction="lower"),
+        trial("Means", mean_baseline=10, mean_followup=8, sd_followup=4, direction="higher"),
+    ).summaries(Settings(direction=direction))
+    sign = np.where(trials.flipped, -1, 1)
+    assert (sign * trials.mean_baseline[0, :, 0] > 9.5).all()
+    for field, expected in (("baseline", [9, 9, 10]), ("followup", [5, 6, 8]), ("change", [-4, -3, -2])):
+        assert sign * getattr(trials.at_medians, f"mean_{field}")[0, :, 1] == approx(expected)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pseudoipd.arrays import Array, Index
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.cells import ESTIMATED, Cells
 from pseudoipd.completion.fields import SIZE_AT, VISIT_WORDS, VISITS
 from pseudoipd.completion.table import ArmTable
@@ -35,7 +35,8 @@ def convert_medians(
 ) -> dict[str, Conversion]:
     """Fill each missing mean and SD that quantiles can give. A known mean constrains the fit.
 
-    Also sets `_excess_<visit>`: how much more an estimated mean varies than a reported one would.
+    Also sets `_excess_<visit>`: how much more an estimated mean varies than a reported one would;
+    and `_skew_<visit>`: how far it lies above the median.
     """
     table, conversions = cells.table, {}
     for visit in VISITS:
@@ -101,6 +102,23 @@ def _fill(cells: Cells, visit: str, conversion: Conversion, n: Array) -> None:
     # As a share of SD² / n, so that it also suits a reported or borrowed SD. A normal median's is π/2 - 1.
     excess = np.where(unconverted, np.pi / 2 - 1, np.fmax(n * (se / sd) ** 2 - 1, 0))
     cells.values[f"_excess_{visit}"] = np.where(estimated, excess, 0)
+    cells.values[f"_skew_{visit}"] = np.where(estimated, mean - table[f"median_{visit}"], 0)
+
+
+def _computed(cells: Cells, visit: str) -> Mask:
+    """The arms whose mean at this visit was computed from an estimated one at another."""
+    converted = (np.abs(cells[f"_skew_{visit}"]) > 0) | (cells[f"_excess_{visit}"] > 0)
+    return (cells.grade(f"mean_{visit}") == ESTIMATED) & ~converted
+
+
+def above_medians(cells: Cells) -> dict[str, Array]:
+    """How much higher each mean is than it would be if medians had been taken for means."""
+    baseline, followup, change = own = [np.nan_to_num(cells[f"_skew_{visit}"]) for visit in VISITS]
+    computed = (followup - change, baseline + change, followup - baseline)
+    return {
+        f"mean_{visit}": np.where(_computed(cells, visit), from_others, itself)
+        for visit, itself, from_others in zip(VISITS, own, computed, strict=True)
+    }
 
 
 def estimation_variances(cells: Cells, sds: dict[str, Array]) -> dict[str, Array]:
@@ -113,10 +131,7 @@ def estimation_variances(cells: Cells, sds: dict[str, Array]) -> dict[str, Array
         n = cells[SIZE_AT[visit]]
         own[visit] = np.nan_to_num(cells[f"_excess_{visit}"] * sds[f"sd_{visit}"] ** 2 / n)
     total = own["baseline"] + own["followup"] + own["change"]
-    computed = {
-        visit: (cells.grade(f"mean_{visit}") == ESTIMATED) & ~(cells[f"_excess_{visit}"] > 0)
-        for visit in VISITS
-    }
+    computed = {visit: _computed(cells, visit) for visit in VISITS}
     variances = {visit: np.where(computed[visit], total, own[visit]) for visit in VISITS}
     shared = computed["followup"] * own["baseline"] + computed["baseline"] * own["followup"]
     return {**variances, "covariance": shared}
