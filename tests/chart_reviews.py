@@ -103,3 +103,17 @@ def review(name):
         warnings.simplefilter("ignore", ipd.PseudoIPDWarning)
         trials = ipd.example(source) if isinstance(source, str) else ipd.Trials.from_frame(source())
         return ipd.analyse(trials, **settings)
+
+
+@cache
+def rated():
+    """Eight trials with RoB 2 ratings: Trial 2 is high risk in domain 3, and Trial 8 is unrated."""
+    trials = review("subgroups").trials.reported
+    whole = ipd.Review.of(ipd.Trials.from_frame(trials.to_frame()[:16]))
+    levels = {(2, 3): "high", (3, 1): "some", (3, 5): "some", (4, 2): "none"}
+    domains = whole.bias().domains
+    return whole.with_bias(
+        (f"Trial {trial}", domain, levels.get((trial, number), "low"))
+        for trial in range(1, 8)
+        for number, domain in enumerate(domains, 1)
+    )

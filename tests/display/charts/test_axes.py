@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from pseudoipd.display.charts.axes import Axis, readable_span
-from pseudoipd.display.charts.lettering import text_width, wrap
+from pseudoipd.display.charts.parts.axes import Axis, readable_span
+from pseudoipd.display.charts.parts.lettering import text_width, wrap
 
 
 @pytest.mark.parametrize("log", [False, True])

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 BADGES: Mapping[Level, Badge] = {
     "low": Badge("go", "+"),
     "some": Badge("wait", "?"),
-    "high": Badge("stop", "−"),
+    "high": Badge("stop", "×"),
     "none": Badge("unknown", "i"),
 }
 _UNRATED = Pen("grid", opacity=0.45)
@@ -77,15 +77,16 @@ class Lights:
 
     @property
     def notes(self) -> list[str]:
-        named = [f"{code}\u00a0{domain}" for domain, code in self.codes.items() if code != domain]
+        named = [f"{code},\u00a0{domain}" for domain, code in self.codes.items() if code != domain]
         unrated = any(self.codes.keys() - own.keys() for own in self.levels.values())
-        key = f"{self.table.tool.title}: {'; '.join(named)}." * bool(named) + " A dash is unrated." * unrated
+        key = f"{self.table.tool.title}: {'; '.join(named)}." * bool(named) + " A blank is unrated." * unrated
         return [key, " ".join(self.cautions())]
 
     def cautions(self) -> Iterator[str]:
         if derived := [study for study in self.table.derived if study in self.levels]:
-            which = "every trial" if len(derived) == len(self.levels) else listed(derived)
-            yield f"No overall rating was given for {which}, so it is that of the worst domain."
+            every = len(derived) == sum(OVERALL in own for own in self.levels.values())
+            which = "Each trial's overall rating" if every else f"For {listed(derived)}, the overall rating"
+            yield f"{which} is that of its worst domain."
         if self.table.worst_of_several:
             yield "Where a trial's ratings differ between outcomes, the worst is shown."
         if self.table.unread:
@@ -118,7 +119,7 @@ def _traffic_lights(table: BiasTable, studies: Sequence[str]) -> Ladder | None:
     rows = [
         Row(
             study,
-            [cells.get(study, "–") for _, cells in columns],
+            [cells.get(study, "") for _, cells in columns],
             tip={"title": study, **lights.tip(study)},
             shaded=place % 2 == 1,
         )

@@ -18,7 +18,7 @@ from pseudoipd.display.charts.parts import Cell, Column, Interval, Ladder, Pen, 
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.parts.lettering import wrap
 from pseudoipd.display.charts.wording import Wording
-from pseudoipd.display.numbers import MISSING, coverage, decimals_of, number, percent
+from pseudoipd.display.numbers import coverage, decimals_of, number, percent
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.moderators import Subgroups
@@ -163,7 +163,7 @@ class _Forest:
             tip["Note"] = " ".join(_FOOTNOTES[mark] for mark in marks)
         return Row(
             f"{study}\u00a0{marks}" if marks else study,
-            [each.cells.get(study, MISSING * bool(each.cells)) for each in self.columns],
+            [each.cells.get(study, "") for each in self.columns],
             [self.intervals[study]._replace(pen=_IMPUTED if "†" in marks else _REPORTED, across=across)],
             tip=tip,
         )

@@ -9,7 +9,7 @@ from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import CHANGED, OTHER, POOLED
 from pseudoipd.display.charts.parts import Column, Interval, Ladder, Pen, Row, Ruler, Section
 from pseudoipd.display.charts.wording import Wording, i_squared_cell, sides_of
-from pseudoipd.display.numbers import MISSING, Format, coverage, decimals, p_phrase, p_value
+from pseudoipd.display.numbers import MISSING, Format, coverage, decimals, effect_name, p_phrase, p_value
 from pseudoipd.models.kinds import RATIOS
 from pseudoipd.review.planned import MAIN
 from pseudoipd.settings import label
@@ -58,9 +58,9 @@ class _Results:
         if main.model == "pairwise":
             sides = Wording(self.review.analyses[name], Look(recipe.figure)).sides
         # A difference in one outcome's units shares its axis with no other outcome.
-        title = label("measure", scale) + f" in {main.outcome or name} {_unit(main)}".rstrip() * (
-            scale == "MD"
-        )
+        title = label("measure", scale)
+        if scale == "MD":
+            title = f"{effect_name(scale, main.outcome)} {_unit(main)}".rstrip()
         return Ruler(title, scale in RATIOS, sides, guide)
 
     def row(self, title: str, name: str, result: Result, pen: Pen = OTHER) -> Row:

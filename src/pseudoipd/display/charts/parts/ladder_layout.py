@@ -19,8 +19,11 @@ from pseudoipd.display.charts.parts.lettering import LINE, splits_a_word, text_w
 _MOST_SHRUNK = 1.2  # takes printed type from 7.2 to 6 points
 _PLOT_GAP = 12
 _ROW_PADDING = 4
-_ENOUGH_FOR_LABELS = 115
-_NARROWEST_PLOT = 140
+_ENOUGH_FOR_LABELS = 100
+_ENOUGH_TO_WRAP = 80
+_NARROWEST_PLOT = 130
+_COMFORT = 35  # beyond the least width, which is worth shrinking for
+_WIDEST_GAP = 60
 _FOOT_GAP = 3
 _GUIDE = Pen("accent", dash="dotted", width=1.0)
 _SHADE = Pen("wash")
@@ -33,7 +36,9 @@ def lay_out_ladder(ladder: Ladder, width: float, page_height: float | None) -> l
         layout = _Layout(ladder.folded())
     if layout.least_width > _MOST_SHRUNK * width and layout.plotted:
         layout = _Layout(layout.ladder, two_decks=True)
-    lines = layout.arrange(max(width, layout.least_width))
+    lines = layout.arrange(
+        max(width, layout.least_width, min(layout.least_width + _COMFORT, _MOST_SHRUNK * width))
+    )
     pages = [lines]
     if page_height is not None:
         pages = layout.paginate(lines, page_height * layout.width / width)
@@ -61,16 +66,21 @@ class _Layout:
         places = columns.measure(ladder)
         self.before = [place for place in places if not place.column.after_plot]
         self.after = [place for place in places if place.column.after_plot]
-        # A label with no number beside it may run on, and so does not set the column's width.
-        crowded = [row for row in ladder.rows if row.cells and (row.cells[0] or not self.before)]
         wanted = [
             text_width(ladder.heading, "strong"),
-            *(text_width(row.label, row.style) for row in crowded),
+            *(self._wanted(row) for row in ladder.rows if row.cells),
         ]
         self.wanted = math.ceil(max(wanted))
         labels = min(self.wanted, _ENOUGH_FOR_LABELS) + columns.span(self.after)
         plot = columns.span(self.before) + (_NARROWEST_PLOT + 2 * _PLOT_GAP - columns.GAP) * self.plotted
         self.least_width = 2 * MARGIN + (max(labels, plot) if two_decks else labels + plot)
+
+    def _wanted(self, row: Row) -> float:
+        """A prediction interval's label runs on across the empty cells, or wraps, rather than widen the rest."""
+        width = text_width(row.label, row.style)
+        if any(interval.form == "bar" for interval in row.intervals):
+            return 0 if self.before else min(width, _ENOUGH_TO_WRAP)
+        return width
 
     def arrange(self, width: float) -> list[_Line]:
         """Place the columns and the plot, and wrap the labels."""
@@ -87,6 +97,8 @@ class _Layout:
             self.plot = (start, end + columns.GAP - _PLOT_GAP)
         else:
             self.labels = min(self.wanted + columns.GAP, end - MARGIN)
+            for place in self.after:
+                place.gap += min((end - MARGIN - self.labels) / len(self.after), _WIDEST_GAP)
             end = MARGIN + self.labels
             self.plot = (end + _PLOT_GAP, end + _PLOT_GAP)
         self.right = columns.set_out(self.after, end)
@@ -237,14 +249,14 @@ class _Layout:
         canvas.bottom += 6 if alone else 2
 
     def _sides(self, canvas: Canvas, ruler: Ruler, axis: Axis, beside_ticks: bool) -> None:
-        left, right = f"← {ruler.sides[0]}", f"{ruler.sides[1]} →"
+        left, right = f"←\u00a0{ruler.sides[0]}", f"{ruler.sides[1]}\u00a0→"
         needs = [text_width(text, "key") + 6 + MARGIN for text in (left, right)]
         if beside_ticks and needs[0] <= axis.start - 10 and needs[1] <= self.width - axis.end - 10:
             canvas.text(axis.start - 16, canvas.bottom - 7, left, "right", "note")
             canvas.text(axis.end + 16, canvas.bottom - 7, right, "left", "note")
             return
         # They part at no effect, wrapping if they must, and move from it only where one side has no room.
-        least = [min(need, 90) for need in needs]
+        least = [min(need, 70) for need in needs]
         x = min(max(axis(0), least[0]), self.width - least[1])
         wrapped = (
             wrap(left, x - 6 - MARGIN + 0.01, "key"),

@@ -32,12 +32,16 @@ class Frame:
     def bottom(self) -> float:
         return max(self.y.start, self.y.end)
 
-    def draw(self, layer: Layer) -> None:
+    def draw(self, layers: Sequence[Layer]) -> None:
         painters = {
             "point": self._points, "line": self._line, "area": self._area, "rule": self._rules,
             "rect": self._rects, "heat": self._heat, "text": self._texts,
         }  # fmt: skip
-        painters[layer.mark](layer)
+        for layer in layers:
+            painters[layer.mark](layer)
+        points = [layer for layer in layers if layer.mark == "point"]
+        if any(layer.texts for layer in points):
+            self._name_points(points)
 
     def _points(self, layer: Layer) -> None:
         for index, (x, y) in enumerate(zip(layer.x, layer.y, strict=True)):
@@ -46,8 +50,6 @@ class Frame:
                 left, top, reach = self.x(x), self.y(y), max(across / 2, 5)
                 self.canvas.point(left, top, layer.pen, across)
                 self._hover(layer, index, (left - reach, left + reach), (top - reach, top + reach))
-        if any(layer.texts):
-            self._name_points(layer)
 
     def _line(self, layer: Layer) -> None:
         """With gaps wherever it is missing or off the axis. Each tooltip answers in the strip nearest its x."""
@@ -107,11 +109,12 @@ class Frame:
         for x, y, text in zip(layer.x, layer.y, layer.texts, strict=True):
             self.canvas.text(self.x(x), self.y(y), text, "center", "key")
 
-    def _name_points(self, layer: Layer) -> None:
+    def _name_points(self, layers: Sequence[Layer]) -> None:
         """Write each name on whichever side of its point is clear. With no room, the tooltip has it."""
-        places = self._trace(layer.x, layer.y)
+        places = [place for layer in layers for place in self._trace(layer.x, layer.y)]
+        names = [name for layer in layers for name in layer.texts or [""] * len(layer)]
         taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in places]
-        for name, (x, y) in zip(layer.texts, places, strict=True):
+        for name, (x, y) in zip(names, places, strict=True):
             if not name:
                 continue
             lines = wrap(name, 150, "key")

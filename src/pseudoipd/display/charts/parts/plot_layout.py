@@ -101,8 +101,7 @@ class _Layout:
             self._upright_axis(frame, panel.grid, labelled=left == self.left)
         if not panel.x.hidden:
             _level_axis(frame)
-        for layer in panel.layers:
-            frame.draw(layer)
+        frame.draw(panel.layers)
 
     def _upright_axis(self, frame: Frame, grid: bool, labelled: bool) -> None:
         """As grid lines, or as a line with ticks."""

@@ -20,7 +20,7 @@ TONES = {
     "go": ("#62c99c", "#62c99c"),
     "wait": ("#fbe774", "#fbe774"),
     "stop": ("#e8603f", "#e8603f"),
-    "unknown": ("#eef1f5", "#c5ccd6"),
+    "unknown": ("#a9cbf0", "#a9cbf0"),
 }
 DASHES = {"solid": (), "dashed": (5, 3), "dotted": (1.5, 2.5), "dash-dot": (7, 2.5, 1.5, 2.5)}
 _LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as Pillow has it
