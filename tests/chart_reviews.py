@@ -92,6 +92,9 @@ REVIEWS = {
         {"outcome_name": ODD_NAMES[0], "unit": "<b>mm</b>", "exclude": "Trial 1"},
     ),
     "subgroups": (lambda: continuous(12), {"subgroup": "setting", "moderators": "dose", "r": 0.6}),
+    "bayes": ("sleep_apnea", {"bayes": True, "tau_scale": 15, "important_difference": 35}),
+    "bayes_counts": ("bcg", {"bayes": True, "tau_prior": "jeffreys", "effect_prior_sd": 1}),
+    "ratio_of_means": ("sleep_apnea", {"measure": "ROM"}),
     "medians": (_medians, {"direction": "lower"}),
 }
 

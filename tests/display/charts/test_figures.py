@@ -33,7 +33,7 @@ def test_each_figure_is_drawn_where_it_applies():
     assert not drawn(review("iron")) & {"measures", "curve", "r_map", "baseline_effect", "quantiles"}
     assert not drawn(review("one_trial")) & {"leave_one_out", "influence", "funnel"}
     ((name, with_bias),) = rated().analyses.items()
-    others = [drawn(review(name)) for name in ("calcium_weight", "subgroups", "medians")]
+    others = [drawn(review(name)) for name in ("calcium_weight", "subgroups", "medians", "bayes")]
     assert drawn(with_bias, Look.of(rated(), name)).union(*others) == set(CHARTS)
 
 

@@ -178,7 +178,7 @@ def test_an_imputed_value_is_marked_only_where_it_plays_a_part():
     adjusted, followup = (
         picture("forest", analysed(frame, effect=effect)) for effect in ("ancova", "followup")
     )
-    assert marked(adjusted) == [1, 3, 4] and len(adjusted.marks(fill="paper")) == 3
+    assert marked(adjusted) == [1, 3] and len(adjusted.marks(fill="paper")) == 2
     assert "†" not in followup.words and not followup.marks(fill="paper")
     assert f"{frame.mean_baseline[6]:.1f} (–)" in followup.line("Trial 4"), "it must not read as reported"
 

@@ -13,6 +13,7 @@ from pseudoipd.display.charts import (
 )
 from pseudoipd.display.charts.figure import Figure
 from pseudoipd.display.charts.forest import forest
+from pseudoipd.display.charts.posterior import posterior
 from pseudoipd.display.charts.quantiles import quantiles
 from pseudoipd.display.charts.r_map import r_map
 from pseudoipd.display.charts.specifications import specifications
@@ -24,7 +25,7 @@ CHARTS: Mapping[str, Figure] = {
         "The analyses compared",
         "results",
         comparisons.estimators,
-        "The pooled effect and its {level} confidence interval under each analysis that these trials "
+        "The pooled effect and its {interval} under each analysis that these trials "
         "allow. The headline analysis is in bold.",
     ),
     "forest": Figure(
@@ -34,6 +35,13 @@ CHARTS: Mapping[str, Figure] = {
         "Each trial's effect with its {level} confidence interval; a square's area follows the trial's "
         "weight. The diamond spans the pooled interval, and an arrow marks an interval that runs off the "
         "axis.",
+    ),
+    "posterior": Figure(
+        "Posterior distributions",
+        "results",
+        posterior,
+        "What the trials and the priors together say about the average effect, and about how much it varies "
+        "between trials.",
     ),
     "measures": Figure(
         "Follow-up, change and baseline",
@@ -73,7 +81,7 @@ CHARTS: Mapping[str, Figure] = {
         "The result over the correlation",
         "sensitivity",
         sweeps.curve,
-        "Each estimator and its {level} confidence interval as the assumed correlation varies. The numbers "
+        "Each estimator and its {interval} as the assumed correlation varies. The numbers "
         "above each plot are for this analysis.",
     ),
     "structures": Figure(
@@ -93,21 +101,21 @@ CHARTS: Mapping[str, Figure] = {
         "The result over the SD ratio",
         "sensitivity",
         sweeps.sd_ratios,
-        "The headline estimate and its {level} confidence interval as the assumed ratio of follow-up SD to "
+        "The headline estimate and its {interval} as the assumed ratio of follow-up SD to "
         "baseline SD varies.",
     ),
     "specifications": Figure(
         "Specification curve",
         "sensitivity",
         specifications,
-        "Every combination of analytic choices, in order of its estimate, with {level} confidence "
-        "intervals. The marks under each one show the choices that made it.",
+        "Every combination of analytic choices, in order of its estimate, with its {interval}. "
+        "The marks under each one show the choices that made it.",
     ),
     "leave_one_out": Figure(
         "Leaving one trial out",
         "diagnostics",
         diagnostics.leave_one_out,
-        "The headline result and its {level} confidence interval without each trial in turn.",
+        "The headline result and its {interval} without each trial in turn.",
     ),
     "influence": Figure(
         "Influence",
@@ -147,20 +155,20 @@ REVIEW_CHARTS: Mapping[str, Figure] = {
         "Every outcome",
         "results",
         whole_review.overview,
-        "The pooled effect on each outcome, with its confidence interval. No effect lies on one line throughout.",
+        "The pooled effect on each outcome, with its interval. No effect lies on one line throughout.",
     ),
     "planned_subgroups": Figure(
         "Subgroup analyses",
         "results",
         whole_review.planned_subgroups,
-        "Each subgroup's pooled effect and confidence interval. The dotted line is the result from all the "
+        "Each subgroup's pooled effect and its interval. The dotted line is the result from all the "
         "trials. Differences between subgroups are observational.",
     ),
     "planned_sensitivity": Figure(
         "Sensitivity analyses",
         "sensitivity",
         whole_review.planned_sensitivity,
-        "The pooled effect and its confidence interval under each planned change. The dotted line is the "
+        "The pooled effect and its interval under each planned change. The dotted line is the "
         "main analysis's estimate.",
     ),
     "traffic_lights": Figure(

@@ -8,8 +8,7 @@ from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import PINNED, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.pinning import pinned_beside
 from pseudoipd.display.charts.statistics import subgroup_test
-from pseudoipd.display.charts.wording import Wording, i_squared_of, sides_of
-from pseudoipd.display.numbers import p_value
+from pseudoipd.display.charts.wording import Wording, i_squared_cell, p_of, sides_of
 from pseudoipd.models.fit import Fit
 
 if TYPE_CHECKING:
@@ -114,4 +113,4 @@ def _fit_columns(words: Wording) -> list[Column]:
 
 def _fit_cells(fit: Fit, words: Wording) -> list[str]:
     effect = words.format.estimate(fit.estimate, fit.ci)
-    return [str(fit.k), effect, p_value(fit.p), words.tau2(fit), i_squared_of(fit)]
+    return [str(fit.k), effect, p_of(fit), words.tau2(fit), i_squared_cell(fit.i2, fit.i2_ci)]

@@ -10,7 +10,7 @@ from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import number
 
 HEADLINE = Pen("accent", width=2.2)
-_BAND_OPACITY = 0.16
+BAND = Pen("accent", opacity=0.16)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,6 @@ class Curve:
         members = zip(self.x, self.estimate, self.low, self.high, strict=True)
         tips = [words.tip(f"{variable} {number(x)}", *result) for x, *result in members]
         return [
-            Layer("area", Pen(pen.tone, opacity=_BAND_OPACITY), self.x, self.low, y2=self.high, name=name),
+            Layer("area", BAND._replace(tone=pen.tone), self.x, self.low, y2=self.high, name=name),
             Layer("line", pen, self.x, self.estimate, name=name, tips=tips),
         ]

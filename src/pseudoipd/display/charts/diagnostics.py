@@ -25,7 +25,7 @@ def leave_one_out(analysis: "Analysis", look: Look) -> Ladder | None:
     if frame is None:
         return None
     words, fit = Wording(analysis, look), analysis.primary
-    style, random = words.format, fit.prediction is not None
+    style, random = words.format, fit.varies
     includes_null = fit.ci[0] <= 0 <= fit.ci[1]
     found = {}
     columns = (frame[name].tolist() for name in ("study", "estimate", "ci_low", "ci_high", "tau2"))

@@ -50,8 +50,12 @@ class Figure:
 
     def caption(self, subject: Any) -> str:
         """Plain text, to print under the figure."""
-        settings = getattr(subject, "settings", None)  # a review's analyses each have their own level
-        return self.description.format(level=settings and coverage(settings.level))
+        fit = getattr(subject, "primary", None)  # a review has no one level, and its captions name none
+        if fit is None:
+            return self.description
+        level = coverage(fit.level)
+        kind = "confidence or credible" if fit.interval_rule == "posterior" else "confidence"
+        return self.description.format(level=level, interval=f"{level} {kind} interval")
 
     def drawing(self, subject: Any, width: float = WIDTH, look: Look = PLAIN) -> Drawing | None:
         """The whole figure in one piece."""

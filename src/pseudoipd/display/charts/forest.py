@@ -17,11 +17,11 @@ from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import Cell, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.parts.lettering import wrap
-from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.charts.wording import Wording, is_bayesian
 from pseudoipd.display.numbers import coverage, decimals_of, number, percent
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.two_stage.moderators import Subgroups
+from pseudoipd.models.two_stage.subgroups import Subgroups
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import label
 from pseudoipd.wording import listed
@@ -125,7 +125,7 @@ class _Forest:
         rows = self._grouped(subgroups) if subgroups else list(map(self._trial, self.studies))
         rows[-1].keep_with_next = True
         ruler = self.words.ruler(guide=fit.estimate if fit.k > 1 else None, limits=self._limits())
-        tests = [statistics.heterogeneity(fit, self.words), statistics.overall_test(fit)]
+        tests = [statistics.heterogeneity(fit, self.words), statistics.overall_test(fit, self.words)]
         tests += [statistics.subgroup_test(subgroups)] if subgroups else []
         return Ladder(
             "Trial",
@@ -214,7 +214,9 @@ class _Forest:
     def _notes(self) -> list[str]:
         used = "".join(self.marks.values())
         marks = [f"{mark}\u00a0{words}" for mark, words in _FOOTNOTES.items() if mark in used]
-        absent = [f"Not included: {listed(self.fit.left_out)}."] if self.fit.left_out else []
+        absent = (
+            [f"Not included: {listed(self.fit.set_aside_reasons)}."] if self.fit.set_aside_reasons else []
+        )
         return [" ".join(self._model()), " ".join([*marks, *self.arms.notes, *absent])]
 
     def _model(self) -> Sequence[str]:
@@ -225,8 +227,10 @@ class _Forest:
         sentences.append(
             f"{name}, {fit.k} trials." if fit.k > 1 else "One trial: its own result, not a pool."
         )
-        if fit.k > 1 and fit.prediction is None:
+        if fit.k > 1 and not fit.varies:
             sentences.append("The effect is taken to be common to all trials.")
+        if is_bayesian(fit):
+            sentences.append("The overall result is a posterior median with its credible interval.")
         if not fit.converged:
             sentences.append("The fit did not converge.")
         if self._routes_shown:

@@ -11,7 +11,6 @@ from pseudoipd.display.charts.parts import NO_EFFECT, Interval, Layer, Panel, Pe
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import Format, number, p_phrase, percent
-from pseudoipd.display.prose import what_if
 from pseudoipd.models.fit import Estimate
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def baseline_effect(analysis: "Analysis", look: Look) -> Plot | None:
         f"Across-trial slope {_slope(fit.across, words)}.",
     ]
     notes = []
-    if what_if(fit):
+    if any(note.code == "what_if" for note in fit.notes):
         notes.append("A what-if: the within-trial slope rests on a correlation or SD that was assumed.")
     if fit.k < analysis.primary.k:
         notes.append(f"From {fit.k} of the {analysis.primary.k} trials.")

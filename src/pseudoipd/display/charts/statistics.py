@@ -1,35 +1,51 @@
 """The lines of statistics that stand in and under a figure."""
 
 import math
+from typing import TYPE_CHECKING, cast
 
-from pseudoipd.display.charts.wording import Wording
-from pseudoipd.display.numbers import coverage, degrees, i_squared, number, p_phrase, percent
+from pseudoipd.display.charts.wording import Wording, interval_name, is_bayesian
+from pseudoipd.display.numbers import degrees, number, p_phrase, percent
 from pseudoipd.models.fit import Fit
-from pseudoipd.models.two_stage.moderators import Subgroups
+from pseudoipd.models.two_stage.subgroups import Subgroups
+
+if TYPE_CHECKING:
+    from pseudoipd.models.bayes.fit import BayesFit
 
 
 def heterogeneity(fit: Fit, words: Wording) -> str:
     """Empty where a fit has nothing to say about it."""
-    parts = []
-    if fit.prediction is not None:
-        parts.append(_unbroken(f"τ² = {words.format.variance(fit.tau2)}"))
-    if (i2 := i_squared(fit)) is not None:
-        ends = getattr(fit, "i2_ci", None)
-        interval = f" ({coverage(fit.level)} CI {percent(ends[0])} to {percent(ends[1])})" if ends else ""
-        parts.append(_unbroken(f"I² = {percent(i2)}{interval}"))
+    parts = [_unbroken(f"τ² = {words.tau2(fit)}")] * fit.varies
+    if fit.i2 is not None:
+        ends = f" ({interval_name(fit)} {' to '.join(map(percent, fit.i2_ci))})" if fit.i2_ci else ""
+        parts.append(_unbroken(f"I² = {percent(fit.i2)}{ends}"))
     if fit.k > 1 and (q := getattr(fit, "q", None)) is not None:
         parts.append(_test(f"Q = {q:.2f} on {fit.k - 1} df", getattr(fit, "q_p", math.nan)))
     return f"Heterogeneity: {'; '.join(parts)}" if parts else ""
 
 
-def overall_test(fit: Fit) -> str:
+def overall_test(fit: Fit, words: Wording) -> str:
+    if is_bayesian(fit):
+        return probabilities(cast("BayesFit", fit), words)
     statistic = number(fit.estimate / fit.se, 2)
     test = f"z = {statistic}" if math.isinf(fit.df) else f"t = {statistic} on {degrees(fit.df)} df"
-    return f"Overall effect: {_test(test, fit.p)}"
+    return f"Overall {'effect' if fit.estimand == 'effect' else 'difference'}: {_test(test, fit.p)}"
+
+
+def probabilities(fit: "BayesFit", words: Wording) -> str:
+    if fit.probability_benefit is None:
+        return (
+            f"Probability that the effect is below {words.null}: {percent(100 * fit.probability_below(0), 1)}"
+        )
+    line = f"Probability of any benefit: {percent(100 * fit.probability_benefit, 1)}"
+    important = fit.probability_important
+    return line if important is None else f"{line}; of an important one: {percent(100 * important, 1)}"
 
 
 def subgroup_test(subgroups: Subgroups) -> str:
-    return f"Subgroup differences: {_test(f'Q = {subgroups.q:.2f} on {subgroups.df} df', subgroups.p)}"
+    statistic = f"Q = {subgroups.q:.2f} on {subgroups.df} df"
+    if subgroups.df_residual is not None:
+        statistic = f"F = {subgroups.f:.2f} on {subgroups.df} and {degrees(subgroups.df_residual)} df"
+    return f"Subgroup differences: {_test(statistic, subgroups.p)}"
 
 
 def _test(statistic: str, p: float) -> str:

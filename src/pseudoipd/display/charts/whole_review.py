@@ -1,15 +1,15 @@
 """Every outcome of a review in one figure: its overview, and its planned analyses."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import CHANGED, OTHER, POOLED
 from pseudoipd.display.charts.parts import Column, Interval, Ladder, Pen, Row, Ruler, Section
-from pseudoipd.display.charts.wording import Wording, i_squared_cell, sides_of
-from pseudoipd.display.numbers import MISSING, Format, coverage, decimals, effect_name, p_phrase, p_value
+from pseudoipd.display.charts.wording import Wording, i_squared_cell, is_bayesian, sides_of
+from pseudoipd.display.numbers import MISSING, Format, coverage, decimals, effect_name, p_phrase
 from pseudoipd.models.kinds import RATIOS
 from pseudoipd.review.planned import MAIN
 from pseudoipd.settings import label
@@ -25,17 +25,22 @@ Result = Any
 class _Results:
     """The columns and rows for results that may differ in measure, unit and level."""
 
-    def __init__(self, review: "Review", results: Iterable[Result]) -> None:
+    def __init__(
+        self, review: "Review", results: Iterable[Result] = (), variants: Mapping[str, Any] | None = None
+    ) -> None:
         self.review = review
         self.main = {row.analysis: row for row in review.summary().itertuples()}
         fitted = [row for row in (*results, *self.main.values()) if _fitted(row)]
         self.levels = {row.level for row in fitted}
         self.scales = list(dict.fromkeys(row.scale for row in fitted))
+        self.bayesian = [name for name, analysis in review.analyses.items() if is_bayesian(analysis.primary)]
+        self.bayesian += [name for name, changes in (variants or {}).items() if changes.get("bayes")]
+        self.interval = "interval" if self.bayesian else "CI"
 
     def ladder(
         self, heading: str, sections: Sequence[Section], legend: Sequence[tuple[str, Pen]] = ()
     ) -> Ladder:
-        ci = f"{coverage(*self.levels)} CI" if len(self.levels) == 1 else "CI"
+        ci = f"{coverage(*self.levels)} {self.interval}" if len(self.levels) == 1 else self.interval
         columns = [
             Column("Trials", after_plot=False),
             Column("People", after_plot=False),
@@ -48,6 +53,8 @@ class _Results:
         notes = [f"{measures}." + " Ratios are on a log scale." * bool(RATIOS.intersection(self.scales))]
         if len({section.ruler.title for section in sections if section.ruler}) > 1:
             notes[0] += " Each axis has its own units, so lengths on different axes cannot be compared."
+        if self.bayesian:
+            notes.append(f"Bayesian, with credible intervals: {listed(self.bayesian)}.")
         if self.review.waiting:
             notes.append(f"Not yet analysed: {listed(self.review.waiting)}.")
         return Ladder(heading, columns, sections, legend=legend, notes=notes)
@@ -79,18 +86,14 @@ class _Results:
             *[coverage(result.level)] * (len(self.levels) > 1),
         ]
         form = "diamond" if pen is POOLED and result.trials > 1 else "point"
-        tip = {
-            "title": title,
-            f"{result.scale} ({coverage(result.level)} CI)": effect,
-            "p": p_value(result.p),
-        }
+        tip = {"title": title, f"{result.scale} ({coverage(result.level)} {self.interval})": effect}
         interval = Interval(result.estimate, result.ci_low, result.ci_high, pen, form)  # type: ignore[arg-type]
         return Row(title, cells, [interval], tip=tip, link=name)
 
 
 def overview(review: "Review", look: Look) -> Ladder | None:
     """Neighbours that have the same axis, and the same meaning for its sides, are drawn above one copy of it."""
-    results = _Results(review, ())
+    results = _Results(review)
     sections = [
         Section([results.row(row.analysis, row.analysis, row, POOLED) for row in run], ruler)
         for ruler, run in groupby(results.main.values(), lambda row: results.ruler(row.analysis, row.scale))
@@ -127,7 +130,7 @@ def planned_sensitivity(review: "Review", look: Look) -> Ladder | None:
     table = list(review.sensitivity_table().itertuples())
     if not table:
         return None
-    results, sections = _Results(review, table), []
+    results, sections = _Results(review, table, review.planned.sensitivity), []
     for name, own in groupby(table, lambda row: row.analysis):
         main = results.main[name]
         by_scale = {main.scale: [_heading(name)]}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pseudoipd.display.charts.figure import PLAIN, Look
 from pseudoipd.display.charts.parts import Column, Ladder, Row, Ruler, Scale, Section
 from pseudoipd.display.charts.parts.axes import Span
-from pseudoipd.display.numbers import MISSING, Format, coverage, effect_name, i_squared, p_value, percent
+from pseudoipd.display.numbers import MISSING, Format, coverage, effect_name, p_value, percent
 from pseudoipd.models.fit import Fit
 from pseudoipd.trials.selection import comparison
 
@@ -16,18 +16,21 @@ if TYPE_CHECKING:
     from pseudoipd.review import Analysis
 
 
+_NOT_EFFECTS = {"baseline": "at baseline", "interaction": "per unit of baseline"}
+
+
 class Wording:
     """One analysis's number format, its arms' names and its axis."""
 
     def __init__(self, analysis: "Analysis", look: Look = PLAIN) -> None:
         fit, options = analysis.primary, look.options
-        self.format = Format.of(fit)
+        self.log, self.measure = fit.is_ratio, fit.scale
+        self.format = Format(Format.of(fit).digits, self.log)
         if options.decimals is not None:
-            self.format = _Fixed(options.decimals, self.format.log)
-        self.log = self.format.log
-        self.measure = fit.scale
+            self.format = _Fixed(options.decimals, self.log)
         self.null = "1" if self.log else "zero"
-        self.ci = f"{coverage(fit.level)} CI"
+        # A credible interval stands beside the trials' confidence intervals, so the heading names neither.
+        self.ci = f"{coverage(fit.level)} {'interval' if is_bayesian(fit) else 'CI'}"
         self.column = Column(f"{fit.scale} ({self.ci})", align="pair")
         named = comparison(analysis.trials, fit.contributions.names)
         self.comparison = replace(
@@ -37,18 +40,20 @@ class Wording:
         )
         self.treated, self.control = self.comparison.treated_name, self.comparison.control_name
         self.effect = effect_name(fit.scale, analysis.outcome_name, analysis.unit)
-        self.axis = self.effect + f", at {named.when}" * bool(named.when) + ", log scale" * self.log
-        self.sides = sides_of(self.treated, self.control, analysis.direction, analysis.kind == "binary")
+        when = _NOT_EFFECTS.get(fit.estimand) or (named.when and f"at {named.when}")
+        self.axis = ", ".join(filter(None, [self.effect, when, "log scale" * self.log]))
+        direction = analysis.direction if fit.estimand == "effect" else None
+        self.sides = sides_of(self.treated, self.control, direction, analysis.kind == "binary")
 
     def tip(self, title: str, estimate: float, low: float, high: float) -> dict[str, str]:
         return {"title": title, self.column.title: self.format.estimate(estimate, (low, high))}
 
     def fit_tip(self, fit: Fit) -> dict[str, str]:
-        details = {"Standard error": self.format.se(fit.se), "p": p_value(fit.p), "Trials": str(fit.k)}
+        details = {"Standard error": self.format.se(fit.se), "p": p_of(fit), "Trials": str(fit.k)}
         return self.tip(fit.name, fit.estimate, *fit.ci) | details
 
     def tau2(self, fit: Fit) -> str:
-        return MISSING if fit.prediction is None else self.format.variance(fit.tau2)
+        return self.format.variance(fit.tau2) if fit.varies else MISSING
 
     def ruler(self, **changes: Any) -> Ruler:
         return replace(Ruler(self.axis, self.log, self.sides), **changes)
@@ -90,5 +95,13 @@ def i_squared_cell(i2: float | None, ends: tuple[float, float] | None) -> str:
     return f"{percent(i2)} ({' to '.join(percent(end).removesuffix('%') for end in ends)})"
 
 
-def i_squared_of(fit: Fit) -> str:
-    return i_squared_cell(i_squared(fit), getattr(fit, "i2_ci", None))
+def is_bayesian(fit: Fit) -> bool:
+    return fit.interval_rule == "posterior"
+
+
+def interval_name(fit: Fit) -> str:
+    return f"{coverage(fit.level)} {'CrI' if is_bayesian(fit) else 'CI'}"
+
+
+def p_of(fit: Fit) -> str:
+    return MISSING if is_bayesian(fit) else p_value(fit.p)
