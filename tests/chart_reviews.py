@@ -68,6 +68,14 @@ def _medians():
     return frame
 
 
+def _lopsided():
+    """Small trials find more than large ones, and came first."""
+    frame = continuous(14, names=[f"Trial {i + 1} {2000 + 3 * i % 14}" for i in range(14)])
+    treated, control = frame.arm == "treatment", frame.mean_followup.shift(-1)
+    frame.loc[treated, "mean_followup"] = (control + 3 - 50 / np.sqrt(frame.n) + frame.dose / 30).round(1)
+    return frame
+
+
 def _zero_cells():
     events = [0, 4, 0, 0, 3, 9, 12, 20, 1, 0, 150, 210]
     n = [40, 41, 25, 25, 80, 78, 200, 190, 12, 12, 12000, 11950]
@@ -95,6 +103,8 @@ REVIEWS = {
     "bayes": ("sleep_apnea", {"bayes": True, "tau_scale": 15, "important_difference": 35}),
     "bayes_counts": ("bcg", {"bayes": True, "tau_prior": "jeffreys", "effect_prior_sd": 1}),
     "ratio_of_means": ("sleep_apnea", {"measure": "ROM"}),
+    "clusters": (lambda: continuous(5).assign(cluster_size=[12, 12, *[None] * 8]), {}),
+    "lopsided": (_lopsided, {"effect": "followup", "tau2_method": "DL", "test": "z"}),
     "medians": (_medians, {"direction": "lower"}),
 }
 

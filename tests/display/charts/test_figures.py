@@ -29,11 +29,22 @@ def test_each_figure_is_drawn_where_it_applies():
     def drawn(analysis, look=PLAIN):
         return {key for key, figure in CHARTS.items() if figure.describe(analysis, look)}
 
-    assert drawn(review("bcg")) == {"estimators", "forest", "leave_one_out", "influence", "funnel"}
+    assert drawn(review("bcg")) == {
+        "estimators",
+        "forest",
+        "leave_one_out",
+        "influence",
+        "funnel",
+        "trim_and_fill",
+        "cumulative",
+    }
     assert not drawn(review("iron")) & {"measures", "curve", "r_map", "baseline_effect", "quantiles"}
     assert not drawn(review("one_trial")) & {"leave_one_out", "influence", "funnel"}
     ((name, with_bias),) = rated().analyses.items()
-    others = [drawn(review(name)) for name in ("calcium_weight", "subgroups", "medians", "bayes")]
+    others = [
+        drawn(review(name))
+        for name in ("calcium_weight", "subgroups", "medians", "bayes", "clusters", "lopsided")
+    ]
     assert drawn(with_bias, Look.of(rated(), name)).union(*others) == set(CHARTS)
 
 

@@ -127,3 +127,77 @@ def test_reported_quantiles_are_drawn_where_they_were_reported():
         [mark.x for mark in points]
     )
     assert np.arange(0, 101, 25) == shown.ruler("y")([mark.y for mark in points])
+
+
+def test_filled_trials_mirror_real_ones_about_the_filled_pool():
+    analysis = review("lopsided")
+    shown, studies = picture("trim_and_fill", analysis), analysis.primary.studies
+    across, down = shown.ruler("x"), shown.ruler("y")
+    filled = shown.marks(stroke="red", fill="paper")[:-1]
+    xs, ses = across([mark.x for mark in filled]).expected, down([mark.y for mark in filled]).expected
+    mirrored = studies.nsmallest(len(filled), "estimate")
+    assert len(filled) > 1 and f"With {len(filled)} imagined trials" in shown.words
+    assert np.sort(ses) == pytest.approx(np.sort(mirrored.se), abs=0.01)
+    assert np.ptp(np.sort(xs)[::-1] + mirrored.estimate) < 0.02
+    assert across(shown.marks(stroke="red")[0].x) == analysis.sensitivity.trim_and_fill.estimate
+    assert "not a corrected answer" in shown.words
+    assert not picture("funnel", analysis).marks(stroke="red")
+
+
+def test_each_cumulative_row_is_the_pool_of_the_trials_up_to_its_year():
+    analysis = review("lopsided")
+    shown, names = (
+        picture("cumulative", analysis),
+        sorted(analysis.trials.studies, key=lambda name: name[-4:]),
+    )
+    expected = np.array([analysis.replace(exclude=names[count:]).primary.ci for count in range(1, 14)])
+    assert expected == shown.ruler("x")([mark.xs for mark in shown.marks(corners=2, stroke="ink", width=1.1)])
+    assert [line[: len(name)] for line, name in zip(shown.lines[1:], names, strict=False)] == names
+
+
+@pytest.mark.parametrize("name", ["bayes", "bayes_counts"])
+def test_the_shaded_posterior_is_the_credible_interval_and_holds_its_share(name):
+    fit, shown = review(name).primary, picture("posterior", review(name), 400)
+    curves, shaded = shown.marks(stroke="accent")[:2], shown.marks(fill="accent")[:2]
+    for which, ends in enumerate([fit.ci, fit.tau_ci]):
+        read, area, floor = (
+            shown.ruler("x", fit.is_ratio and not which, which),
+            shaded[which],
+            shaded[which].ys.max(),
+        )
+        assert np.array(ends) == read([area.xs.min(), area.xs.max()])
+        inside = abs(np.trapezoid(floor - area.ys, area.xs))
+        assert inside / np.trapezoid(floor - curves[which].ys, curves[which].xs) == pytest.approx(
+            0.95, abs=0.025
+        )
+
+
+def test_a_bayesian_result_has_no_p_value_and_no_confidence_interval():
+    shown = picture("forest", review("bayes"))
+    assert " CI" not in shown.words and "Overall effect" not in shown.words
+    assert f"of an important one: {100 * review('bayes').primary.probability_below(-35):.1f}%" in shown.words
+
+
+def test_a_ratio_of_means_is_on_a_log_axis():
+    analysis = review("ratio_of_means").replace(effect="followup")
+    arms, shown = analysis.trials.to_frame().set_index("role").mean_followup, picture("forest", analysis)
+    expected = np.log(arms["treatment"].to_numpy() / arms["control"].to_numpy())
+    assert expected == shown.ruler("x", log=True)([square.x for square in shown.squares])
+
+
+def test_i_squared_comes_with_its_interval():
+    fit = review("sleep_apnea").primary
+    low, high = map(round, fit.i2_ci)
+    assert f"I² = {fit.i2:.0f}% (95% CI {low}% to {high}%)" in picture("forest", review("sleep_apnea")).words
+    assert picture("estimators", review("sleep_apnea")).line("One-stage").endswith(f"% ({low} to {high})")
+
+
+@pytest.mark.parametrize(
+    ("effect", "words"), [("baseline", "at baseline"), ("interaction", "per unit of baseline")]
+)
+def test_a_headline_that_is_no_treatment_effect_favours_nobody_and_shares_no_axis(effect, words):
+    analysis = review("sleep_apnea").replace(effect=effect)
+    for key in ("forest", "estimators"):
+        shown = picture(key, analysis).words
+        assert words in shown and "Favours" not in shown and "−42.41" not in shown
+    assert not comparable(analysis, review("sleep_apnea"))

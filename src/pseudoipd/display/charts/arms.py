@@ -58,7 +58,7 @@ def mean_table(
 
     `imputed` has the fields that were imputed and play a part. Those that play none are not printed.
     """
-    means = _Means(summaries, routes, imputed, "†" * options.marks, one_scale=words.measure != "SMD")
+    means = _Means(summaries, routes, imputed, "†" * options.marks, one_scale=words.measure == "MD")
     outcome = VISIT_TITLES["change" if means.visits == {"change"} else "followup"]
     foldable = {"baseline", "outcome"} <= set(options.columns) and bool(means.visits)
     folded = f"Mean (SD):\nbaseline\n{outcome.lower()}" * foldable
@@ -83,6 +83,8 @@ def mean_table(
                 [f"{part} {text}" for part, text in parts.items() if text != MISSING]
             )
     notes = ["Δ Change from baseline."] * (len(means.visits) > 1 and "outcome" in options.columns)
+    if words.measure == "GMR" and {"baseline", "outcome"} & set(options.columns):
+        notes.append("Means and SDs are of natural logarithms.")
     return ArmTable([each for each in columns if each.choice in options.columns], tips, notes)
 
 

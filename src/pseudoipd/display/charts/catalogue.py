@@ -104,6 +104,13 @@ CHARTS: Mapping[str, Figure] = {
         "The headline estimate and its {interval} as the assumed ratio of follow-up SD to "
         "baseline SD varies.",
     ),
+    "iccs": Figure(
+        "The result over the ICC",
+        "sensitivity",
+        sweeps.iccs,
+        "The headline estimate and its {interval} as the intraclass correlation varies, in the cluster "
+        "trials that report none.",
+    ),
     "specifications": Figure(
         "Specification curve",
         "sensitivity",
@@ -131,6 +138,20 @@ CHARTS: Mapping[str, Figure] = {
         "Each trial's effect against its standard error, over the two-sided p values that it would have. "
         "Small trials missing from the clear centre, where p is above 0.10, suggest publication bias, though "
         "asymmetry has other causes too.",
+    ),
+    "trim_and_fill": Figure(
+        "Trim-and-fill",
+        "diagnostics",
+        small_studies.trim_and_fill,
+        "The funnel plot, with any trials that would have to be added to make it symmetrical. If they fall in "
+        "the clear centre, publication bias could explain their absence.",
+    ),
+    "cumulative": Figure(
+        "The evidence over time",
+        "diagnostics",
+        diagnostics.cumulative,
+        "The pooled effect and its {interval} as each trial is added, in order of year. The intervals do "
+        "not allow for the repeated looks.",
     ),
     "baseline_effect": Figure(
         "Effect against baseline",

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.figure import Look
-from pseudoipd.display.charts.fits import OTHER, pooled_interval, trial_intervals
+from pseudoipd.display.charts.fits import OTHER, alternatives, pooled_interval, trial_intervals
 from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import PINNED, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.pinning import pinned_beside
@@ -26,7 +26,7 @@ def estimators(analysis: "Analysis", look: Look) -> Ladder:
     """Every estimator, or every model for counts, with the headline picked out."""
     words, pinned = Wording(analysis, look), pinned_beside(analysis, look)
     rows = []
-    for key, fit in analysis.estimators.items():
+    for key, fit in alternatives(analysis).items():
         headline = key == analysis.primary_key
         mark = pooled_interval(fit) if headline else Interval(fit.estimate, *fit.ci, OTHER)
         cells, intervals, tip = _fit_cells(fit, words), [mark], words.fit_tip(fit)
@@ -90,7 +90,7 @@ def measures(analysis: "Analysis", look: Look) -> Ladder | None:
     counts = ", ".join(f"{_MEASURES[key][0].lower()} {fit.k}" for key, fit in fits.items())
     return Ladder(
         "Trial",
-        [Column("Difference in", align="left"), words.column],
+        [Column("Ratio at" if words.log else "Difference in", align="left"), words.column],
         # A difference at baseline favours nobody, and belongs to no later visit.
         [
             Section(

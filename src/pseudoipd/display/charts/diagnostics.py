@@ -1,10 +1,11 @@
 """Which trials the result rests on."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.figure import Look
-from pseudoipd.display.charts.fits import CHANGED, pooled_interval
+from pseudoipd.display.charts.fits import CHANGED, POOLED, pooled_interval
 from pseudoipd.display.charts.ordering import trial_order
 from pseudoipd.display.charts.parts import Column, Interval, Ladder, Layer, Panel, Pen, Plot, Row, Scale
 from pseudoipd.display.charts.wording import Wording
@@ -50,6 +51,32 @@ def leave_one_out(analysis: "Analysis", look: Look) -> Ladder | None:
         legend=[(key, CHANGED)] * changed,
         notes=only_influential(analysis),
     )
+
+
+def cumulative(analysis: "Analysis", look: Look) -> Ladder | None:
+    """The pool as it stood after each trial, in order of publication."""
+    frame = analysis.sensitivity.cumulative
+    if frame is None:
+        return None
+    words, rows = Wording(analysis, look), []
+    for step in frame.itertuples():
+        result = (step.estimate, step.ci_low, step.ci_high)
+        tip = words.tip(f"With {step.study}", *result)
+        year = MISSING if math.isnan(step.year) else f"{step.year:.0f}"
+        tau2 = words.format.variance(step.tau2) if analysis.primary.varies and step.k > 1 else MISSING
+        cells = [year, str(step.k), tip[words.column.title], tau2]
+        rows.append(Row(step.study, cells, [Interval(*result, _TRIAL, across=6)], tip=tip))
+    rows[-1] = replace(
+        rows[-1], intervals=[Interval(*result, POOLED, "diamond")], style="strong", shaded=True
+    )
+    columns = [
+        Column("Year", after_plot=False),
+        Column("Trials", after_plot=False),
+        words.column,
+        Column("τ²"),
+    ]
+    note = "Each row is a two-stage pool." + " Trials with no year come last." * bool(frame.year.isna().any())
+    return words.ladder("Trial added", columns, rows, result[0], notes=[note])
 
 
 def influence(analysis: "Analysis", look: Look) -> Plot | None:

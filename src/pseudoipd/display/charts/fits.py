@@ -1,14 +1,23 @@
 """A fit's marks in a figure."""
 
 import math
+from typing import TYPE_CHECKING
 
 from pseudoipd.display.charts.parts import Interval, Pen
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.intervals import quantile
 
+if TYPE_CHECKING:
+    from pseudoipd.review import Analysis
+
 POOLED = Pen("accent", "diamond", width=1.6)
 OTHER = Pen("ink", "circle", width=1.3)
 CHANGED = Pen("red", "triangle-up", width=1.3)
+
+
+def alternatives(analysis: "Analysis") -> dict[str, Fit]:
+    """The estimators of what the headline estimates, which alone can share its axis."""
+    return {key: fit for key, fit in analysis.estimators.items() if fit.estimand == analysis.primary.estimand}
 
 
 def pooled_interval(fit: Fit, pen: Pen = POOLED) -> Interval:

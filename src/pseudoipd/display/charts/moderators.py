@@ -26,7 +26,7 @@ def baseline_effect(analysis: "Analysis", look: Look) -> Plot | None:
     frame = analysis.sensitivity.baseline_effect if fit else None
     if fit is None or frame is None or fit.interaction is None or fit.across is None or fit.centre is None:
         return None
-    words, summaries, line = Wording(analysis, look), analysis.summaries, Curve.of(frame, "baseline")
+    words, summaries, line = Wording(analysis, look, fit), analysis.summaries, Curve.of(frame, "baseline")
     means = (summaries.n * summaries.mean_baseline[0]).sum(1) / summaries.n.sum(1)
     trials = trial_intervals(fit, _BUBBLE)
     places = {

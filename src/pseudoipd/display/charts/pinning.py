@@ -17,7 +17,8 @@ def comparable(analysis: "Analysis", pinned: "Analysis | None") -> bool:
     if pinned is None:
         return False
     headings = {
-        (each.primary.scale, each.primary.level, each.outcome_name, each.unit) for each in (analysis, pinned)
+        (each.primary.scale, each.primary.estimand, each.primary.level, each.outcome_name, each.unit)
+        for each in (analysis, pinned)
     }
     return len(headings) == 1 and _share_a_result(analysis, pinned)
 

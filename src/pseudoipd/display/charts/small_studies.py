@@ -1,7 +1,7 @@
 """Whether the small trials tell a different story."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -10,15 +10,19 @@ from pseudoipd.display.charts.fits import trial_intervals
 from pseudoipd.display.charts.parts import NO_EFFECT, Layer, Panel, Pen, Plot, Scale, hull
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import p_phrase
+from pseudoipd.models.fit import Fit
 from pseudoipd.models.intervals import quantile
+from pseudoipd.sensitivity.adjustments import unadjusted
 from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
-from pseudoipd.wording import listed
+from pseudoipd.wording import counted, listed
 
 if TYPE_CHECKING:
     from pseudoipd.review import Analysis
 
 _TRIAL = Pen("ink", "circle", opacity=0.75)
 _ESTIMATE = Pen("accent", dash="dashed", width=1.3)
+_FILLED = Pen("red", "diamond", hollow=True)
+_IF_FILLED = Pen("red", dash="dotted", width=1.6)
 _FAR_BEYOND = 8
 # Each ring of the funnel: the two-sided p at its outer edge, its name, and its shade.
 _CONTOURS = ((0.05, "0.05 < p < 0.10", 0.34), (0.01, "0.01 < p < 0.05", 0.15))
@@ -26,10 +30,52 @@ _CONTOURS = ((0.05, "0.05 < p < 0.10", 0.34), (0.01, "0.01 < p < 0.05", 0.15))
 
 def funnel(analysis: "Analysis", look: Look) -> Plot | None:
     """Effects against their standard errors, over the contours of significance about no effect."""
-    fit = analysis.primary
-    if fit.k < 3:
+    if analysis.primary.k < 3:
         return None
-    words, own = Wording(analysis, look), trial_intervals(fit, _TRIAL)
+    test = analysis.sensitivity.egger
+    line = f"A test of asymmetry needs {EGGER_FEWEST_TRIALS} or more trials of differing precision."
+    if test is not None:
+        line = f"Asymmetry, by {test.name}: {p_phrase(test.p)}."
+    estimate = Layer("rule", _ESTIMATE, [analysis.primary.estimate], name="Pooled estimate")
+    return _funnel(analysis.primary, Wording(analysis, look), [estimate], [line])
+
+
+def trim_and_fill(analysis: "Analysis", look: Look) -> Plot | None:
+    """The funnel with the trials that would make it symmetrical, and what they would do to the pool."""
+    found = analysis.sensitivity.trim_and_fill
+    if found is None:
+        return None
+    words, filled = Wording(analysis, look), found.filled
+    start = unadjusted(analysis.primary)
+    layers = [Layer("rule", _ESTIMATE, [start.estimate], name="Pool of the real trials")]
+    lines = [f"Two-stage pool of the real trials: {words.format.estimate(start.estimate, start.ci)}."]
+    if filled.empty:
+        lines.append("Trim-and-fill adds no trial.")
+    else:
+        tips = [{"title": f"Mirror image of {study}"} for study in filled.study]
+        layers += [
+            Layer("rule", _IF_FILLED, [found.estimate], name="Pool with the imagined trials"),
+            Layer(
+                "point",
+                _FILLED,
+                filled.estimate.tolist(),
+                filled.se.tolist(),
+                name="Imagined trial",
+                tips=tips,
+            ),
+        ]
+        lines.append(
+            f"With {counted(len(filled), 'imagined trial')}: {words.format.estimate(found.estimate, found.ci)}."
+        )
+    return _funnel(
+        analysis.primary, words, layers, lines, "This is a sensitivity analysis, and not a corrected answer."
+    )
+
+
+def _funnel(
+    fit: Fit, words: Wording, extra: Sequence[Layer], statistics: Sequence[str], note: str = ""
+) -> Plot:
+    own = trial_intervals(fit, _TRIAL)
     errors = dict(zip(own, map(math.sqrt, fit.contributions.variance.tolist()), strict=True))
     limit = _largest_to_show(list(errors.values()))
     shown = [study for study in own if errors[study] <= limit]
@@ -46,30 +92,14 @@ def funnel(analysis: "Analysis", look: Look) -> Plot | None:
             for study in shown
         ],
     )
-    layers = [
-        *_contours(deepest),
-        Layer("rule", NO_EFFECT, [0.0]),
-        Layer("rule", _ESTIMATE, [fit.estimate], name="Pooled estimate"),
-        trials,
-    ]
+    layers = [*_contours(deepest), Layer("rule", NO_EFFECT, [0.0]), *extra, trials]
     span = hull(x for layer in layers for x in (*layer.x, *layer.x2))
-    upright = Scale(
-        "se",
-        f"Standard error{f' of log {words.measure}' * words.log}",
-        (0, deepest),
-        exact=True,
-        falling=True,
-    )
-    notes = []
+    title = "Standard error" + f" of log {words.measure}" * words.log
+    upright = Scale("se", title, (0, deepest), exact=True, falling=True)
+    notes = [note] * bool(note)
     if beyond := [study for study in own if not errors[study] <= limit]:
         notes.append(f"Below the plot, with a far larger standard error: {listed(beyond)}.")
-    return Plot([Panel(words.scale(span), upright, layers, 270, grid=False)], [_test(analysis)], notes)
-
-
-def _test(analysis: "Analysis") -> str:
-    if test := analysis.sensitivity.egger:
-        return f"Egger's test of asymmetry: {p_phrase(test.p)}."
-    return f"A test of asymmetry needs {EGGER_FEWEST_TRIALS} or more trials of differing precision."
+    return Plot([Panel(words.scale(span), upright, layers, 270, grid=False)], statistics, notes)
 
 
 def _largest_to_show(errors: list[float]) -> float:

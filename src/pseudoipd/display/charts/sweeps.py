@@ -1,4 +1,4 @@
-"""The result as an assumption varies: the correlation, or the ratio of the two visits' SDs."""
+"""The result as an assumption varies: the correlation, the ratio of the two visits' SDs, or the ICC."""
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pseudoipd.display.charts.curves import HEADLINE, Curve
 from pseudoipd.display.charts.figure import Look
+from pseudoipd.display.charts.fits import alternatives
 from pseudoipd.display.charts.parts import NO_EFFECT, PINNED, Layer, Panel, Pen, Plot, Scale, hull, widened
 from pseudoipd.display.charts.pinning import pinned_beside
 from pseudoipd.display.charts.wording import Wording
@@ -40,12 +41,12 @@ def curve(analysis: "Analysis", look: Look) -> Plot | None:
     curves = Curve.by(analysis.sensitivity.curve, "r", "analysis")
     results = {
         key: Result(fit.name, fit.estimate, *fit.ci, key == analysis.primary_key)
-        for key, fit in (analysis.estimators if curves else {}).items()
+        for key, fit in (alternatives(analysis) if curves else {}).items()
         if key in curves
     }
     pinned = pinned_beside(analysis, look)
     earlier = {key: fit.estimate for key in results if pinned and (fit := pinned.fit(key))}
-    return _over_r(analysis, look, curves, results, earlier)
+    return _over_r(analysis, Wording(analysis, look), curves, results, earlier)
 
 
 def structures(analysis: "Analysis", look: Look) -> Plot | None:
@@ -60,7 +61,7 @@ def structures(analysis: "Analysis", look: Look) -> Plot | None:
         for key, *rest in zip(*columns, strict=True)
         if key in curves
     }
-    return _over_r(analysis, look, curves, results, {})
+    return _over_r(analysis, Wording(analysis, look, analysis.fit("one_stage")), curves, results, {})
 
 
 def sd_ratios(analysis: "Analysis", look: Look) -> Plot | None:
@@ -90,6 +91,22 @@ def sd_ratios(analysis: "Analysis", look: Look) -> Plot | None:
     return Plot([Panel(across, upright, layers, 200)], notes=notes)
 
 
+def iccs(analysis: "Analysis", look: Look) -> Plot | None:
+    """The headline over the intraclass correlation of the cluster trials that report none."""
+    frame = analysis.sensitivity.iccs
+    if frame is None:
+        return None
+    words, fit, line = Wording(analysis, look), analysis.primary, Curve.of(frame, "icc")
+    across = Scale("icc", "Intraclass correlation, where one was assumed", hull(line.x), exact=True)
+    upright = _effect_scale(analysis, words, [line], fit.ci)
+    layers = [
+        *line.layers(HEADLINE, f"Estimate and {words.ci}", "ICC", words),
+        *_references(analysis, upright),
+        *_current(None, Result("", fit.estimate, *fit.ci, True), "This analysis"),
+    ]
+    return Plot([Panel(across, upright, layers, 200)])
+
+
 def _crossed_out(ratios: list[float], impossible: list[str], y: float) -> list[Layer]:
     edges = [ratios[0], *((one + other) / 2 for one, other in pairwise(ratios)), ratios[-1]]
     rows, name = [row for row, arms in enumerate(impossible) if arms], "Impossible for some arm"
@@ -104,14 +121,14 @@ def _crossed_out(ratios: list[float], impossible: list[str], y: float) -> list[L
 
 def _over_r(
     analysis: "Analysis",
-    look: Look,
+    words: Wording,
     curves: Mapping[str, Curve],
     results: Mapping[str, Result],
     pinned: Mapping[str, float],
 ) -> Plot | None:
     if not results:
         return None
-    words, sensitivity = Wording(analysis, look), analysis.sensitivity
+    sensitivity = analysis.sensitivity
     now = sensitivity.current_r
     where = "every arm, replacing those reported" if sensitivity.overrides else "the arms that report none"
     swept = [r for key in results for r in curves[key].x]

@@ -20,10 +20,10 @@ _NOT_EFFECTS = {"baseline": "at baseline", "interaction": "per unit of baseline"
 
 
 class Wording:
-    """One analysis's number format, its arms' names and its axis."""
+    """One analysis's number format, its arms' names and its axis: the headline's, or another `fit`'s."""
 
-    def __init__(self, analysis: "Analysis", look: Look = PLAIN) -> None:
-        fit, options = analysis.primary, look.options
+    def __init__(self, analysis: "Analysis", look: Look = PLAIN, fit: Fit | None = None) -> None:
+        fit, options = fit or analysis.primary, look.options
         self.log, self.measure = fit.is_ratio, fit.scale
         self.format = Format(Format.of(fit).digits, self.log)
         if options.decimals is not None:
