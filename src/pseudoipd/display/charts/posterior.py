@@ -24,7 +24,7 @@ _OTHER_CURVES = {
 
 
 def posterior(analysis: "Analysis", look: Look) -> Plot | None:
-    fit = analysis.bayes
+    fit = analysis.bayes if analysis.settings.bayes else None
     if fit is None:
         return None
     words, band = Wording(analysis, look), f"{coverage(fit.level)} credible interval"
