@@ -23,7 +23,7 @@ from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.subgroups import Subgroups
 from pseudoipd.notes import Note, Remedy
-from pseudoipd.settings import label
+from pseudoipd.settings import choices, label
 from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
@@ -221,7 +221,15 @@ class _Forest:
 
     def _model(self) -> Sequence[str]:
         fit, words = self.fit, self.words
-        name = "Two-stage pool" if self.analysis.primary_key == "best" else fit.name
+        name = fit.name
+        if (
+            self.analysis.primary_key in choices("effect") and fit.estimand == "effect"
+        ):  # the route is named below
+            name = (
+                f"Random-effects pool ({label('tau2_method', fit.settings.tau2_method)})"
+                if fit.varies
+                else "Inverse-variance pool"
+            )
         named = words.comparison.when or (words.treated, words.control) != ("treatment", "control")
         sentences = [f"{words.comparison}."] if named else []
         sentences.append(
