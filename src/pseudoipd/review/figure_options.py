@@ -35,51 +35,69 @@ class FigureOptions(Options):
     """Each field's title and description are shown to users. The last three apply to every figure."""
 
     order: TrialOrder = Field(
-        "sheet", title="Order of trials", description="Earliest, lowest or heaviest first, in each subgroup."
+        default="sheet",
+        title="Order of trials",
+        description="Earliest, lowest or heaviest first, in each subgroup.",
     )
     order_column: str | None = Field(
-        None, title="Column to order by", description="Used when the order is a column of the sheet."
+        default=None, title="Column to order by", description="Used when the order is a column of the sheet."
     )
-    reverse: bool = Field(False, title="Reverse the order", description="Put the last trial first.")
+    reverse: bool = Field(default=False, title="Reverse the order", description="Put the last trial first.")
     columns: tuple[ForestColumn, ...] = Field(
-        get_args(ForestColumn), title="Columns", description="The numbers to print beside each trial."
+        default=get_args(ForestColumn), title="Columns", description="The numbers to print beside each trial."
     )
     sheet_columns: tuple[str, ...] = Field(
-        (), title="Columns from the sheet", description="Others to print, such as the dose or the country."
+        default=(),
+        title="Columns from the sheet",
+        description="Others to print, such as the dose or the country.",
     )
     limits: tuple[float, float] | None = Field(
-        None,
+        default=None,
         title="Axis limits",
         description="The ends of the axis, as printed on it. Unset: fit the trials.",
     )
     decimals: int | None = Field(
-        None, title="Decimals", description="For the effects. Unset: as many as the data support.", ge=0, le=6
+        default=None,
+        title="Decimals",
+        description="For the effects. Unset: as many as the data support.",
+        ge=0,
+        le=6,
     )
-    marks: bool = Field(True, title="Marks", description="Mark values that were imputed or converted.")
+    marks: bool = Field(
+        default=True, title="Marks", description="Mark values that were imputed or converted."
+    )
     prediction: bool = Field(
-        True, title="Prediction interval", description="Show where a new trial's effect is expected to lie."
+        default=True,
+        title="Prediction interval",
+        description="Show where a new trial's effect is expected to lie.",
     )
-    statistics: bool = Field(True, title="Statistics", description="Print τ², I², Q and the tests.")
-    bias: bool = Field(True, title="Risk of bias", description="Show each trial's ratings, if it has any.")
+    statistics: bool = Field(default=True, title="Statistics", description="Print τ², I², Q and the tests.")
+    bias: bool = Field(
+        default=True, title="Risk of bias", description="Show each trial's ratings, if it has any."
+    )
     subgroup_order: tuple[str, ...] = Field(
-        (), title="Order of subgroups", description="Those to put first. The rest keep their natural order."
+        default=(),
+        title="Order of subgroups",
+        description="Those to put first. The rest keep their natural order.",
     )
     treatment_name: str | None = Field(
-        None, title="Name of the treatment", description="Unset: as the sheet names it."
+        default=None, title="Name of the treatment", description="Unset: as the sheet names it."
     )
     control_name: str | None = Field(
-        None, title="Name of the control", description="Unset: as the sheet names it."
+        default=None, title="Name of the control", description="Unset: as the sheet names it."
     )
 
     width_mm: float | None = Field(
-        None,
+        default=None,
         title="Printed width (mm)",
         description="Most journals ask for about 85, 130 or 180. Unset: fill the screen or the page.",
         ge=60,
         le=300,
     )
-    dpi: int = Field(300, title="Resolution (dpi)", description="For PNG and TIFF files.", ge=72, le=1200)
-    grey: bool = Field(False, title="Grey", description="Draw without colour.")
+    dpi: int = Field(
+        default=300, title="Resolution (dpi)", description="For PNG and TIFF files.", ge=72, le=1200
+    )
+    grey: bool = Field(default=False, title="Grey", description="Draw without colour.")
 
     @model_validator(mode="after")
     def _limits_ascend(self) -> Self:

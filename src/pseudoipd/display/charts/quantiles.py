@@ -1,7 +1,7 @@
 """The distribution fitted to each arm that reported quantiles, against the quantiles themselves."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.display.charts.curves import HEADLINE
@@ -50,7 +50,8 @@ def _plot(visits: tuple[Visit, ...], studies: tuple[str, ...]) -> Plot | None:
 
 
 def _panel(study: str, name: str, arm: "ArmConversion") -> Panel:
-    rows, title = arm.curves(_CURVE_POINTS), f"{study}, {name}"
+    rows: list[dict[str, Any]] = arm.curves(_CURVE_POINTS)
+    title = f"{study}, {name}"
 
     def line(family: str, pen: Pen, series: str) -> Layer:
         own = [row for row in rows if row["family"] == family]

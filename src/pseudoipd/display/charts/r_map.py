@@ -38,9 +38,9 @@ def r_map(analysis: "Analysis", look: Look) -> Plot | None:
     doubtful = [cell for cell, (low, high) in enumerate(zip(lows, highs, strict=True)) if low <= 0 <= high]
     statistics = []
     if 0 < len(doubtful) < sum(not math.isnan(low) for low in lows):
-        corners = ([places[cell] + _CORNER for cell in doubtful] for places in (xs, ys))
+        across, upright = ([places[cell] + _CORNER for cell in doubtful] for places in (xs, ys))
         name = f"{words.ci} includes {words.null}"
-        layers.append(Layer("point", _INCLUDES_NULL, *corners, name=name, sizes=[4] * len(doubtful)))
+        layers.append(Layer("point", _INCLUDES_NULL, across, upright, name=name, sizes=[4] * len(doubtful)))
     else:
         statistics.append(
             f"The {words.ci} {'includes' if doubtful else 'excludes'} {words.null} in every cell."

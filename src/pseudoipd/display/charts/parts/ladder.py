@@ -82,10 +82,10 @@ class Ladder:
 
     @property
     def key(self) -> Mapping[str, Sequence[Sample]]:
-        return {
-            name: [look] if isinstance(look, Badge) else [("stroke", look), ("marker", look)]
-            for name, look in self.legend
-        }
+        def samples(look: Pen | Badge) -> Sequence[Sample]:
+            return (look,) if isinstance(look, Badge) else (("stroke", look), ("marker", look))
+
+        return {name: samples(look) for name, look in self.legend}
 
     def folded(self) -> Self:
         """The same ladder, narrower and taller."""

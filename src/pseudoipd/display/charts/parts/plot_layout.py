@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from pseudoipd.display.charts.parts.axes import Axis
-from pseudoipd.display.charts.parts.canvas import AXIS, GRID, MARGIN, Canvas, Sample
+from pseudoipd.display.charts.parts.canvas import AXIS, GRID, MARGIN, Canvas
 from pseudoipd.display.charts.parts.layers import Frame, heat_key
 from pseudoipd.display.charts.parts.lettering import LINE, text_width, wrap
 from pseudoipd.display.charts.parts.plot import Panel, Plot, Scale
@@ -83,7 +83,7 @@ class _Layout:
         for layer in plot.panels[0].layers:
             if layer.mark == "heat":
                 heat_key(canvas, layer)
-        key: dict[str, list[Sample]] = {
+        key = {
             name: samples
             for name, layers in plot.series.items()
             if (samples := [(_SAMPLES[each.mark], each.pen) for each in layers if each.mark in _SAMPLES])
@@ -94,8 +94,9 @@ class _Layout:
     def _panel(self, canvas: Canvas, panel: Panel, left: float, top: float) -> None:
         for rise, (text, style) in enumerate(reversed(self._headings(panel))):
             canvas.text(left, top - 5 - (rise + 0.5) * LINE, text, style=style)
-        ends = (top + self._panel_height(panel), top)
-        upright = _axis(panel.y, *ends[:: -1 if panel.y.falling else 1], upright=True)
+        bottom = top + self._panel_height(panel)
+        start, end = (top, bottom) if panel.y.falling else (bottom, top)
+        upright = _axis(panel.y, start, end, upright=True)
         frame = Frame(canvas, _axis(panel.x, left, left + self.panel_width), upright)
         if not panel.y.hidden:
             self._upright_axis(frame, panel.grid, labelled=left == self.left)

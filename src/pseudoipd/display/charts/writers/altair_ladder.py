@@ -33,7 +33,7 @@ def spec() -> dict[str, Any]:
         return {name: {"expr": f"datum.{name}"} for name in fields}
 
     dashes = {"domain": list(DASHES), "range": [list(dash or (1, 0)) for dash in DASHES.values()]}
-    corner = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
+    corner: dict[str, Any] = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
     painted = "strokeWidth fillOpacity"
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",

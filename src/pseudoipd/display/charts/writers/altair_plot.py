@@ -64,6 +64,7 @@ class _Series:
         pen = layer.pen
         opacity = 1 if self.has(layer) and layer.mark in _PATCHES else pen.opacity
         look: dict[str, Any] = {
+            "type": layer.mark,
             "color": self.colours[pen.tone],
             "opacity": opacity,
             "clip": layer.mark != "point",
@@ -80,7 +81,7 @@ class _Series:
             look |= {"strokeWidth": pen.width, "strokeDash": list(DASHES[pen.dash] or (1, 0))}
         elif layer.mark == "area":
             look["orient"] = "horizontal" if layer.x2 else "vertical"
-        return alt.MarkDef(type=layer.mark, **look)
+        return alt.MarkDef(**look)
 
 
 def _panel(panel: Panel, series: _Series, room: float, leftmost: bool) -> alt.LayerChart:

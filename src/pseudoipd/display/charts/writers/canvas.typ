@@ -4,7 +4,7 @@
 #let width = canvas.width * px
 #set document(date: none)
 #set page(width: width, height: canvas.height * px, margin: 0pt, fill: white)
-#set text(font: "Liberation Sans", top-edge: "baseline", bottom-edge: "baseline", overhang: false)
+#set text(font: ("Liberation Sans", "Arial", "Noto Sans", "DejaVu Sans"), top-edge: "baseline", bottom-edge: "baseline", overhang: false)
 
 #let paints = canvas.paints.map(((stroke, fill, thickness, dashes, opacity)) => (
   fill: if fill != none { rgb(fill).transparentize((1 - opacity) * 100%) },

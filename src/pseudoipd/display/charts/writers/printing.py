@@ -76,5 +76,5 @@ def _typeset(canvas: Canvas, colours: Mapping[str, str], width_mm: float, **outp
         "shapes": [(vertices, paints[paint], radius) for vertices, paint, radius in shapes],
         "texts": [(x, y, text, align, styles[style]) for x, y, text, align, style in canvas.texts],
     }
-    files = {"main.typ": _PROGRAM.read_bytes(), "canvas.json": json.dumps(data).encode()}
+    files: Any = {"main.typ": _PROGRAM.read_bytes(), "canvas.json": json.dumps(data).encode()}
     return typst.compile(files, font_paths=fonts(), **output)
