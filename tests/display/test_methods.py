@@ -90,10 +90,10 @@ def test_each_model_for_counts_is_described(model):
     assert "baseline" not in text
 
 
-def test_assumed_sds_are_counted_before_arms_are_combined():
+def test_assumed_sds_are_counted_by_trial():
     table = arms().drop(columns=["sd_followup", "r"]).assign(sd_change=4.0, role=lambda own: own.arm)
     table.loc[len(table)] = table.loc[0].to_dict() | {"arm": "high dose"}
-    assert "In 13 arms with an SD at only one visit" in described(Trials.from_frame(table))
+    assert "In 6 trials where an arm had an SD at only one visit" in described(Trials.from_frame(table))
 
 
 def test_one_degree_of_freedom_is_singular():

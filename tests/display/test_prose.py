@@ -88,7 +88,9 @@ def test_an_interaction_is_not_manufactured():
 
 def test_participants_of_cross_over_trials_are_not_counted_twice():
     assert prose.size(ipd.analyse(review("AB"))) == "2 trials, 136 participants"
-    assert prose.size(ipd.analyse(review("AB", design="crossover", r_paired=0.6))) == "2 trials"
+    assert (
+        prose.size(ipd.analyse(review("AB", design="crossover", r_paired=0.6))) == "2 trials, 69 participants"
+    )
 
 
 def test_a_given_r_is_not_blamed_for_a_missing_interaction():

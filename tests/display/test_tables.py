@@ -33,7 +33,7 @@ def test_estimators_hold_the_analysis_s_numbers():
     for row, shown, fit in zip(
         found.frame().to_dict("records"), printed(found), analysis.estimators.values(), strict=True
     ):
-        assert (row["MD"], row["CI low"], row["CI high"], row["p"]) == (fit.estimate, *fit.ci, fit.p)
+        assert (row["MD"], row["90% CI low"], row["90% CI high"], row["p"]) == (fit.estimate, *fit.ci, fit.p)
         assert shown[2] == f"{fit.estimate:.2f} ({fit.ci[0]:.2f} to {fit.ci[1]:.2f})".replace("-", "−")
     assert [row.chosen for row in found.rows] == [True, False, False, False]
 

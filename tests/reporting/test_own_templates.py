@@ -179,7 +179,7 @@ def words(folder, *sources):
 def test_a_script_with_no_font_is_an_error_and_not_a_box(tmp_path):
     always = "Müller Nguyễn Ελλάδα Иванов τ² ∞ √ × ÷ − ±"
     assert always in pdf_pages(pdf.write(words(tmp_path, always)))[0]
-    with pytest.raises(ipd.ReportError, match=r"No font on this computer has .* \(DUPLOYAN"):
+    with pytest.raises(ipd.DataError, match=r"No font on this computer has .* \(DUPLOYAN"):
         pdf.write(words(tmp_path, "Ελλάδα \U0001bc01"))
 
 

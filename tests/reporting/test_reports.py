@@ -43,7 +43,7 @@ def test_the_pdf_holds_the_analysis_s_numbers(analysis, tmp_path):
         "Favours treatment",
         "Not used: Zemel",
         analysis.fingerprint,
-        "r=0.8",
+        "Correlation: 0.8.",
     ):
         assert words in text
     assert "Subgroups" not in text
@@ -130,7 +130,7 @@ def test_counts_go_through_the_same_template(tmp_path):
     ratios = [math.exp(value) for value in (analysis.primary.estimate, *analysis.primary.ci)]
     found = numbers_after("(odds ratio", text, 4)
     assert [found[0], *found[2:]] == pytest.approx(ratios, abs=0.0051)
-    for words in ("Absolute effects", "The models compared", "Convergence", "Egger"):
+    for words in ("Absolute effects", "The models compared", "Convergence", "Peters' test"):
         assert words in text
     assert "baseline" not in text
 

@@ -1,15 +1,15 @@
 """Numbers as a journal prints them, with as many digits as the data support."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.models.kinds import RATIOS
 from pseudoipd.settings import label
 
 MISSING = "–"
-LOG_SCALES = ("OR", "RR")
 
 # A value this many places below the last printed digit is rounding noise, and may print as zero.
 _NOISE_PLACES = 5
@@ -96,6 +96,19 @@ def percent(value: float | None, digits: int = 0) -> str:
     return f"{number(round(value, digits), digits)}%"
 
 
+def percent_within(value: float | None, ends: tuple[float, float] | None) -> str:
+    """56% (0% to 90%)."""
+    if ends is None or math.isnan(ends[0]):
+        return percent(value)
+    return f"{percent(value)} ({percent(ends[0])} to {percent(ends[1])})"
+
+
+def per_thousand(*shares: float) -> Callable[[float], str]:
+    """Prints a risk as events per 1,000, with a decimal if any of `shares` needs one."""
+    digits = 0 if min(map(abs, shares)) >= 0.01 else 1
+    return lambda share: number(1000 * share, digits)
+
+
 def degrees(df: float) -> str:
     """Degrees of freedom: 7, 6.3 or ∞."""
     return number(df, 1).removesuffix(".0")
@@ -104,6 +117,16 @@ def degrees(df: float) -> str:
 def coverage(level: float) -> str:
     """0.95 as 95%."""
     return f"{100 * level:g}%"
+
+
+def is_posterior(result: object) -> bool:
+    """Then its interval is a credible one, and it has no p value."""
+    return getattr(result, "interval_rule", None) == "posterior"
+
+
+def interval_name(result: object, level: float) -> str:
+    """95% CI, or 95% CrI."""
+    return f"{coverage(level)} {'CrI' if is_posterior(result) else 'CI'}"
 
 
 def effect_name(scale: str, outcome: str | None = None, unit: str | None = None) -> str:
@@ -126,7 +149,7 @@ class Format:
     @classmethod
     def of(cls, fit: Estimate) -> Self:
         """The precision of a fit, or of one coefficient."""
-        return cls(decimals(2 * fit.se), getattr(fit, "scale", None) in LOG_SCALES)
+        return cls(decimals(2 * fit.se), getattr(fit, "scale", None) in RATIOS)
 
     def shown(self, value: float) -> float:
         """The value on the reader's scale."""
@@ -172,6 +195,4 @@ def _scientific(size: float) -> str:
 
 
 def i_squared(fit: Fit) -> float | None:
-    """None where a fit has nothing to say about it: one trial, or a one-stage model that assumes it is 0."""
-    assumed = fit.prediction is None and not hasattr(fit, "q")
-    return None if fit.k == 1 or assumed else getattr(fit, "i2", None)
+    return fit.i2

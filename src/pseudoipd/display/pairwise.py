@@ -1,8 +1,10 @@
 """The words, tables and figures of an `Analysis`: one outcome, treatment against control."""
 
+from functools import partial
+
 from pseudoipd.display import prose
 from pseudoipd.display.charts import CHARTS
-from pseudoipd.display.model_methods import describe_model
+from pseudoipd.display.methods.model import describe_model
 from pseudoipd.display.presenter import Presenter
 from pseudoipd.display.tables import TABLES
 
@@ -10,8 +12,8 @@ PRESENTER = Presenter(
     headline=prose.headline,
     size=prose.size,
     key_numbers=prose.key_numbers,
-    caveats=prose.caveats,
-    methods=describe_model,
+    caveats=prose.doubts,
+    methods=partial(describe_model, detailed=False),
     tables=TABLES,
     figures=CHARTS,
     main=("forest",),

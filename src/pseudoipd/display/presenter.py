@@ -16,7 +16,8 @@ class Presenter:
     """Each function takes the analysis, and gives plain text.
 
     `methods` gives sentences, and a review's methods print once those that its analyses share. `main` names the
-    tables and figures that belong in a paper. A table that does not apply is None.
+    tables and figures that belong in a paper. A table that does not apply is None. `r_code` fits the model again in
+    the R script, and ends by calling its `compare`.
     """
 
     headline: Callable[[Any], str]
@@ -27,6 +28,7 @@ class Presenter:
     tables: Mapping[str, Callable[[Any], "Table | None"]]
     figures: Mapping[str, "Figure"]
     main: tuple[str, ...]
+    r_code: Callable[[Any], str] | None = None
 
 
 def model_of(analysis: Any) -> str:

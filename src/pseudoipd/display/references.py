@@ -28,16 +28,48 @@ REFERENCES = {
     "Stat Med 2007;26:37–52.",
     "i_squared": "Higgins JPT, Thompson SG. Quantifying heterogeneity in a meta-analysis. Stat Med 2002;21:1539–1558.",
     "prediction": "Riley RD, Higgins JPT, Deeks JJ. Interpretation of random effects meta-analyses. BMJ 2011;342:d549.",
+    "bayes": "Röver C. Bayesian random-effects meta-analysis using the bayesmeta R package. "
+    "J Stat Softw 2020;93(6):1–51.",
+    "jeffreys": "Bodnar O, Link A, Arendacká B, Possolo A, Elster C. Bayesian estimation in random effects "
+    "meta-analysis using a non-informative prior. Stat Med 2017;36:378–399.",
+    "ratio_of_means": "Friedrich JO, Adhikari NK, Beyene J. The ratio of means method as an alternative to mean "
+    "differences for analyzing continuous outcome variables in meta-analysis: a simulation study. "
+    "BMC Med Res Methodol 2008;8:32.",
+    "log_scale": "Higgins JPT, White IR, Anzures-Cabrera J. Meta-analysis of skewed data: combining results "
+    "reported on log-transformed or raw scales. Stat Med 2008;27:6072–6092.",
+    "metafor": "Viechtbauer W. Conducting meta-analyses in R with the metafor package. J Stat Softw 2010;36(3):1–48.",
     "rubin": "Rubin DB. Multiple Imputation for Nonresponse in Surveys. New York: Wiley; 1987.",
     "egger": "Egger M, Davey Smith G, Schneider M, Minder C. Bias in meta-analysis detected by a simple, graphical "
     "test. BMJ 1997;315:629–634.",
+    "pustejovsky": "Pustejovsky JE, Rodgers MA. Testing for funnel plot asymmetry of standardized mean differences. "
+    "Res Synth Methods 2019;10:57–71.",
+    "peters": "Peters JL, Sutton AJ, Jones DR, Abrams KR, Rushton L. Comparison of two methods to detect "
+    "publication bias in meta-analysis. JAMA 2006;295:676–680.",
+    "thompson": "Thompson SG, Sharp SJ. Explaining heterogeneity in meta-analysis: a comparison of methods. "
+    "Stat Med 1999;18:2693–2708.",
+    "contours": "Peters JL, Sutton AJ, Jones DR, Abrams KR, Rushton L. Contour-enhanced meta-analysis funnel plots "
+    "help distinguish publication bias from other causes of asymmetry. J Clin Epidemiol 2008;61:991–996.",
+    "trim_and_fill": "Duval S, Tweedie R. Trim and fill: a simple funnel-plot-based method of testing and adjusting "
+    "for publication bias in meta-analysis. Biometrics 2000;56:455–463.",
+    "pet_peese": "Stanley TD, Doucouliagos H. Meta-regression approximations to reduce publication selection bias. "
+    "Res Synth Methods 2014;5:60–78.",
+    "selection": "Vevea JL, Hedges LV. A general linear model for estimating effect size in the presence of "
+    "publication bias. Psychometrika 1995;60:419–435.",
+    "cumulative": "Lau J, Schmid CH, Chalmers TC. Cumulative meta-analysis of clinical trials builds evidence for "
+    "exemplary medical care. J Clin Epidemiol 1995;48:45–57.",
+    "rob2": "Sterne JAC, Savović J, Page MJ, et al. RoB 2: a revised tool for assessing risk of bias in randomised "
+    "trials. BMJ 2019;366:l4898.",
+    "rob1": "Higgins JPT, Altman DG, Gøtzsche PC, et al. The Cochrane Collaboration's tool for assessing risk of "
+    "bias in randomised trials. BMJ 2011;343:d5928.",
+    "grade": "Guyatt GH, Oxman AD, Vist GE, et al. GRADE: an emerging consensus on rating quality of evidence and "
+    "strength of recommendations. BMJ 2008;336:924–926.",
     "rand": "Rand K, Estévez-Carrillo A. A flexible, likelihood-based method for estimating underlying "
     "distributions, mean and SD, based on reported quantiles such as median and inter-quartile range [poster]. "
-    "Maths in Health B.V.",
+    "ISPOR 2024. https://www.ispor.org/heor-resources/presentations-database/presentation/intl2024-3900/140135",
     "luo": "Luo D, Wan X, Liu J, Tong T. Optimally estimating the sample mean from the sample size, median, "
     "mid-range, and/or mid-quartile range. Stat Methods Med Res 2018;27:1785–1805.",
     "wan": "Wan X, Wang W, Liu J, Tong T. Estimating the sample mean and standard deviation from the sample size, "
-    "median, range and/or interquartile range. BMC Med Res Methodol 2014;14.",
+    "median, range and/or interquartile range. BMC Med Res Methodol 2014;14:135.",
     "shi": "Shi J, Luo D, Weng H, et al. Optimally estimating the sample standard deviation from the five-number "
     "summary. Res Synth Methods 2020;11:641–654.",
     "mcgrath": "McGrath S, Zhao X, Steele R, Thombs BD, Benedetti A, DEPRESSD Collaboration. Estimating the sample "
@@ -67,6 +99,7 @@ class Citations:
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
+        self.history: list[str] = []
 
     def __call__(self, *keys: str) -> str:
         """The mark for some of `REFERENCES`, such as [2, 3]."""
@@ -74,6 +107,7 @@ class Citations:
 
     def work(self, *works: str) -> str:
         """The mark for works given in full."""
+        self.history += works
         numbers = [self._numbers.setdefault(work, len(self._numbers) + 1) for work in works]
         return f"[{', '.join(map(str, sorted(numbers)))}]"
 

@@ -8,52 +8,54 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pseudoipd.display.document import Document, Heading, words
-from pseudoipd.errors import DestinationError, ReportError
+from pseudoipd.display.presenter import model_of
+from pseudoipd.errors import DataError, DestinationError, ReportError
 from pseudoipd.files import HANDOVER_TAG, REPORT, check_destination, replacing
-from pseudoipd.reporting.notebook.cells import Cell, Template, blocks_of, read_template
+from pseudoipd.reporting.notebook.cells import Cell, Template, blocks_of, in_chapters, read_template
 from pseudoipd.reporting.notebook.handover import first_cell
 from pseudoipd.reporting.processes import tidy_if_terminated
 from pseudoipd.reporting.templates import find_template, is_bundled
 
 if TYPE_CHECKING:
-    from pseudoipd.review import Analysis
+    from pseudoipd.review import Analysis, Review
     from pseudoipd.trials import Trials
 
 Paper = Literal["A4", "Letter"]
 Progress = Callable[[str, float], object]
 # Each format's module in `writers`. A writer is imported only when it is needed.
 _OF_A_DOCUMENT = {".docx": "word", ".pdf": "pdf", ".html": "html"}
-_OF_THE_RESULTS = {".xlsx": "workbook"}
+_OF_THE_RESULTS = {".xlsx": "workbook", ".R": "r_script"}
 FORMATS = (*_OF_A_DOCUMENT, ".ipynb", *_OF_THE_RESULTS)
 
 
 def report(
-    analysis: "Analysis | Trials",
+    analysis: "Analysis | Trials | Review",
     path: str | PathLike[str],
     *,
     template: str | PathLike[str] | None = None,
     title: str | None = None,
     paper: Paper = "A4",
+    only: str | None = None,
     progress: Progress | None = None,
 ) -> Path:
-    """Write a report, in the format that the file's name ends in: .docx, .pdf, .html, .ipynb or .xlsx.
+    """Write a report, in the format that the file's name ends in: .docx, .pdf, .html, .ipynb, .xlsx or .R.
 
-    `template` is one of `TEMPLATES` or the path of your own notebook; a workbook holds every table, and uses
-    none. `progress` is called with a message and the fraction done. If anything fails, an earlier file at `path`
-    is left as it was.
+    `template` is "full", "summary", "sensitivity", "review", "manuscript" or the path of your own notebook; a
+    workbook and an R script use none. `only` names the one analysis of a review to report. `progress` is called with
+    a message and the fraction done. If anything fails, an earlier file at `path` is left as it was.
     """
     path = Path(path).expanduser()
     suffix = _format_of(path)
     if paper.capitalize() not in get_args(Paper):
         raise ReportError(f"There is no paper size {paper!r}. Choose {' or '.join(get_args(Paper))}.")
     tell = progress or (lambda message, fraction: None)
-    source = find_template(template or "full")
-    inputs = [source, *_inputs(analysis)]
+    subject = _subject(analysis, only)
+    source = find_template(template or _usual_template(subject))
+    inputs = [source, *_inputs(subject)]
     try:
         with tidy_if_terminated():
             check_destination(path, REPORT, inputs)
             tell("Starting", 0.0)
-            subject = _analysed(analysis)
             if suffix in _OF_THE_RESULTS:
                 content = _writer(_OF_THE_RESULTS[suffix])(subject, title)
             else:
@@ -79,20 +81,56 @@ def _writer(module: str) -> Callable[..., bytes]:
     return import_module(f"{__package__}.writers.{module}").write
 
 
-def _inputs(source: Any) -> tuple[Path, ...]:
-    reading = getattr(getattr(source, "trials", source), "reading", None)
-    return tuple(reading.paths) if reading else ()
-
-
-def _analysed(source: "Analysis | Trials") -> "Analysis":
-    from pseudoipd.review import Analysis, analyse
+def _subject(source: "Analysis | Trials | Review", only: str | None) -> "Analysis | Review":
+    """A fault in the data is raised here as itself, and not later as a failing cell."""
+    from pseudoipd.review import Analysis, Review, analyse
     from pseudoipd.trials import Trials
 
-    if not isinstance(source, Analysis | Trials):
-        raise TypeError(f"report() takes an Analysis or Trials, not {type(source).__name__}; see read().")
-    analysis = analyse(source) if isinstance(source, Trials) else source
-    _ = analysis.primary  # a fault in the data is raised here as itself, not as a failing cell
-    return analysis
+    if not isinstance(source, Analysis | Trials | Review):
+        raise TypeError(
+            f"report() takes a Review, an Analysis or Trials, not {type(source).__name__}; see read()."
+        )
+    if not isinstance(source, Review):
+        analysis = analyse(source) if isinstance(source, Trials) else source
+        _ = analysis.primary
+        return analysis
+    if question := source.question:
+        raise question
+    if only is not None:
+        source = replace(source, asked=(source.recipe(only).changed(name=only),))
+    if not source.analyses:
+        raise next(iter(source.waiting.values()), ReportError("The review has no analysis to report."))
+    return source
+
+
+def _usual_template(subject: "Analysis | Review") -> str:
+    """A review that holds no more than an analysis would gets that analysis's report."""
+    from pseudoipd.review import Review
+    from pseudoipd.review.certainty import Certainty
+    from pseudoipd.review.planned import Planned
+
+    if not isinstance(subject, Review):
+        return "full"
+    first, *others = subject.recipes.values()
+    is_bare = first.model == "pairwise" and first.certainty == Certainty() and subject.planned == Planned()
+    return "full" if is_bare and not (others or subject.characteristics or subject.bias()) else "review"
+
+
+def _inputs(subject: Any) -> tuple[Path, ...]:
+    source = subject if hasattr(subject, "paths") else subject.trials.reading
+    return source.paths if source else ()
+
+
+def _suited(template: Template, subject: Any) -> tuple[Template, Any]:
+    """The template and its subject, each made to suit the other."""
+    from pseudoipd.review import Review
+
+    if not isinstance(subject, Review):
+        return template, Review.of(subject) if template.covers_a_review else subject
+    pairwise = [model_of(analysis) == "pairwise" for analysis in subject.analyses.values()]
+    if template.covers_a_review or (pairwise == [True] and not subject.waiting):
+        return template, subject
+    return in_chapters(template, pairwise), subject
 
 
 def _from_template(
@@ -101,12 +139,11 @@ def _from_template(
     def advance(fraction: float) -> None:
         tell("Running the analysis", 0.1 + 0.7 * fraction)
 
-    name = "analysis"
     if is_bundled(source) and suffix != ".ipynb":
         from pseudoipd.reporting.notebook.direct import run_directly
 
-        template = read_template(source)
-        run_directly(template, subject, name, title, advance)
+        template, subject = _suited(read_template(source), subject)
+        run_directly(template, subject, title, advance)
     else:
         from pseudoipd.reporting.notebook.kernel import execute, kernel
 
@@ -114,16 +151,21 @@ def _from_template(
         with kernel(source) as manager:
             from pseudoipd.reporting.notebook.outputs import collect, executed
 
-            template = read_template(source)
+            template, subject = _suited(read_template(source), subject)
             hidden = {"tags": [HANDOVER_TAG], "jupyter": {"source_hidden": True}}
-            opening = Cell("code", first_cell(subject.to_json(), title, name), metadata=hidden)
+            opening = Cell(
+                "code", first_cell(subject.to_json(), title, hasattr(subject, "recipes")), metadata=hidden
+            )
             template = replace(template, cells=[opening, *template.cells])
             outputs = execute(template, manager, advance)
         collect(template, outputs)
         if suffix == ".ipynb":
             return executed(template, outputs)
     tell("Laying out the pages", 0.8)
-    return _writer(_OF_A_DOCUMENT[suffix])(document_of(template, title, paper))
+    try:
+        return _writer(_OF_A_DOCUMENT[suffix])(document_of(template, title, paper))
+    except DataError as error:  # a figure or a letter that cannot be printed
+        raise ReportError(error.note) from None
 
 
 def document_of(template: Template, title: str | None, paper: str) -> Document:

@@ -4,20 +4,20 @@ All of it also works in an ordinary Jupyter session, so that a template can be e
 """
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from pseudoipd import __version__
-from pseudoipd.display.charts import vega_lite
+from pseudoipd.display import prose
+from pseudoipd.display.charts import REVIEW_CHARTS, Figure, Look
 from pseudoipd.display.document import (
     Block,
     Caption,
     FigureBlock,
     Heading,
-    Image,
     Items,
     KeyNumbers,
     Markup,
@@ -27,30 +27,34 @@ from pseudoipd.display.document import (
 )
 from pseudoipd.display.methods import methods as describe_methods
 from pseudoipd.display.presenter import presenter
+from pseudoipd.display.prose.paper import review_size
 from pseudoipd.display.table import Table
+from pseudoipd.display.tables import tables_of
 from pseudoipd.errors import PseudoIPDWarning, ReportError
 from pseudoipd.reporting.notebook.handover import unpack
 from pseudoipd.reporting.notebook.stage import STAGE
 from pseudoipd.reporting.slider import slider_html
-from pseudoipd.review import Analysis, analyse, open_source
+from pseudoipd.review import Analysis, Review, analyse, open_source, read_review
+from pseudoipd.review.saving import is_review
+from pseudoipd.review.sources import file_named
+from pseudoipd.trials import Trials
 
 
 def receive(parcel: str) -> Any:
     """Take what `report` hands over, and set the kernel up to print for a page."""
     from IPython import get_ipython
 
-    stage = STAGE.get()
-    saved, stage.title = unpack(parcel)
+    saved, given_title = unpack(parcel)
     # The report states in words whatever these would say.
     with warnings.catch_warnings(action="ignore", category=PseudoIPDWarning):
-        stage.subject = Analysis.from_json(saved)
-    stage.numbers.clear()
+        subject = Review.from_json(saved) if is_review(saved.encode()) else Analysis.from_json(saved)
+        STAGE.get().begin(subject, given_title)
     for option in ("max_rows", "max_columns", "max_colwidth"):
         pd.set_option(f"display.{option}", None)
     # Going by name leaves Altair unimported until it is used.
     formatter = get_ipython().display_formatter.mimebundle_formatter
     formatter.for_type_by_name("altair.vegalite.v6.api", "TopLevelMixin", _drawn)
-    return stage.subject
+    return subject
 
 
 def _drawn(chart: Any) -> tuple[dict[str, str], dict[str, bool]]:
@@ -63,25 +67,58 @@ def _drawn(chart: Any) -> tuple[dict[str, str], dict[str, bool]]:
 def analysis(otherwise: str = "sleep_apnea") -> Analysis:
     """The analysis being reported. Run by hand, a notebook gets `otherwise`: a file or an example's name."""
     stage = STAGE.get()
-    if stage.subject is not None:
-        return stage.chapter or stage.subject
+    if stage.analysis is not None:
+        return stage.analysis
     stage.numbers.clear()
     source = open_source(otherwise)
-    return source if isinstance(source, Analysis) else analyse(source)
+    if isinstance(source, Review):
+        stage.review = source
+        return next(iter(source.analyses.values()))
+    return analyse(source) if isinstance(source, Trials) else source
 
 
-def title(analysis: Analysis, otherwise: str = "Meta-analysis") -> None:
-    """The title given to `report`, or else `otherwise` and the outcome's name; then the size and the date."""
-    today = date.today()
-    made = f"{today.day} {today:%B %Y}"
-    byline = [
-        presenter(analysis).size(analysis),
-        made,
-        f"pseudoipd {__version__}",
-        f"data {analysis.fingerprint}",
-    ]
-    heading(STAGE.get().title or ": ".join(filter(None, [otherwise, analysis.outcome_name])), 1)
-    _emit(Paragraph(" · ".join(byline), "byline"))
+def review(otherwise: str = "sleep_apnea") -> Review:
+    """The same for a template that covers a whole review."""
+    stage = STAGE.get()
+    if not stage.is_reporting:
+        stage.numbers.clear()
+        path = file_named(otherwise)
+        source = read_review(path) if path and path.suffix.lower() != ".json" else open_source(otherwise)
+        stage.review = source if isinstance(source, Review) else Review.of(source)
+    return stage.review
+
+
+def title(analysis: Any, otherwise: str = "Meta-analysis", *, byline: bool = True) -> None:
+    """The title given to `report`, or else the review's, or `otherwise` and the outcome's name; then size and date."""
+    stage, today = STAGE.get(), date.today()
+    said = [f"{today.day} {today:%B %Y}", f"pseudoipd {__version__}"]
+    if isinstance(analysis, Review):
+        own, said = otherwise, [review_size(analysis), *said]
+    else:
+        own = ": ".join(filter(None, [otherwise, analysis.outcome_name]))
+        said = [presenter(analysis).size(analysis), *said, f"data {analysis.fingerprint}"]
+    if not stage.in_chapter:
+        heading(stage.title or (stage.review and stage.review.title) or own, 1)
+    if byline:
+        _emit(Paragraph(" · ".join(said), "byline"))
+
+
+def opening(review: Review) -> None:
+    """A review's title and overview, and the outcomes that wait for an answer."""
+    title(review)
+    table("overview", review)
+    if len(review.analyses) > 1:
+        figure("overview", review)
+    table("waiting", review)
+
+
+def chapter(review: Review, index: int) -> Any:
+    """Begin the part about one of a review's analyses, counted from 0, and give that analysis."""
+    stage = STAGE.get()
+    name, stage.analysis = list(review.analyses.items())[index]
+    stage.in_chapter = True
+    heading(name)
+    return stage.analysis
 
 
 def heading(words: str, level: int = 2) -> None:
@@ -89,16 +126,21 @@ def heading(words: str, level: int = 2) -> None:
     _emit(Heading(words, level))
 
 
-def finding(analysis: Analysis) -> None:
+def finding(analysis: Any) -> None:
     """The result in a sentence, and its key numbers."""
     own = presenter(analysis)
     _emit(Paragraph(own.headline(analysis), "finding"), KeyNumbers(own.key_numbers(analysis)))
 
 
-def verdict(analysis: Analysis) -> None:
-    """Whether the conclusion survives the assumptions."""
-    if sentences := analysis.sensitivity.verdict:
+def verdict(analysis: Analysis, *, quick: bool = False) -> None:
+    """Whether the conclusion survives the assumptions. A `quick` one tests what a review's overview does."""
+    if sentences := analysis.sensitivity.overview.text if quick else analysis.sensitivity.verdict:
         _emit(Paragraph(sentences, "verdict"))
+
+
+def caveats(analysis: Any) -> None:
+    """What must be shown beside the result, for an analysis of any kind."""
+    bullets(presenter(analysis).caveats(analysis))
 
 
 def text(*sentences: str | None, small: bool = False) -> None:
@@ -116,14 +158,14 @@ def bullets(items: Iterable[str]) -> None:
 def table(
     what: str | Table | pd.DataFrame | None, analysis: Any = None, caption: str = "", *, text: str = ""
 ) -> None:
-    """A numbered table: one of `display.tables.TABLES` by name, or a data frame of your own.
+    """A numbered table: one of `display.tables.TABLES` or `REVIEW_TABLES` by name, or a data frame of your own.
 
     `text` is a paragraph to print above it, which then ends with the table's number.
     """
     if isinstance(what, str):
-        what = _chosen(what, analysis, "tables")(analysis)
+        what = _chosen(what, analysis, tables_of)(analysis)
     if isinstance(what, Table):
-        _emit(TableBlock(what.tabular(), _introduced("Table", caption or what.title, text)))
+        _emit(TableBlock(what.tabular(), _introduced("Table", caption or _about(analysis, what.title), text)))
     elif what is not None:
         _own(what, _introduced("Table", caption, text))
 
@@ -131,7 +173,7 @@ def table(
 def figure(
     what: Any, analysis: Any = None, caption: str = "", *, floats: bool = False, text: str = ""
 ) -> None:
-    """A numbered figure: one of `display.charts.CHARTS` by name, or an Altair or matplotlib one of your own.
+    """A numbered figure: one of `display.charts.CHARTS` or `REVIEW_CHARTS` by name, or your own.
 
     With `floats`, a tall figure from `CHARTS` lets the text after it fill the PDF page that it cannot fit on.
     `text` is as for a table.
@@ -143,15 +185,35 @@ def figure(
 
             pyplot.close(what)
         return
-    chosen = _chosen(what, analysis, "figures")
-    import vl_convert
-
-    specs = vega_lite(what, analysis) or ()
-    if pages := [
-        Image({"svg": vl_convert.vegalite_to_svg(spec).encode()}, width=740, contained=True) for spec in specs
-    ]:
-        above = _introduced("Figure", caption or chosen.title, text)
+    chosen, stage = _chosen(what, analysis, _figures_of), STAGE.get()
+    name = stage.name_of(analysis)
+    if pages := chosen.pages(analysis, look=Look() if name is None else Look.of(stage.review, name)):
+        above = _introduced("Figure", caption or _about(analysis, chosen.title), text)
         _emit(FigureBlock(pages, above, chosen.caption(analysis), floats))
+
+
+def results(analysis: Any, *, text: str = "", everything: bool = False) -> None:
+    """The tables and figures that belong in a paper, or all of them, for an analysis of any kind."""
+    own, numbers = presenter(analysis), STAGE.get().numbers
+    before = numbers.total()
+    for key in dict.fromkeys([*own.main, *[*own.figures, *own.tables] * everything]):
+        if key in own.figures:
+            figure(key, analysis, text=text * (numbers.total() == before))
+        if key in own.tables:
+            table(key, analysis, text=text * (numbers.total() == before))
+    if text and numbers.total() == before:
+        _emit(Paragraph(text))
+
+
+def asked_for(analysis: Analysis) -> None:
+    """The subgroups, meta-regression, interaction and posterior that an analysis's own settings ask for."""
+    table("subgroups", analysis, text=prose.subgroups(analysis) or "")
+    table("regression", analysis, text=prose.regression(analysis) or "")
+    figure("regression", analysis)
+    if analysis.settings.interaction:
+        text(prose.interaction(analysis))
+        table("interaction", analysis)
+    table("posterior", analysis)
 
 
 def slider(analysis: Analysis) -> None:
@@ -160,10 +222,23 @@ def slider(analysis: Analysis) -> None:
         _emit(Markup(html, screen_only=True))
 
 
-def methods(analysis: Analysis) -> None:
-    """The methods, ready to paste, and the works that they cite."""
-    described = describe_methods(analysis)
-    _emit(*map(Paragraph, described.paragraphs), Heading("References", 3), References(described.references))
+def methods(analysis: Any, *, checks: bool = True, cited: bool = True) -> None:
+    """The methods of an analysis or a review, ready to paste, and the works `cited`.
+
+    Without `checks`, a review's leave out the analyses that the package runs unasked.
+    """
+    described = describe_methods(analysis, checks)
+    STAGE.get().works = described.references
+    _emit(*map(Paragraph, described.paragraphs))
+    if cited and described.references:
+        heading("References", 3)
+        references()
+
+
+def references() -> None:
+    """The works that the methods above cite."""
+    if works := STAGE.get().works:
+        _emit(References(works))
 
 
 def _emit(*blocks: Block) -> None:
@@ -171,16 +246,26 @@ def _emit(*blocks: Block) -> None:
         STAGE.get().emit(block)
 
 
-def _chosen(key: str, subject: Any, part: str) -> Any:
+def _figures_of(subject: Any) -> Mapping[str, Figure]:
+    return REVIEW_CHARTS if isinstance(subject, Review) else presenter(subject).figures
+
+
+def _chosen(key: str, subject: Any, catalogue: Callable[[Any], Mapping[str, Any]]) -> Any:
     if subject is None:
         raise ReportError(f"Say which analysis to show: ({key!r}, analysis).")
-    offered: Mapping[str, Any] = getattr(presenter(subject), part)
-    if key not in offered:
+    if key not in (offered := catalogue(subject)):
         raise ReportError(f"There is no {key!r}. Choose from {', '.join(offered)}.")
     return offered[key]
 
 
-def _introduced(kind: Any, words: str, text: str) -> Caption:
+def _about(subject: Any, title: str) -> str:
+    """Among several analyses, a caption says which it belongs to."""
+    stage = STAGE.get()
+    name = stage.name_of(subject)
+    return f"{name}. {title}" if name and len(stage.review.analyses) > 1 else title
+
+
+def _introduced(kind: Literal["Table", "Figure"], words: str, text: str) -> Caption:
     caption = STAGE.get().caption(kind, words)
     if text:
         _emit(Paragraph((f"{text.removesuffix('.')} (", caption.label, ").")))

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from pseudoipd.display import prose
-from pseudoipd.display.charts.axes import Axis, hull
+from pseudoipd.display.charts.parts.axes import Axis, hull
 from pseudoipd.display.numbers import Format, coverage, number
 from pseudoipd.reporting.templates import layout
 from pseudoipd.review import Analysis

@@ -10,12 +10,13 @@ TEMPLATES = {
     "summary": "One page: the finding, the forest plot and what it rests on",
     "full": "The whole analysis, with data, checks, methods and references",
     "sensitivity": "An appendix on how far the conclusion depends on the assumptions",
+    "review": "Every outcome: the overview, findings, risk of bias, planned analyses and each result",
+    "manuscript": "The methods and results of a paper, in the order of PRISMA 2020",
 }
 
 # A wheel has the templates inside the package. An editable install runs from the checkout, where they are not.
 _PACKAGE = Path(__file__).resolve().parents[1]
 FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1] / "templates"
-FONTS = FOLDER / "fonts"
 
 
 def layout(name: str) -> str:

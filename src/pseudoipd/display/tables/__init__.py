@@ -1,17 +1,36 @@
-"""Every table of an analysis, by name. The explorer, the reports and the command line all print these."""
+"""Every table of an analysis and of a review, by name. Each front end prints these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
+from pseudoipd.display.presenter import model_of, presenter
+from pseudoipd.display.prose.certainty import evidence
 from pseudoipd.display.table import Table
-from pseudoipd.display.tables import data, moderators, results, sensitivity
-from pseudoipd.review import Analysis
+from pseudoipd.display.tables import (
+    data,
+    findings,
+    models,
+    moderators,
+    overview,
+    results,
+    second_opinion,
+    sensitivity,
+    trials,
+)
+from pseudoipd.display.tables.overview import changes
+from pseudoipd.review import Analysis, Review
+
+__all__ = ["REVIEW_TABLES", "TABLES", "changes", "evidence", "table", "tables_of"]
 
 TABLES: dict[str, Callable[[Analysis], Table | None]] = {
     "estimators": results.estimators,
     "trial_effects": results.trial_effects,
     "absolute_risks": results.absolute_risks,
-    "model": results.model,
-    "residual_structures": results.residual_structures,
+    "model": models.model,
+    "posterior": models.posterior,
+    "conventions": models.conventions,
+    "model_comparison": models.model_comparison,
+    "residual_structures": models.residual_structures,
     "heterogeneity": results.heterogeneity,
     "interaction": moderators.interaction,
     "baseline_regression": moderators.baseline_regression,
@@ -22,6 +41,10 @@ TABLES: dict[str, Callable[[Analysis], Table | None]] = {
     "tipping_points": sensitivity.tipping_points,
     "sd_ratios": sensitivity.sd_ratios,
     "leave_one_out": sensitivity.leave_one_out,
+    "iccs": sensitivity.iccs,
+    "adjustments": sensitivity.adjustments,
+    "cumulative": sensitivity.cumulative,
+    "second_opinion": second_opinion.of_analysis,
     "data": data.arms,
     "other_values": data.other_values,
     "contrasts": data.contrasts,
@@ -29,12 +52,34 @@ TABLES: dict[str, Callable[[Analysis], Table | None]] = {
     "edits": data.edits,
     "set_aside": data.set_aside,
     "checks": data.checks,
+    "warnings": data.warnings,
     "reading": data.reading,
     "settings": data.settings,
     "provenance": data.provenance,
 }
+REVIEW_TABLES: dict[str, Callable[[Review], Table | None]] = {
+    "overview": overview.overview,
+    "results": overview.results,
+    "waiting": overview.waiting,
+    "planned_subgroups": overview.planned_subgroups,
+    "planned_sensitivity": overview.planned_sensitivity,
+    "characteristics": trials.characteristics,
+    "bias": trials.bias,
+    "findings": findings.findings,
+    "grade_profile": findings.grade_profile,
+    "grade_evidence": findings.grade_evidence,
+    "second_opinion": second_opinion.of_review,
+    "provenance": data.review_provenance,
+}
 
 
-def table(key: str, analysis: Analysis) -> Table | None:
-    """One of `TABLES`, or None if it does not apply to this analysis."""
-    return TABLES[key](analysis)
+def tables_of(subject: Any) -> Mapping[str, Callable[[Any], Table | None]]:
+    """Those of a review, or of an analysis of any kind."""
+    if isinstance(subject, Review):
+        return REVIEW_TABLES
+    return TABLES if model_of(subject) == "pairwise" else presenter(subject).tables
+
+
+def table(key: str, subject: Any) -> Table | None:
+    """One of `tables_of(subject)`, or None if it does not apply."""
+    return tables_of(subject)[key](subject)

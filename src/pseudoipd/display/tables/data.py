@@ -1,7 +1,9 @@
 """The data, where each value came from, and what is needed to run the analysis again."""
 
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
+from typing import Any
 
 import pandas as pd
 
@@ -11,8 +13,8 @@ from pseudoipd.display import prose
 from pseudoipd.display.numbers import MISSING, decimals_of, number
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables.parts import count_cell, numeric
-from pseudoipd.review import Analysis
-from pseudoipd.settings import Settings
+from pseudoipd.review import Analysis, Review
+from pseudoipd.settings import label
 from pseudoipd.wording import counted, listed
 
 _CONTRASTS = {**VISIT_TITLES, "ancova": "ANCOVA", "smd": "Standardised"}
@@ -39,13 +41,18 @@ _WORDS = {word.lower(): word for word in ("SD", "SE", "CI", "Q1", "Q3", "IQR", "
 _MOST_NAMED = 6
 
 
+def _origins(analysis: Analysis) -> pd.DataFrame:
+    """The values of the trials that are used, but for imputed ones that play no part in the headline."""
+    trials, values = analysis.primary.contributions, analysis.trials.origins()
+    idle = (values.origin == "imputed") & ~values.study.isin(list(analysis.summaries.imputed_in(trials)))
+    return values[values.study.isin(trials.names) & ~idle]
+
+
 def _values(analysis: Analysis) -> dict[tuple[str, str], dict[str, tuple[float, str]]]:
-    """For each arm of the trials that are used, each field's value and mark."""
-    used = set(analysis.primary.contributions.names)
+    """For each arm, each field's value and mark."""
     arms: dict[tuple[str, str], dict[str, tuple[float, str]]] = {}
-    for cell in analysis.trials.origins().itertuples():
-        if cell.study in used:
-            arms.setdefault((cell.study, cell.arm), {})[cell.field] = cell.value, _MARKS[cell.origin]
+    for cell in _origins(analysis).itertuples():
+        arms.setdefault((cell.study, cell.arm), {})[cell.field] = cell.value, _MARKS[cell.origin]
     return arms
 
 
@@ -147,9 +154,9 @@ def field_words(field: str) -> str:
 
 def origins(analysis: Analysis) -> Table | None:
     used = analysis.primary.contributions.names
-    values = analysis.trials.origins()
+    values = _origins(analysis)
     filled: dict[tuple[str, str, str], list[str]] = {}
-    for cell in values[(values.origin != "reported") & values.study.isin(used)].itertuples():
+    for cell in values[values.origin != "reported"].itertuples():
         filled.setdefault((cell.origin, cell.field, cell.how), []).append(cell.study)
     rows = []
     for (origin, field, how), studies in sorted(filled.items(), key=lambda item: item[0][0]):
@@ -189,20 +196,24 @@ def edits(analysis: Analysis) -> Table | None:
 
 
 def set_aside(analysis: Analysis) -> Table | None:
-    rows = [[study, prose.sentence(reason)] for study, reason in analysis.primary.left_out.items()]
+    rows = [[study, prose.sentence(reason)] for study, reason in analysis.primary.set_aside_reasons.items()]
     return _words("Trials that the headline analysis does not use", ["Trial", "Reason"], rows)
 
 
-def checks(analysis: Analysis) -> Table | None:
+def _findings(title: str, found: pd.DataFrame) -> Table | None:
     rows = [
-        [
-            found.severity.capitalize(),
-            ", ".join(filter(None, map(_text, (found.study, found.arm)))),
-            found.message,
-        ]
-        for found in analysis.checks.itertuples()
+        [one.severity.capitalize(), ", ".join(filter(None, map(_text, (one.study, one.arm)))), one.message]
+        for one in found.itertuples()
     ]
-    return _words("What the checks found", ["Level", "Trial", "Finding"], rows)
+    return _words(title, ["Level", "Trial", "Finding"], rows)
+
+
+def checks(analysis: Analysis) -> Table | None:
+    return _findings("What the checks found", analysis.checks)
+
+
+def warnings(analysis: Analysis) -> Table | None:
+    return _findings("Warnings about the data", analysis.checks[analysis.checks.severity != "note"])
 
 
 def reading(analysis: Analysis) -> Table | None:
@@ -212,25 +223,66 @@ def reading(analysis: Analysis) -> Table | None:
     )
 
 
+def _as_words(name: str, value: object) -> str:
+    """A setting's value as a reader would say it."""
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {_as_words(name, own)}" for key, own in value.items()) or "none"
+    if isinstance(value, tuple):
+        return (
+            " to ".join(map(_text, value))
+            if name in ("r_range", "bounds")
+            else listed(value, len(value)) or "none"
+        )
+    if value is None or isinstance(value, bool):
+        return {None: "unset", True: "yes", False: "no"}[value]
+    return label(name, value) if isinstance(value, str) else _text(value)
+
+
 def settings(analysis: Analysis) -> Table | None:
+    fields = type(analysis.settings).model_fields
     rows = [
-        [str(Settings.model_fields[name].title), name, repr(value)]
+        [str(fields[name].title), name, _as_words(name, value)]
         for name, value in vars(analysis.settings).items()
     ]
     return _words("Every setting", ["Setting", "Keyword", "Value"], rows)
 
 
+def changed_settings(analysis: Any) -> str:
+    fields = type(analysis.settings).model_fields
+    changed = (
+        f"{fields[name].title}: {_as_words(name, value)}."
+        for name, value in analysis.settings.changed().items()
+    )
+    return f"{said} Otherwise the defaults." if (said := " ".join(changed)) else "The defaults."
+
+
+def software() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
+    return f"pseudoipd {__version__}, Python {platform.python_version()}, {libraries}"
+
+
 def provenance(analysis: Analysis) -> Table | None:
     source = analysis.trials.reading
-    changed = ", ".join(f"{name}={value!r}" for name, value in analysis.settings.changed().items())
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
     rows = [
         ["Source", source.source if source else ""],
         [
             "Data fingerprint",
             f"{analysis.fingerprint} (from SHA-256 of the reported data, with any corrections)",
         ],
-        ["Settings", f"The defaults, except {changed}" if changed else "The defaults"],
-        ["Software", f"pseudoipd {__version__}, Python {platform.python_version()}, {libraries}"],
+        ["Settings", changed_settings(analysis)],
+        ["Software", software()],
     ]
     return _words("What this report was made from", ["Item", "Detail"], [row for row in rows if row[1]])
+
+
+def review_provenance(review: Review) -> Table | None:
+    rows = [
+        [name, getattr(analysis, "fingerprint", MISSING), changed_settings(analysis)]
+        for name, analysis in review.analyses.items()
+    ]
+    notes = [
+        "A fingerprint is from SHA-256 of the reported data, with any corrections.",
+        f"Made with {software()}.",
+    ]
+    columns = list(map(Column, ["Outcome", "Data fingerprint", "Settings"]))
+    return Table("What this report was made from", columns, list(map(Row, rows)), notes) if rows else None

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from pseudoipd.display import prose
-from pseudoipd.display.numbers import MISSING, Format, degrees, i_squared, number, p_phrase, percent
-from pseudoipd.display.table import Cell, Column, Row, Table
+from pseudoipd.display.numbers import Format, degrees, number, p_phrase, percent
+from pseudoipd.display.prose.moderators import subgroup_test
+from pseudoipd.display.table import Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.models.fit import Estimate
@@ -32,7 +33,11 @@ def interaction(analysis: Analysis) -> Table | None:
         for name, k, term in terms
     ]
     shared = set(prose.caveats(analysis))
-    own = [note for note in (*source.notes, *prose.not_used(source.left_out.items())) if note not in shared]
+    own = [
+        note
+        for note in (*source.notes, *prose.not_used(source.set_aside_reasons.items()))
+        if note not in shared
+    ]
     notes = [
         "Each slope is the change in the difference between treatment and control for one unit more of baseline.",
         *parts.cap_note(*(term for _, _, term in terms)),
@@ -45,35 +50,18 @@ def interaction(analysis: Analysis) -> Table | None:
 def subgroups(analysis: Analysis) -> Table | None:
     if (split := analysis.subgroups) is None:
         return None
-    style, rows = Format.of(analysis.primary), []
-    for name, fit in split.fits.items():
-        i2 = i_squared(fit)
-        tau2 = parts.variance_cell(style, fit.tau2) if fit.prediction else Cell(MISSING)
-        rows.append(
-            Row(
-                [
-                    name,
-                    parts.count_cell(fit.k),
-                    *parts.inference_cells(style, fit),
-                    tau2,
-                    Cell(percent(i2), (i2,)),
-                ]
-            )
-        )
+    style = Format.of(analysis.primary)
+    rows = [Row([name, *parts.pool_cells(style, fit)]) for name, fit in split.fits.items()]
     notes = [
         "Each subgroup is pooled in two stages, on its own.",
-        f"Test for subgroup differences: Q = {number(split.q, 2)} on {split.df} df, {p_phrase(split.p)}.",
+        f"Test for subgroup differences: {subgroup_test(split)}.",
         *parts.cap_note(*split.fits.values()),
-        *_also_left_out(analysis, split.left_out),
+        *split.notes,
+        *_also_set_aside(analysis, split.set_aside_reasons),
     ]
-    columns = [
-        Column("Subgroup"),
-        numeric("Trials"),
-        *parts.inference_columns(analysis),
-        numeric("τ²"),
-        numeric("I²"),
-    ]
-    return Table(f"Subgroups by {split.column}", columns, rows, notes)
+    return Table(
+        f"Subgroups by {split.column}", [Column("Subgroup"), *parts.pool_columns(analysis)], rows, notes
+    )
 
 
 def regression(analysis: Analysis) -> Table | None:
@@ -97,13 +85,20 @@ def _regression(analysis: Analysis, fit: MetaRegression | None, title: str) -> T
     style, residual_df = Format.of(analysis.primary), fit.k - len(rows)
     notes = [
         f"Two-stage, on {counted(fit.k, 'trial')}{f'; coefficients are of the log {fit.scale}' * style.log}.",
+        *(
+            f"In {column}, the reference category is {category}."
+            for column, category in fit.references.items()
+        ),
         f"Test of all moderators: {p_phrase(fit.qm_p)}.",
         f"Residual τ² = {style.variance(fit.tau2)} ({percent(fit.r2)} of τ² explained);",
         f"residual Q = {number(fit.qe, 2)} on {degrees(residual_df)} df, {p_phrase(fit.qe_p)}.",
-        *_also_left_out(analysis, fit.left_out),
+        *fit.notes,
+        *_also_set_aside(analysis, fit.set_aside_reasons),
     ]
     return Table(title, [Column("Term"), *parts.inference_columns(analysis, "Coefficient")], rows, notes)
 
 
-def _also_left_out(analysis: Analysis, left_out: Mapping[str, str]) -> list[str]:
-    return prose.not_used(item for item in left_out.items() if item[0] not in analysis.primary.left_out)
+def _also_set_aside(analysis: Analysis, reasons: Mapping[str, str]) -> list[str]:
+    return prose.not_used(
+        item for item in reasons.items() if item[0] not in analysis.primary.set_aside_reasons
+    )

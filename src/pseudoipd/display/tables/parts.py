@@ -1,21 +1,66 @@
 """Columns and cells that several tables share. A cell's values are on the scale on which it is printed."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
-from pseudoipd.display.numbers import Format, coverage, degrees, p_value
+from pseudoipd.display.numbers import (
+    MISSING,
+    Format,
+    coverage,
+    degrees,
+    interval_name,
+    is_posterior,
+    p_value,
+    percent_within,
+)
 from pseudoipd.display.table import Cell, Column
-from pseudoipd.models.fit import Estimate
+from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.models.kinds import RATIOS
 from pseudoipd.review import Analysis
-from pseudoipd.settings import label
+from pseudoipd.settings import LABELS, label
 
 
 def numeric(title: str, group: str = "") -> Column:
     return Column(title, (title,), group)
 
 
+def interval_column(title: str, interval: str) -> Column:
+    """For a value and its two ends. `interval` is such as "95% CI"."""
+    return Column(f"{title} ({interval})", (title, f"{interval} low", f"{interval} high"))
+
+
 def estimate_column(analysis: Analysis, title: str = "") -> Column:
-    title = title or analysis.primary.scale
-    return Column(f"{title} ({coverage(analysis.settings.level)} CI)", (title, "CI low", "CI high"))
+    return interval_column(title or analysis.primary.scale, f"{coverage(analysis.settings.level)} CI")
+
+
+def headline_column(analysis: Analysis) -> Column:
+    """For results that are all of the headline's own model."""
+    return interval_column(analysis.primary.scale, interval_name(analysis.primary, analysis.settings.level))
+
+
+def i2_column(interval: str) -> Column:
+    return Column(f"I² ({interval})", ("I²", f"I² {interval} low", f"I² {interval} high"))
+
+
+def i2_cell(i2: float | None, ends: tuple[float, float] | None) -> Cell:
+    return Cell(percent_within(i2, ends), (i2, *(ends or ())))
+
+
+def pool_columns(analysis: Analysis) -> list[Column]:
+    interval = f"{coverage(analysis.settings.level)} CI"
+    return [numeric("Trials"), *inference_columns(analysis), numeric("τ²"), i2_column(interval)]
+
+
+def pool_cells(style: Format, fit: Fit) -> list[Cell]:
+    """The cells under `pool_columns`."""
+    tau2 = variance_cell(style, fit.tau2) if fit.varies else Cell(MISSING)
+    return [count_cell(fit.k), *inference_cells(style, fit), tau2, i2_cell(fit.i2, fit.i2_ci)]
+
+
+def named_estimate(fit: Fit) -> str:
+    """OR 0.47 (0.25 to 0.89)."""
+    return f"{fit.scale} {Format.of(fit).estimate(fit.estimate, fit.ci)}"
 
 
 def estimate_cell(style: Format, estimate: float, ci: tuple[float, float]) -> Cell:
@@ -32,7 +77,9 @@ def inference_columns(analysis: Analysis, title: str = "") -> list[Column]:
 
 
 def inference_cells(style: Format, result: Estimate) -> list[Cell]:
-    """The cells under `inference_columns`. An interval that the cap set is marked."""
+    """The cells under `inference_columns`. A credible interval is marked, as is one that the cap set."""
+    if is_posterior(result):
+        return [estimate_cell(style, result.estimate, result.ci)._replace(mark="b"), *[Cell(MISSING)] * 3]
     return [
         estimate_cell(style, result.estimate, result.ci),
         Cell(style.se(result.se), (result.se,)),
@@ -42,18 +89,22 @@ def inference_cells(style: Format, result: Estimate) -> list[Cell]:
 
 
 def cap_note(*results: Estimate) -> list[str]:
-    capped = any(result.capped for result in results)
-    return [
-        "c: Kenward-Roger's interval was wider than that of the unweighted mean, which is given."
-    ] * capped
+    """What the marks of `inference_cells` mean."""
+    marks = {
+        "b: a posterior median and credible interval.": any(map(is_posterior, results)),
+        "c: Kenward-Roger's interval was wider than that of the unweighted mean, which is given.": any(
+            result.capped for result in results
+        ),
+    }
+    return [meaning for meaning, is_used in marks.items() if is_used]
 
 
 def p_cell(p: float) -> Cell:
     return Cell(p_value(p), (p,))
 
 
-def count_cell(count: int) -> Cell:
-    return Cell(f"{count:,}", (count,))
+def count_cell(count: float) -> Cell:
+    return Cell(MISSING if math.isnan(count) else f"{count:,.0f}", (count,))
 
 
 def variance_cell(style: Format, tau2: float) -> Cell:
@@ -69,3 +120,16 @@ def scale_note(analysis: Analysis) -> str:
     if Format.of(fit).log:
         return f"{name}, treatment over control; SE and τ² are on the log scale."
     return f"{name}, treatment minus control."
+
+
+def measures_note(scales: Iterable[str]) -> str:
+    """The same for a table of several analyses."""
+    return " ".join(
+        f"{scale}: {label('measure', scale).lower()}, treatment {'over' if scale in RATIOS else 'minus'} control."
+        for scale in scales
+    )
+
+
+def route_name(route: str) -> str:
+    """Some routes are named only as the effects that take them."""
+    return LABELS["routes"].get(route) or label("effect", route)

@@ -15,6 +15,10 @@ from pseudoipd.reporting.templates import is_bundled
 # A Markdown cell with this tag heads a section, and goes when the code below it has nothing to show.
 OPTIONAL = "if-output"
 REMOVE = "remove-cell"
+_OTHER_KINDS = """show.finding(analysis)
+show.caveats(analysis)
+show.results(analysis, everything=True)
+show.methods(analysis)"""
 _PLAIN_HEADING = re.compile(r"(#{1,6}) +([A-Za-z0-9][A-Za-z0-9 ,:?-]*)")
 
 
@@ -79,10 +83,10 @@ def _checked(path: Path) -> Any:
 
 def in_chapters(template: Template, pairwise: Sequence[bool]) -> Template:
     """A template about one analysis, made to cover a review: the overview, then its cells for each analysis."""
-    cells = [Cell("code", "show.opening(review)")]
+    cells = [Cell("code", "review = show.review()\nshow.opening(review)")]
     for index, repeats in enumerate(pairwise):
         cells.append(Cell("code", f"analysis = show.chapter(review, {index})"))
-        own = template.cells if repeats else [Cell("code", "show.results(analysis)\nshow.methods(analysis)")]
+        own = template.cells if repeats else [Cell("code", _OTHER_KINDS)]
         cells += [replace(cell, in_chapter=True, shown=[]) for cell in own]
     return Template(template.path, cells, {**template.metadata, "one_page": False})
 

@@ -10,11 +10,12 @@ from pseudoipd.reporting.notebook.stage import STAGE, Stage
 
 
 def run_directly(
-    template: Template, subject: Any, name: str, title: str | None, advance: Callable[[float], object]
+    template: Template, subject: Any, title: str | None, advance: Callable[[float], object]
 ) -> None:
-    """Fill in what each cell shows. The cells know `subject` by `name`."""
-    stage = Stage(subject, title)
-    names = {"show": show, name: subject}
+    """Fill in what each cell shows."""
+    stage = Stage()
+    stage.begin(subject, title)
+    names = {"show": show, "review": stage.review, "analysis": stage.analysis}
     earlier = STAGE.set(stage)
     try:
         for index, cell in enumerate(template.cells):

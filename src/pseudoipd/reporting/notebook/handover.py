@@ -16,13 +16,15 @@ EXPORTING = "PSEUDOIPD_EXPORTING"
 BLOCK = "application/x-pseudoipd-block"
 
 
-def first_cell(saved: str, title: str | None, name: str) -> str:
-    """The source of the cell that defines `show`, and `name` as what was saved."""
+def first_cell(saved: str, title: str | None, is_review: bool) -> str:
+    """The source of the cell that defines `show`, `analysis` and, for a review, `review`."""
     parcel = base64.b64encode(zlib.compress(json.dumps([saved, title]).encode())).decode()
     return (
         "# The reported data, edits and settings of this report, compressed.\n"
         "from pseudoipd.reporting import show\n\n"
-        f'{name} = show.receive("{parcel}")'
+        f'{"review" if is_review else "analysis"} = show.receive("{parcel}")'
+        + "\nanalysis = show.analysis()"
+        * is_review
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from pseudoipd.display.document import Block, Caption, Label, TableBlock
 from pseudoipd.display.html import TABLE_CSS
 from pseudoipd.reporting.notebook.handover import BLOCK, EXPORTING, pack_block
 from pseudoipd.reporting.writers.html import block_html
+from pseudoipd.review import Review
 
 
 def _display(block: Block) -> None:
@@ -31,14 +32,27 @@ def bundle(block: Block) -> dict[str, str]:
 
 @dataclass
 class Stage:
-    """`subject` is None while a template is run by hand. `chapter` is the analysis that a review has reached."""
+    """Run by hand, a template `is_reporting` nothing. In a review's chapters, `analysis` is the one reached."""
 
-    subject: Any = None
-    title: str | None = None
     emit: Callable[[Block], object] = _display
+    is_reporting: bool = False
+    title: str | None = None
     review: Any = None
-    chapter: Any = None
+    analysis: Any = None
+    in_chapter: bool = False
+    works: Sequence[str] = ()
     numbers: Counter[str] = field(default_factory=Counter)
+
+    def begin(self, subject: Any, title: str | None) -> None:
+        self.is_reporting, self.in_chapter, self.title = True, False, title
+        self.numbers.clear()
+        self.review = subject if isinstance(subject, Review) else None
+        self.analysis = next(iter(subject.analyses.values()), None) if self.review else subject
+
+    def name_of(self, analysis: Any) -> str | None:
+        """In the review, if it is one of the review's."""
+        named = self.review.analyses.items() if self.review else ()
+        return next((name for name, one in named if one is analysis), None)
 
     def caption(self, kind: Literal["Table", "Figure"], text: str) -> Caption:
         self.numbers[kind] += 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from pseudoipd.display.charts.lettering import STYLES, text_width, wrap
+from pseudoipd.display.charts.parts.lettering import STYLES, text_width, wrap
 from pseudoipd.display.document import (
     Block,
     Caption,

@@ -3,15 +3,14 @@
 Text only ever reaches Typst inside string literals, so nothing that a user typed is read as markup.
 """
 
-import json
 import subprocess
 import sys
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import assert_never
 
+from pseudoipd.display.charts.writers.fonts import require_glyphs
 from pseudoipd.display.document import (
     Block,
     Caption,
@@ -37,7 +36,7 @@ from pseudoipd.display.document import (
 )
 from pseudoipd.errors import ReportError
 from pseudoipd.reporting.processes import child_environment
-from pseudoipd.reporting.templates import FONTS, layout
+from pseudoipd.reporting.templates import FOLDER, layout
 from pseudoipd.reporting.writers import page
 
 _ESCAPES = {
@@ -47,51 +46,41 @@ _ESCAPES = {
     ord("\n"): r"\n",
 }
 _PREFERRED = ("pdf", "svg")  # in a PDF picture, matplotlib's text can be selected
+_TYPESETTER = Path(__file__).with_name("typesetter.py")
+_REFUSED = 3  # its exit status when Typst reports an error
 _TALL = 560  # pixels; a little over half a page
 
 
 def write(document: Document) -> bytes:
-    with TemporaryDirectory(prefix="pseudoipd-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        source = _Source(document, folder)
-        code = source.code()
-        (folder / "report.typ").write_text(code, encoding="utf-8")
-        _typeset(folder, set(code) | source.characters_in_charts)
-        return (folder / "report.pdf").read_bytes()
-
-
-def _typeset(folder: Path, characters: set[str]) -> None:
-    # Spaces, joiners and marks of direction have no glyph to lack.
-    unusual = sorted(c for c in characters if not c.isascii() and unicodedata.category(c) not in ("Cf", "Zs"))
-    finished = subprocess.run(
-        [sys.executable, "-P", Path(__file__).with_name("typesetter.py"), folder, FONTS],
-        input=json.dumps(unusual).encode(),
-        capture_output=True,
-        env=child_environment(),
-    )
+    source = _Source(document)
+    code = source.code()
+    require_glyphs(code + "".join(source.characters_in_charts))
+    # Typst can read nothing outside the folder of its source.
+    with TemporaryDirectory(prefix="pseudoipd-", ignore_cleanup_errors=True) as folder:
+        for name, content in {"report.typ": code.encode(), **source.pictures}.items():
+            Path(folder, name).write_bytes(content)
+        finished = subprocess.run(
+            [sys.executable, "-P", _TYPESETTER, Path(folder, "report.typ"), FOLDER / "fonts"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=child_environment(),
+        )
+    if finished.returncode == _REFUSED:
+        raise ReportError(f"The PDF could not be typeset: {finished.stdout.decode()}")
     if finished.returncode:
         raise ReportError(
             "The program that lays out the PDF stopped, most likely for lack of memory. Allow it more, or write "
-            "the report as .docx or .html."
+            "the report as .html."
         )
-    outcome = json.loads(finished.stdout)
-    if missing := outcome.get("missing"):
-        named = ", ".join(f"{c} ({unicodedata.name(c, f'U+{ord(c):04X}')})" for c in missing[:3])
-        raise ReportError(
-            f"No font on this computer has {named}{f' and {len(missing) - 3} more' if missing[3:] else ''}, so the "
-            "PDF would show empty boxes. Install a font for that script (the Noto fonts are free), or write the "
-            "report as .html, which uses the reader's fonts."
-        )
-    if "error" in outcome:
-        raise ReportError(f"The PDF could not be typeset: {outcome['error']}")
+    return finished.stdout
 
 
 class _Source:
-    """The Typst code of one document. Its pictures are kept in `folder`, and Typst can read nothing outside that."""
+    """The Typst code of one document, and the `pictures` that it names."""
 
-    def __init__(self, document: Document, folder: Path) -> None:
-        self._document, self._folder = document, folder
-        self._pictures = 0
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.pictures: dict[str, bytes] = {}
         self.characters_in_charts: set[str] = set()
 
     def code(self) -> str:
@@ -164,9 +153,8 @@ class _Source:
         ending = next(ending for ending in (*_PREFERRED, *files) if ending in files)
         if not isinstance(picture, Image) or picture.contained:
             self.characters_in_charts.update(files["svg"].decode())
-        self._pictures += 1
-        name = f"picture-{self._pictures}.{ending}"
-        (self._folder / name).write_bytes(files[ending])
+        name = f"picture-{len(self.pictures)}.{ending}"
+        self.pictures[name] = files[ending]
         return _literal(name)
 
     def _figure(self, figure: FigureBlock) -> str:

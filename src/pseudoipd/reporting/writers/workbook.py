@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,9 +11,11 @@ import xlsxwriter
 
 from pseudoipd.display.methods import methods
 from pseudoipd.display.presenter import presenter
+from pseudoipd.display.prose import sentence
 from pseudoipd.display.table import Table
+from pseudoipd.display.tables import tables_of
 from pseudoipd.files import REPORT_AUTHOR
-from pseudoipd.review import Analysis
+from pseudoipd.review import Analysis, Review
 
 _WIDEST = 70  # characters
 _LONGEST_NAME = 31
@@ -24,39 +26,61 @@ class _Sheet(NamedTuple):
     chosen: Iterable[bool] = ()
 
 
-def write(analysis: Analysis, title: str | None) -> bytes:
-    """A sheet of words, then one for each table that applies."""
-    own = presenter(analysis)
-    tables = {_name(key): found for key, build in own.tables.items() if (found := build(analysis))}
-    described = methods(analysis)
+def write(subject: Analysis | Review, title: str | None) -> bytes:
+    """A sheet of words, then one for each table that applies. A review's analyses share a sheet for each table."""
+    analyses = subject.analyses if isinstance(subject, Review) else {"": subject}
+    tables: dict[str, dict[str, Table]] = {}
+    for name, one in [("", subject)] * isinstance(subject, Review) + list(analyses.items()):
+        for key, build in tables_of(one).items():
+            # The review's own table of that name already covers its analyses.
+            if "" not in tables.get(_name(key), ()) and (found := build(one)):
+                tables.setdefault(_name(key), {})[name] = found
+    described = methods(subject)
     words = [
-        *([("Title", title)] if title else []),
-        ("Finding", own.headline(analysis)),
-        ("Verdict", analysis.sensitivity.verdict),
-        *(("Note", note) for note in own.caveats(analysis)),
+        *[("Title", title)] * bool(title),
+        *(row for name, analysis in analyses.items() for row in _findings(analysis, name and f"{name}: ")),
         *(("Methods", paragraph) for paragraph in described.paragraphs),
         *((f"Reference {number}", cited) for number, cited in enumerate(described.references, 1)),
-        *((f"Sheet: {name}", _explanation(table)) for name, table in tables.items()),
+        *((f"Sheet: {sheet}", _explanation(own.values())) for sheet, own in tables.items()),
     ]
-    return _bytes(
-        {
-            "Summary": _Sheet(pd.DataFrame(words, columns=["Item", "Text"])),
-            **{
-                name: _Sheet(table.frame(), [row.chosen for row in table.rows])
-                for name, table in tables.items()
-            },
-            "Values by origin": _Sheet(analysis.trials.origins()),
-        }
-    )
+    origins = {name: one.trials.origins() for name, one in analyses.items() if isinstance(one, Analysis)}
+    sheets = {
+        sheet: _Sheet(
+            _stacked({name: table.frame() for name, table in own.items()}),
+            [row.chosen for table in own.values() for row in table.rows],
+        )
+        for sheet, own in tables.items()
+    }
+    if origins:
+        sheets["Values by origin"] = _Sheet(_stacked(origins))
+    return _bytes({"Summary": _Sheet(pd.DataFrame(words, columns=["Item", "Text"])), **sheets})
+
+
+def _findings(analysis: Any, prefix: str) -> Iterator[tuple[str, str]]:
+    own = presenter(analysis)
+    yield f"{prefix}Finding", own.headline(analysis)
+    if isinstance(analysis, Analysis):
+        yield f"{prefix}Verdict", analysis.sensitivity.verdict
+    yield from ((f"{prefix}Note", note) for note in own.caveats(analysis))
+
+
+def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """One below another, each with its analysis's name if it has one."""
+    if "" in frames:
+        return frames[""]
+    return pd.concat(frames, names=["Outcome"]).reset_index("Outcome", allow_duplicates=True)
 
 
 def _name(key: str) -> str:
     return key.replace("_", " ").capitalize()[:_LONGEST_NAME]
 
 
-def _explanation(table: Table) -> str:
-    named = (f"{name}: {detail.rstrip('.')}." for name, detail in (*table.preamble, *table.footnotes))
-    return " ".join([f"{table.title}.", *table.notes, *named])
+def _explanation(tables: Iterable[Table]) -> str:
+    said: list[str] = []
+    for table in tables:
+        said += [f"{table.title}.", *table.notes]
+        said += [f"{name}: {sentence(detail)}" for name, detail in (*table.preamble, *table.footnotes)]
+    return " ".join(dict.fromkeys(said))
 
 
 def _bytes(sheets: Mapping[str, _Sheet]) -> bytes:

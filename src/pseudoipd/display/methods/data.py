@@ -1,0 +1,107 @@
+"""How the data were completed, and how each design was allowed for."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pseudoipd.display import prose
+from pseudoipd.display.prose.cautions import r_source
+from pseudoipd.display.references import Citations
+from pseudoipd.models.one_stage.fit import OneStageFit
+from pseudoipd.review import Analysis
+from pseudoipd.wording import counted, listed
+
+_CONVERSIONS = {
+    "ir": ("interval regression on the reported quantiles, averaged over candidate distributions", "rand"),
+    "luo_wan": ("the formulas of Luo and Wan", "luo", "wan"),
+    "luo_shi": ("the formulas of Luo and Shi", "luo", "shi"),
+    "qe": ("quantile estimation", "mcgrath"),
+    "bc": ("the Box-Cox method", "mcgrath"),
+    "mln": ("the maximum-likelihood Box-Cox method", "cai"),
+    "width": ("Wan's formulas for the width of a range", "wan"),
+}
+# By the code of the fit's own note, which names the trials.
+_DESIGNS = {
+    "design_effect": "We down-weighted cluster trials by the design effect 1 + (m − 1) × ICC, where m is the mean "
+    "cluster size",
+    "cluster_uncorrected": "We analysed cluster trials with no allowance for clustering",
+    "paired": "We analysed cross-over trials as paired",
+    "crossover_as_parallel": "We analysed cross-over trials as if their arms were parallel",
+    "published_se": "We took the published SE to allow for a cluster or cross-over design",
+}
+
+
+def describe_data(analysis: Analysis, cite: Citations, detailed: bool = True) -> Iterator[str]:
+    """Unless `detailed`, the sentences count nothing, so that several analyses can share them."""
+    fit, summaries = analysis.primary, analysis.summaries
+    if detailed:
+        yield from _trials(analysis)
+    used = np.isin(summaries.studies, fit.contributions.names)
+    yield from _completion(analysis, cite, detailed)
+    if (summaries.layout.groups.count[used] > 1).any():
+        yield "Where a trial had several treated or control arms, they were combined, so that no one is counted twice."
+    for code, words in _DESIGNS.items():
+        if studies := fit.noted(code):
+            yield f"{words} ({listed(studies)})."
+    if any("icc" in fields for fields in summaries.imputed_in(fit.contributions).values()):
+        yield summaries.icc_source or ""
+    if summaries.flipped[used].any():
+        yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
+
+
+def _trials(analysis: Analysis) -> Iterator[str]:
+    fit = analysis.primary
+    people = prose.participants(analysis, fit)
+    source = "event counts" if analysis.outcome_kind.has_risks else "summary data"
+    yield f"We analysed {source} from {counted(fit.k, 'trial')}" + (
+        f" ({counted(people, 'participant')})." if people else "."
+    )
+    excluded = [study for study, reason in fit.set_aside_reasons.items() if reason.code == "excluded"]
+    if excluded:
+        yield f"We excluded {listed(excluded)}."
+    unusable = ((study, reason) for study, reason in fit.set_aside_reasons.items() if study not in excluded)
+    yield from prose.not_used(unusable, "We could not use")
+
+
+def _completion(analysis: Analysis, cite: Citations, detailed: bool) -> Iterator[str]:
+    fit, summaries = analysis.primary, analysis.summaries
+    values = analysis.trials.origins()
+    if (values.origin[values.study.isin(fit.contributions.names)] == "derived").any():
+        yield "Values that were not reported were derived by algebra from those that were, where possible."
+
+    estimated = summaries.estimated_in(fit.contributions)
+    converted: dict[str, set[tuple[str, str]]] = {}
+    for arms, conversion in analysis.trials.conversions().values() if estimated else ():
+        for arm, method in zip(arms, conversion.methods, strict=True):
+            if method and arm[0] in estimated:
+                converted.setdefault(method, set()).add(arm)
+    for method, own in converted.items():
+        words, *works = _CONVERSIONS[method]
+        where = counted(len(own), "arm") if detailed else "arms"
+        yield f"In {where} with quantiles, a missing mean or SD was estimated by {words} {cite(*works)}."
+    if estimated and any(excess.any() for excess in summaries.estimation.values()):
+        if isinstance(fit, OneStageFit):
+            yield "The one-stage model takes those estimates to be exact."
+        else:
+            yield "The trials' variances include the error of an estimated mean."
+
+    imputed = summaries.imputed_in(fit.contributions)
+    if not (imputed and analysis.outcome_kind.has_correlation):
+        return
+    if borrowed := fit.noted("borrowed_sd"):
+        yield (
+            f"We borrowed a missing SD{f' for {listed(borrowed)}' * detailed} from the same visit, in the trial's "
+            "other arm or else in other trials on that scale."
+        )
+    if assumed := summaries.sd_assumed[np.isin(summaries.studies, list(imputed))].any(axis=1).sum():
+        ratio = analysis.settings.sd_ratio
+        relation = "equal" if ratio == 1 else f"be {ratio:g} times"
+        yield (
+            f"In {counted(assumed, 'trial') if detailed else 'trials'} where an arm had an SD at only one visit, the "
+            f"follow-up SD was taken to {relation} the baseline SD."
+        )
+    if source := r_source(analysis):
+        stated = (
+            source[0] if detailed else "Where it was not known we assumed it, as stated with each result."
+        )
+        yield f"The analysis needs each arm's correlation (r) between baseline and follow-up. {stated}"

@@ -1,0 +1,95 @@
+"""How τ² was estimated, and where each of a fit's intervals came from."""
+
+import math
+from collections.abc import Iterator
+
+from pseudoipd.display.numbers import coverage, degrees
+from pseudoipd.display.references import Citations
+from pseudoipd.models.counts.result import BinaryFit
+from pseudoipd.models.fit import Fit
+from pseudoipd.settings import Settings
+
+LIKELIHOODS = {"REML": "restricted maximum likelihood (REML)", "ML": "maximum likelihood"}
+_TAU2 = {
+    **{method: (words, "likelihood") for method, words in LIKELIHOODS.items()},
+    "DL": ("the DerSimonian-Laird method", "dersimonian"),
+    "PM": ("the Paule-Mandel method", "paule"),
+    "HE": ("Hedges' method", "hedges_tau2"),
+    "SJ": ("the Sidik-Jonkman method", "sidik"),
+}
+_RULES = {
+    "capped-kr": ("the Kenward-Roger method", "kenward_roger"),
+    "kenward-roger": ("the Kenward-Roger method", "kenward_roger"),
+    "satterthwaite": ("Satterthwaite's method", "satterthwaite"),
+    "knha": ("the Hartung-Knapp method", "knapp_hartung"),
+    "adhoc": ("the Hartung-Knapp method, with the SE never below the usual one", "knapp_hartung"),
+}
+_CAP = (
+    ", capped at the width of the t interval for the unweighted mean of the trials; the cap is pseudoipd's own "
+    "rule, not a published one"
+)
+
+
+def pooling(settings: Settings, cite: Citations) -> str:
+    """To follow "The effects were"."""
+    if settings.tau2_method == "FE":
+        return "pooled by inverse variance in a common-effect model"
+    words, work = _TAU2[settings.tau2_method]
+    return f"pooled by inverse variance in a random-effects model, with τ² estimated by {words} {cite(work)}"
+
+
+def rule(name: str, cite: Citations) -> str:
+    """To follow "The interval is"."""
+    if name not in _RULES:
+        return f"from the {'normal' if name == 'z' else 't'} distribution"
+    words, work = _RULES[name]
+    return f"by {words} {cite(work)}{_CAP * (name == 'capped-kr')}"
+
+
+def describe_interval(fit: Fit, cite: Citations, detailed: bool) -> str:
+    said = f"The {coverage(fit.level)} confidence interval is {rule(fit.interval_rule, cite)}"
+    if not detailed or math.isinf(fit.df):
+        return f"{said}."
+    if fit.interval_rule != "capped-kr":
+        return f"{said}, on {freedom(fit.df)}."
+    df = freedom(fit.df)
+    return f"{said}. The cap {f'applied here, giving {df}' if fit.capped else f'did not apply here ({df})'}."
+
+
+def freedom(df: float) -> str:
+    return f"{degrees(df)} degree{'s' * (degrees(df) != '1')} of freedom"
+
+
+def describe_heterogeneity(fit: Fit, cite: Citations, detailed: bool) -> Iterator[str]:
+    parts = []
+    if fit.tau2_ci_rule:
+        kind = {"profile": "profile-likelihood", "posterior": "credible"}.get(fit.tau2_ci_rule)
+        interval = f"{kind} interval" if kind else f"Q-profile interval {cite('q_profile')}"
+        parts.append(f"the between-trial variance τ² with its {interval}")
+    if fit.i2 is not None:
+        parts.append(f"I² {cite('i_squared')}{_about_i2(fit)}")
+    if parts:
+        yield f"Heterogeneity is described by {', and by '.join(parts)}."
+    if fit.prediction:
+        yield f"The {coverage(fit.level)} prediction interval {_prediction(fit, cite, detailed)}."
+
+
+def _about_i2(fit: Fit) -> str:
+    if fit.i2_ci_rule == "test-based":
+        return ", from Cochran's Q" + ", with a test-based interval" * bool(fit.i2_ci)
+    if fit.varies and not (isinstance(fit, BinaryFit) and fit.model != "two_stage"):
+        return " with the interval that follows from that of τ²"
+    return " of the trials' observed effects, with a Q-profile interval"
+
+
+def _prediction(fit: Fit, cite: Citations, detailed: bool) -> str:
+    df = fit.prediction_df
+    if df is None:
+        return "is that of the posterior predictive distribution"
+    if math.isinf(df):
+        return "uses the normal distribution"
+    # Only the rule of two fewer is the cited one.
+    fewer = (
+        "one fewer than the trials" if df == fit.k - 1 else f"two fewer than the trials {cite('prediction')}"
+    )
+    return f"uses the t distribution on {f'{freedom(df)},' if detailed else 'degrees of freedom'} {fewer}"

@@ -1,0 +1,162 @@
+"""The paragraphs of a paper's results."""
+
+from collections import Counter
+from typing import Any
+
+from pseudoipd.display.numbers import Format, coverage, p_phrase
+from pseudoipd.display.presenter import model_of, presenter
+from pseudoipd.display.prose import result
+from pseudoipd.display.prose.cautions import assumptions
+from pseudoipd.review import Review
+from pseudoipd.review.certainty import GRADES
+from pseudoipd.review.planned import MAIN
+from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
+from pseudoipd.wording import clauses, counted, listed
+
+
+def used_in(review: Review) -> dict[str, list[str]]:
+    """Each trial that some analysis uses, in the sheet's order, with those analyses."""
+    names: dict[str, list[str]] = {study: [] for study in review.data.studies}
+    for name, analysis in review.analyses.items():
+        for study in dict.fromkeys(analysis.primary.contributions.names):
+            names.setdefault(study, []).append(name)
+    return {study: own for study, own in names.items() if own}
+
+
+def review_size(review: Review) -> str:
+    """9 outcomes, 4 trials."""
+    return f"{counted(len(review.recipes), 'outcome')}, {counted(len(used_in(review)), 'trial')}"
+
+
+def trials_summary(review: Review) -> str:
+    """People are not added up across outcomes, which share them."""
+    summary, trials = review.summary(), counted(len(used_in(review)), "trial")
+    if len(summary) == 1:
+        people = summary.participants.iloc[0]
+        return f"The analysis includes {trials}" + (
+            f", with {counted(people, 'participant')}." if people > 0 else "."
+        )
+    fewest, most = summary.trials.min(), summary.trials.max()
+    each = counted(most, "trial") if fewest == most else f"between {fewest} and {most} trials"
+    return f"The analyses include {trials}, and each of the {len(summary)} outcomes rests on {each}."
+
+
+def bias_summary(review: Review) -> str:
+    """How many trials had each overall rating, and the range of each score."""
+    table = review.bias()
+    if not table:
+        return ""
+    said, overall = [], Counter(table.overall.values())
+    if overall:
+        rated = [
+            f"“{word.lower()}” in {overall[level]}"
+            for level, word in table.tool.words.items()
+            if overall[level]
+        ]
+        unrated = len(table.studies) - overall.total()
+        said.append(
+            f"Of {counted(len(table.studies), 'trial')}, the overall risk of bias was "
+            f"{listed([*rated, *[f'unrated in {unrated}'] * bool(unrated)])}."
+        )
+    for name, scores in table.scores.items():
+        low, high = min(scores.values()), max(scores.values())
+        said.append(
+            f"{name} ran from {low:g} to {high:g}." if low < high else f"{name} was {low:g} wherever given."
+        )
+    return " ".join(said) or "Risk of bias was rated by domain, and not overall."
+
+
+def certainty_summary(review: Review) -> str:
+    grades: dict[str | None, list[str]] = {}
+    for name in review.analyses:
+        grades.setdefault(review.recipes[name].certainty.grade, []).append(name)
+    if grades.keys() <= {None}:
+        return "The certainty of the evidence is unrated."
+    words = {**{grade: word.lower() for grade, word in GRADES.items()}, None: "unrated"}
+    if len(grades) == 1:
+        (grade,) = grades
+        return (
+            f"The certainty of the evidence was {words[grade]}{' throughout' * (len(review.analyses) > 1)}."
+        )
+    each = [f"{word} for {listed(grades[grade])}" for grade, word in words.items() if grade in grades]
+    return f"The certainty of the evidence was {clauses(each)}."
+
+
+def result_paragraph(analysis: Any) -> str:
+    """The result with its size and heterogeneity. `paper_notes` gives what it rests on."""
+    if model_of(analysis) != "pairwise":
+        return presenter(analysis).headline(analysis)
+    fit, people, when = (
+        analysis.primary,
+        result.participants(analysis, analysis.primary),
+        result.arms(analysis)[2],
+    )
+    size = ("the one trial" if fit.k == 1 else counted(fit.k, "trial")) + (
+        f" ({counted(people, 'participant')})" if people else ""
+    )
+    said = [f"{f'At {when}, in' if when else 'In'} {size}, {result.finding(analysis)}."]
+    said += [result.posterior(analysis) or "", result.absolute_effect(analysis) or ""]
+    if statistics := result.heterogeneity_statistics(fit):
+        said.append(f"Heterogeneity: {statistics}.")
+    if fit.prediction:
+        said.append(
+            f"The {coverage(fit.level)} prediction interval was {Format.of(fit).interval(*fit.prediction)}."
+        )
+    return " ".join(filter(None, said))
+
+
+def paper_notes(analysis: Any) -> list[str]:
+    """What a result rests on, without the remarks that are meant for the analyst."""
+    return (
+        assumptions(analysis)
+        if model_of(analysis) == "pairwise"
+        else list(presenter(analysis).caveats(analysis))
+    )
+
+
+def planned_subgroups(review: Review) -> str:
+    """Which of the planned tests found a difference."""
+    frame = review.subgroup_table().dropna(subset="p_difference").drop_duplicates(["analysis", "column"])
+    if frame.empty:
+        return "None of the subgroup analyses could be done."
+    several = len(review.analyses) > 1
+    found = [
+        f"{f'for {row.analysis} ' * several}by {row.column} ({p_phrase(row.p_difference)})"
+        for row in frame.itertuples()
+        if row.p_difference < 1 - row.level
+    ]
+    tests = counted(len(frame), "test")
+    if not found:
+        return f"The effect did not clearly differ between subgroups, in {tests}."
+    return f"In {tests} between subgroups, the effect differed {listed(found)}."
+
+
+def planned_sensitivity(review: Review) -> str:
+    """Which of the planned changes altered a conclusion."""
+    frame = review.sensitivity_table()
+    done = frame[frame.estimate.notna() & (frame.variant != MAIN)]
+    if done.empty:
+        return "None of the sensitivity analyses could be done."
+    several = len(review.analyses) > 1
+    changed = [
+        f"under “{variant}”{f' for {listed(own.analysis)}' * several}"
+        for variant, own in done[done.differs.astype(bool)].groupby("variant", sort=False)
+    ]
+    if not changed:
+        return f"No sensitivity analysis changed {'a' if several else 'the'} conclusion."
+    return f"In the sensitivity analyses, the conclusion changed {clauses(changed)}."
+
+
+def not_analysed(review: Review) -> str:
+    return f"There is no result for {listed(review.waiting, len(review.waiting))}."
+
+
+def untested(review: Review) -> str | None:
+    """The outcomes with no test for small-study effects."""
+    names = [name for name, one in review.analyses.items() if not getattr(one.sensitivity, "egger", None)]
+    if not names:
+        return None
+    which = "" if len(names) == len(review.analyses) else f" for {listed(names, len(names))}"
+    are_few = all(review.analyses[name].primary.k < EGGER_FEWEST_TRIALS for name in names)
+    reason = f", as there were fewer than {EGGER_FEWEST_TRIALS} trials" * are_few
+    return f"We did not test for small-study effects{which}{reason}."

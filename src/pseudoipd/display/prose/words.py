@@ -1,0 +1,54 @@
+"""Small pieces that many sentences share."""
+
+from collections.abc import Iterable
+
+from pseudoipd.display.numbers import Format, interval_name, is_posterior, p_phrase
+from pseudoipd.models.fit import Estimate
+from pseudoipd.wording import listed
+
+_EPONYMS = (
+    "Bayes",
+    "Cochran",
+    "Egger",
+    "Mantel",
+    "Peters",
+    "Peto",
+    "Pustejovsky",
+    "REML",
+    "RevMan",
+    "Thompson",
+)
+
+
+def sentence(words: str) -> str:
+    """With a capital letter, and one mark at its end."""
+    return f"{words[:1].upper()}{words[1:]}{'' if words.endswith(('.', '?')) else '.'}"
+
+
+def mid_sentence(name: str) -> str:
+    """One of this package's own names, without its capital unless that is a person's."""
+    return name if name.startswith(_EPONYMS) else name[0].lower() + name[1:]
+
+
+def span(ends: tuple[float, float]) -> str:
+    """A range that the analyst chose, as typed: 0 to 0.95."""
+    return "{:g} to {:g}".format(*ends).replace("-", "−")
+
+
+def with_interval(result: Estimate, level: float, style: Format | None = None) -> str:
+    """−0.47, 95% CI −0.75 to −0.19; p = 0.004. A posterior has no p value."""
+    style = style or Format.of(result)
+    numbers = f"{style.number(result.estimate)}, {interval_name(result, level)} {style.interval(*result.ci)}"
+    return numbers if is_posterior(result) else f"{numbers}; {p_phrase(result.p)}"
+
+
+def excludes_zero(ends: tuple[float, float]) -> bool:
+    return ends[0] > 0 or ends[1] < 0
+
+
+def not_used(reasons: Iterable[tuple[str, str]], opening: str = "Not used:") -> list[str]:
+    """One sentence for each reason, naming its trials."""
+    by_reason: dict[str, list[str]] = {}
+    for study, reason in reasons:
+        by_reason.setdefault(reason.rstrip("."), []).append(study)
+    return [f"{opening} {listed(studies)} ({reason})." for reason, studies in by_reason.items()]
