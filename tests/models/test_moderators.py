@@ -4,14 +4,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import pseudoipd as ipd
+from pseudoipd.models.two_stage.subgroups import difference_test
 from pseudoipd.sensitivity import egger, leave_one_out
 
 FOLDER = Path(__file__).parent / "reference"
 METAFOR = json.loads((FOLDER / "moderators.json").read_text())
+DEFAULTS = json.loads((FOLDER / "defaults.json").read_text())
 TABLE = pd.read_csv(FOLDER / "moderators.csv")
 TRIALS = ipd.read(TABLE)
+TRIALS_BY_HALF = ipd.read(TABLE.assign(half=np.where(TABLE.index < 8, "early", "late")))
 
 
 @pytest.mark.parametrize(
@@ -85,3 +89,92 @@ def test_a_trial_with_no_value_is_named():
 def test_unusable_moderators_are_refused(moderators, message):
     with pytest.raises(ipd.DataError, match=message):
         ipd.meta_regression(ipd.read(TABLE.assign(days=TABLE.weeks * 7, site="A")), moderators)
+
+
+def _dense(columns):
+    """REML meta-regression by dense algebra: the fit, its design, weights and covariance."""
+    fit = ipd.meta_regression(TRIALS_BY_HALF, columns)
+    design, weight = fit.design.T, np.diag(1 / (fit.studies.se**2 + fit.tau2))
+    return fit, design, weight, np.linalg.inv(design.T @ weight @ design)
+
+
+@pytest.mark.parametrize("row", DEFAULTS["several"], ids=lambda row: str(row["moderators"]))
+def test_the_default_f_of_several_coefficients_equals_metafors_floored_hartung_knapp(row):
+    fit = ipd.meta_regression(TRIALS, row["moderators"], row["effect"])
+    assert (fit.qm, fit.qm_p) == pytest.approx((row["f"], row["p"]), rel=1e-6)
+    if row["moderators"] == "setting":
+        found = ipd.subgroups(TRIALS, "setting", row["effect"])
+        assert (found.f, found.q, found.p) == pytest.approx((row["f"], 2 * row["f"], row["p"]), rel=1e-6)
+        assert (found.test, found.df, found.df_residual) == ("meta-regression", 2, 11)
+
+
+def test_the_default_test_of_two_subgroups_is_kenward_rogers_with_the_cap():
+    fit, design, weight, covariance = _dense("half")
+    pulled = covariance @ design.T @ weight
+    projection = weight - weight @ design @ pulled
+    information = np.trace(projection @ projection) / 2
+    inflated = (covariance + 2 * pulled @ projection @ pulled.T / information)[1, 1]
+    df = 2 * information * (covariance[1, 1] / (pulled @ pulled.T)[1, 1]) ** 2
+    unweighted = np.linalg.pinv(design)[1] ** 2 @ (1 / np.diag(weight))
+    variance, df = min(
+        (inflated, df), (unweighted, 12), key=lambda one: one[0] * stats.t.ppf(0.975, one[1]) ** 2
+    )
+    f = (pulled @ fit.studies.estimate)[1] ** 2 / variance
+    found = ipd.subgroups(TRIALS_BY_HALF, "half")
+    assert (found.f, found.df_residual, found.p) == pytest.approx((f, df, stats.f.sf(f, 1, df)))
+
+
+@pytest.mark.parametrize("test", ["kenward-roger", "adhoc", "knha", "knha-or-z", "t"])
+def test_every_interval_but_the_normal_has_the_same_subgroup_test(test):
+    assert ipd.subgroups(TRIALS, "setting", test=test).p == ipd.subgroups(TRIALS, "setting").p
+
+
+def test_a_lone_trial_is_seldom_taken_for_a_subgroup_difference():
+    rng = np.random.default_rng(1)
+    variances, member = 0.02 * rng.lognormal(0, 0.8, (400, 10)), np.array([1] + [0] * 9)
+    p = [difference_test(rng.normal(0, np.sqrt(v + 0.1)), v, member)[2] for v in variances]
+    assert 0.02 < np.mean(np.less(p, 0.05)) < 0.08
+
+
+def _with(values):
+    return ipd.read(TABLE.head(2 * len(values)).assign(dose=np.repeat(values, 2)))
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "sizes"),
+    [
+        ([5, 10, 20, 40, 80, 160], {}, {"20 or less": 3, "over 20": 3}),
+        ([5, 5, 5, 5, 10, 20], {}, {"5 or less": 4, "over 5": 2}),
+        ([5, 5, 10, 10, 20, 20], {}, {"5": 2, "10": 2, "20": 2}),
+        ([1, 0, 0, 0], {}, {"0": 3, "1": 1}),
+        ([5, 5, 10, 10, 20, 20], {"subgroup_cut": 10}, {"10 or less": 4, "over 10": 2}),
+    ],
+)
+def test_a_numeric_subgroup_is_cut_and_not_split_trial_by_trial(values, options, sizes):
+    found = ipd.subgroups(_with(values), "dose", **options)
+    assert {name: fit.k for name, fit in found.fits.items()} == sizes
+    assert ("median_cut" in [note.code for note in found.notes]) == (found.cut is not None and not options)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "code"),
+    [
+        ([5, 10, 20], {"subgroup": "dose"}, "no_cut"),
+        ([5, 10, 20], {"subgroup": "dose", "subgroup_cut": 20}, "constant"),
+        (["a", "b", "c"], {"subgroup": "dose"}, "too_few_trials"),
+        (["a", "b", "c"], {"moderators": "dose"}, "too_few_trials"),
+        ([5, 5, 5], {"moderators": "dose"}, "constant"),
+    ],
+)
+def test_a_refusal_never_replaces_the_main_result(values, options, code):
+    analysis = ipd.analyse(_with(values), **options)
+    assert analysis.primary.ci == ipd.analyse(_with(values)).primary.ci
+    assert (analysis.subgroups, analysis.regression) == (None, None)
+    assert {name: note.code for name, note in analysis.refusals.items()} == {next(iter(options)): code}
+    assert analysis.notes[-1].code == code
+
+
+def test_the_reference_category_is_named():
+    fit = ipd.meta_regression(_with(["low", "High", "low", "High", "abrupt", "abrupt"]), "dose")
+    assert fit.references == {"dose": "abrupt"}
+    assert fit.coefficients.term.tolist() == ["intercept", "dose: High vs abrupt", "dose: low vs abrupt"]

@@ -17,6 +17,7 @@ from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models import comparison, conventions
 from pseudoipd.models.bayes.fit import BayesFit
+from pseudoipd.models.bayes.priors import usual_tau_scale
 from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.idle import Reach
@@ -164,6 +165,11 @@ class Analysis:
     def bayes(self) -> BayesFit | None:
         """The Bayesian pool under the settings' priors, whether or not it is the headline."""
         return cast(BayesFit | None, self.fit("bayes"))
+
+    @property
+    def usual_tau_scale(self) -> float | None:
+        """The scale that the half-normal prior has if none is set."""
+        return usual_tau_scale(self.summaries, self.primary.scale)
 
     @property
     def _one_stage(self) -> OneStageFit | None:

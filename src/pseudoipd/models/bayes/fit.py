@@ -79,7 +79,7 @@ class BayesFit(Fit):
 
         # It has the same density at both ends.
         bracket = np.array([[1e-3], [1 - 1e-3]]) * outside
-        below = refine(lambda tail: np.subtract(*effect.density(ends(tail))), bracket[0], bracket[1])
+        below = refine(lambda tail: np.subtract(*effect.density(ends(tail)))[..., 0], bracket[0], bracket[1])
         low, high = ends(below).ravel().tolist()
         return low, high
 
