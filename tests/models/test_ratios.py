@@ -95,8 +95,11 @@ def test_geometric_means_are_pooled_as_a_ratio_by_default():
         assert (fit.studies.estimate[0], fit.studies.se[0]) == pytest.approx((np.log(0.7), se))
 
 
-@pytest.mark.parametrize("measure", ["MD", "ROM"])
-def test_geometric_means_are_never_taken_for_arithmetic_ones(measure):
-    with pytest.raises(ipd.DataError) as raised:
-        ipd.analyse(GEOMETRIC, measure=measure)
-    assert raised.value.choices["measure"][0] == "GMR"
+def test_geometric_beside_arithmetic_means_is_a_question():
+    trials = table(_geometric("Arden", 40, (2.1, 1.5, 2.94), (3.0, 2.1, 4.29)), trial("B", **VISITS, r=0.5))
+    with pytest.raises(ipd.DataError, match="Arden") as raised:
+        ipd.analyse(trials)
+    assert raised.value.choices == {"measure": ["GMR", "MD"]}
+    assert ipd.analyse(trials, measure="GMR").primary.k == 2
+    for measure in ("MD", "ROM"):
+        assert ipd.analyse(trials, measure=measure).primary.set_aside_reasons["Arden"].code == "geometric"

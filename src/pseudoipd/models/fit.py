@@ -19,7 +19,17 @@ from pseudoipd.wording import counted
 Interval = tuple[float, float]
 Estimand = Literal["effect", "baseline", "interaction"]
 IntervalRule = Literal[
-    "z", "t", "knha", "adhoc", "kenward-roger", "capped-kr", "satterthwaite", "widened", "posterior"
+    "z",
+    "t",
+    "knha",
+    "adhoc",
+    "kenward-roger",
+    "capped-kr",
+    "satterthwaite",
+    "widened",
+    "posterior",
+    "cr2",
+    "cr2-kr",
 ]
 
 

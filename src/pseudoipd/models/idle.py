@@ -175,6 +175,7 @@ class Reach:
             True,
         )
         if fit.model == "two_stage":
+            yield _Rule(settings.stages == "one", ("stages",), "These trials need two stages.", as_set=True)
             yield from self._for_pool()
             return
         yield _Rule(not model.random, ("test", "df"), "This model's interval is always normal.", True)

@@ -6,9 +6,10 @@ from typing import Any
 
 from pseudoipd.errors import DataError
 from pseudoipd.models.kinds import CONTINUOUS, KINDS, OutcomeKind, measure_for
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import DEFAULTS, Measure, Settings, label
 from pseudoipd.trials import Trials
+from pseudoipd.wording import listed
 
 # A one-stage setting and its value, beside the two-stage setting and value that ask for the same thing.
 TWINS: tuple[tuple[str, Any, str, Any], ...] = (
@@ -34,10 +35,19 @@ def settings_for(trials: Trials, **options: Any) -> Settings:
 
 
 def with_measure(trials: Trials, settings: Settings) -> Settings:
-    """Geometric means are pooled as a ratio, unless another measure is chosen."""
-    if settings.measure is None and trials.summaries(settings).geometric.any():
+    """Geometric means are pooled as a ratio, unless another measure is chosen. Beside arithmetic ones, ask."""
+    if settings.measure or not (summaries := trials.summaries(settings)).geometric.any():
+        return settings
+    if summaries.geometric.all():
         return settings.replace(measure="GMR")
-    return settings
+    names = listed(name for name, own in zip(summaries.studies, summaries.geometric, strict=True) if own)
+    remedies = [
+        Remedy("measure", "GMR", "to convert the others to the log scale"),
+        Remedy("measure", "MD", "to set those aside"),
+    ]
+    raise DataError(
+        Note(f"Only some trials report geometric means: {names}.", code="geometric", remedies=remedies)
+    )
 
 
 def is_default(settings: Settings, name: str) -> bool:

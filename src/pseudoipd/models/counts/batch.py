@@ -1,6 +1,8 @@
 """Fit a batch of reviews and give their intervals. Arrays in, arrays out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -8,6 +10,7 @@ from scipy import special
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.models.counts.catalogue import MODELS, for_counts, model_of, obstacles, unused, varies
+from pseudoipd.models.counts.profile import profile_limits
 from pseudoipd.models.counts.solution import Solution
 from pseudoipd.models.intervals import Inference, wald
 from pseudoipd.models.request import TWIN_OF
@@ -30,9 +33,14 @@ class BinaryBatch:
     model_se: Array
     trials: Array
     tau2: Array
-    tau2_ci: Array
     exists: Mask
     converged: Mask
+    _find_limits: Callable[[], Array]
+
+    @cached_property
+    def tau2_ci(self) -> Array:
+        """It can cost more than the fits, so it waits until it is asked for."""
+        return self._find_limits()
 
 
 def interval_rule(settings: Settings) -> PoolTest:
@@ -69,9 +77,12 @@ def infer(solution: Solution, settings: Settings) -> Inference:
     return Inference(plain.estimate, plain.se, df, margin, wider & floor.capped)
 
 
-def tau2_limits(solution: Solution, level: float) -> Array:
-    """The Q-profile interval (B, 2) of the working contrasts, stretched if need be to hold the estimate."""
-    low, high = tau2_interval(Observations(solution.contrasts, solution.within), level).T
+def tau2_limits(solution: Solution, events: Array, n: Array, settings: Settings) -> Array:
+    """(B, 2): by profile likelihood in a model of the logits, and otherwise by Q-profile. It holds the estimate."""
+    if design := MODELS[settings.binary_model].design:
+        low, high = profile_limits(design, events, n, settings.level).T
+    else:
+        low, high = tau2_interval(Observations(solution.contrasts, solution.within), settings.level).T
     return np.column_stack([np.minimum(low, solution.tau2), np.maximum(high, solution.tau2)])
 
 
@@ -87,7 +98,7 @@ def binary_batch(events: Array, n: Array, settings: Settings) -> BinaryBatch:
     kept = ~unused(events, n, settings)[..., None]
     events, n = 1.0 * events * kept, 1.0 * n * kept
     exists = ~np.any(list(obstacles(events, n, settings).values()), axis=0)
-    numbers, limits = np.full((6, len(n)), np.nan), np.full((len(n), 2), np.nan)
+    numbers, solved = np.full((6, len(n)), np.nan), []
     converged, capped = np.zeros((2, len(n)), dtype=bool)
 
     members, width = np.flatnonzero(exists), max(_TRIALS_AT_ONCE // n.shape[1], 1)
@@ -98,8 +109,15 @@ def binary_batch(events: Array, n: Array, settings: Settings) -> BinaryBatch:
         values = effect.estimate, effect.se, effect.df, effect.margin, solution.se, solution.tau2
         numbers[:, rows] = np.where(good, values, np.nan)
         converged[rows], capped[rows] = good, effect.capped
-        if varies(settings):
-            limits[rows[good]] = tau2_limits(solution, settings.level)[good]
+        solved.append((rows, good, solution))
+
+    def limits() -> Array:
+        found = np.full((len(n), 2), np.nan)
+        for rows, good, solution in solved if varies(settings) else ():
+            with np.errstate(all="ignore"):
+                found[rows[good]] = tau2_limits(solution, events[rows], n[rows], settings)[good]
+        return found
+
     estimate, se, df, margin, model_se, tau2 = numbers
     effects, trials = Inference(estimate, se, df, margin, capped), np.sign(n[..., 0]).sum(axis=1)
-    return BinaryBatch(effects, model_se, trials, tau2, limits, exists, converged)
+    return BinaryBatch(effects, model_se, trials, tau2, exists, converged, limits)

@@ -8,6 +8,7 @@ import numpy as np
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.counts import closed_form, linearised, logistic
+from pseudoipd.models.counts.likelihood import RANDOM, STRATIFIED, Design
 from pseudoipd.models.counts.solution import Solution, slope_only
 from pseudoipd.models.counts.tables import is_double_zero, trial_contrasts
 from pseudoipd.models.kinds import BINARY, measure_for
@@ -23,7 +24,8 @@ class Model:
     """`random`: the effect varies between trials. `mixed`: `binary_method` and `nodes` apply.
 
     `corrected` models add 0.5 to zero cells. `conditional` ones compare arms only within a trial, and so
-    learn nothing about a ratio from a trial whose arms both have no events.
+    learn nothing about a ratio from a trial whose arms both have no events. `design` is the logistic model whose
+    likelihood gives the interval for tau2.
     """
 
     solve: Callable[[Array, Array, Settings], Solution]
@@ -33,6 +35,7 @@ class Model:
     mixed: bool = False
     corrected: bool = False
     conditional: bool = False
+    design: Design | None = None
 
 
 def measure_of(settings: Settings) -> Measure:
@@ -102,6 +105,7 @@ MODELS: dict[BinaryModel, Model] = {
         "One-stage mixed logistic regression, with treatment coded ±1/2",
         random=True,
         mixed=True,
+        design=RANDOM,
     ),
     "stratified": Model(
         _stratified,
@@ -109,12 +113,14 @@ MODELS: dict[BinaryModel, Model] = {
         random=True,
         mixed=True,
         conditional=True,
+        design=STRATIFIED,
     ),
     "bivariate": Model(
         lambda events, n, _: linearised.bivariate(events, n),
         "Two-stage bivariate pooling of each trial's intercept and log odds ratio",
         random=True,
         corrected=True,
+        design=RANDOM,
     ),
     "two_stage": Model(
         _two_stage,

@@ -16,15 +16,27 @@ from pseudoipd.models.counts.quadrature import marginal
 _NUDGE = 1e-6
 _FLAT = 1e-4  # curvature below this is the finite difference's noise
 _NEGLIGIBLE = 1e-6  # in log likelihood
+_RIGID = 1e8
 _MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
 class Design:
-    """`loadings` is (5, P): the log odds ratio comes first, and a trial's own intercept, if any, last."""
+    """`loadings` is (5, P): the log odds ratio comes first, and a trial's own intercept, if any, last.
+
+    tau is the length of the parameters at `tau_axes`. If it is `held`, it stays at its starting value.
+    """
 
     loadings: Array
     own_intercepts: bool
+    tau_axes: tuple[int, ...] = ()
+    held: bool = False
+
+    def radial(self, shared: Array) -> tuple[Array, Array]:
+        """tau (B, 1), and the direction (B, S) in which it grows."""
+        part = shared * np.isin(np.arange(shared.shape[1]), self.tau_axes)
+        tau = np.linalg.norm(part, axis=1, keepdims=True)
+        return tau, part / tau
 
     def nodes(self, count: int) -> tuple[int, int]:
         """An axis that carries no variance is integrated exactly by one node."""
@@ -35,8 +47,8 @@ _EFFECT, _INTERCEPT, _SLOPE_SD = [-0.5, 0.5, 0, 0, 0], [1, 1, 0, 0, 0], [0, 0, -
 # Giant trials pin the arms' difference far more tightly than their average. Finite differences are accurate
 # only if the two are separate parameters.
 _SHARED_SD, _SECOND_SD = [0, 0, 1, 1, 0], [0, 0, 0, 0, 1]
-RANDOM = Design(np.array([_EFFECT, _INTERCEPT, _SHARED_SD, _SLOPE_SD, _SECOND_SD]).T, own_intercepts=False)
-STRATIFIED = Design(np.array([_EFFECT, _SLOPE_SD, _INTERCEPT]).T, own_intercepts=True)
+RANDOM = Design(np.array([_EFFECT, _INTERCEPT, _SHARED_SD, _SLOPE_SD, _SECOND_SD]).T, False, tau_axes=(3, 4))
+STRATIFIED = Design(np.array([_EFFECT, _SLOPE_SD, _INTERCEPT]).T, own_intercepts=True, tau_axes=(1,))
 COMMON = Design(np.array([_EFFECT, _INTERCEPT]).T, own_intercepts=True)
 
 
@@ -97,6 +109,8 @@ def _surface(design: Design, point: Point, events: Array, n: Array, nodes: int) 
         response = -(cross / pivot[:, None]).mT
         gradient = gradient - np.einsum("bsk,bk->bs", cross, own_step)
         information = information + cross @ response
+    if design.held:
+        gradient, information = _at_constant_tau(design, point.shared, gradient, information)
     loglik = result.loglik[: size * k].reshape(size, k).sum(axis=-1)
     broken = ~np.isfinite(information.sum(axis=(1, 2)))
     loglik[broken], information[broken] = -np.inf, 0
@@ -104,6 +118,18 @@ def _surface(design: Design, point: Point, events: Array, n: Array, nodes: int) 
     slope = np.einsum("bs,bsa->ba", gradient, axes)
     logits = result.logits[:, : size * k].T.reshape(size, k, 2)
     return _Surface(loglik, slope, curvature, axes, own_step, own_gain, response, logits)
+
+
+def _at_constant_tau(
+    design: Design, shared: Array, gradient: Array, information: Array
+) -> tuple[Array, Array]:
+    """The gradient and information along the circle on which tau is constant. Across it, nothing may move."""
+    tau, outward = design.radial(shared)
+    across = outward[:, :, None] * outward[:, None]
+    along = np.eye(shared.shape[1]) - across
+    pull = np.vecdot(gradient, outward)[:, None]
+    bend = (pull / tau)[..., None] * (np.diag(np.isin(np.arange(shared.shape[1]), design.tau_axes)) - across)
+    return gradient - pull * outward, along @ information @ along + bend + _RIGID * across
 
 
 def _best_step(surface: _Surface, radius: Array | float) -> tuple[Array, Array]:
@@ -117,11 +143,20 @@ def _best_step(surface: _Surface, radius: Array | float) -> tuple[Array, Array]:
     return step, (step * (slope - curvature * step / 2)).sum(axis=-1) + surface.own_gain
 
 
-def _moved(point: Point, surface: _Surface, step: Array, radius: Array) -> Point:
+def _moved(design: Design, point: Point, surface: _Surface, step: Array, radius: Array) -> Point:
     shift = np.einsum("bsa,ba->bs", surface.axes, step)
     own = np.minimum(np.maximum(surface.own_step, -radius), radius)
     own += np.einsum("bks,bs->bk", surface.own_response, shift)
-    return Point(point.shared + shift, point.own + own, surface.logits)
+    shared = point.shared + shift
+    if design.held:
+        shared = with_tau(design, shared, design.radial(point.shared)[0])
+    return Point(shared, point.own + own, surface.logits)
+
+
+def with_tau(design: Design, shared: Array, tau: Array) -> Array:
+    """The parameters, scaled to a tau (B, 1)."""
+    own, outward = design.radial(shared)
+    return shared + (tau - own) * outward
 
 
 def maximise(design: Design, start: Point, events: Array, n: Array, nodes: int, tolerance: float) -> Maximum:
@@ -138,7 +173,7 @@ def maximise(design: Design, start: Point, events: Array, n: Array, nodes: int, 
         rows = slice(None) if active.size == len(n) else active
         here, reach = _Surface(*(part[rows] for part in surface)), radius[rows]
         step, promised = _best_step(here, reach)
-        trial = _moved(Point(*(part[rows] for part in point)), here, step, reach)
+        trial = _moved(design, Point(*(part[rows] for part in point)), here, step, reach)
         there = _surface(design, trial, events[rows], n[rows], nodes)
         gained = there.loglik - here.loglik + rounding[rows]
         length = np.maximum(np.abs(step).max(axis=1), np.minimum(np.abs(here.own_step), reach).max(axis=1))
@@ -155,5 +190,5 @@ def maximise(design: Design, start: Point, events: Array, n: Array, nodes: int, 
     converged = (promised <= max(tolerance, _NEGLIGIBLE)) & np.isfinite(surface.loglik)
     covariance = (surface.axes / np.maximum(surface.curvature, _FLAT)[:, None]) @ surface.axes.mT
     reach = (promised <= tolerance)[:, None].astype(float)
-    final = _moved(point, surface, step * reach, reach)
+    final = _moved(design, point, surface, step * reach, reach)
     return Maximum(final, surface.loglik, covariance, converged, iterations)

@@ -26,7 +26,7 @@ def _along_giants(observed: Array, weight: Array) -> Array:
     return np.column_stack([*centre, sigma, sign * tau, 0.01 * tau])
 
 
-def _starts(design: Design, events: Array, n: Array, shrink: Array) -> Point:
+def starts_for(design: Design, events: Array, n: Array, shrink: Array) -> Point:
     """Several starts for each member; the starts are the slower axis."""
     logits, variances = arm_logits(events, n)
     present = n[..., 0] > 0
@@ -49,7 +49,7 @@ def _starts(design: Design, events: Array, n: Array, shrink: Array) -> Point:
 
 def _search(design: Design, events: Array, n: Array, nodes: int) -> Maximum:
     """Explore from every start by Laplace's approximation, then polish the best by quadrature."""
-    starts = _starts(design, events, n, _SHRINK)
+    starts = starts_for(design, events, n, _SHRINK)
     copies = (len(starts.own) // len(n), 1, 1)
     scouts = maximise(design, starts, np.tile(events, copies), np.tile(n, copies), 1, _ROUGH)
     best = scouts.loglik.reshape(-1, len(n)).argmax(axis=0) * len(n) + np.arange(len(n))
@@ -80,7 +80,7 @@ def _solution(design: Design, top: Maximum, events: Array, n: Array, nodes: int,
 
 def fit_common(events: Array, n: Array) -> Solution:
     """One intercept per trial and one log odds ratio."""
-    top = maximise(COMMON, _starts(COMMON, events, n, np.zeros((1, 2))), events, n, 1, _FINE)
+    top = maximise(COMMON, starts_for(COMMON, events, n, np.zeros((1, 2))), events, n, 1, _FINE)
     return _solution(COMMON, top, events, n, 1, np.zeros((len(n), 2, 2)))
 
 

@@ -63,8 +63,11 @@ class BinaryFit(ObservedFit):
         return self.varies and self.model == "two_stage"
 
     def _tau2_interval(self) -> Interval:
-        low, high = tau2_limits(self.solution, self.level)[0]
+        low, high = tau2_limits(self.solution, self.events[None], self.n[None], self.settings)[0]
         return float(low), float(high)
+
+    def _tau2_rule(self) -> str:
+        return "profile" if MODELS[self.model].design else "q-profile"
 
     @property
     def interval(self) -> str:

@@ -27,6 +27,11 @@ _LACKS: dict[Effect, str] = {
 ONLY_PAIRED = Note("a cross-over trial, which gives only a paired effect", code="only_paired")
 UNRECONCILED = Note("its other values cannot reproduce its reported change SD or SE", code="unreconciled")
 UNSIZED = Note("gives no sample size", code="unsized")
+GEOMETRIC = Note(
+    "reports geometric means, which give only a ratio of geometric means",
+    code="geometric",
+    remedies=[Remedy("measure", "GMR")],
+)
 _MANUFACTURED = Note(
     "its r or an SD is assumed, and the interaction is made of them",
     code="assumed_interaction",

@@ -83,6 +83,8 @@ def _why_no_route(
     summaries: Summaries, effect: Effect, choice: Choice, settings: Settings
 ) -> Iterator[Remark]:
     missing = ~choice.found
+    if settings.measure in ("MD", "ROM"):
+        yield missing & summaries.geometric, remarks.GEOMETRIC
     standardiser = VISIT_WORDS[standardising_visit(effect, settings)]
     unstandardised = Note(f"lacks the {standardiser} SD that standardises this pool", code="no_standardiser")
     yield missing & choice.unstandardised, unstandardised

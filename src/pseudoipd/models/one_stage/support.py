@@ -58,6 +58,7 @@ def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
             )
         complete = is_known(followup)
     against = [
+        (~complete & summaries.geometric & (settings.measure == "MD"), remarks.GEOMETRIC),
         (unreconciled, remarks.UNRECONCILED),
         (~is_known(summaries.n[None]), remarks.UNSIZED),
         (~complete, remarks.lacking(own)),
