@@ -122,8 +122,8 @@ def _possible(summaries: Summaries) -> Mask:
     return np.asarray((summaries.possible | ~summaries.possible.any(0)).all((1, 2)))
 
 
-def _pooled(settings: Settings, y: Array, v: Array) -> Results:
-    pooled = pool_by(settings, y, v)
+def _pooled(settings: Settings, y: Array, v: Array, conversion: Array | None) -> Results:
+    pooled = pool_by(settings, y, v, conversion=conversion)
     return Results(pooled.effect, pooled.tau2)
 
 
@@ -156,7 +156,9 @@ def evaluate(summaries: Summaries, settings: Settings, key: str) -> Results:
             prior = prior_for(summaries, settings, measure_for(CONTINUOUS, settings))
             found = posterior_results(y[:, None], v[:, None], prior, settings.level)
         else:
-            found = _pooled(settings, y, v)
+            found = _pooled(
+                settings, y, v, None if effects.conversion is None else effects.conversion[usable]
+            )
 
     def spread(values: Any) -> Any:
         full = np.zeros(possible.shape, dtype=values.dtype)
@@ -178,7 +180,9 @@ def refit(fit: Fit, kept: Index) -> Results:
         solution = solve(arms, fit.settings)
         return Results(solution.effect, solution.tau2)
     if fit.scale in CONTINUOUS.measures:
-        return _pooled(fit.settings, fit.contributions.estimate[kept], fit.contributions.variance[kept])
+        own = fit.contributions
+        conversion = None if own.conversion is None else own.conversion[kept]
+        return _pooled(fit.settings, own.estimate[kept], own.variance[kept], conversion)
     from pseudoipd.models.counts import BinaryFit, binary_batch
 
     full = cast(BinaryFit, fit)

@@ -47,13 +47,20 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Contributions:
-    """Each trial's own effect and its weight in a fit; every array has shape (K,)."""
+    """Each trial's own effect and its weight in a fit.
+
+    Arrays have shape (K,), but for the arms' effective sizes `n` and their `events`, (K, 2). `conversion` is the
+    part of each estimate that comes from converting medians to means; None if there were none.
+    """
 
     names: tuple[str, ...]
     estimate: Array
     variance: Array
     weight: Array
     routes: tuple[str, ...]
+    n: Array | None = None
+    events: Array | None = None
+    conversion: Array | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -1,6 +1,6 @@
 """A Bayesian pool of the effects that a two-stage pool would take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from pseudoipd.errors import DataError
 from pseudoipd.models.bayes.posterior import Posterior, Prior
 from pseudoipd.models.bayes.priors import prior_for
 from pseudoipd.models.crossing import refine
-from pseudoipd.models.fit import Contributions, Fit, Interval, estimate_of
+from pseudoipd.models.fit import Fit, Interval, estimate_of
 from pseudoipd.models.kinds import important_size
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Direction, Settings
@@ -150,7 +150,7 @@ def pool_with_prior(
         scale=pool.scale,
         settings=pool.settings,
         interval_rule="posterior",
-        contributions=Contributions(own.names, own.estimate, own.variance, weight, own.routes),
+        contributions=replace(own, weight=weight),
         set_aside_reasons=pool.set_aside_reasons,
         notes=tuple(note for note in pool.notes if note.code != "one_trial"),
         posterior=posterior,

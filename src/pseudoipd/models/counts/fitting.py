@@ -198,7 +198,7 @@ def _assemble(
         varies=has_variance,
         scale=measure_of(settings),
         interval_rule=_rule(effect, k, settings),
-        contributions=Contributions(names, y, v, 1 / (solution.within[0] + tau2), routes),
+        contributions=Contributions(names, y, v, 1 / (solution.within[0] + tau2), routes, n, events),
         set_aside_reasons=reasons,
         notes=notes,
         boundary=boundary,

@@ -46,7 +46,10 @@ _MIXED_STANDARDISERS = Note(
 
 @dataclass(frozen=True)
 class Effects:
-    """The K' trials at `index` in the summaries. `estimate` and `variance` have shape (B, K')."""
+    """The K' trials at `index` in the summaries. `estimate` and `variance` have shape (B, K').
+
+    So has `conversion`, the part of each estimate that comes from converting medians to means, if any were.
+    """
 
     index: Index
     names: tuple[str, ...]
@@ -55,6 +58,7 @@ class Effects:
     routes: tuple[str, ...]
     set_aside_reasons: Mapping[str, Note]
     notes: tuple[Note, ...]
+    conversion: Array | None = None
 
     @property
     def left_out(self) -> Mapping[str, Note]:
@@ -76,7 +80,11 @@ def trial_effects(
     index = np.flatnonzero(used)
     estimate, variance = choice.estimate[:, index], choice.variance[:, index]
     names, routes = tuple(remarks.names_of(summaries, used)), tuple(choice.route[index])
-    return Effects(index, names, estimate, variance, routes, reasons, tuple(notes))
+    conversion = None
+    if summaries.estimation:
+        plain = choose(summaries.at_medians, effect, settings, prefer)
+        conversion = np.where(plain.route == choice.route, choice.estimate - plain.estimate, 0)[:, index]
+    return Effects(index, names, estimate, variance, routes, reasons, tuple(notes), conversion)
 
 
 def _why_no_route(

@@ -118,6 +118,7 @@ def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
         interval_rule=_rule_of(settings),
         contributions=Contributions(
             names=tuple(own.names[row] for row in rows),
+            n=summaries.n[support.index],
             estimate=own.estimate[0, rows],
             variance=own.variance[0, rows],
             weight=1 / (solution.within[0, 0] + tau2),

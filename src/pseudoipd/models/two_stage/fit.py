@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,11 @@ from pseudoipd.notes import Note
 from pseudoipd.settings import Effect, Measure, PoolTest, Route, Settings, Tau2Method, label
 from pseudoipd.trials import Trials
 
+_CONVERSION_DOUBT = 2 / 3  # chosen by simulation: benchmarks/median_coverage.py
+_SHARED_ERROR = Note(
+    "The interval allows for an error in converting medians that all these trials could share",
+    code="shared_conversion",
+)
 _IMBALANCE = Note(
     "The arms differed systematically at baseline, which biases trials that are not adjusted for it. "
     "The interval does not allow for that bias, in",
@@ -73,6 +78,8 @@ def fit_two_stage(
         scale="MD" if effect == "interaction" else scale,
         set_aside_reasons=effects.set_aside_reasons,
         notes=(*summaries.notes, *effects.notes, *biased),
+        n=(summaries.n / summaries.design_effect)[effects.index],
+        conversion=None if effects.conversion is None else effects.conversion[0],
     )
 
 
@@ -92,12 +99,27 @@ def _about_imbalance(summaries: Summaries, effects: Effects, settings: Settings)
             yield about(unadjusted, _IMBALANCE)
 
 
-def pool_by(settings: Settings, y: Array, v: Array, design: Array | None = None) -> Pooled:
-    """`pool`, with the estimator, test and level that the settings ask for."""
+def pool_by(
+    settings: Settings, y: Array, v: Array, design: Array | None = None, conversion: Array | None = None
+) -> Pooled:
+    """`pool`, with the estimator, test and level that the settings ask for.
+
+    A wrong guess at the shape behind a median errs alike in every trial, so pooling does not shrink it. The
+    default interval therefore takes a share of the pooled `conversion` as one more standard error.
+    """
     settings = in_force(settings)
-    return pool(
+    pooled = pool(
         y, v, design=design, tau2_method=settings.tau2_method, test=settings.test, level=settings.level
     )
+    if conversion is None or not allows_for_conversion(settings):
+        return pooled
+    shared = np.vecdot(pooled.weights, conversion) / pooled.weights.sum(axis=-1) * (pooled.data.k > 1)
+    terms, se = pooled.terms, np.hypot(pooled.terms.se, _CONVERSION_DOUBT * shared)
+    return replace(pooled, terms=replace(terms, se=se, margin=terms.margin * se / terms.se))
+
+
+def allows_for_conversion(settings: Settings) -> bool:
+    return settings.test == "capped-kr" and settings.tau2_method != "FE"
 
 
 def rule_of(test: PoolTest, df: float) -> IntervalRule:
@@ -116,10 +138,14 @@ def pool_contributions(
     scale: Measure,
     set_aside_reasons: Mapping[str, Note] | None = None,
     notes: Sequence[Note] = (),
+    n: Array | None = None,
+    conversion: Array | None = None,
 ) -> TwoStageFit:
     """Pool effects `y` with variances `v`, each of shape (K,)."""
     settings = in_force(settings)
-    pooled = pool_by(settings, y[None], v[None])
+    pooled = pool_by(settings, y[None], v[None], conversion=conversion)
+    if conversion is not None and conversion.any() and len(y) > 1 and allows_for_conversion(settings):
+        notes = [*notes, about((names[k] for k in np.flatnonzero(conversion)), _SHARED_ERROR)]
     effect, tau2 = estimate_of(pooled.terms, (0, 0)), float(pooled.tau2[0])
     varies = len(y) > 1 and settings.tau2_method != "FE"
     return TwoStageFit(
@@ -130,7 +156,9 @@ def pool_contributions(
         scale=scale,
         settings=settings,
         interval_rule=rule_of(settings.test, effect.df),
-        contributions=Contributions(tuple(names), y, v, pooled.weights[0], tuple(routes)),
+        contributions=Contributions(
+            tuple(names), y, v, pooled.weights[0], tuple(routes), n, None, conversion
+        ),
         set_aside_reasons=dict(set_aside_reasons or {}),
         notes=tuple(dict.fromkeys([*lone_trial(names), *notes])),
         boundary=varies and tau2 == 0,

@@ -120,7 +120,14 @@ def _pool_of(rows: Index, name: str, fit: Fit, trials: Trials) -> Fit:
         model = "mantel_haenszel" if settings.tau2_method == "FE" else "two_stage"
         return fit_estimator(trials, settings.replace(exclude=others), model)
     return pool_contributions(
-        names, own.estimate[rows], own.variance[rows], routes, settings, name=name, scale=fit.scale
+        names,
+        own.estimate[rows],
+        own.variance[rows],
+        routes,
+        settings,
+        name=name,
+        scale=fit.scale,
+        conversion=None if own.conversion is None else own.conversion[rows],
     )
 
 
