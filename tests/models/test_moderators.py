@@ -131,9 +131,9 @@ def test_every_interval_but_the_normal_has_the_same_subgroup_test(test):
 
 def test_a_lone_trial_is_seldom_taken_for_a_subgroup_difference():
     rng = np.random.default_rng(1)
-    variances, member = 0.02 * rng.lognormal(0, 0.8, (400, 10)), np.array([1] + [0] * 9)
-    p = [difference_test(rng.normal(0, np.sqrt(v + 0.1)), v, member)[2] for v in variances]
-    assert 0.02 < np.mean(np.less(p, 0.05)) < 0.08
+    variances, member = 0.02 * rng.lognormal(0, 0.8, (4000, 10)), np.array([1] + [0] * 9)
+    p = difference_test(rng.normal(0, np.sqrt(variances + 0.1)), variances, member)[2]
+    assert 0.03 < np.mean(p < 0.05) < 0.065
 
 
 def _with(values):

@@ -11,14 +11,14 @@ RARE = parsed("0/40 v 5/41; 9/50 v 1/52; 1/30 v 0/30; 0/25 v 7/26; 3/60 v 4/58; 
 
 def restricted_deviance(fit, tau):
     """The random model on a plain grid, maximised by a general optimiser, with the effect's variance by differences."""
-    nodes, weights = special.roots_hermitenorm(31)
-    first, second = nodes[:, None, None, None], nodes[:, None, None]
+    first, second = np.linspace(-5, 5, 101)[:, None, None, None], np.linspace(-5, 5, 21)[:, None, None]
+    weights = np.exp(-(first**2 + second**2) / 2)[..., 0]
 
     def deviance(parameters):
         effect, intercept, shared, own = parameters
         logits = intercept + shared * first + own * second + (effect + tau * first) * np.array([-0.5, 0.5])
         arms = fit.events * logits - fit.n * np.logaddexp(0, logits)
-        return -2 * special.logsumexp(arms.sum(-1), (0, 1), np.outer(weights, weights)[..., None]).sum()
+        return -2 * special.logsumexp(arms.sum(-1), (0, 1), weights).sum()
 
     top = optimize.minimize(deviance, [0, -3, 0, 0.5])
     steps = 1e-3 * np.eye(4)

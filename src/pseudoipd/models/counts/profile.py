@@ -15,7 +15,7 @@ from pseudoipd.models.counts.tables import trial_contrasts
 
 # Log odds ratios that vary more than this are as good as unbounded, and quadrature fails on them.
 _LARGEST_TAU = 10.0
-_COARSE, _FINER, _PLOTTED = np.linspace(0, 1, 7), (np.arange(5) + 0.5) / 5, np.linspace(0, 1, 801)
+_COARSE, _FINER, _PLOTTED = np.linspace(0, 1, 7), (np.arange(4) + 0.4) / 4, np.linspace(0, 1, 801)
 _NODES, _TOLERANCE = 5, 1e-3
 
 
@@ -47,9 +47,14 @@ def profile_limits(design: Design, events: Array, n: Array, level: float) -> Arr
     inside = first <= first.min(axis=0) + limit
     low = np.maximum(np.where(inside, coarse, np.inf).min(axis=0) - coarse[1], 0)
     high = np.minimum(np.where(inside, coarse, 0).max(axis=0) + coarse[1], farthest)
-    finer = low + (high - low) * _FINER[:, None]
-    points, deviance = np.vstack([coarse, finer]).T, np.vstack([first, at(finer)]).T
-    ends = np.array([_crossings(*one, limit) for one in zip(points, deviance, low, high, strict=True)])
+    points, deviance, further = coarse, first, low + (high - low) * _FINER[:, None]
+    # The second round is at the limits that the first has found.
+    for _ in range(2):
+        points, deviance = np.vstack([points, further]), np.vstack([deviance, at(further)])
+        ends = np.array(
+            [_crossings(*one, limit) for one in zip(points.T, deviance.T, low, high, strict=True)]
+        )
+        further = np.nan_to_num(ends.T)
     return np.where(ends >= farthest[:, None] * (1 - 1e-9), np.inf, (unit[:, None] * np.sinh(ends)) ** 2)
 
 
@@ -58,10 +63,11 @@ def _crossings(u: Array, deviance: Array, low: float, high: float, limit: float)
     from scipy.interpolate import CubicSpline
 
     known = np.isfinite(deviance)
-    u, first = np.unique(u[known].round(6), return_index=True)
-    if len(u) < 2:
+    # Points that nearly coincide would turn the optimiser's noise into slopes.
+    _, first = np.unique(u[known].round(2), return_index=True)
+    if len(first) < 2:
         return np.nan, np.nan
     fine = low + (high - low) * _PLOTTED
-    curve = CubicSpline(u, deviance[known][first])(fine)
+    curve = CubicSpline(u[known][first], deviance[known][first])(fine)
     inside = fine[curve <= curve.min() + limit]
     return inside[0], inside[-1]

@@ -163,7 +163,7 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
     y, v = own.estimate[None, rows], own.variance[None, rows]
     pooled = pool_by(fit.settings, y, v, design[:, None])
     found = pooled.terms[:, 0]
-    qm, qm_p = omnibus(pooled, fit.settings.test)
+    qm, _, qm_p = np.ravel(omnibus(pooled, fit.settings.test)).tolist()
     tau2, unmoderated, qe = (
         float(pooled.tau2[0]),
         float(pool_by(fit.settings, y, v).tau2[0]),
@@ -200,19 +200,21 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
     )
 
 
-def omnibus(pooled: Pooled, test: PoolTest) -> tuple[float, float]:
-    """Chi-squared under a normal test, and otherwise F, as in metafor."""
-    slopes, df = len(pooled.fit.scores) - 1, int(pooled.data.df[0])
-    slope = pooled.terms[1, 0]
+def omnibus(pooled: Pooled, test: PoolTest) -> tuple[Array, Array, Array]:
+    """The statistic for all slopes at once, its residual df and p, each (B,).
+
+    As in metafor, it is chi-squared under a normal test, where the df are infinite, and otherwise F.
+    """
+    slopes, slope = len(pooled.fit.scores) - 1, pooled.terms[1]
     if slopes == 1:
-        return float((slope.estimate / slope.se) ** 2), float(slope.p)
-    wald = float(np.square(pooled.fit.scores[1:]).sum())
-    if np.isinf(slope.df):
-        return wald, float(special.chdtrc(slopes, wald))
+        return (slope.estimate / slope.se) ** 2, slope.df, slope.p
+    wald, df = np.square(pooled.fit.scores[1:]).sum(axis=(0, 2)), pooled.data.df
     # Kenward-Roger is for one coefficient at a time; several are tested by floored Hartung-Knapp.
-    scale = float(pooled.fit.q[0]) / df
-    ratio = wald / slopes / {"t": 1, "knha": scale, "knha-or-z": scale}.get(test, max(scale, 1))
-    return ratio, float(special.fdtrc(slopes, df, ratio))
+    scale = pooled.fit.q / df
+    ratio = wald / slopes / {"t": 1, "knha": scale, "knha-or-z": scale}.get(test, np.maximum(scale, 1))
+    normal = np.isinf(slope.df)
+    p = np.where(normal, special.chdtrc(slopes, wald), special.fdtrc(slopes, df, ratio))
+    return np.where(normal, wald, ratio), np.where(normal, np.inf, df), p
 
 
 def __getattr__(name: str) -> Any:

@@ -92,18 +92,16 @@ def split(trials: Trials, settings: Settings, fit: Fit, column: str) -> Subgroup
         rows = np.concatenate(list(groups.values()))
         member = np.repeat(np.arange(len(groups)), [len(own) for own in groups.values()])
         own = fit.contributions
-        f, df_residual, p = difference_test(own.estimate[rows], own.variance[rows], member)
+        found = difference_test(own.estimate[None, rows], own.variance[None, rows], member)
+        f, df_residual, p = np.ravel(found).tolist()
         q = f * (len(fits) - 1)
     return Subgroups(column, fits, q, p, df_residual, cut, reasons, tuple(notes))
 
 
-def difference_test(y: Array, v: Array, member: Index) -> tuple[float, float, float]:
-    """F, its residual df and p, from the default meta-regression on the groups, which share one tau2."""
-    groups = member.max() + 1
-    design = np.vstack([np.ones(len(y)), member == np.arange(1, groups)[:, None]])
-    pooled = pool(y[None], v[None], design=design[:, None])
-    f, p = omnibus(pooled, "capped-kr")
-    return f, float(pooled.terms.df[1, 0] if groups == 2 else len(y) - groups), p
+def difference_test(y: Array, v: Array, member: Index) -> tuple[Array, Array, Array]:
+    """For effects (B, K): F, its residual df and p, by the default meta-regression on each trial's group."""
+    design = np.vstack([np.ones(len(member)), member == np.arange(1, member.max() + 1)[:, None]])
+    return omnibus(pool(y, v, design=design[:, None]), "capped-kr")
 
 
 def _cochran_q(fits: Mapping[str, Fit]) -> float:
