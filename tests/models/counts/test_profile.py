@@ -47,7 +47,8 @@ def test_the_limits_are_where_an_independent_profile_rises_by_chi_squared():
 def test_huge_trials_give_the_restricted_profile_of_their_log_odds_ratios(model):
     fit = ipd.binary(
         parsed(
-            "900/9000 v 2000/9000; 1500/9000 v 1400/9000; 700/9000 v 1900/9000; 3000/9000 v 3300/9000; 2100/9000 v 4000/9000; 800/9000 v 900/9000"
+            "900/9000 v 2000/9000; 1500/9000 v 1400/9000; 700/9000 v 1900/9000; "
+            "3000/9000 v 3300/9000; 2100/9000 v 4000/9000; 800/9000 v 900/9000"
         ),
         model,
     )
