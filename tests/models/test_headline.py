@@ -10,7 +10,7 @@ from pseudoipd.settings import choices
 # These shape a part of their own, and nobody expects them to move the headline.
 OWN_PART = {
     "interaction", "random_interaction", "adjust_study_mean", "subgroup", "subgroup_cut", "moderators",
-    "control_risk", "direction", "important_difference", "r_range", "outcome_name", "unit",
+    "control_risk", "direction", "important_difference", "r_range", "outcome_name", "unit", "curves", "knots",
 }  # fmt: skip
 NUMBERS = {
     "r": 0.15, "sd_ratio": 1.1, "r_by_study": {"T1": 0.15}, "donors": ["T3"], "exclude": ["T4"], "bounds": (0, 99),

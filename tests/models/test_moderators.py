@@ -178,3 +178,28 @@ def test_the_reference_category_is_named():
     fit = ipd.meta_regression(_with(["low", "High", "low", "High", "abrupt", "abrupt"]), "dose")
     assert fit.references == {"dose": "abrupt"}
     assert fit.coefficients.term.tolist() == ["intercept", "dose: High vs abrupt", "dose: low vs abrupt"]
+
+
+def test_a_spline_and_its_band_equal_metafor():
+    options = {"curves": {"weeks": "spline"}, "knots": {"weeks": (10, 20, 40)}, "test": "knha"}
+    fit, expected = ipd.meta_regression(TRIALS, "weeks", "followup", **options), DEFAULTS["spline"]
+    band = fit.line("weeks").iloc[[0, 20, 40]]
+    assert fit.qm_p == pytest.approx(expected["p"], rel=1e-6)
+    assert [*band.estimate, *band.ci_low] == pytest.approx(
+        expected["estimate"] + expected["ci_low"], rel=1e-6
+    )
+
+
+def test_two_windows_are_the_subgroups_on_each_side_of_their_end():
+    fit = ipd.meta_regression(TRIALS, "weeks", curves={"weeks": "window"}, knots={"weeks": [20]})
+    assert fit.coefficients.term[1] == "weeks: over 20 vs up to 20"
+    assert fit.qm_p == pytest.approx(ipd.subgroups(TRIALS, "weeks", subgroup_cut=20).p)
+
+
+def test_a_line_holds_the_other_moderators_at_their_weighted_means():
+    fit = ipd.meta_regression(TRIALS, ["setting", "weeks"], test="z")
+    line, weight = fit.line("weeks"), fit.studies.weight
+    centre = np.average(fit.studies.weeks, weights=weight)
+    assert np.interp(centre, line.x, line.estimate) == pytest.approx(
+        np.average(fit.studies.estimate, weights=weight)
+    )

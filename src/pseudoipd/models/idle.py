@@ -109,6 +109,10 @@ class Reach:
         no_column = "The data have no other trial-level column."
         yield _Rule(not self.trials.moderators, ("subgroup", "moderators"), no_column)
         yield _Rule(not self._is_split_by_number(), ("subgroup_cut",), "No numeric column makes subgroups.")
+        curved = {*settings.curves, *settings.knots}
+        no_curve = "A curve needs its column to be among the moderators."
+        yield _Rule(not curved <= {*settings.moderators}, ("curves", "knots"), no_curve, as_set=True)
+        yield _Rule(not settings.moderators, ("curves", "knots"), no_curve)
         clusters = self._summaries.designs.cluster.any()
         yield _Rule(not clusters, ("icc", "cluster_size"), "No trial is cluster-randomised.")
         yield _Rule(bayes, (*_POOLING, *_MODELS), "The headline is a Bayesian pool.", elsewhere=True)

@@ -22,6 +22,7 @@ from pseudoipd.settings.values import (
     QuantileMethod,
     Role,
     Route,
+    Shape,
     SmdFormula,
     Stages,
     Standardiser,
@@ -117,6 +118,12 @@ class Settings(Options):
         None, "Subgroup cut-off", "For a numeric column: up to this value, and above it. Unset: the median."
     )
     moderators: tuple[str, ...] = _option((), "Moderators", "Trial-level columns for a meta-regression.")
+    curves: dict[str, Shape] = _option(
+        FrozenDict(), "Curves", "Numeric moderators, such as time, by window, as a line or as a spline."
+    )
+    knots: dict[str, tuple[float, ...]] = _option(
+        FrozenDict(), "Knots", "For a curve, where its windows end, or its spline's knots: 4 12 26."
+    )
 
     bayes: bool = _option(False, "Bayesian headline", "Pool the trials' effects with a prior on τ.")
     tau_prior: TauPrior | None = _option(
@@ -168,7 +175,7 @@ class Settings(Options):
     def __init__(self, /, **options: Any) -> None:
         super().__init__(**{**conventions_of(options.get("preset")), **options})
 
-    @field_validator("r", "r_by_study", "routes", "icc", "cluster_size", "direction")
+    @field_validator("r", "r_by_study", "routes", "icc", "cluster_size", "curves", "knots", "direction")
     @classmethod
     def _freeze(cls, value: object) -> object:
         return frozen(value)
@@ -177,6 +184,16 @@ class Settings(Options):
     @classmethod
     def _allow_one_name(cls, names: object) -> object:
         return (names,) if isinstance(names, str) else names
+
+    @field_validator("knots", mode="before")
+    @classmethod
+    def _allow_typed_knots(cls, knots: object) -> object:
+        """One number, or several with spaces between."""
+        if not isinstance(knots, dict):
+            return knots
+        return {
+            name: str(at).split() if isinstance(at, str | int | float) else at for name, at in knots.items()
+        }
 
     @field_validator("r_range", "bounds")
     @classmethod

@@ -25,6 +25,7 @@ I2Method = Literal["tau2", "q"]
 PredictionRule = Literal["k-1", "k-2", "normal"]
 SmdFormula = Literal["exact", "revman"]
 ZeroCells = Literal["standard", "revman"]
+Shape = Literal["line", "spline", "window"]
 TauPrior = Literal["jeffreys", "half-normal"]
 
 _TWO_STAGE_TESTS = {"capped-kr": "Capped Kenward-Roger", "kenward-roger": "Kenward-Roger"}
@@ -57,6 +58,7 @@ LABELS: Mapping[str, Mapping[str, str]] = {
     "routes": {
         "reported_ancova": "Reported ANCOVA",
         "reported_smd": "Reported SMD",
+        "several": "Several routes",
         "sheet": "The sheet's own effect size",
         "ancova": "Recovered ANCOVA",
         "change": "Change score",
@@ -76,6 +78,8 @@ LABELS: Mapping[str, Mapping[str, str]] = {
         "knha-or-z": "Hartung-Knapp, or normal if τ² is 0 or there are two trials",
         "t": "t, df from the number of trials",
         "z": "Normal",
+        "cr2": "Cluster-robust (CR2)",
+        "cr2-kr": "The wider of cluster-robust and capped Kenward-Roger",
     },
     "measure": {
         "MD": "Mean difference",
@@ -122,6 +126,7 @@ LABELS: Mapping[str, Mapping[str, str]] = {
     "prediction_rule": {"k-1": "t on K − 1 df", "k-2": "t on K − 2 df", "normal": "Normal"},
     "smd_formula": {"exact": "Exact, as in metafor", "revman": "RevMan's approximation"},
     "zero_cells": {"standard": "As in metafor", "revman": "As in RevMan"},
+    "curves": {"line": "A straight line", "spline": "A spline", "window": "By window"},
     "tau_prior": {"jeffreys": "Jeffreys", "half-normal": "Half-normal"},
 }
 

@@ -1,7 +1,7 @@
 """Meta-regression on trial-level columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import special
 
 from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError
+from pseudoipd.models.contrasts.curves import Basis, basis_for
 from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.request import settings_for
@@ -29,12 +30,13 @@ class MetaRegression:
     """`qm` tests all the moderators at once, `qe` the heterogeneity left; `r2` is the percentage explained.
 
     `coefficients` has term, estimate, se, ci_low, ci_high, p and df, the intercept first. `studies` has
-    study, estimate, se, weight, fitted and the moderators' values. `references` has, for each text column,
-    the category with which the others are compared.
+    study, estimate, se, weight, fitted and the moderators' values. `references` has, for each text column or set
+    of windows, the one with which the others are compared.
     """
 
     coefficients: pd.DataFrame
     studies: pd.DataFrame
+    values: pd.DataFrame
     design: Array
     covariance: Array
     tau2: float
@@ -44,6 +46,7 @@ class MetaRegression:
     qe_p: float
     r2: float
     scale: Measure
+    bases: Mapping[str, Basis]
     references: Mapping[str, str]
     notes: tuple[Note, ...]
     set_aside_reasons: Mapping[str, Note]
@@ -58,16 +61,17 @@ class MetaRegression:
 
     def line(self, moderator: str) -> pd.DataFrame:
         """The fit over one numeric moderator, the others at their weighted means: x, estimate, ci_low, ci_high."""
-        term = self.coefficients.term.tolist().index(moderator, 1)
-        slope, values = self.coefficients.iloc[term], self.design[term]
-        # At the weighted centre of all the moderators the fitted value is uncorrelated with every slope.
-        weight = 1 / (self.studies.se**2 + self.tau2)
+        owners = np.array([None, *(column for column, basis in self.bases.items() for _ in basis.terms)])
+        own, values = owners == moderator, self.values[moderator]
         x = np.linspace(values.min(), values.max(), 41)
-        offset = x - np.average(values, weights=weight)
-        fitted = np.average(self.studies.fitted, weights=weight) + slope.estimate * offset
-        margin = (slope.ci_high - slope.estimate) * np.sqrt(
-            1 / (weight.sum() * self.covariance[term, term]) + offset**2
-        )
+        centre = np.average(self.design, axis=1, weights=1 / (self.studies.se**2 + self.tau2))
+        rows = np.tile(centre, (len(x), 1))
+        rows[:, own] = self.bases[moderator].columns(x)
+        fitted = rows @ self.coefficients.estimate.to_numpy()
+        # The band allows for few trials as the most cautious of the moderator's own coefficients does.
+        margins = (self.coefficients.ci_high - self.coefficients.estimate).to_numpy()
+        factor = (margins / np.sqrt(np.diag(self.covariance)))[own].max()
+        margin = factor * np.sqrt(np.vecdot(rows @ self.covariance, rows))
         return pd.DataFrame(
             {"x": x, "estimate": fitted, "ci_low": fitted - margin, "ci_high": fitted + margin}
         )
@@ -78,7 +82,8 @@ def meta_regression(
 ) -> MetaRegression:
     """Regress the trials' effects on trial-level columns; "baseline" is the treated arm's mean baseline.
 
-    A text column is compared with its first value in alphabetical order. The options are `two_stage`'s.
+    A text column is compared with its first value in alphabetical order. A number enters as a line, unless
+    `curves={column: "spline" or "window"}`, with optional `knots`. The other options are `two_stage`'s.
     """
     settings = settings_for(
         trials, moderators=moderators, **options, **({"effect": effect} if effect else {})
@@ -125,14 +130,45 @@ def values_by_trial(
     return values.dropna().infer_objects(), {**fit.set_aside_reasons, **lacking}
 
 
-def _terms(values: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Numbers as they are, and then an indicator for each category but a column's first, which is its reference."""
-    terms, references = dict(values.select_dtypes("number").items()), {}
-    for column in values.select_dtypes(exclude="number"):
-        first, *others = sorted(values[column].unique(), key=lambda name: (str(name).casefold(), name))
-        references[column] = str(first)
-        terms |= {f"{column}: {other} vs {first}": values[column] == other for other in others}
-    return pd.DataFrame(terms).astype(float), references
+def _basis(values: pd.Series, settings: Settings) -> Basis:
+    """A text column's reference is its first category in alphabetical order, whatever its case."""
+    name = str(values.name)
+    if pd.api.types.is_numeric_dtype(values):
+        shape, knots = settings.curves.get(name, "line"), settings.knots.get(name, ())
+        return basis_for(name, values.to_numpy(float), shape, knots)
+    basis = basis_for(name, values.to_numpy(object), settings.curves.get(name, "line"))
+    return replace(basis, knots=tuple(sorted(basis.knots, key=str.casefold)))
+
+
+def _reference(basis: Basis) -> str | None:
+    return (
+        basis.windows[0]
+        if basis.shape == "window"
+        else basis.knots[0]
+        if basis.shape == "categories"
+        else None
+    )
+
+
+def _design(values: pd.DataFrame, settings: Settings) -> tuple[dict[str, Basis], Array]:
+    """Each moderator's basis, numbers before text, and the design (p, K), if these trials identify it."""
+    named, fewer = listed(values.columns), [Remedy("moderators", purpose="with fewer columns")]
+    if constant := [column for column in values if values[column].nunique() < 2]:
+        raise DataError(
+            Note(f"A meta-regression needs trials that differ in {listed(constant)}.", code="constant")
+        )
+    ordered = dict.fromkeys([*values.select_dtypes("number"), *values])
+    bases = {column: _basis(values[column], settings) for column in ordered}
+    terms = np.hstack([basis.columns(values[column].to_numpy()) for column, basis in bases.items()]).T
+    k, p = len(values), len(terms) + 1
+    if k <= p:
+        message = f"{k} trials are too few for the {p} coefficients of a meta-regression on {named}."
+        raise DataError(Note(message, code="too_few_trials", remedies=fewer))
+    centred = terms - terms.mean(1, keepdims=True)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    if not lengths.all() or np.linalg.matrix_rank(centred / lengths, tol=1e-7) < p - 1:
+        raise DataError(Note(f"The terms in {named} repeat one another.", code="collinear", remedies=fewer))
+    return bases, np.vstack([np.ones(k), terms])
 
 
 def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[str]) -> MetaRegression:
@@ -141,24 +177,13 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
         remedies = offered(moderators=trials.moderators)
         raise DataError(Note("A meta-regression needs a moderator.", code="no_moderator", remedies=remedies))
     values, reasons = values_by_trial(trials, settings, fit, moderators)
-    if constant := [column for column in values if values[column].nunique() < 2]:
-        raise DataError(
-            Note(f"A meta-regression needs trials that differ in {listed(constant)}.", code="constant")
-        )
-    terms, references = _terms(values)
-    k, p, fewer = len(terms), terms.shape[1] + 1, [Remedy("moderators", purpose="with fewer columns")]
-    if k <= p:
-        message = (
-            f"{k} trials are too few for the {p} coefficients of a meta-regression on {listed(moderators)}."
-        )
-        raise DataError(Note(message, code="too_few_trials", remedies=fewer))
-    design = np.vstack([np.ones(k), terms.to_numpy().T])
-    centred = design[1:] - design[1:].mean(1, keepdims=True)
-    if np.linalg.matrix_rank(centred / np.linalg.norm(centred, axis=1, keepdims=True), tol=1e-7) < p - 1:
-        raise DataError(
-            Note(f"The moderators {listed(moderators)} repeat one another.", code="collinear", remedies=fewer)
-        )
-
+    bases, design = _design(values, settings)
+    references = {column: first for column, basis in bases.items() if (first := _reference(basis))}
+    terms = [
+        f"{term} vs {references[column]}" if column in references else term
+        for column, basis in bases.items()
+        for term in basis.terms
+    ]
     own, rows = fit.contributions, values.index.to_numpy()
     y, v = own.estimate[None, rows], own.variance[None, rows]
     pooled = pool_by(fit.settings, y, v, design[:, None])
@@ -172,7 +197,7 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
     return MetaRegression(
         coefficients=pd.DataFrame(
             {
-                "term": ["intercept", *terms.columns],
+                "term": ["intercept", *terms],
                 "estimate": found.estimate,
                 "se": found.se,
                 "ci_low": found.low,
@@ -185,15 +210,17 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
         .assign(weight=100 * pooled.weights[0] / pooled.weights.sum(), fitted=found.estimate @ design)
         .join(values.drop(columns=["study", "estimate", "se", "weight", "fitted"], errors="ignore"))
         .reset_index(drop=True),
+        values=values,
         design=design,
         covariance=pooled.fit.covariance[..., 0],
         tau2=tau2,
         qm=qm,
         qm_p=qm_p,
         qe=qe,
-        qe_p=float(special.chdtrc(k - p, qe)),
+        qe_p=float(special.chdtrc(pooled.data.df[0], qe)),
         r2=100 * max(0, 1 - tau2 / unmoderated) if unmoderated else 0.0,
         scale=fit.scale,
+        bases=bases,
         references=references,
         notes=notes_on_columns(trials, moderators),
         set_aside_reasons=reasons,
@@ -220,6 +247,6 @@ def omnibus(pooled: Pooled, test: PoolTest) -> tuple[Array, Array, Array]:
 def __getattr__(name: str) -> Any:
     from pseudoipd.models.two_stage import subgroups
 
-    if name in ("Subgroups", "subgroups"):
-        return getattr(subgroups, name)
+    if name == "subgroups":
+        return subgroups.subgroups
     raise AttributeError(name)
