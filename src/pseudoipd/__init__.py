@@ -22,12 +22,15 @@ _HOMES = {
     "models.people": ["pseudo_ipd"],
     "models.one_stage.fit": ["one_stage"],
     "models.two_stage.fit": ["two_stage"],
-    "models.two_stage.moderators": ["meta_regression", "subgroups"],
+    "models.two_stage.moderators": ["meta_regression"],
+    "models.two_stage.subgroups": ["subgroups"],
+    "models.estimators": ["bayes"],
     "models.counts": ["binary", "absolute_risks"],
     "sensitivity": ["sweep"],
     "review": ["Analysis", "Review", "analyse", "load", "read_review"],
     "simulation": ["simulate", "BinaryScenario", "ContinuousScenario"],
-    "display.charts": ["chart"],
+    "review.figure_options": ["FigureOptions"],
+    "display.charts": ["chart", "image"],
     "display.charts.simulation": ["plot_simulation"],
     "reporting": ["report"],
     "explorer": ["explore"],
@@ -38,6 +41,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from pseudoipd.display.charts import chart as chart
+    from pseudoipd.display.charts import image as image
     from pseudoipd.display.charts.simulation import plot_simulation as plot_simulation
     from pseudoipd.errors import DataError as DataError
     from pseudoipd.errors import DestinationError as DestinationError
@@ -48,12 +52,13 @@ if TYPE_CHECKING:
     from pseudoipd.explorer import explore as explore
     from pseudoipd.models.counts import absolute_risks as absolute_risks
     from pseudoipd.models.counts import binary as binary
+    from pseudoipd.models.estimators import bayes as bayes
     from pseudoipd.models.fit import Fit as Fit
     from pseudoipd.models.one_stage.fit import one_stage as one_stage
     from pseudoipd.models.people import pseudo_ipd as pseudo_ipd
     from pseudoipd.models.two_stage.fit import two_stage as two_stage
     from pseudoipd.models.two_stage.moderators import meta_regression as meta_regression
-    from pseudoipd.models.two_stage.moderators import subgroups as subgroups
+    from pseudoipd.models.two_stage.subgroups import subgroups as subgroups
     from pseudoipd.notes import Note as Note
     from pseudoipd.quantiles import from_quantiles as from_quantiles
     from pseudoipd.reading import read as read
@@ -63,6 +68,7 @@ if TYPE_CHECKING:
     from pseudoipd.review import analyse as analyse
     from pseudoipd.review import load as load
     from pseudoipd.review import read_review as read_review
+    from pseudoipd.review.figure_options import FigureOptions as FigureOptions
     from pseudoipd.sensitivity import sweep as sweep
     from pseudoipd.settings import Settings as Settings
     from pseudoipd.simulation import BinaryScenario as BinaryScenario

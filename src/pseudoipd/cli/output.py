@@ -14,7 +14,7 @@ from pseudoipd.review import Analysis
 
 _FIT_FIGURES = (
     "name", "scale", "level", "k", "tau2", "prediction", "i2", "q", "loglik", "aic", "sigma2", "rho",
-    "converged", "boundary", "notes", "left_out",
+    "converged", "boundary", "notes", "set_aside_reasons",
 )  # fmt: skip
 
 
@@ -76,7 +76,7 @@ def as_json(analysis: Analysis, sensitivity: bool) -> str:
         and second.across
     ):
         slopes = {"within": _estimate(second.interaction), "across": _estimate(second.across)}
-        document["interaction"] = slopes | {"notes": second.notes, "left_out": second.left_out}
+        document["interaction"] = slopes | {"notes": second.notes, "left_out": second.set_aside_reasons}
     if groups := analysis.subgroups:
         fits = {name: _fit(fit) for name, fit in groups.fits.items()}
         document["subgroups"] = {"fits": fits, "q": groups.q, "df": groups.df, "p": groups.p}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.models.fit import Fit
+from pseudoipd.models.kinds import important_size
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import Level
 from pseudoipd.review.certainty import Certainty, FamiliarScale
@@ -80,18 +81,8 @@ def finding(review: "Review", name: str) -> Finding:
         reexpressed=_reexpressed(analysis, arms, recipe.familiar_scale) if fit.scale == "SMD" else None,
         weight_by_bias=by_bias,
         weight_assuming_r=float(weights.reindex(size.assuming_r).sum()),
-        threshold=_threshold(analysis),
+        threshold=important_size(analysis.settings, fit.scale),
     )
-
-
-def _threshold(analysis: Any) -> float | None:
-    from pseudoipd.sensitivity.tipping import thresholds
-
-    if not analysis.settings.important_difference:
-        return None
-    if isinstance(analysis, Analysis):
-        return abs(thresholds(analysis.sensitivity.question)[-1])
-    return abs(analysis.settings.important_difference)
 
 
 def _arms_used(analysis: Any) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
 # The settings that name trials. A review keeps them whole, and each analysis takes the names that it has.
-BY_TRIAL = ("exclude", "donors", "r_by_study", "routes", "icc")
+BY_TRIAL = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
 
 
 class Size(NamedTuple):

@@ -33,8 +33,9 @@ def conclusion(fit: Fit, direction: str | None) -> str:
 def result(fit: Fit, direction: str | None, participants: float = np.nan) -> dict[str, Any]:
     """A fit under `RESULT_COLUMNS`."""
     i2, absent = getattr(fit, "i2", None), (np.nan, np.nan)
+    p = np.nan if fit.interval_rule == "posterior" else fit.p
     values = (
-        fit.k, participants, fit.scale, fit.estimate, *fit.ci, fit.level, fit.se, fit.p, fit.tau2,
+        fit.k, participants, fit.scale, fit.estimate, *fit.ci, fit.level, fit.se, p, fit.tau2,
         np.nan if i2 is None else i2, *(getattr(fit, "i2_ci", None) or absent), *(fit.prediction or absent),
         conclusion(fit, direction),
     )  # fmt: skip

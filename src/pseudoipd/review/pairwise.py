@@ -48,8 +48,14 @@ def _require_directions(trials: Trials) -> None:
 def _size(analysis: Analysis) -> Size:
     summaries, used = analysis.summaries, set(analysis.primary.contributions.names)
     rows = [row for row, study in enumerate(summaries.studies) if study in used]
-    imputed = summaries.imputed_in(analysis.primary.contributions)
-    assuming = tuple(study for study, fields in imputed.items() if "r" in fields)
+    own = analysis.primary.contributions
+    imputed, routes = summaries.imputed_in(own), dict(zip(own.names, own.routes, strict=True))
+    # The SD of a change can be made from r, although r is not itself in that route's formula.
+    assuming = tuple(
+        study
+        for study, is_free in zip(summaries.studies, summaries.r_free.any(axis=1), strict=True)
+        if is_free and {"r", *["sd_change"] * (routes.get(study) == "change")} & set(imputed.get(study, ()))
+    )
     return Size(len(rows), float(summaries.participants[rows].sum()), assuming)
 
 
