@@ -1,15 +1,19 @@
+import os
+import shutil
+
 import pytest
-from explorer.rig import Panel, stand_alone
 
 
 @pytest.fixture(scope="module")
-def app_address(tmp_path_factory):
-    with stand_alone(tmp_path_factory.mktemp("app"), "calcium_weight") as server:
-        yield server.address
+def browser(request):
+    """Chromium, or with BROWSER_UNDER_TEST=firefox the system's Firefox, driven by WebDriver BiDi."""
+    if os.environ.get("BROWSER_UNDER_TEST") != "firefox":
+        yield request.getfixturevalue("browser")
+        return
+    from playwright.sync_api import sync_playwright
 
-
-@pytest.fixture
-def app(page, app_address):
-    """The stand-alone page, open on the calcium trials."""
-    page.goto(app_address)
-    return Panel(page).settle()
+    with sync_playwright() as playwright:
+        executable = shutil.which("firefox-esr") or shutil.which("firefox")
+        firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=executable)
+        yield firefox
+        firefox.close()

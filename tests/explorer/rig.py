@@ -14,6 +14,8 @@ from types import SimpleNamespace
 
 import nbformat
 
+from pseudoipd.display.numbers import Format
+from pseudoipd.display.prose import headline
 from pseudoipd.explorer.hosts.app import free_port
 
 PATIENCE = 120  # seconds; the machine may be busy
@@ -26,12 +28,12 @@ SETTLED = """panel => {
 }"""
 
 
-def eventually(condition):
-    """The condition's first true value."""
+def eventually(condition, page=None):
+    """The condition's first true value. A `page` makes no request unless it is waited on."""
     deadline = time.monotonic() + PATIENCE
     while not (found := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        page.wait_for_timeout(100) if page else time.sleep(0.1)
     return found
 
 
@@ -155,6 +157,32 @@ class Panel:
         readout.press("Enter")
         return self.settle()
 
+    def drag(self, name, *shares):
+        """Drag a slider to each share of its length in turn, and give the value at which it rests."""
+        box = self.control(name).locator(".noUi-target").bounding_box()
+        self.control(name).locator(".noUi-handle").hover()
+        self.page.mouse.down()
+        for share in shares:
+            self.page.mouse.move(box["x"] + share * box["width"], box["y"], steps=15)
+        self.page.mouse.up()
+        return float(self.control(name).locator(".widget-readout").inner_text())
+
+    def paste(self, label, text):
+        """Through the clipboard, by the keyboard."""
+        self.page.evaluate(
+            """text => {
+                const box = Object.assign(document.createElement("textarea"), { value: text, id: "copied" });
+                document.body.append(box);
+                box.focus();
+                box.select();
+            }""",
+            text,
+        )
+        self.page.keyboard.press("ControlOrMeta+c")
+        self.page.evaluate("document.getElementById('copied').remove()")
+        self.labelled(label).press("ControlOrMeta+v")
+        return self
+
     def upload(self, path, label="Upload a sheet"):
         chooser = self.labelled(label).element_handle()
         chooser.set_input_files(path)
@@ -165,3 +193,16 @@ class Panel:
         with self.page.expect_download() as started:
             self.labelled(label).click()
         return Path(started.value.path())
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text)
+
+
+def assert_shows(panel, analysis):
+    """The sentence and the chart of estimators both hold this analysis's numbers."""
+    panel.says(headline(analysis))
+    chart, style = squeezed(panel.card("chart:estimators").text_content()), Format.of(analysis.primary)
+    for fit in analysis.estimators.values():
+        assert style.number(fit.estimate) in chart
+        assert squeezed(style.interval(*fit.ci)) in chart

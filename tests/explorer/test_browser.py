@@ -1,11 +1,14 @@
-"""The real page, in a real browser."""
+"""The stand-alone page, in a real browser. Each test does much, since a page is slow to start."""
 
 import re
 import urllib.error
 import urllib.request
 
+import docx
+import psutil
 import pytest
-from explorer.rig import Panel, eventually, jupyter_lab
+from explorer.reviews import review_sheet
+from explorer.rig import Panel, assert_shows, eventually, squeezed, stand_alone
 from explorer.sheets import HOSTILE, MESSY
 from playwright.sync_api import expect
 from pypdf import PdfReader
@@ -18,187 +21,163 @@ pytestmark = pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarnin
 CALCIUM = ipd.example("calcium_weight")
 
 
-def squeezed(text):
-    return re.sub(r"\s", "", text)
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with stand_alone(tmp_path_factory.mktemp("app"), "calcium_weight") as server:
+        yield server
 
 
-def assert_shows(panel, analysis):
-    """The sentence and the chart of estimators both hold this analysis's numbers."""
-    panel.says(headline(analysis))
-    chart, style = squeezed(panel.card("chart:estimators").text_content()), Format.of(analysis.primary)
-    for fit in analysis.estimators.values():
-        assert style.number(fit.estimate) in chart
-        assert squeezed(style.interval(*fit.ci)) in chart
+@pytest.fixture
+def empty(page, server):
+    """A tab with no review open."""
+    page.goto(f"{server.address}&review=")
+    return Panel(page).settle()
 
 
-def assert_pdf_matches_screen(panel):
-    text = "".join(page.extract_text() for page in PdfReader(panel.download("Download report")).pages)
-    assert squeezed(panel.headline.locator(".ipd-finding").inner_text()) in squeezed(text)
-    on_screen = panel.card("table:estimators").locator("td.number").all_inner_texts()
-    assert len(on_screen) > 8
-    assert [cell for cell in on_screen if squeezed(cell) not in squeezed(text)] == []
-
-
-def go_from_messy_sheet_to_pdf(panel, folder):
-    sheet = folder / "extraction.csv"
-    sheet.write_text(MESSY, encoding="cp1252")
-    panel.open("Data").upload(sheet).says("question about your sheet")
-    panel.root.locator("select[name=outcome]").select_option("Pain")
-    trials = ipd.read(sheet, outcome="Pain")
-    panel.says(headline(ipd.analyse(trials)))
-    assert "Fuchs 2021" in panel.headline.inner_text()
-
-    arm = trials.to_frame().query("study == 'Evans 2020' and role == 'treatment'").arm.item()
-    cell = panel.root.get_by_label(f"Evans 2020, {arm}, sd_followup")
-    assert cell.locator("..").inner_text() == "i"
-    cell.select_text()
-    for keys, then in (
-        ("2.9", "Tab"),
-        ("0.45", "Enter"),
-    ):  # the second cell is typed while the first is answered
-        panel.page.keyboard.type(keys, delay=40)
-        panel.page.keyboard.press(then)
-    assert panel.settle().root.locator("[data-origin=edited]").count() == 2
-    panel.settle().root.get_by_label("Include Berg 2014").uncheck()
-    panel.settle().open("Results").type_value("r", 0.8)
-
-    corrected = trials.edit("Evans 2020", arm, sd_followup=2.9, r=0.45)
-    assert_shows(panel, ipd.analyse(corrected, r=0.8, exclude="Berg 2014"))
-    assert_pdf_matches_screen(panel)
-
-
-def test_slider_changes_numbers_and_charts_without_any_outside_request(app, page):
+def test_slider_changes_numbers_and_charts_without_any_outside_request(page, server):
+    page.goto(server.address)
+    app = Panel(page).settle()
     assert_shows(app, ipd.analyse(CALCIUM))
     before = app.card("chart:curve").locator("svg").inner_html()
-    app.type_value("r", 0.3)
-    assert_shows(app, ipd.analyse(CALCIUM, r=0.3))
+    assert_shows(app.type_value("r", "0,3"), ipd.analyse(CALCIUM, r=0.3))
     assert app.card("chart:curve").locator("svg").inner_html() != before
+    assert "must be below 1" in app.type_value("r", "80").card("notice").inner_text()
+    assert app.control("r").locator(".widget-readout").inner_text() == "0.30"
 
-    app.control("override").locator("input").check()
-    app.settle()
-    box = app.control("r").locator(".noUi-target").bounding_box()
-    handle = app.control("r").locator(".noUi-handle")
-    handle.hover()
-    page.mouse.down()
-    for share in (0.95, 0.05, 0.77):
-        page.mouse.move(box["x"] + share * box["width"], box["y"], steps=25)
-    page.mouse.up()
-    app.settle().control("override").locator("input").uncheck()
-    last = float(app.settle().control("r").locator(".widget-readout").inner_text())
+    last = app.drag("r", 0.95, 0.05, 0.77)
     assert last == pytest.approx(0.76, abs=0.03)
     assert_shows(app, ipd.analyse(CALCIUM, r=last))
 
-    # The sliders that merely followed have set nothing.
-    assert f"ipd.analyse(trials, r={last})" in app.open("Export").root.locator("pre").inner_text()
-    app.open("Results")
-
     # What was off screen during the drag catches up, and can be scrolled to.
-    app.card("chart:estimators").hover()
-    page.mouse.wheel(0, 20_000)
+    menu = app.labelled("Go to a chart or table").locator("visible=true")
+    menu.focus()
+    menu.select_option("table:trial_effects")
     expect(app.card("table:trial_effects")).to_be_in_viewport(timeout=90_000)
 
-    menu = app.root.get_by_label("Go to a chart or table").locator("visible=true")
-    menu.focus()
-    menu.select_option("chart:curve")
-    expect(app.card("chart:curve")).to_be_in_viewport(ratio=1, timeout=90_000)
-
-    # A chart that was changed in place equals one drawn afresh, as it is at a new width.
-    def drawn():
-        charts = app.settle().root.locator(".ipd-chart:visible svg")
-        return charts.evaluate_all("all => all.map(svg => svg.innerHTML.replace(/clip\\d+/g, ''))")
-
-    changed_in_place = drawn()
-    for width in (1100, 1280):
-        page.set_viewport_size({"width": width, "height": 900})
-        afresh = drawn()
-    assert afresh == changed_in_place
+    # A chart that was changed in place equals one drawn afresh, as it is on coming back to its tab.
+    changed_in_place = app.root.evaluate_handle(
+        "panel => panel.querySelector('.ipd-content').cloneNode(true)"
+    )
+    app.open("Export").open("Results")
+    assert app.root.evaluate(
+        """(panel, earlier) => {
+            const [old, fresh] = [earlier, panel].map(root => [...root.querySelectorAll(".ipd-chart svg")]);
+            return old.length > 3 && old.every((svg, at) => svg.isEqualNode(fresh[at]));
+        }""",
+        changed_in_place,
+    )
 
     # By keyboard alone.
-    handle.press("ArrowLeft")
+    app.control("r").locator(".noUi-handle").press("ArrowLeft")
     app.settle().control("variance").locator("select").press("ArrowDown")
-    assert_shows(app, ipd.analyse(CALCIUM, r=round(last - 0.01, 2), variance="arm"))
+    moved = ipd.analyse(CALCIUM, r=round(last - 0.01, 2))
+    assert_shows(app, moved.replace(variance="arm"))
+    page.keyboard.press("Control+z")
+    assert_shows(app, moved)
     app.root.get_by_role("tab", name="Results").press("ArrowRight")
     page.keyboard.press("Enter")
     app.card("text:verdict").wait_for()
 
-    page.set_viewport_size({"width": 800, "height": 900})
-    for tab in ("Sensitivity", "Diagnostics", "Export", "Data"):
-        app.open(tab)
-        assert app.root.locator(".ipd-error:visible").all_inner_texts() == []
+    # The sliders that merely followed have set nothing.
+    assert (
+        ipd.Analysis.from_json(app.open("Export").download("Saved analysis").read_bytes()).settings
+        == moved.settings
+    )
+
+    page.set_viewport_size({"width": 800, "height": 640})
+    for tab in ("Diagnostics", "Figures", "Data"):
+        assert app.open(tab).root.locator(".ipd-error").all_inner_texts() == []
         assert page.evaluate("document.documentElement.scrollWidth") <= 800
     assert page.outside_requests == []
 
 
-def test_stand_alone_page_goes_from_a_messy_sheet_to_a_pdf(app, page, tmp_path):
-    go_from_messy_sheet_to_pdf(app, tmp_path)
+def test_a_pasted_sheet_is_corrected_and_becomes_a_pdf(empty, page):
+    empty.root.get_by_text("Paste a table").click()
+    empty.paste("Pasted table", MESSY.replace(";", "\t")).click("Read the pasted table").says("2 analyses")
+    empty.card("chart:overview").locator("[data-name=Pain]").click()
+    trials = ipd.read(MESSY, outcome="Pain")
+    assert "Fuchs 2021" in empty.says(headline(ipd.analyse(trials))).headline.inner_text()
 
-    # Someone who reloads by mistake is asked, and can carry on.
-    with page.expect_event("dialog") as asked:
-        page.evaluate("setTimeout(() => location.reload())")
-    asked.value.dismiss()
-    before = app.headline.inner_text()
-    assert app.type_value("r", 0.1).headline.inner_text() != before
+    arm = trials.to_frame().query("study == 'Evans 2020' and role == 'treatment'").arm.item()
+    cell = empty.open("Data").labelled(f"Evans 2020, {arm}, sd_followup")
+    assert cell.locator("..").inner_text() == "i"
+    cell.select_text()
+    # The second cell is typed while the first is answered, and the click follows with no Enter.
+    page.keyboard.type("2,9\t0.45", delay=40)
+    empty.click("Include Berg 2014")
+    assert empty.root.locator("[data-origin=edited]").count() == 2
+    corrected = trials.edit("Evans 2020", arm, sd_followup=2.9, r=0.45)
+    assert_shows(
+        empty.open("Results").type_value("r", 0.8), ipd.analyse(corrected, r=0.8, exclude="Berg 2014")
+    )
+
+    text = squeezed(
+        "".join(page.extract_text() for page in PdfReader(empty.download("Download report")).pages)
+    )
+    assert squeezed(empty.headline.locator(".ipd-finding").inner_text()) in text
+    on_screen = empty.card("table:estimators").locator("td.number").all_inner_texts()
+    assert len(on_screen) > 8
+    assert [cell for cell in on_screen if squeezed(cell) not in text] == []
     assert page.outside_requests == []
 
 
-def test_labels_stay_text_and_a_large_upload_arrives_whole(app, page, tmp_path):
+def test_labels_stay_text_and_a_large_upload_arrives_whole(empty, page, tmp_path):
     frame = ipd.example("sleep_apnea").to_frame().dropna(axis="columns", how="all")
     frame["study"] = frame["study"].replace(frame["study"][0], HOSTILE)
     sheet = tmp_path / "labels.json"
     # Spaces are legal in JSON, and take the file past what one message may hold.
-    sheet.write_text(" " * 13_000_000 + ipd.analyse(ipd.read(frame)).to_json(), encoding="utf-8")
-    app.open("Data").root.locator("input[type=file]").set_input_files(sheet)
-    app.root.get_by_label(f"Include {HOSTILE}").uncheck()
-    app.says(HOSTILE).root.get_by_label(f"Include {HOSTILE}").check()
-    app.settle().open("Results")
-    assert HOSTILE in app.card("table:trial_effects").inner_text()
-    assert "<img src=x" in app.card("chart:forest").text_content()
-    assert app.root.locator("img").count() == 0
+    sheet.write_text(ipd.analyse(ipd.read(frame), outcome_name=HOSTILE).to_json() + " " * 13_000_000, "utf-8")
+    empty.upload(sheet).says(HOSTILE).open("Data").click(f"Include {HOSTILE}").click("Undo").open("Results")
+    assert HOSTILE in empty.card("table:trial_effects").inner_text()
+    assert "<img src=x" in empty.card("chart:forest").text_content()
+    empty.click("The whole review").open("Risk of bias").click("Reviews")
+    assert empty.root.locator("img").count() == 0
     assert page.evaluate("window.ran") is None
 
 
-def test_page_needs_its_token(app_address):
+def test_a_review_survives_a_reload_a_killed_server_and_a_restart(page, tmp_path):
+    sheet = tmp_path / "review.csv"
+    sheet.write_text(review_sheet())
+
+    def saved():
+        [path] = eventually(lambda: len(found := list(tmp_path.glob("reviews/[!.]*.json"))) == 1 and found)
+        return path
+
+    with stand_alone(tmp_path) as server:
+        page.goto(server.address)
+        app = Panel(page).settle().upload(sheet).says("waiting for you")
+        page.wait_for_url(re.compile(r"review=\w+"))
+        page.reload()
+        assert "control" in app.says("waiting for you").card("questions").inner_text()
+
+        app.root.locator(".ipd-asking").get_by_text("Yoga", exact=True).click()
+        app.settle().type_value("r", 0.8).click("Open Sleep, 24 weeks").open("Data").click(
+            "Include Berg 2014"
+        )
+        before = app.headline.inner_text()
+        eventually(lambda: "Berg 2014" in str(ipd.load(saved()).recipes["Sleep, 24 weeks"].settings))
+        for process in [*psutil.Process(server.process.pid).children(), server.process]:
+            process.kill()
+        expect(page.get_by_role("alertdialog")).to_contain_text("The explorer has stopped", timeout=90_000)
+
+    with stand_alone(tmp_path) as server:
+        page.goto(server.address)
+        assert app.settle().headline.inner_text() == before
+        assert not app.labelled("Include Berg 2014").is_checked()
+
+        app.click("The whole review").open("Export").choose("Format", "Word")
+        tables = docx.Document(str(app.download("Make the report"))).tables
+    text = squeezed(" ".join(cell.text for table in tables for row in table.rows for cell in row.cells))
+    for outcome in ("Pain", "Sleep", "Grip", "Chair rise"):
+        trials = ipd.read(sheet, outcome=outcome, time="24 weeks", control="Yoga")
+        fit = ipd.analyse(trials, r=0.8, exclude=["Berg 2014"] * (outcome == "Sleep")).primary
+        assert squeezed(Format.of(fit).estimate(fit.estimate, fit.ci)) in text
+
+
+def test_page_needs_its_token(server):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        landed = direct.open(app_address.split("?")[0]).url
+        landed = direct.open(server.address.split("?")[0]).url
     except urllib.error.HTTPError as refusal:
         landed = refusal.url
     assert "/login" in landed
-
-
-def test_jupyterlab(page, tmp_path):
-    """One test, since JupyterLab is slow to start."""
-    cells = [
-        "import pseudoipd as ipd\nfirst = ipd.explore(ipd.example('calcium_weight'))\nfirst",
-        "second = ipd.explore(ipd.example('calcium_weight'))\nsecond",
-        "second.update(r=0.35)\nsecond.update(r=0.725)",
-    ]
-    with jupyter_lab(page, tmp_path, "JupyterLab Dark") as run:
-        notebook = run(*cells)
-        first, second = Panel(page), Panel(page, 1)
-        assert_shows(second, ipd.analyse(CALCIUM, r=0.725))
-        second.says("0.725").type_value("r", 0.2)
-        second.control("r").locator(".noUi-handle").press("ArrowRight")
-        moved = ipd.analyse(CALCIUM, r=0.21)
-        assert_shows(second, moved)
-        assert_shows(first.settle(), ipd.analyse(CALCIUM))
-        ink = first.card("chart:estimators").locator("svg text").first.get_attribute("fill")
-        assert int(ink[1:3], 16) > 128
-
-        go_from_messy_sheet_to_pdf(first, tmp_path)
-        assert_shows(second.settle(), moved)
-        assert page.locator(".ipd-static:visible").count() == 0
-
-        page.evaluate("jupyterapp.commands.execute('docmanager:save')")
-        eventually(lambda: headline(moved) in notebook.read_text(encoding="utf-8"))
-
-        # With no kernel to answer, a move leaves the results dimmed.
-        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-        second.control("r").locator(".noUi-handle").press("ArrowRight")
-        eventually(lambda: second.headline.evaluate("one => getComputedStyle(one).opacity") == "0.25")
-
-        page.reload()
-        page.locator(".ipd-static:visible").get_by_text(headline(moved)).wait_for()
-        expect(page.get_by_text("model not found").first).to_be_attached(timeout=90_000)
-        assert page.get_by_text("model not found").locator("visible=true").count() == 0
-    assert page.outside_requests == []

@@ -27,7 +27,15 @@ _NOTHING = Element("")
 class Board(anywidget.AnyWidget):
     """With no `worker`, every card is made at once. A card's markup is sent only when it has changed."""
 
-    _esm = "".join((STATIC / name).read_text("utf-8") for name in ("patching.js", "acting.js", "board.js"))
+    _esm = "".join(
+        path.read_text("utf-8")
+        for path in (
+            STATIC / "patching.js",
+            STATIC / "acting.js",
+            *STATIC.glob("data/*.js"),
+            STATIC / "board.js",
+        )
+    )
 
     def __init__(self, take: Callable[[Step], None], worker: Executor | None = None) -> None:
         super().__init__()

@@ -28,7 +28,7 @@ class Downloads(ui.HBox):
         self._worker.submit(self._make, download)
 
     def forget_failure(self) -> None:
-        """An export's error belongs to the review that it was asked of."""
+        """An export's error is shown until the next step."""
         if self.bar.layout.display == "none":
             self.status.value = ""
 

@@ -65,11 +65,13 @@ def _title(view: View) -> Element:
 
 _REVIEW_PAGES: Mapping[str, Mapping[str, Card]] = {
     OVERVIEW: {
+        "read": data.how_read,
         "changes": overview.changes,
         "questions": overview.questions,
         "chart:overview": overview.plot,
         "analyses": Slow(overview.analyses),
         "adding": overview.adding,
+        "updating": overview.updating,
     },
     SHEET: data.SHEET_CARDS,
     "Groupings": groupings.CARDS,
@@ -111,6 +113,8 @@ def page_of(session: Session) -> Page:
         assert session.review is not None
         return Page(tab, _REVIEW_PAGES[tab], has_settings=tab == OVERVIEW and bool(session.review.analyses))
     cards: dict[str, Card] = {"question": definition.question}
+    if tab in (DATA, RESULTS):
+        cards["read"] = data.how_read
     if tab == DATA or not session.tables:
         cards |= {"definition": definition.definition, **data.TRIAL_CARDS}
     if session.analysis:
@@ -169,7 +173,7 @@ def _trail(view: View) -> Element:
 
 
 def _top(view: View) -> Element | None:
-    if not tabs_of(view.session):
+    if not tabs_of(view.session) or view.session.place.tab == SHEET:  # the sheet needs the room
         return None
     return summary.top(view) if view.session.is_inside else overview.top(view)
 

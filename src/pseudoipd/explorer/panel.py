@@ -96,8 +96,6 @@ class Explorer(ui.VBox):
             self._session = after.after(
                 before, is_continued=bool(dragged) and dragged == slider and now - moved < _ONE_DRAG
             )
-            if after.review is not before.review:
-                self.downloads.forget_failure()
             self._show(bool(dragged))
             self._last_drag = (dragged, time.monotonic())
 
@@ -115,6 +113,7 @@ class Explorer(ui.VBox):
             if page.has_settings:
                 self.sidebar.show(session, dragging)
             self._summaries.show(session)
+            self.downloads.forget_failure()
             self.bridge.confirm()
         finally:
             self._showing = False

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.hosts.shelf import Shelf, Slot
@@ -11,6 +11,9 @@ from pseudoipd.review import Review
 from pseudoipd.review.recipe import Recipe, updated
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
+
+if TYPE_CHECKING:
+    from pseudoipd.reading import Sheet
 
 HOME, OVERVIEW, SHEET, DATA, RESULTS = "Reviews", "Overview", "Sheet", "Data", "Results"
 _MOST_UNDONE = 500
@@ -168,11 +171,19 @@ class Session:
         return replace(self, place=self.place._replace(tab=tab, is_inside=False))
 
     def at_first_page(self) -> Self:
-        """The sheet if it has a question, the result if there is only one, and otherwise the overview."""
+        """A sheet that was read with no doubt goes straight to its results."""
         assert self.review is not None
-        if self.review.question or self.name is None:
-            return self.at(SHEET if self.review.sheet else OVERVIEW)
-        return self.inside(self.name) if len(self.review.recipes) == 1 else self.at(OVERVIEW)
+        sheet = self.review.sheet
+        return (
+            self.at(SHEET)
+            if sheet and (self.review.question or not self.name or _is_doubtful(sheet))
+            else self.at_results()
+        )
+
+    def at_results(self) -> Self:
+        """The overview, unless there is only one analysis."""
+        assert self.review is not None
+        return self.inside(self.name) if self.name and len(self.review.recipes) == 1 else self.at(OVERVIEW)
 
     def inside(self, name: str, tab: str = RESULTS) -> Self:
         assert self.review is not None
@@ -214,3 +225,14 @@ class Session:
 
     def _back_at(self, moment: Self, **history: Any) -> Self:
         return replace(moment, pinned=self.pinned if moment.slot is self.slot else moment.pinned, **history)
+
+
+def _is_doubtful(sheet: "Sheet") -> bool:
+    statuses = [
+        status
+        for table in sheet.plan.tables
+        for status in (table.header_status, *(one.status for one in table.columns))
+    ]
+    return "proposed" in statuses or any(
+        note.severity == "error" for notes in sheet.doubts().values() for note in notes
+    )

@@ -28,7 +28,7 @@ def reopened(shelf: Shelf, kept: Kept) -> Session:
     slot = Slot(kept.path, review, kept.about.get("launch", {}), kept.about.get("is_copy", False))
     place = Place(**{name: plain(value) for name, value in kept.about.get("place", {}).items()})
     session = Session(review, place, shelf=shelf, slot=slot)
-    return session if "place" in kept.about else session.at_first_page()
+    return session if "place" in kept.about else session.at_results()
 
 
 class Autosave:

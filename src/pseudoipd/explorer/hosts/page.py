@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs
 
 from IPython.display import display
 
-from pseudoipd.errors import PseudoIPDError, PseudoIPDWarning
+from pseudoipd.errors import DataError, PseudoIPDError, PseudoIPDWarning
 from pseudoipd.explorer.advice import explain
 from pseudoipd.explorer.hosts.app import LAUNCH
 from pseudoipd.explorer.hosts.autosave import reopened
@@ -48,15 +49,18 @@ def _launched(shelf: Shelf, source: str | None, settings: dict[str, Any]) -> Ses
     content = contents(path) if path else b""
     command, digest = [source, settings], hashlib.sha256(content).hexdigest()
     earlier = (kept for kept in shelf.reviews() if kept.about.get("launch", {}).get("command") == command)
-    kept = next(earlier, None)
-    is_changed = kept is not None and kept.about["launch"]["digest"] != digest
-    if kept is None or (is_changed and path and path.suffix.lower() == ".json"):
+    before = None
+    with suppress(
+        StopIteration, DataError
+    ):  # a damaged one stays on the shelf, and must not block the command
+        before = reopened(shelf, next(earlier))
+    is_changed = before is not None and before.slot.launch["digest"] != digest
+    if before is None or (is_changed and path and path.suffix.lower() == ".json"):
         session = start(source, settings, Session(shelf=shelf))
     elif is_changed and path:
-        before = reopened(shelf, kept)
         session = before.with_update(path.name, content).after(before)
         session = session.saying(f"{path.name} has changed, so your review was updated. Undo goes back.")
     else:
-        session = reopened(shelf, kept).saying(f"This is where you left off. To start afresh, go to {HOME}.")
+        session = before.saying(f"This is where you left off. To start afresh, go to {HOME}.")
     session.slot.launch = {"command": command, "digest": digest}
     return session

@@ -9,7 +9,7 @@ from pseudoipd.explorer.view import Slow, View
 
 _TABS = {
     "Data": "table:set_aside table:checks table:origins chart:quantiles table:reading table:edits",
-    "Results": "chart:estimators text:caveats text:refusals table:conventions table:bayes chart:posterior "
+    "Results": "chart:estimators text:caveats text:refusals table:conventions table:posterior chart:posterior "
     "table:interaction chart:subgroups table:subgroups table:regression chart:regression table:absolute_risks "
     "chart:curve table:residual_structures chart:measures chart:forest table:estimators table:heterogeneity "
     "table:model_comparison table:baseline_regression table:model table:trial_effects",

@@ -45,7 +45,7 @@ def chart_of(
     if drawing is None:
         return None
     svg = Element(drawing.svg(dark=view.dark, tips=True))
-    chart = control("div.chart", figure.title, clicked, svg) if clicked else tag("div.chart", svg)
+    chart = control("div.chart", "Open an analysis", clicked, svg) if clicked else tag("div.chart", svg)
     files = tag("span.files", picture(drawing, figure.title, look.options.dpi))
     return section(figure.title, chart, caption(figure.caption(subject), " ", files))
 

@@ -59,8 +59,13 @@ def _written(session: Session, suffix: str, **options: Any) -> Download:
         from pseudoipd.reporting import report
 
         assert session.review is not None
-        only = {"analysis": session.name} if session.is_inside else {}
-        report(session.review, path, progress=progress, **only, **options)
+        report(
+            session.review,
+            path,
+            only=session.name if session.is_inside else None,
+            progress=progress,
+            **options,
+        )
 
     return Download(f"{name_for(session)}.{suffix}", write)
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from pseudoipd.display import tables
+from pseudoipd.display.prose.certainty import evidence
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.advice import words
 from pseudoipd.explorer.elements import (
@@ -52,7 +52,7 @@ def certainty(view: View) -> Element | None:
     )
     if session.analysis is None:
         return section("Certainty of the evidence", row(chooser), caption("This analysis has no result yet."))
-    given, found = session.recipe.certainty, tables.evidence(finding(review, session.name))
+    given, found = session.recipe.certainty, evidence(finding(review, session.name))
 
     def line(domain: Any, title: str) -> list[Child]:
         judged = given.judgements[domain]

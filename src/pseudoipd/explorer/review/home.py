@@ -31,7 +31,20 @@ from pseudoipd.trials import EXAMPLES, example
 
 
 def _with_file(session: Session, name: str, content: bytes) -> Session:
-    return session.beginning(review_in(name, content))
+    """A corrected copy of the open sheet keeps what was said about it. The very same sheet starts afresh."""
+    review, earlier = review_in(name, content), session.review
+    is_sheet = review.sheet and not name.lower().endswith(".json")
+    if (
+        earlier
+        and (old := earlier.sheet)
+        and is_sheet
+        and review.sheet.grids != old.grids
+        and old.fits(content)
+    ):
+        updated, notes = earlier.updated(content, name)
+        said = f"This was read as {old.name} was, and has the same analyses."
+        return session.beginning(updated).saying(" ".join([said, *notes]))
+    return session.beginning(review)
 
 
 def _with_pasted(session: Session) -> Session:
@@ -127,12 +140,12 @@ def _is_open(key: str, session: Session) -> bool:
 def _reopened(key: str, session: Session) -> Session:
     assert session.shelf is not None
     if _is_open(key, session) and session.review and session.slot.revision and session.slot.revision.exists():
-        return session.at_first_page()
+        return session.at_results()
     kept = next((kept for kept in session.shelf.reviews() if kept.key == key), None)
     if kept is None:
         raise DataError("That review has been deleted in another tab.")
     opened = reopened(session.shelf, kept)
-    return opened.at_first_page() if opened.place.tab == session.place.tab else opened
+    return opened.at_results() if opened.place.tab == session.place.tab else opened
 
 
 def _deleted(key: str, session: Session) -> Session:

@@ -22,6 +22,7 @@ from pseudoipd.explorer.elements import (
     section,
     tag,
     text_box,
+    upload,
 )
 from pseudoipd.explorer.questions import asked_together, asking
 from pseudoipd.explorer.results.cards import chart_of, table_of
@@ -191,4 +192,14 @@ def adding(view: View) -> Element | None:
             ),
             button("Add an analysis", lambda session: added(session, outcome=chosen), "Add"),
         ),
+    )
+
+
+def updating(_: View) -> Element:
+    return section(
+        "Add trials",
+        caption(
+            "Your answers, corrections and analyses carry over, and a table shows what changed in each result."
+        ),
+        upload("Update with a newer sheet", Session.with_update, "or drop it here"),
     )

@@ -107,12 +107,14 @@ function render({ model, el }) {
   }
 
   el.tabIndex = -1;
-  listenToControls(model, el, (control, message) => {
+  const act = (control, message) => {
     unanswered += 1;
     el.ariaBusy = true;
     el.toggleAttribute("data-acting", true);
     model.send({ card: control.closest(".ipd-card").dataset.card, act: actOf(control), ...message });
-  });
+  };
+  listenToControls(model, el, act);
+  listenToSheet(el, act);
   model.on("msg:custom", (message) => {
     if (message.answered) unanswered = Math.max(unanswered - 1, 0);
     else draw(message);

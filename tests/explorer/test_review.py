@@ -1,0 +1,180 @@
+"""The pages of a whole review, without a browser."""
+
+import pytest
+from explorer.driver import Driver, is_hidden
+from explorer.reviews import TRIALS, review_sheet
+
+import pseudoipd as ipd
+from pseudoipd.review.bias import COLUMN
+
+SHEET = review_sheet()
+PAIN, SLEEP = "Pain, 24 weeks", "Sleep, 24 weeks"
+
+
+@pytest.fixture(scope="module")
+def review():
+    return ipd.read_review(SHEET, control="Yoga")
+
+
+@pytest.fixture
+def driver(review):
+    return Driver(review)
+
+
+def alone(outcome="Pain", time="24 weeks", **settings):
+    return ipd.analyse(ipd.read(SHEET, outcome=outcome, time=time, control="Yoga"), **settings)
+
+
+def same(analysis, expected):
+    assert analysis.primary.ci == pytest.approx(expected.primary.ci, rel=1e-7)
+
+
+def test_one_answer_in_the_overview_serves_every_outcome_that_asks_it():
+    driver = Driver().upload("review.csv", SHEET).act("The whole review")
+    assert driver.analysis is None
+    [question] = driver.html("questions").select(".ipd-asking")
+    driver.act(question.find("button", string="Yoga")["data-act"])
+    assert driver.review.waiting == {}
+    same(driver.review.analyses[SLEEP], alone("Sleep"))
+    assert len(driver.act("Undo").review.waiting) == 4
+
+
+def test_every_page_draws(driver):
+    for tab in ("Overview", "Sheet", "Groupings", "Planned", "Risk of bias", "Findings", "Trials", "Export"):
+        assert driver.act(tab).failures == {}
+        assert driver.cards
+
+
+def test_the_overviews_slider_moves_every_outcome_and_names_each_changed_conclusion(driver):
+    driver.act(f"Open {PAIN}").slide(0.2).act("The whole review").slide(0.95)
+    same(driver.review.analyses[PAIN], alone(r=0.2))
+    for outcome in ("Sleep", "Grip", "Chair rise"):
+        before, after = alone(outcome), alone(outcome, r=0.95)
+        same(driver.review.analyses[f"{outcome}, 24 weeks"], after)
+        is_clear = [one.primary.ci[0] * one.primary.ci[1] > 0 for one in (before, after)]
+        assert (outcome in driver.text("top")) == (is_clear[0] != is_clear[1])
+    assert "1 conclusion changes" in driver.text("top")
+    assert PAIN in driver.explorer.sidebar.correlation.main.children[1].value
+
+
+def test_methods_are_shared_from_the_overview_and_an_analysis_may_depart_from_them(driver):
+    assert is_hidden(driver.explorer.sidebar.groups["Outcome"])
+    driver.set("variance", "arm").act("Open an analysis", {"name": PAIN})
+    same(driver.analysis, alone(variance="arm"))
+    same(driver.set("variance", "study").analysis, alone())
+    same(driver.review.analyses[SLEEP], alone("Sleep", variance="arm"))
+    assert driver.set("variance", "arm").review.recipes[PAIN].settings == {}
+
+
+def test_a_change_of_outcome_keeps_the_work_and_never_shows_anothers_pin(driver):
+    driver.act(f"Open {PAIN}").slide(0.8).act("Pin").act("Analysis", SLEEP)
+    same(driver.analysis, alone("Sleep"))
+    assert driver.text("pinned") == ""
+    assert "Pinned" not in driver.text("chart:estimators")
+    same(driver.act("Analysis", PAIN).analysis, alone(r=0.8))
+    assert "Pinned" in driver.text("chart:estimators")
+    driver.act("Data").act("Outcome", "Grip").act("Results")
+    assert "Pinned" not in driver.text("chart:estimators")
+
+
+def test_analyses_are_added_renamed_and_removed(driver):
+    driver.act("Outcome to add", "Sleep").act("Add an analysis").act("Visit", "6 weeks")
+    same(driver.analysis, alone("Sleep", "6 weeks"))
+    driver.act("Leave out a kind of trial, Setting: home", True)
+    same(driver.analysis, alone("Sleep", "6 weeks", exclude=TRIALS[1:6:2]))
+    driver.act("The whole review").act("Rename Sleep, 6 weeks").act("New name for Sleep, 6 weeks", PAIN)
+    assert "Another analysis" in driver.text("notice")
+    driver.act("New name for Sleep, 6 weeks", "Early sleep").act(f"Remove {PAIN}")
+    assert list(driver.review.recipes) == [SLEEP, "Grip, 24 weeks", "Chair rise, 24 weeks", "Early sleep"]
+
+
+def test_groupings_are_made_changed_and_removed(driver):
+    driver.act("Groupings").act("Gather visits").act("Gather visits: Name", "Early").act(
+        "Gather visits: save"
+    )
+    assert "“From” and “To”" in driver.text("notice")
+    driver.act("Gather visits: From", "0 weeks").act("Gather visits: To", "12 weeks").act(
+        "Gather visits: save"
+    )
+    same(driver.review.analyses["Pain, Early"], alone(time="6 weeks"))
+
+    driver.act("Gather scales").act("Gather scales: Name", "Function")
+    for scale in ("Chair rise", "Grip"):
+        driver.act(f"Gather scales: Scales, in the order ticked: {scale}", True)
+    assert driver.act("Gather scales: save").review.groupings.domains == {"Function": ("Chair rise", "Grip")}
+
+    driver.act("Cut a column").act("Cut a column: Name", "Older").act("Cut a column: Column", "Age")
+    driver.act("Cut a column: Cut at", "55,5").act("Cut a column: save")
+    driver.act("Change Older").act("Cut a column: Name", "Age group").act("Cut a column: save")
+    assert {name: bands.cuts for name, bands in driver.review.groupings.bands.items()} == {
+        "Age group": (55.5,)
+    }
+    assert PAIN in driver.act("Remove Early").review.recipes
+
+
+def test_planned_lists_run_for_every_outcome(driver):
+    driver.act("Planned").act("Subgroups: Setting", True).act("r = 0.3", True)
+    driver.act("Trials: Berg 2014", True).act("Add the sensitivity analysis")
+    driver.act("What to change", "Correlation").act("To", "0,85").act("Add the sensitivity analysis")
+    found = driver.review.sensitivity_table().set_index(["analysis", "variant"]).loc[SLEEP, "ci_low"]
+    variants = {
+        "r = 0.3": {"r": 0.3},
+        "Without Berg 2014": {"exclude": "Berg 2014"},
+        "Correlation: 0.85": {"r": 0.85},
+    }
+    for label, settings in variants.items():
+        assert found[label] == pytest.approx(alone("Sleep", **settings).primary.ci[0])
+        assert label in driver.text("chart:planned_sensitivity")
+    assert "clinic" in driver.text("table:planned_subgroups")
+
+
+def test_risk_of_bias_is_entered_by_trial_or_outcome_and_filters_the_analyses(driver):
+    driver.act("Risk of bias").act("Abara 2011, Missing outcome data", "High")
+    driver.act("Ratings for", "Pain").act("Berg 2014, Overall", "High")
+    driver.upload("ratings.csv", "Study,Overall risk of bias\nChen 2016,Low\nNobody,Low\n", "Upload ratings")
+    assert "Nobody" in driver.text("notice")
+    assert driver.review.bias(SLEEP).overall == {"Abara 2011": "high", "Chen 2016": "low"}
+    driver.act("Repeat every analysis without the trials at high risk", True)
+    driver.act("Split every analysis by overall risk of bias", True)
+    assert driver.review.planned.subgroups == (COLUMN,)
+    filtered = driver.review.sensitivity_table().query("variant != 'Main analysis'").set_index("analysis")
+    assert (filtered.trials[PAIN], filtered.trials[SLEEP]) == (4, 5)
+    assert {"chart:traffic_lights", "chart:bias_summary"} <= set(driver.cards)
+
+
+def test_certainty_is_the_reviewers_and_its_reason_becomes_a_footnote(driver):
+    driver.act("Findings").act("Analysis to rate", SLEEP).act("Imprecision", "Serious")
+    driver.act("Imprecision: reason", "The interval holds no effect.")
+    assert driver.review.recipes[SLEEP].certainty.grade is None
+    assert "The interval holds no effect." in driver.act("Certainty", "Moderate").text("table:findings")
+    assert driver.review.recipes[PAIN].certainty.grade is None
+    assert "clinic" in driver.act("Trials").act("Characteristics: Setting", True).text(
+        "table:characteristics"
+    )
+
+
+def test_a_newer_sheet_keeps_the_work_and_shows_what_changed(driver):
+    driver.act(f"Open {PAIN}").slide(0.8).act("The whole review")
+    driver.upload("newer.csv", review_sheet(7), "Update with a newer sheet")
+    newer = ipd.read(review_sheet(7), outcome="Pain", time="24 weeks", control="Yoga")
+    same(driver.review.analyses[PAIN], ipd.analyse(newer, r=0.8))
+    assert "Gallo 2024" in driver.text("changes")
+    assert driver.act("Done with the changes").text("changes") == ""
+
+
+def test_python_sees_the_review_and_moves_the_controls_on_screen(driver):
+    driver.explorer.update(r=0.7)
+    assert driver.review.methods == {"r": 0.7}
+    same(driver.analysis, alone(r=0.7))
+    driver.act(f"Open {SLEEP}").explorer.update(r=0.2)
+    same(driver.analysis, alone("Sleep", r=0.2))
+    assert driver.review.methods == {"r": 0.7}
+
+
+def test_settings_wait_for_data_and_a_new_review_can_be_undone_in_a_notebook():
+    driver = Driver(r=0.6).act("Example", "calcium_weight").act("Open the example")
+    calcium = driver.analysis
+    assert calcium.settings.r == 0.6
+    assert "Nothing was changed" in driver.act("Reviews").upload("broken.json", "{").text("notice")
+    driver.upload("review.csv", SHEET)
+    assert driver.act("Undo").analysis is calcium
