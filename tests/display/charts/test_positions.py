@@ -201,3 +201,14 @@ def test_a_headline_that_is_no_treatment_effect_favours_nobody_and_shares_no_axi
         shown = picture(key, analysis).words
         assert words in shown and "Favours" not in shown and "−42.41" not in shown
     assert not comparable(analysis, review("sleep_apnea"))
+
+
+@pytest.mark.parametrize("shape", ["line", "spline", "window"])
+def test_a_meta_regression_of_any_shape_runs_through_the_trials(shape):
+    curves = {} if shape == "line" else {"curves": {"dose": shape}, "knots": {"dose": (20, 38, 52)}}
+    analysis = review("subgroups").replace(**curves)
+    shown, studies = picture("regression", analysis), analysis.regression.studies.sort_values("dose")
+    line = shown.marks(stroke="accent")[0]
+    assert studies.fitted.to_numpy()[[0, -1]] == shown.ruler("y")(line.ys[[0, -1]])
+    assert studies.dose.to_numpy() == shown.ruler("x")(sorted(mark.x for mark in shown.marks(corners=0)[:-1]))
+    assert ("Slope" in shown.words) == (shape == "line")

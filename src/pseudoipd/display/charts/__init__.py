@@ -3,7 +3,7 @@
 from pseudoipd.display.charts.catalogue import CHARTS, REVIEW_CHARTS
 from pseudoipd.display.charts.drawing import KINDS, Drawing
 from pseudoipd.display.charts.figure import Figure, Look
-from pseudoipd.display.charts.output import chart, image, vega_lite
+from pseudoipd.display.charts.output import chart, image
 from pseudoipd.display.charts.pinning import comparable
 
 __all__ = [
@@ -16,5 +16,4 @@ __all__ = [
     "chart",
     "comparable",
     "image",
-    "vega_lite",
 ]

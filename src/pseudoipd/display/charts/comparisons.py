@@ -57,7 +57,12 @@ def subgroups(analysis: "Analysis", look: Look) -> Ladder | None:
         Row("Overall", _fit_cells(overall, words), total, "strong", words.fit_tip(overall), 4, shaded=True)
     )
     return words.ladder(
-        split.column, _fit_columns(words), rows, overall.estimate, statistics=[subgroup_test(split)]
+        split.column,
+        _fit_columns(words),
+        rows,
+        overall.estimate,
+        statistics=[subgroup_test(split)],
+        notes=split.notes,
     )
 
 

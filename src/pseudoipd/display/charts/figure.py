@@ -8,7 +8,7 @@ from pseudoipd.display.charts.drawing import Drawing
 from pseudoipd.display.charts.parts import Ladder, Plot
 from pseudoipd.display.charts.parts.ladder_layout import lay_out_ladder
 from pseudoipd.display.charts.parts.plot_layout import lay_out_plot
-from pseudoipd.display.numbers import coverage
+from pseudoipd.display.numbers import coverage, is_posterior
 from pseudoipd.review.bias import BiasTable
 from pseudoipd.review.figure_options import FigureOptions
 
@@ -54,7 +54,7 @@ class Figure:
         if fit is None:
             return self.description
         level = coverage(fit.level)
-        kind = "confidence or credible" if fit.interval_rule == "posterior" else "confidence"
+        kind = "confidence or credible" if is_posterior(fit) else "confidence"
         return self.description.format(level=level, interval=f"{level} {kind} interval")
 
     def drawing(self, subject: Any, width: float = WIDTH, look: Look = PLAIN) -> Drawing | None:
@@ -71,18 +71,6 @@ class Figure:
         """The figure, cut to fit pages; empty where it does not apply."""
         described = self.describe(subject, look)
         return draw(described, width, page_height, look.options) if described else []
-
-    def rows(self, analysis: Any, width: int = WIDTH, pinned: Any = None) -> Any:
-        from pseudoipd.display.charts.parts.tones import palette
-        from pseudoipd.display.charts.writers.altair_ladder import datasets
-
-        drawing = self.drawing(analysis, width, Look(pinned=pinned))
-        return drawing and datasets(drawing.canvas, palette(), drawing.width / drawing.canvas.width)
-
-    def spec(self, width: int = WIDTH, dark: bool = False) -> dict[str, Any]:
-        from pseudoipd.display.charts.writers.altair_ladder import spec
-
-        return spec()
 
 
 def draw(

@@ -17,8 +17,8 @@ from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import Cell, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.parts.lettering import wrap
-from pseudoipd.display.charts.wording import Wording, is_bayesian
-from pseudoipd.display.numbers import coverage, decimals_of, number, percent
+from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.numbers import coverage, decimals_of, is_posterior, number, percent
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.subgroups import Subgroups
@@ -237,7 +237,7 @@ class _Forest:
         )
         if fit.k > 1 and not fit.varies:
             sentences.append("The effect is taken to be common to all trials.")
-        if is_bayesian(fit):
+        if is_posterior(fit):
             sentences.append("The overall result is a posterior median with its credible interval.")
         if not fit.converged:
             sentences.append("The fit did not converge.")
@@ -248,6 +248,7 @@ class _Forest:
             sentences.append(f"Each trial's effect: {ways}.")
         if self.analysis.subgroups:
             sentences.append("Subtotals are two-stage pools of the trials' own effects.")
+            sentences += self.analysis.subgroups.notes
         return sentences
 
 

@@ -57,28 +57,26 @@ def regression(analysis: "Analysis", look: Look) -> Plot | None:
     result = analysis.regression
     if result is None:
         return None
-    terms, studies = result.coefficients, result.studies
-    numeric = [name for name in analysis.settings.moderators if name in terms.term.tolist()[1:]]
-    if not numeric:
+    name = next((name for name, basis in result.bases.items() if basis.shape != "categories"), None)
+    if name is None:
         return None
-    name, words = numeric[0], Wording(analysis, look)
-    term = terms.term.tolist().index(name, 1)
-    slope, names = terms.iloc[term], studies.study.tolist()
+    words, studies = Wording(analysis, look), result.studies.study.tolist()
     own = trial_intervals(analysis.fit("two_stage") or analysis.primary, _BUBBLE)
-    places = dict(zip(names, result.design[term].tolist(), strict=True))
-    shares = dict(zip(names, studies.weight.tolist(), strict=True))
+    places = dict(zip(studies, result.values[name].tolist(), strict=True))
+    shares = dict(zip(studies, result.studies.weight.tolist(), strict=True))
     layers = [
         *Curve.of(result.line(name), "x").layers(HEADLINE, f"Meta-regression, with {words.ci}", "At", words),
         _bubbles(words, places, own, shares),
     ]
-    found = Estimate(
-        estimate=slope.estimate, se=slope.se, ci=(slope.ci_low, slope.ci_high), p=slope.p, df=slope.df
-    )
-    return Plot(
-        [_panel(words, "moderator", name, layers)],
-        [f"Slope{f' of log {words.measure}' * words.log} {_slope(found, words)}."],
-        ["The other moderators are held at their weighted means."] * (len(terms) > 2),
-    )
+    slopes = []
+    if result.bases[name].shape == "line":
+        term = result.coefficients.iloc[result.coefficients.term.tolist().index(name, 1)]
+        slope = Estimate(
+            estimate=term.estimate, se=term.se, ci=(term.ci_low, term.ci_high), p=term.p, df=term.df
+        )
+        slopes.append(f"Slope{f' of log {words.measure}' * words.log} {_slope(slope, words)}.")
+    notes = ["The other moderators are held at their weighted means."] * (len(result.bases) > 1)
+    return Plot([_panel(words, "moderator", name, layers)], slopes, notes)
 
 
 def _slope(slope: Estimate, words: Wording) -> str:

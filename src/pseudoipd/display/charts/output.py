@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from pseudoipd.display.charts.catalogue import CHARTS, REVIEW_CHARTS
+from pseudoipd.display.charts.catalogue import REVIEW_CHARTS
 from pseudoipd.display.charts.drawing import Kind
 from pseudoipd.display.charts.figure import PLAIN, WIDTH, Figure, Look, draw
 from pseudoipd.display.charts.parts import Plot
 from pseudoipd.display.charts.parts.tones import palette
-from pseudoipd.display.charts.writers.altair_ladder import datasets, placed_chart, spec
+from pseudoipd.display.charts.writers.altair_ladder import placed_chart
 from pseudoipd.display.presenter import presenter
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.notes import Note, offered
@@ -17,14 +17,6 @@ from pseudoipd.review.figure_options import FigureOptions
 
 if TYPE_CHECKING:
     import altair as alt
-
-
-def vega_lite(key: str, analysis: Any, width: int = 740, page_height: int | None = 940) -> Any:
-    pages = CHARTS[key].pages(analysis, width, page_height)
-    return [
-        spec() | {"datasets": datasets(page.canvas, palette(), page.width / page.canvas.width)}
-        for page in pages
-    ] or None
 
 
 def chart(

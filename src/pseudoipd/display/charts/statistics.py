@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING, cast
 
-from pseudoipd.display.charts.wording import Wording, interval_name, is_bayesian
-from pseudoipd.display.numbers import degrees, number, p_phrase, percent
+from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.numbers import degrees, interval_name, is_posterior, number, p_phrase, percent
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.subgroups import Subgroups
 
@@ -16,7 +16,9 @@ def heterogeneity(fit: Fit, words: Wording) -> str:
     """Empty where a fit has nothing to say about it."""
     parts = [_unbroken(f"τ² = {words.tau2(fit)}")] * fit.varies
     if fit.i2 is not None:
-        ends = f" ({interval_name(fit)} {' to '.join(map(percent, fit.i2_ci))})" if fit.i2_ci else ""
+        ends = (
+            f" ({interval_name(fit, fit.level)} {' to '.join(map(percent, fit.i2_ci))})" if fit.i2_ci else ""
+        )
         parts.append(_unbroken(f"I² = {percent(fit.i2)}{ends}"))
     if fit.k > 1 and (q := getattr(fit, "q", None)) is not None:
         parts.append(_test(f"Q = {q:.2f} on {fit.k - 1} df", getattr(fit, "q_p", math.nan)))
@@ -24,7 +26,7 @@ def heterogeneity(fit: Fit, words: Wording) -> str:
 
 
 def overall_test(fit: Fit, words: Wording) -> str:
-    if is_bayesian(fit):
+    if is_posterior(fit):
         return probabilities(cast("BayesFit", fit), words)
     statistic = number(fit.estimate / fit.se, 2)
     test = f"z = {statistic}" if math.isinf(fit.df) else f"t = {statistic} on {degrees(fit.df)} df"

@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Any
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import CHANGED, OTHER, POOLED
 from pseudoipd.display.charts.parts import Column, Interval, Ladder, Pen, Row, Ruler, Section
-from pseudoipd.display.charts.wording import Wording, i_squared_cell, is_bayesian, sides_of
-from pseudoipd.display.numbers import MISSING, Format, coverage, decimals, effect_name, p_phrase
+from pseudoipd.display.charts.wording import Wording, i_squared_cell, sides_of
+from pseudoipd.display.numbers import (
+    MISSING,
+    Format,
+    coverage,
+    decimals,
+    effect_name,
+    is_posterior,
+    p_phrase,
+)
 from pseudoipd.models.kinds import RATIOS
 from pseudoipd.review.planned import MAIN
 from pseudoipd.settings import label
@@ -33,7 +41,7 @@ class _Results:
         fitted = [row for row in (*results, *self.main.values()) if _fitted(row)]
         self.levels = {row.level for row in fitted}
         self.scales = list(dict.fromkeys(row.scale for row in fitted))
-        self.bayesian = [name for name, analysis in review.analyses.items() if is_bayesian(analysis.primary)]
+        self.bayesian = [name for name, analysis in review.analyses.items() if is_posterior(analysis.primary)]
         self.bayesian += [name for name, changes in (variants or {}).items() if changes.get("bayes")]
         self.interval = "interval" if self.bayesian else "CI"
 

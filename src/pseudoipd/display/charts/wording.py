@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 from pseudoipd.display.charts.figure import PLAIN, Look
 from pseudoipd.display.charts.parts import Column, Ladder, Row, Ruler, Scale, Section
 from pseudoipd.display.charts.parts.axes import Span
-from pseudoipd.display.numbers import MISSING, Format, coverage, effect_name, p_value, percent
+from pseudoipd.display.numbers import (
+    MISSING,
+    Format,
+    coverage,
+    effect_name,
+    is_posterior,
+    p_value,
+    percent,
+)
 from pseudoipd.models.fit import Fit
 from pseudoipd.trials.selection import comparison
 
@@ -25,12 +33,12 @@ class Wording:
     def __init__(self, analysis: "Analysis", look: Look = PLAIN, fit: Fit | None = None) -> None:
         fit, options = fit or analysis.primary, look.options
         self.log, self.measure = fit.is_ratio, fit.scale
-        self.format = Format(Format.of(fit).digits, self.log)
+        self.format = Format.of(fit)
         if options.decimals is not None:
             self.format = _Fixed(options.decimals, self.log)
         self.null = "1" if self.log else "zero"
         # A credible interval stands beside the trials' confidence intervals, so the heading names neither.
-        self.ci = f"{coverage(fit.level)} {'interval' if is_bayesian(fit) else 'CI'}"
+        self.ci = f"{coverage(fit.level)} {'interval' if is_posterior(fit) else 'CI'}"
         self.column = Column(f"{fit.scale} ({self.ci})", align="pair")
         named = comparison(analysis.trials, fit.contributions.names)
         self.comparison = replace(
@@ -95,13 +103,5 @@ def i_squared_cell(i2: float | None, ends: tuple[float, float] | None) -> str:
     return f"{percent(i2)} ({' to '.join(percent(end).removesuffix('%') for end in ends)})"
 
 
-def is_bayesian(fit: Fit) -> bool:
-    return fit.interval_rule == "posterior"
-
-
-def interval_name(fit: Fit) -> str:
-    return f"{coverage(fit.level)} {'CrI' if is_bayesian(fit) else 'CI'}"
-
-
 def p_of(fit: Fit) -> str:
-    return MISSING if is_bayesian(fit) else p_value(fit.p)
+    return MISSING if is_posterior(fit) else p_value(fit.p)

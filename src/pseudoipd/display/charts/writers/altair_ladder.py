@@ -15,12 +15,12 @@ def placed_chart(canvas: Canvas, colours: Mapping[str, str], width: float) -> "a
     import altair as alt
 
     shrink = width / canvas.width
-    whole = spec() | {"width": width, "height": canvas.height * shrink, "background": colours["paper"]}
-    return alt.LayerChart.from_dict(whole | {"datasets": datasets(canvas, colours, shrink)}, validate=False)
+    whole = _spec() | {"width": width, "height": canvas.height * shrink, "background": colours["paper"]}
+    return alt.LayerChart.from_dict(whole | {"datasets": _datasets(canvas, colours, shrink)}, validate=False)
 
 
-def spec() -> dict[str, Any]:
-    """Vega-Lite over `datasets`. Labels are only ever data, and never part of an expression."""
+def _spec() -> dict[str, Any]:
+    """Vega-Lite over named data sets. Labels are only ever data, and never part of an expression."""
 
     def unscaled(kind: str, *fields: str) -> dict[str, Any]:
         return {name: {"field": name, "type": kind, "scale": None} for name in fields}
@@ -37,13 +37,9 @@ def spec() -> dict[str, Any]:
     painted = "strokeWidth fillOpacity"
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-        "width": 1,
-        "height": 1,
         "padding": 0,
-        "background": "transparent",
         "config": {"view": {"stroke": None}, "font": FONT},
         "layer": [
-            layer("boxes", {"type": "rect", "opacity": 0}, "", **corner),
             layer(
                 "shapes",
                 {"type": "line", "strokeJoin": "round"},
@@ -71,7 +67,7 @@ def spec() -> dict[str, Any]:
     }
 
 
-def datasets(canvas: Canvas, colours: Mapping[str, str], shrink: float) -> dict[str, list[dict[str, Any]]]:
+def _datasets(canvas: Canvas, colours: Mapping[str, str], shrink: float) -> dict[str, list[dict[str, Any]]]:
     def scaled(**pixels: float) -> dict[str, Any]:
         return {name: round(value * shrink, 2) for name, value in pixels.items()}
 
@@ -96,5 +92,4 @@ def datasets(canvas: Canvas, colours: Mapping[str, str], shrink: float) -> dict[
         for x, y, text, align, style in canvas.texts
     ]
     tips = [{**scaled(x=x, y=y, x2=x2, y2=y2), "tip": dict(tip)} for x, y, x2, y2, tip, _ in canvas.hovers]
-    frame = scaled(x=0, y=0, x2=canvas.width, y2=canvas.height)
-    return {"boxes": [frame], "shapes": shapes, "circles": circles, "texts": texts, "tips": tips}
+    return {"shapes": shapes, "circles": circles, "texts": texts, "tips": tips}

@@ -22,7 +22,7 @@ _printable: set[str] = set()
 
 @cache
 def fonts() -> "typst.Fonts":
-    """The package's own, then the computer's for other scripts."""
+    """The package's own, and the computer's for other scripts."""
     import typst
 
     return typst.Fonts(font_paths=[TEMPLATE_FOLDER / "fonts"])

@@ -1,1 +1,0 @@
-from pseudoipd.display.charts.parts.axes import Axis, hull  # noqa: F401
