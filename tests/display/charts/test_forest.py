@@ -6,11 +6,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from chart_reviews import continuous, rated, review
+from chart_reviews import ODD_NAMES, continuous, rated, review
 from pictures import Picture, picture
 
 import pseudoipd as ipd
 from pseudoipd.display.charts import CHARTS, Look
+from pseudoipd.review.figure_options import FigureOptions
 
 
 def analysed(frame, **settings):
@@ -217,3 +218,22 @@ def test_a_long_forest_breaks_across_pages():
     assert all("Treatment Control" in page.lines and "Mean difference" in page.lines for page in pages)
     assert [bool(page.marks(fill="accent")) for page in pages] == [False] * (len(pages) - 1) + [True]
     assert pages[-1].squares, "the diamond is never alone on a page"
+
+
+def test_any_options_at_any_width_give_a_tidy_plot():
+    rng = np.random.default_rng(1)
+    columns = ["n", "baseline", "outcome", "effect", "weight", "route"]
+    for _ in range(60):
+        name = rng.choice(["subgroups", "mixed_routes", "zero_cells", "one_trial"])
+        options = FigureOptions(
+            columns=[column for column in columns if rng.random() < 0.6],
+            sheet_columns=["setting", "dose"][: rng.integers(3) * (name != "zero_cells")],
+            treatment_name=rng.choice([None, *ODD_NAMES]),
+            control_name=rng.choice([None, *ODD_NAMES]),
+            decimals=rng.choice([None, 0, 4]),
+            limits=[None, (0.5, 2), (0.99, 40) if name == "zero_cells" else (-40, 0.01)][rng.integers(3)],
+        )
+        look = Look(options, rated().bias() if rng.random() < 0.5 else None)
+        for page in CHARTS["forest"].pages(review(name), rng.uniform(320, 1000), 900, look):
+            Picture(page).assert_tidy()
+            assert page.height <= 900
