@@ -6,6 +6,7 @@ from arms import VISITS, cell, effects, table, trial
 from pytest import approx
 from scipy import stats
 
+import pseudoipd as ipd
 from pseudoipd.errors import DataError
 from pseudoipd.quantiles import convert_table
 from pseudoipd.settings import Settings
@@ -103,3 +104,26 @@ def test_medians_can_be_put_in_place_of_the_means_estimated_from_them(direction)
     assert (sign * trials.mean_baseline[0, :, 0] > 9.5).all()
     for field, expected in (("baseline", [9, 9, 10]), ("followup", [5, 6, 8]), ("change", [-4, -3, -2])):
         assert sign * getattr(trials.at_medians, f"mean_{field}")[0, :, 1] == approx(expected)
+
+
+def test_the_default_interval_allows_for_an_error_that_every_conversion_shares():
+    """Adding 5 to an exponential moves its floor, which the families cannot follow, so every trial errs alike."""
+    rng = np.random.default_rng(1)
+
+    def arm(shift):
+        low, median, high = np.quantile(shift + rng.exponential(10, 200), [0, 0.5, 1])
+        return {"min_followup": low, "median_followup": median, "max_followup": high}
+
+    arms = [(arm(5), arm(0)) for _ in range(20)]
+    trials = table(*(trial(f"T{i}", *pair, n=200) for i, pair in enumerate(arms)))
+    analysis, plain = ipd.analyse(trials), ipd.two_stage(trials, "followup", test="kenward-roger")
+    fit = analysis.primary
+    assert plain.ci[1] < 5 < fit.ci[1] and fit.ci[0] > 0 and fit.estimate == plain.estimate
+    of_medians = np.average(
+        [t["median_followup"] - c["median_followup"] for t, c in arms], weights=fit.studies.weight
+    )
+    assert fit.se == approx(np.hypot(plain.se, 2 / 3 * (fit.estimate - of_medians)), rel=2e-3)
+    assert fit.noted("shared_conversion") and not plain.noted("shared_conversion")
+    parts = analysis.sensitivity
+    assert parts.leave_one_out.se[0] == approx(analysis.replace(exclude="T0").primary.se)
+    assert parts.adjustments.se[0] == approx(fit.se)

@@ -41,7 +41,9 @@ class PetPeese(Estimate):
 def unadjusted(fit: Fit) -> Estimate:
     """The two-stage pool of a fit's trials, from which each adjustment starts."""
     own = fit.contributions
-    return estimate_of(pool_by(fit.settings, own.estimate[None], own.variance[None]).effect)
+    return estimate_of(
+        pool_by(fit.settings, own.estimate[None], own.variance[None], conversion=own.conversion).effect
+    )
 
 
 def trim_and_fill(fit: Fit, side: Side | None = None) -> TrimAndFill:

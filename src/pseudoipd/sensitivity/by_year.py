@@ -42,7 +42,8 @@ def by_year(fit: Fit, years: Mapping[str, int]) -> pd.DataFrame:
         sizes = np.arange(first, min(first + _POOLS_AT_ONCE, fit.k)) + 1
         last = sizes[-1]
         so_far = np.where(np.arange(last) < sizes[:, None], v[:last], np.inf)
-        pooled = pool_by(fit.settings, np.broadcast_to(y[:last], so_far.shape), so_far)
+        conversion = None if own.conversion is None else own.conversion[order[:last]]
+        pooled = pool_by(fit.settings, np.broadcast_to(y[:last], so_far.shape), so_far, conversion=conversion)
         rows = order[first:last]
         with np.errstate(divide="ignore", invalid="ignore"):
             # A common effect sets tau2 to 0, so its I² is Q's, as DerSimonian and Laird's is.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, cast
+from typing import Literal, cast
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from pseudoipd.models.fit import Estimate, Fit, estimate_of
 from pseudoipd.models.two_stage.pooling import pool
 from pseudoipd.notes import Note, offered
 from pseudoipd.settings import PoolTest, Tau2Method
-
-if TYPE_CHECKING:
-    from pseudoipd.models.counts import BinaryFit
 
 EGGER_FEWEST_TRIALS = 10
 # These tests have little power, so they are conventionally read at 10%.
@@ -38,7 +35,7 @@ class SmallStudyTest(Estimate):
 
 
 def _sizes(fit: Fit) -> Array:
-    n = getattr(fit.contributions, "n", None)
+    n = fit.contributions.n
     return np.full((fit.k, 2), np.nan) if n is None else n
 
 
@@ -65,13 +62,11 @@ def _on_size(fit: Fit) -> tuple[Array, Array]:
 
 def _on_inverse_size(fit: Fit) -> tuple[Array, Array]:
     """The variance is that at the trial's overall risk, which says nothing of the difference between its arms."""
-    counts = cast("BinaryFit", fit)
-    if not hasattr(counts, "events"):
-        return _on_size(fit)
-    people = counts.n.sum(axis=1)
-    risk = (counts.events.sum(axis=1) + 0.5) / (people + 1)
+    n, events = _sizes(fit), cast(Array, fit.contributions.events)
+    people = n.sum(axis=1)
+    risk = (events.sum(axis=1) + 0.5) / (people + 1)
     spread = {"OR": 1 / (risk * (1 - risk)), "RR": (1 - risk) / risk, "RD": risk * (1 - risk)}[fit.scale]
-    return 1 / people, spread * (1 / counts.n).sum(axis=1)
+    return 1 / people, spread * (1 / n).sum(axis=1)
 
 
 @dataclass(frozen=True)
