@@ -86,9 +86,19 @@ def baseline_imbalance(sheet: pd.DataFrame) -> None:
     sheet.loc[0, ["mean_baseline", "mean_followup"]] += round(1.5 * sheet.loc[0, "sd_baseline"], 1)
 
 
+def slipped_point(sheet: pd.DataFrame) -> None:
+    sheet.loc[0, "mean_baseline"] *= 10
+
+
+def derived_sd(sheet: pd.DataFrame) -> None:
+    """SDs typed as SEs."""
+    sheet.loc[:1, "se_baseline"] = sheet["sd_baseline"]
+    sheet.loc[:1, "sd_baseline"] = np.nan
+
+
 # Each is named after the check that should catch it.
 ERRORS: tuple[Callable[[pd.DataFrame], None], ...] = (
-    se_as_sd, round_r, change_disagrees, duplicate, other_unit, baseline_imbalance,
+    se_as_sd, round_r, change_disagrees, duplicate, other_unit, baseline_imbalance, slipped_point, derived_sd,
 )  # fmt: skip
 
 

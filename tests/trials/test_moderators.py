@@ -62,6 +62,8 @@ def test_a_unit_that_could_change_the_numbers_is_not_guessed(cells):
     with pytest.raises(DataError) as refused:
         moderator(cells)
     assert refused.value.note.code == "moderator_units"
+    trials = table(*(trial(f"T{i}", **VISITS, dose=cell) for i, cell in enumerate(cells)))
+    assert trials.trial_values("dose").tolist() == cells
 
 
 def test_what_was_done_to_the_cells_is_said():

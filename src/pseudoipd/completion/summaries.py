@@ -237,8 +237,6 @@ class Summaries:
         """Why each trial that is not here is not. The code is "excluded" where the analyst chose so."""
         return self.layout.set_aside
 
-    left_out = set_aside_reasons
-
     @property
     def notes(self) -> tuple[Note, ...]:
         """Sentences to show beside any result."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +33,10 @@ class Moderator:
     notes: tuple[Note, ...] = ()
 
 
-def moderator(table: ArmTable, arms: Mask, column: str, on_offer: Sequence[str]) -> Moderator:
+def moderator(
+    table: ArmTable, arms: Mask, column: str, on_offer: Sequence[str], strict: bool = True
+) -> Moderator:
+    """Numbers whose units are in doubt are refused or, if not `strict`, kept as text."""
     columns = table.columns()
     if column not in columns or column in LABEL_FIELDS:
         offer = f"The table has {listed(on_offer, 100)}." if on_offer else "The table has none."
@@ -40,15 +44,16 @@ def moderator(table: ArmTable, arms: Mask, column: str, on_offer: Sequence[str])
         raise DataError(Note(message, code="unknown_moderator", facts={"on_offer": tuple(on_offer)}))
     cells = columns[column]
     given = arms & ~pd.isna(cells)
-    read: Quantities | None
+    read: Quantities | None = None
     if cells.dtype != object:
         read = Quantities(cells.astype(float))
     else:
         given &= [_folded(str(cell)) not in _NOT_REPORTED for cell in cells]
         # The treated arms decide, since a control's dose is often a word.
         deciding = given & (table.treated | (not _describes_arms(table, given, cells)))
-        is_label = column in TEXT_FIELDS and column != "time"
-        read = None if is_label else quantities(np.where(given, cells, None), deciding, column)
+        if column not in TEXT_FIELDS or column == "time":
+            with suppress(*() if strict else (DataError,)):
+                read = quantities(np.where(given, cells, None), deciding, column)
     found = _words(table, given, cells) if read is None else _numbers(table, arms, given, read.values, column)
     values = pd.Series(found, index=pd.Index(table.names, name="study"), name=column, dtype=found.dtype)
     values = values[table.per_trial(arms) > 0]

@@ -18,7 +18,7 @@ from pseudoipd.completion.table import ArmTable
 from pseudoipd.completion.validation import Kind, usable_arms, valid_table
 from pseudoipd.errors import DataError, PseudoIPDWarning, SetAsideWarning, warn
 from pseudoipd.notes import Note
-from pseudoipd.settings import DEFAULTS, Direction, Settings
+from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.trials import completed, frames
 from pseudoipd.trials.findings import checks_frame, findings_of
 from pseudoipd.trials.moderators import Moderator, moderator, years
@@ -153,8 +153,8 @@ class Trials:
         return moderator(self._table, self._completer.usable, column, self.moderators)
 
     def trial_values(self, column: str) -> pd.Series:
-        """The values of `moderator`."""
-        return self.moderator(column).values
+        """The values of `moderator`; or, where that refuses their units, the cells as text."""
+        return moderator(self._table, self._completer.usable, column, self.moderators, strict=False).values
 
     def years(self) -> dict[str, int]:
         """Each usable trial's year: from a year column, or else from its name. Those with neither are absent."""
@@ -230,10 +230,6 @@ class Trials:
         """A copy with trial-level columns added or replaced: {column: {study: value}}."""
         added = {name: [own.get(study) for study in self._table.study] for name, own in values.items()}
         return self._with_columns({**self._table.columns(), **added}, ())
-
-    def with_directions(self, better: Mapping[str, Direction]) -> Self:
-        """A copy whose direction column says this of each trial named, and nothing of the others."""
-        return self.with_trial_values({"direction": better})
 
     def _with_columns(self, columns: Mapping[str, Any], judged_afresh: Collection[str]) -> Self:
         before = self._completer

@@ -1,7 +1,7 @@
 """Writing tables to CSV and Excel, so that a label such as `=1+1` stays text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -57,17 +57,6 @@ def _write_sheet(frame: pd.DataFrame, path: Path) -> None:
         sheet.add_write_handler(str, _write_text)
         frame.to_excel(writer, sheet_name="Trials", index=False, freeze_panes=(1, 0))
         sheet.autofit()
-
-
-def write_workbook(sheets: Mapping[str, pd.DataFrame], path: PathName) -> Path:
-    """Write one worksheet for each frame."""
-    with replacing(path) as scratch, pd.ExcelWriter(scratch, engine="xlsxwriter") as writer:
-        for name, frame in sheets.items():
-            sheet = writer.book.add_worksheet(name)
-            sheet.add_write_handler(str, _write_text)
-            frame.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
-            sheet.autofit()
-    return Path(path)
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
