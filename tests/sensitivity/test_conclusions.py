@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from arms import VISITS, table, trial
 from counted import parsed
 from reviews import people, review, summarised
 from scipy import stats
@@ -9,16 +10,17 @@ from scipy import stats
 import pseudoipd as ipd
 from pseudoipd import sensitivity
 from pseudoipd.models.intervals import wald
-from pseudoipd.sensitivity.imputation import rubin
+from pseudoipd.sensitivity.imputation import _draw, rubin
 from pseudoipd.sensitivity.question import Question
+from pseudoipd.sensitivity.tipping import TippingPoint
 
 
 @pytest.fixture(scope="module")
 def borderline():
     """Trials whose interval ends exactly at zero when r is 0.6."""
-    table = summarised(people(7, tau=0.1)).drop(columns="r")
-    table.loc[table.arm == "treatment", "mean_followup"] -= ipd.one_stage(ipd.read(table), r=0.6).ci[1]
-    return ipd.read(table)
+    frame = summarised(people(7, tau=0.1)).drop(columns="r")
+    frame.loc[frame.arm == "treatment", "mean_followup"] -= ipd.one_stage(ipd.read(frame), r=0.6).ci[1]
+    return ipd.read(frame)
 
 
 def test_the_tipping_point_is_found(borderline):
@@ -71,9 +73,9 @@ def test_the_default_range_holds_the_analysiss_own_r():
 
 
 def test_the_current_r_is_that_of_the_arms_before_they_are_combined():
-    table = summarised(people(1)).drop(columns="r").assign(role=lambda arms: arms.arm)
-    table.loc[len(table)] = table.iloc[0].to_dict() | {"arm": "high dose", "mean_baseline": 70}
-    assert ipd.analyse(ipd.read(table), r=0.8).sensitivity.current_r == 0.8
+    frame = summarised(people(1)).drop(columns="r").assign(role=lambda arms: arms.arm)
+    frame.loc[len(frame)] = frame.iloc[0].to_dict() | {"arm": "high dose", "mean_baseline": 70}
+    assert ipd.analyse(ipd.read(frame), r=0.8).sensitivity.current_r == 0.8
 
 
 def test_rubins_rules():
@@ -117,25 +119,25 @@ def test_few_trials_get_a_verdict(k, dropped):
 
 @pytest.mark.parametrize("by_column", [True, False])
 def test_leaving_out_imputed_trials_keeps_the_sign_of_reversed_scales(by_column):
-    table = summarised(people(3, tau=0.1, effect=-6))
+    frame = summarised(people(3, tau=0.1, effect=-6))
     better = {f"T{k}": "lower" if k < 4 else "higher" for k in range(6)}
-    lower = table.study.map(better) == "lower"
-    table.loc[~lower, ["mean_baseline", "mean_followup"]] *= -1
-    expected = ipd.one_stage(ipd.read(table[~lower]))
-    table.loc[lower, "r"] = np.nan
+    lower = frame.study.map(better) == "lower"
+    frame.loc[~lower, ["mean_baseline", "mean_followup"]] *= -1
+    expected = ipd.one_stage(ipd.read(frame[~lower]))
+    frame.loc[lower, "r"] = np.nan
     if by_column:
-        analysis = ipd.analyse(ipd.read(table.assign(direction=table.study.map(better))))
+        analysis = ipd.analyse(ipd.read(frame.assign(direction=frame.study.map(better))))
     else:
-        analysis = ipd.analyse(ipd.read(table), direction=better)
+        analysis = ipd.analyse(ipd.read(frame), direction=better)
     assert analysis.primary.estimate < 0
     assert analysis.sensitivity.without_imputed.estimate == pytest.approx(-expected.estimate)
 
 
 @pytest.mark.parametrize("options", [{}, {"override": True, "r_by_study": {"T1": 0.6}}])
 def test_the_verdict_follows_the_sweep_when_overriding_changes_the_headline(borderline, options):
-    table = borderline.to_frame().assign(r=0.6)
-    table.loc[0, "sd_change"] = 40
-    analysis = ipd.analyse(ipd.read(table), **options)
+    frame = borderline.to_frame().assign(r=0.6)
+    frame.loc[0, "sd_change"] = 40
+    analysis = ipd.analyse(ipd.read(frame), **options)
     assert (analysis.primary_key, analysis.sensitivity.swept_key) == ("best", "one_stage")
     assert "0.60 in place of the reported ones" in analysis.sensitivity.verdict
 
@@ -150,3 +152,52 @@ def test_bounds_vary_only_the_arms_that_an_override_reaches():
     bounds = analysis.sensitivity.bounds
     assert np.isnan(bounds.r[..., 0]).all()
     assert bounds.estimate[0] < analysis.primary.estimate < bounds.estimate[1]
+
+
+def test_imputed_correlations_follow_the_predictive_t_of_the_known_ones():
+    known = [0.3, 0.5, 0.6, 0.7, 0.8]
+    trials = table(*(trial(f"T{r}", **VISITS, r=r) for r in known), trial("Gap", **VISITS))
+    draws, _ = _draw(Question.of(trials, {}), 20_000, np.random.default_rng(1))
+    z = np.arctanh(np.repeat(known, 2))
+    predictive = stats.t(4, z.mean(), z.std(ddof=1) * np.sqrt(1 + 1 / 5))
+    chances = [0.02, 0.25, 0.5, 0.75, 0.98]
+    assert predictive.cdf(np.quantile(np.arctanh(draws[:, -1]), chances)) == pytest.approx(chances, abs=0.006)
+
+
+def test_rubins_rules_keep_the_fits_own_df():
+    pooled, _ = rubin(wald(np.array([1.0, 2, 3]), np.full(3, np.sqrt(2)), 5, 0.95), 0.95)
+    assert pooled.df[0] == pytest.approx(1 / (0.4**2 / 2 + 0.6**2 / 5))
+
+
+@pytest.mark.parametrize(
+    ("options", "threshold"),
+    [({}, 2), ({"important_difference": -2}, -2), ({"direction": "lower"}, -2), ({"direction": "higher"}, 2)],
+)
+def test_with_no_direction_an_important_difference_follows_its_sign_and_then_the_estimate(options, threshold):
+    trials = review(2, without_r=range(6), effect=9)
+    assert (
+        sensitivity.tipping_points(trials, **{"important_difference": 2, **options})[1].threshold == threshold
+    )
+
+
+def test_a_tipping_point_says_on_which_side_the_interval_includes_the_threshold():
+    assert TippingPoint(0, (0.6,), (0, 0.95), True).sentence == (
+        "The interval includes zero below r = 0.60, and excludes it above."
+    )
+
+
+def test_the_range_and_the_current_r_follow_the_unknown_arms():
+    trials = review(2, without_r=(0, 1))
+    assert ipd.analyse(trials, r=-0.3).sensitivity.bounds.r_range == (-0.5, 0.95)
+    assert ipd.analyse(trials, r=0.7, r_by_study={"T0": 0.2}).sensitivity.current_r == 0.7
+    assert ipd.analyse(trials, r={"treatment": 0.7, "control": 0.2}).sensitivity.current_r is None
+
+
+def test_the_line_of_effect_on_baseline_spans_two_sds_and_lies_within_its_band():
+    trials = review(1)
+    fit = ipd.one_stage(trials, interaction=True)
+    line, arms = sensitivity.baseline_effect(fit), trials.to_frame()
+    assert np.ptp(line.baseline) == pytest.approx(
+        4 * np.sqrt(np.average(arms.sd_baseline**2, weights=arms.n))
+    )
+    assert (line.ci_low[20], line.ci_high[20]) == pytest.approx(fit.ci)

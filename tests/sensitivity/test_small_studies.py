@@ -12,6 +12,8 @@ from pytest import approx
 
 import pseudoipd as ipd
 from pseudoipd import sensitivity
+from pseudoipd.models.two_stage.pooling import pool
+from pseudoipd.sensitivity.small_studies import null_variance
 
 REFERENCE = Path(__file__).parent / "reference"
 METAFOR = json.loads((REFERENCE / "small_studies.json").read_text())
@@ -79,6 +81,9 @@ def test_trim_and_fill(name, method):
         sensitivity.trim_and_fill(pooled(name, tau2_method=method)),
         METAFOR[name]["trim_and_fill"][method],
     )
+    assert found.filled.se.tolist() == approx(
+        pooled(name).studies.set_index("study").se[found.filled.study].tolist()
+    )
     assert (found.side, sorted(found.filled.estimate)) == (
         expected["side"],
         approx(expected["filled"], abs=1e-5),
@@ -99,6 +104,7 @@ def test_pet_peese(name):
 @pytest.mark.parametrize(("key", "steps"), [("selection", [0.025]), ("two_steps", [0.01, 0.1])])
 def test_selection_model(name, key, steps):
     found, expected = sensitivity.selection_model(pooled(name), steps), METAFOR[name][key]
+    assert found.favours == ("lower" if name in ("lower", "alike") else "higher")
     assert (found.estimate, found.tau2) == approx((expected["estimate"], expected["tau2"]), abs=2e-3)
     assert (found.se, found.selection_p, *found.weights) == approx(
         (expected["se"], expected["p"], *expected["weights"]), rel=5e-3
@@ -132,7 +138,7 @@ def test_a_trial_with_no_year_comes_last_and_a_review_with_none_has_no_order():
         ).sensitivity
 
     assert review("Undated", "B 2012", "A 2001").cumulative.study.tolist() == ["A 2001", "B 2012", "Undated"]
-    assert review("A", "B", "C 2001").cumulative is None
+    assert review("A", "B", "C 2001", "D 2002").cumulative is None
 
 
 def test_the_verdict_never_reassures_beside_a_small_study_effect():
@@ -149,3 +155,42 @@ def test_the_verdict_never_reassures_beside_a_small_study_effect():
     assert parts.robustness.holds is False and parts.overview.holds is False
     assert "small-study effects put that in doubt" in parts.verdict and "Egger's test, p" in parts.verdict
     assert "small trials differ" in parts.overview.short
+
+
+def slope(y, variance, predictor, test):
+    design = np.array([np.ones(len(y)), predictor])[:, None]
+    return pool(y[None], variance[None], design=design, test=test).terms.estimate[1, 0]
+
+
+def test_the_tests_use_each_arms_own_size_and_each_measures_own_variance():
+    rng = np.random.default_rng(3)
+    n = rng.integers(20, 200, (12, 2))
+    share, values, events = (1 / n).sum(axis=1), rng.normal([50, 42], 4, (12, 2)), rng.binomial(n, 0.3)
+
+    def review(field, cells, **both):
+        arms = [
+            [{"n": size, field: cell} for size, cell in zip(*pair, strict=True)]
+            for pair in zip(n, cells, strict=True)
+        ]
+        return table(*(trial(f"T{i}", treated, control, **both) for i, (control, treated) in enumerate(arms)))
+
+    means = review("mean_followup", values, sd_followup=10)
+    smd, ratio = (ipd.two_stage(means, "followup", measure=measure) for measure in ("SMD", "ROM"))
+    for fit, variance in ((smd, share), (ratio, ratio.contributions.variance)):
+        assert sensitivity.egger(fit).estimate == approx(
+            slope(fit.contributions.estimate, variance, share**0.5, "knha")
+        )
+    risk = (events.sum(axis=1) + 0.5) / (n.sum(axis=1) + 1)
+    for measure, spread in (("RR", 1 / risk - 1), ("RD", risk - risk**2)):
+        fit = ipd.binary(review("events", events), measure=measure)
+        expected = slope(fit.contributions.estimate, spread * share, 1 / n.sum(axis=1), "adhoc")
+        assert sensitivity.egger(fit).estimate == approx(expected)
+
+
+def test_a_ready_made_smd_with_no_sizes_is_taken_to_have_equal_arms():
+    sizes, g = np.arange(20, 140, 10), np.linspace(1.4, 0.3, 12)
+    rows = [
+        {"study": f"T{size}", "role": "treatment", "diff_smd": own, "var_diff_smd": (4 + own**2 / 2) / size}
+        for size, own in zip(sizes, g, strict=True)
+    ]
+    assert null_variance(ipd.analyse(table(rows), measure="SMD").primary) == approx(4 / sizes)

@@ -66,6 +66,7 @@ def test_a_tipping_point_is_given_with_its_side(r, claim, where):
         in analysis.sensitivity.verdict
     )
     assert analysis.sensitivity.overview.short.startswith("Sensitive to the correlation")
+    assert not probes(analysis)["r"].facts["everywhere"]
     assert ("r_by_arm" in probes(analysis)) == (r == 0.8)
 
 
@@ -158,3 +159,19 @@ def test_every_kind_of_headline_gets_a_verdict(options):
     assert verdict.estimates[0] < analysis.primary.estimate < verdict.estimates[1]
     assert ("at baseline" in verdict.text) == ("effect" in options)
     assert ("the important difference (0.9)" in verdict.text) == ("measure" in options)
+
+
+def test_a_significant_effect_the_other_way_changes_the_conclusion():
+    harm = [trial(f"H{i}", {"mean_followup": 49 + i / 10}, n=400, **VISITS, r=0.6) for i in range(2)]
+    benefit = [trial(f"B{i}", {"mean_followup": 36 + i / 10}, **VISITS) for i in range(12)]
+    analysis = ipd.analyse(table(*harm, *benefit), test="z")
+    assert analysis.primary.ci[1] < 0 < analysis.sensitivity.without_imputed.ci[0]
+    assert not probes(analysis)["without_imputed"].holds
+
+
+def test_assumptions_are_varied_where_only_one_arm_or_one_trial_has_them():
+    trials = table(*alike(r=0.6), trial("Guess", **VISITS), trial("Cluster", **VISITS, r=0.6, cluster_size=5))
+    found = probes(ipd.analyse(trials, r_by_study={"Guess": {"control": 0.9}}, icc=0.3))
+    assert found["r_by_study"].facts["studies"] == ("Guess",)
+    assert found["icc"].facts["range"] == (0, 0.3)
+    assert not found["r"].facts["overrides"]
