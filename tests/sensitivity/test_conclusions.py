@@ -156,7 +156,7 @@ def test_bounds_vary_only_the_arms_that_an_override_reaches():
 
 def test_imputed_correlations_follow_the_predictive_t_of_the_known_ones():
     known = [0.3, 0.5, 0.6, 0.7, 0.8]
-    trials = table(*(trial(f"T{r}", **VISITS, r=r) for r in known), trial("Gap", **VISITS))
+    trials = table(*(trial(f"T{r}", {"n": 41}, **VISITS, r=r) for r in known), trial("Gap", **VISITS))
     draws, _ = _draw(Question.of(trials, {}), 20_000, np.random.default_rng(1))
     z = np.arctanh(np.repeat(known, 2))
     predictive = stats.t(4, z.mean(), z.std(ddof=1) * np.sqrt(1 + 1 / 5))

@@ -29,7 +29,6 @@ class Layout:
         self, filling: Filling, arms: Mask, kind: Kind, set_aside: Mapping[str, Note], settings: Settings
     ) -> None:
         self.filling, self.arms, self.kind, self.set_aside = filling, arms, kind, set_aside
-        self.plan = filling
         cells, table = filling.cells, filling.cells.table
         self.groups = groups = Groups(table, arms)
         self.geometric = groups.in_trial(is_geometric(table))
