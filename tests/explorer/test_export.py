@@ -33,6 +33,7 @@ def test_files_hold_what_is_on_screen(driver):
 def test_the_completed_data_come_back_with_the_screens_result(driver):
     driver.explorer.update(override=True, exclude="Lau")
     again = Driver().upload("completed.csv", driver.download("Completed data (CSV)"))
+    again.act("Set them again")
     assert again.analysis.primary.ci == pytest.approx(driver.analysis.primary.ci)
     again.explorer.update(r=None, override=False, exclude=())
     assert again.analysis.primary.ci == pytest.approx(ipd.analyse(ipd.example("calcium_weight")).primary.ci)

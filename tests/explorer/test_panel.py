@@ -230,6 +230,37 @@ def test_the_priors_slider_spans_the_outcomes_own_scale():
     same(driver.set("tau_scale", 2.5), CALCIUM, bayes=True, tau_scale=2.5)
 
 
+def test_what_referees_ask_for_stays_out_of_sight_until_it_is_wanted():
+    driver, wanted = (
+        Driver("bcg").act("Diagnostics"),
+        {"table:adjustments", "chart:trim_and_fill", "chart:cumulative"},
+    )
+    assert not wanted & set(driver.cards)
+    driver.act("Show: Trim-and-fill, PET-PEESE and a selection model", True)
+    assert wanted <= set(driver.act("Show: The pool as each trial was added, by year", True).cards)
+    assert driver.act("Results").text("table:conventions") == ""
+    assert "RevMan 5" in driver.set("preset", "revman5").text("table:conventions")
+
+
+def test_each_numeric_moderator_gets_a_curve_and_its_knots():
+    frame = ipd.example("hypertension").to_frame().dropna(axis="columns", how="all")
+    trials = ipd.read(frame.assign(dose=frame.index // 2 * 1.5))
+    driver = Driver(trials).set("moderators", ("dose",))
+    driver.control("curves").controls["dose"].widget.value = "window"
+    driver.control("knots").controls["dose"].widget.value = "4,5; 9"
+    same(driver, trials, moderators="dose", curves={"dose": "window"}, knots={"dose": (4.5, 9)})
+
+
+def test_each_unknown_cluster_size_is_asked_for_in_place():
+    frame = ipd.example("hypertension").to_frame().dropna(axis="columns", how="all")
+    first, second = frame["study"].unique()[:2]
+    trials = ipd.read(frame.assign(design=["cluster"] * 4 + ["parallel"] * (len(frame) - 4)))
+    driver = Driver(trials)
+    name = driver.session.name
+    assert driver.act(f"{name}: cluster size in {first}", "12,5").analysis is None
+    same(driver.act(f"{name}: cluster size in {second}", "8"), trials, cluster_size={first: 12.5, second: 8})
+
+
 def test_a_pin_stays_beside_the_live_result_and_under_its_own_level():
     driver = Driver(CALCIUM, r=0.9).act("Pin").slide(0.1)
     for r in (0.9, 0.1):

@@ -6,7 +6,7 @@ from typing import TypeGuard
 
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.advice import as_controls, problem, title, words
-from pseudoipd.explorer.elements import Child, Element, button, caption, field, menu, row, tag
+from pseudoipd.explorer.elements import Child, Element, button, caption, field, menu, number_box, row, tag
 from pseudoipd.explorer.session import DATA, SHEET, Session
 from pseudoipd.notes import Remedy
 from pseudoipd.review import Review
@@ -49,6 +49,7 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
             for text, one in _by_words(answers).items()
         )
     scales = error.note.facts.get("scales") if "direction" in error.choices else None
+    unsized = error.note.facts["studies"] if error.note.code == "cluster_size" else ()
     return tag(
         "div.asking",
         heading,
@@ -58,7 +59,8 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
         len(error.problems) > _MOST_PROBLEMS and caption(f"And {len(error.problems) - _MOST_PROBLEMS} more."),
         bool(answers) and row(offered),
         bool(scales) and _directions(about, scales or (), session),
-        bool(advice) and caption(as_controls(advice)),
+        bool(unsized) and _cluster_sizes(about, unsized),
+        bool(advice) and not unsized and caption(as_controls(advice)),
         not answers and bool(names) and not session.is_inside and row(_look(about, session)),
     )
 
@@ -137,3 +139,18 @@ def _directions(name: str, scales: Sequence[str], session: Session) -> Element:
         return _answered([name], session.with_draft(key, None), Remedy("direction", chosen))
 
     return direction_menus(name, {scale: session.draft(key, {}).get(scale) for scale in scales}, choose)
+
+
+def _cluster_sizes(name: str, studies: Sequence[str]) -> Element:
+    def enter(study: str, session: Session, size: float | None) -> Session:
+        return _answered([name], session, Remedy("cluster_size", {study: size})) if size else session
+
+    boxes = (
+        field(
+            study,
+            number_box(f"{name}: cluster size in {study}", None, partial(enter, study)),
+            "People in a cluster",
+        )
+        for study in studies
+    )
+    return tag("div.fields", boxes)

@@ -11,15 +11,12 @@ from pseudoipd.explorer import typed
 from pseudoipd.explorer.controls.control import Control
 from pseudoipd.explorer.controls.inputs import Inputs
 from pseudoipd.explorer.controls.slider import Slider
-from pseudoipd.explorer.kinds import summaries_in
 from pseudoipd.explorer.session import Session
-from pseudoipd.models.bayes.priors import usual_tau_scale
 from pseudoipd.models.kinds import KINDS
 from pseudoipd.settings import label
 
 Reach = Callable[[Session], tuple[float, float, float]]
 
-_COLUMNS = ("subgroup", "curve")  # the settings that name one column
 _UNSET = "Not set"
 _SET_ELSEWHERE = "Set one by one"
 
@@ -47,8 +44,10 @@ class Tick(Control):
             return KINDS[session.trials.kind].measures
         if self.name == "donors":
             return list(dict.fromkeys(study for trials in session.tables for study in trials.studies))
-        columns = dict.fromkeys(column for trials in session.tables for column in trials.moderators)
-        return literals(self.field) or list(columns)
+        if offered := literals(self.field):
+            return offered
+        columns = [column for trials in session.tables for column in trials.moderators]
+        return list(dict.fromkeys([*kind_named(session.recipe.model).columns, *columns]))
 
 
 class Choice(Tick):
@@ -121,12 +120,11 @@ class Dragged(Slider):
 
 
 def _prior_scales(session: Session) -> tuple[float, float, float]:
-    tables = summaries_in(session)
-    usual = (tables and usual_tau_scale(tables[0], session.analysis.primary.scale)) or 0.5
+    usual = getattr(session.analysis, "usual_tau_scale", None) or 0.5
     return usual / 10, usual, usual * 4
 
 
-SettingControl = Tick | Dragged
+SettingControl = Tick | Dragged | ByColumn
 _SLIDERS: Mapping[str, Reach] = {"sd_ratio": lambda _: (0.5, 1.0, 2.0), "tau_scale": _prior_scales}
 
 
@@ -134,7 +132,9 @@ def control_for(inputs: Inputs, name: str, field: FieldInfo) -> SettingControl:
     """The control that suits a setting's type."""
     if name in _SLIDERS:
         return Dragged(inputs, name, field, _SLIDERS[name])
-    if literals(field) or name in _COLUMNS:
+    if name in ("curves", "knots"):
+        return ByColumn(inputs, name)
+    if literals(field) or name == "subgroup":
         return Choice(inputs, name, field)
     if field.annotation is bool:
         return Tick(inputs, name, field)

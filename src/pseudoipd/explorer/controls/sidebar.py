@@ -23,7 +23,7 @@ _GROUPS = {
     "Effect and pooling": "measure standardiser effect tau2_method test level",
     "Outcome": "outcome_name unit direction important_difference",
     "Assumptions": "sd_ratio r_range donors quantile_method bounds icc cluster_size",
-    "Subgroups and moderators": "subgroup subgroup_cut moderators",
+    "Subgroups and moderators": "subgroup subgroup_cut moderators curves knots",
     _ONE_TRIAL: "r_by_study routes",
     "Match another program": "preset",
     "Bayesian pool": "bayes tau_prior tau_scale effect_prior_sd effect_prior_mean average_over_r",
@@ -33,7 +33,7 @@ _ELSEWHERE = ("r", "override", "exclude")
 # These describe one outcome or its trials, so the overview does not offer them.
 _NEVER_SHARED = (
     "measure outcome_name unit direction important_difference donors bounds subgroup subgroup_cut moderators "
-    "r_by_study routes control_risk tau_scale effect_prior_sd effect_prior_mean cluster_size"
+    "curves knots r_by_study routes control_risk tau_scale effect_prior_sd effect_prior_mean cluster_size"
 )
 
 

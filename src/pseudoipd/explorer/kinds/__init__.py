@@ -21,7 +21,8 @@ class Kind:
 
     The fields that the model's settings add to `Settings` get controls: in a group of their own, or beside the
     correlation for `sliders`, which gives each one's lower end, resting place and upper end. `summaries` gives an
-    analysis's completed tables, which say where r is assumed.
+    analysis's completed tables, which say where r is assumed. `columns` are offered as moderators, besides the
+    trials' own.
     """
 
     title: str
@@ -31,6 +32,7 @@ class Kind:
     adopted: Mapping[str, Any] = field(default_factory=dict)
     cards: Mapping[str, Card] = field(default_factory=dict)
     omitted: Sequence[str] = ()
+    columns: Sequence[str] = ()
     sliders: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
 
 
