@@ -8,9 +8,11 @@ import ipywidgets as ui
 from pydantic.fields import FieldInfo
 
 from pseudoipd.explorer import typed
+from pseudoipd.explorer.controls.by_column import ByColumn
 from pseudoipd.explorer.controls.control import Control
 from pseudoipd.explorer.controls.inputs import Inputs
 from pseudoipd.explorer.controls.slider import Slider
+from pseudoipd.explorer.kinds import kind_named
 from pseudoipd.explorer.session import Session
 from pseudoipd.models.kinds import KINDS
 from pseudoipd.settings import label
