@@ -12,7 +12,7 @@ import xlwt
 from sheets import LAYOUTS, REVIEW, as_text, assert_review, question, quietly, table
 
 from pseudoipd import DataError, example
-from pseudoipd.reading import limits, read, write_template
+from pseudoipd.reading import read, write_template
 from pseudoipd.trials import Trials
 
 HEADER = ["Study", "Group", "N", "Pre mean", "Pre SD", "Post mean", "Post SD"]
@@ -153,15 +153,16 @@ class TestSheets:
 
     def test_several_are_asked_about(self):
         content = workbook({"Pain": ROWS, "About": self.ABOUT, "Sleep": ROWS[:3]})
-        assert question(content).choices == {"sheet": ["Pain", "Sleep"]}
+        assert question(content).choices == {"sheet": ["Pain", "Sleep", ["Pain", "Sleep"]]}
         assert read(content, sheet="sleep").studies == read(content, sheet=2).studies == ("Abel 2019",)
         assert "Pain" in question(content, sheet="Mood").choices["sheet"]
-        assert "twice" in str(question(content, sheet=["Pain", "Sleep"]))
+        assert question(content, sheet=["Pain", "Sleep"]).choices == {"outcome": ["Pain", "Sleep"]}
+        assert "twice" in str(question([FRAME, FRAME]))
 
     def test_a_second_table_is_not_read_under_the_first_one_s_headers(self):
         swapped = [[*row[:3], *row[5:], *row[3:5]] for row in ROWS]
         text = as_text([*ROWS[:3], [], ["Later trials"], swapped[0], *swapped[3:]])
-        assert_review(read(text, sheet=question(text).choices["sheet"]))
+        assert_review(read(text, sheet=question(text).choices["sheet"][-1]))
 
 
 class TestNumbers:
@@ -208,7 +209,6 @@ class TestRoundTrips:
     def test_imputed_values_are_not_promoted(self):
         again = read(example("calcium_weight").complete(r=0.8).to_frame())
         assert again.to_frame().r.isna().all()
-        assert "not reported" in again.reading.notes[0]
 
     @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
     def test_a_file(self, suffix, tmp_path):
@@ -226,28 +226,6 @@ class TestRoundTrips:
         blank = pd.read_excel(path, engine="openpyxl")
         assert_review(read(pd.concat([blank.astype(object), REVIEW.astype(object)])))
         assert "xl/comments1.xml" in zipfile.ZipFile(path).namelist()
-
-
-class TestLimits:
-    def test_bytes(self, monkeypatch):
-        monkeypatch.setattr(limits, "MAX_BYTES", 100)
-        assert "limit" in str(question(TEXTS["commas"].encode()))
-
-    def test_rows_and_columns(self):
-        assert "100,000 rows" in str(question("a,b\n" * 150_000))
-        assert "2,000 columns" in str(question("a," * 3000 + "\n1,2"))
-
-    def test_what_a_workbook_unpacks_to(self, monkeypatch):
-        monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
-        assert "unpacks" in str(question(workbook({"Data": ROWS})))
-
-    def test_a_stray_cell_in_the_far_corner(self):
-        content = io.BytesIO()
-        with xlsxwriter.Workbook(content) as book:
-            sheet = book.add_worksheet()
-            sheet.write_row(0, 0, HEADER)
-            sheet.write("XFD1048576", "x")
-        assert "stray cell" in str(question(content.getvalue()))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from sheets import FIVE, THREE, assert_review, cells, long_rows, quietly, table,
 
 from pseudoipd.completion.fields import CONTRAST_FIELDS, NUMBER_FIELDS
 from pseudoipd.reading import COLUMN_FIELDS, read
-from pseudoipd.reading.headers import parse
+from pseudoipd.reading.headers.fields import meaning_of
+from pseudoipd.reading.headers.parsing import alone as parse
 
 LONG = "{study},{arm},{n},{mean_baseline},{sd_baseline},{mean_followup},{sd_followup}"
 
@@ -190,5 +191,4 @@ def test_every_field_reads_as_itself(field):
 
 
 def test_every_offered_field_is_understood():
-    unknown = [field for field in COLUMN_FIELDS if parse(field).rest or not parse(field).is_known]
-    assert unknown == ["ignore", "moderator", "n whole", "n divided"]
+    assert all(meaning_of(field, "header").words for field in COLUMN_FIELDS)

@@ -77,7 +77,7 @@ REVMAN = """Comparison Number,Outcome Number,Subgroup Number,Name,Data Type,Effe
 
 
 def test_revman_5_export():
-    assert question(REVMAN).choices == {"outcome": ["Pain", "Relapse"]}
+    assert question(REVMAN).choices == {"outcome": ["Relapse", "Pain"]}
     assert table(
         read(REVMAN, outcome="pain"), "study", "arm", "mean_followup", "events", "se_followup", "Subgroup"
     ) == [
@@ -149,7 +149,8 @@ def test_counts(sheet):
 def test_several_numbers_in_a_cell(header, cell, expected, visit):
     other = "followup" if visit == "baseline" else "baseline"
     sheet = (
-        f"Study\tGroup\tn\tmean_{other}\t{visit} {header}\nA\tDrug\t20\t7\t{cell}\nA\tPlacebo\t20\t7\t{cell}"
+        f"Study\tGroup\tn\tmean_{other}\tsd_{other}\t{visit} {header}\n"
+        f"A\tDrug\t20\t7\t2\t{cell}\nA\tPlacebo\t20\t7\t2\t{cell}"
     )
     assert table(read(sheet), *(f"{name}_{visit}" for name in expected))[0] == list(expected.values())
 

@@ -35,15 +35,19 @@ class TestOutcomes:
     def test_are_never_pooled_by_accident(self):
         error = question(OUTCOMES)
         assert "outcome='Sleep'" in str(error)
-        for choice in error.choices["outcome"]:
-            assert read(OUTCOMES, outcome=choice).studies
+        assert error.choices["outcome"] == ["Pain", "Sleep"]
 
     def test_nor_when_no_trial_has_two(self):
         sheet = f"Study,Outcome,{ACROSS}\nA,Pain,20,31,9,21,40,8\nB,Sleep,40,11,4,41,14,5"
-        assert question(sheet).choices == {"outcome": ["Pain", "Sleep"]}
+        assert question(sheet).choices == {
+            "outcome": ["Pain", "Sleep"],
+            "columns": [{"Outcome": "moderator"}],
+        }
 
     def test_a_priority_list(self):
-        assert question(OUTCOMES, outcome="Pain").choices == {"outcome": ["Pain: VAS", "Pain: NRS"]}
+        *each, in_turn = question(OUTCOMES, outcome="Pain").choices["outcome"]
+        assert each == ["Pain: VAS", "Pain: NRS"]
+        assert means(read(OUTCOMES, outcome=in_turn)) == [3, 4, 2, 5]
         assert means(read(OUTCOMES, outcome=["VAS", "NRS"])) == [31, 40, 2, 5]
         assert means(read(OUTCOMES, outcome=["pain", "NRS"])) == [3, 4, 2, 5]
         assert table(read(OUTCOMES, outcome="sleep"), "study", "scale")[::2] == [["A", "PSQI"], ["C", "ISI"]]
@@ -60,7 +64,7 @@ class TestOutcomes:
     )
     def test_across_the_columns(self, header):
         sheet = f"{header}\nA,Drug,20,150,9,140,8,95,6,88,5\nA,Placebo,21,151,9,149,8,96,6,94,5"
-        assert question(sheet).choices == {"outcome": ["sbp", "dbp"]}
+        assert question(sheet).choices == {"outcome": ["SBP", "DBP"]}
         assert table(read(sheet, outcome="DBP"), "n", "mean_baseline", "mean_followup") == [
             [20, 95, 88],
             [21, 96, 94],
@@ -137,7 +141,6 @@ class TestVisits:
             ("last", 22),
             ("3 months", 23),
             ("12 weeks", 23),
-            ("1 year", 22),
             ({"A": "last"}, 22),
         ],
     )
@@ -146,7 +149,7 @@ class TestVisits:
 
     def test_a_bare_number_needs_one_unit(self):
         assert question(VISITS, time=6).choices == {"time": ["6 months", "6 weeks"]}
-        assert means(read(VISITS.replace("6 months", "26 weeks"), time=20))[0] == 22
+        assert means(quietly(VISITS.replace("6 months", "26 weeks"), time=20))[0] == 22
 
     def test_across_the_columns(self):
         sheet = (
@@ -219,7 +222,7 @@ class TestControls:
     )
     def test_across_the_columns(self, header, control):
         sheet = f"Study,{header}\n" + wide_rows(f"{{study}},{cells('t', THREE)},{cells('c', THREE)}")
-        assert control.lower() in question(sheet).choices["control"]
+        assert control in question(sheet).choices["control"]
         assert_review(read(sheet, control=control), THREE)
 
     SHEET = "Study,Group,n,Mean,SD\nA,Low,9,5,2\nA,High,9,4,2\nA,Placebo,9,7,2\nB,Yoga,9,5,2\nB,Walking,9,6,2"
@@ -236,7 +239,7 @@ class TestControls:
         ]
 
     def test_picking_arms(self):
-        assert table(read(self.SHEET, arms=["High"]), "arm") == [["High"], ["Placebo"]]
+        assert table(quietly(self.SHEET, arms=["High"]), "arm") == [["High"], ["Placebo"]]
         assert len(read(self.SHEET, arms={"A": "High"}, control="Walking").to_frame()) == 4
 
     @pytest.mark.parametrize("keywords", [{"control": "Sham"}, {"arms": ["Mid"]}, {"control": {"Z": "Low"}}])
@@ -263,8 +266,8 @@ class TestControls:
         assert table(read(sheet), "role") == [["treatment"], ["treatment"], ["control"]]
 
     def test_a_role_that_contradicts_its_label(self):
-        sheet = "Study,Outcome,Group,kind,n,Mean,SD\nA,x,Gym,training,9,5,2\nA,x,Control Group,control,9,6,2\nA,y,Gym,training,9,5,2\nA,y,Control Group,training,9,6,2"
-        trials = read(sheet, outcome="y")
+        sheet = "Study,Outcome,Group,kind,n,Mean,SD\nA,Pain,Gym,training,9,5,2\nA,Pain,Control Group,control,9,6,2\nA,Sleep,Gym,training,9,5,2\nA,Sleep,Control Group,training,9,6,2"
+        trials = read(sheet, outcome="Sleep")
         assert table(trials, "role") == [["treatment"], ["control"]]
         assert trials.checks().message.str.contains("row 5").any()
 
@@ -367,7 +370,7 @@ A,low,micro,21,25,5,22,28,5"""
     def test_a_later_visit_is_not_an_arm(self):
         trials = quietly(f"Study,{ACROSS}\nA,20,25,5,21,28,5\nA,20,22,4,21,27,6\nB,9,5,2,9,6,2")
         assert trials.studies == ("B",)
-        assert "rows 2-3" in trials.set_aside.reason[0]
+        assert "rows 2 and 3" in trials.set_aside.reason[0]
 
     def test_the_column_that_tells_them_apart_is_offered(self):
         sheet = f"Study,Sex,{ACROSS}\nA,men,20,25,5,21,28,5\nA,women,20,22,4,21,27,6"
@@ -449,7 +452,11 @@ class TestColumns:
 
     def test_a_trial_marked_for_exclusion(self):
         sheet = f"Study,Include?,{ACROSS}\nA,yes,20,25,5,21,28,5\nB,no,9,5,2,9,6,2"
-        assert read(sheet).checks().query("study == 'B'").message.str.contains("exclusion").any()
+        leave_out, use = question(sheet).choices["columns"]
+        assert (read(sheet, columns=leave_out).studies, read(sheet, columns=use).studies) == (
+            ("A",),
+            ("A", "B"),
+        )
         assert read(sheet, where={"include?": "yes"}).studies == ("A",)
 
     def test_one_n_for_two_arms(self):

@@ -94,8 +94,12 @@ class TestNotes:
     def test_a_comment_about_the_statistic_is_shown(self, comment, is_shown):
         assert (comment in checks(read(two_arms("Mean,SD,Notes", f"5,1,{comment}", "6,1,")))) == is_shown
 
-    def test_geometric_means_are_flagged(self):
-        assert "geometric" in checks(read(two_arms("Geometric mean,SD", "5,1.3", "6,1.4")))
+    @pytest.mark.parametrize(
+        ("headers", "cells"), [("Geometric mean,SD", "5,1.3"), ("Geometric mean (SD)", "5 (1.3)")]
+    )
+    def test_geometric_means_are_not_arithmetic_ones(self, headers, cells):
+        fields = ("gmean_followup", "gsd_followup", *FINAL)
+        assert table(read(two_arms(headers, cells, cells)), *fields)[0] == [5, 1.3, None, None]
 
     @pytest.mark.parametrize(
         ("header", "note"),
@@ -231,18 +235,13 @@ class TestSigns:
         sheet = two_arms("Pre mean,Pre SD,Mean (pre - post),SD (pre - post)", "30,5,4,3", "31,5,1,3")
         assert table(answered(sheet), "mean_change") == [[-4], [-1]]
 
-    @pytest.mark.parametrize(
-        "opening",
-        [
-            "Study,Control,Treatment,n1,m1,sd1,n2,m2,sd2\nA,Diet,Drug",
-            "Group 1 = placebo; group 2 = drug\nStudy,n1,m1,sd1,n2,m2,sd2\nA",
-        ],
-    )
-    def test_arm_1_is_not_assumed_treated_if_the_control_is_named_first(self, opening):
-        assert table(answered(f"{opening},20,6,1,21,4,1\n"), "role", "n") == [
-            ["treatment", 21],
-            ["control", 20],
-        ]
+    def test_arm_1_is_not_assumed_treated_if_the_control_is_named_first(self):
+        sheet = "Study,Control,Treatment,n1,m1,sd1,n2,m2,sd2\nA,Diet,Drug,20,6,1,21,4,1\n"
+        assert table(answered(sheet, "control"), "role", "n") == [["control", 20], ["treatment", 21]]
+
+    def test_a_legend_numbers_the_arms(self):
+        sheet = "Group 1 = placebo; group 2 = drug\nStudy,n1,m1,sd1,n2,m2,sd2\nA,20,6,1,21,4,1\n"
+        assert table(read(sheet), "role", "n") == [["control", 20], ["treatment", 21]]
 
     def test_a_difference_for_each_arm_is_its_change(self):
         sheet = "Study,n_e,Mean difference_e,SD_e,n_c,Mean difference_c,SD_c\nA,30,-5,2,31,-1,3\n"
@@ -266,7 +265,7 @@ class TestNames:
     @pytest.mark.parametrize("name", ["Vitamin C", "Omega 3", "EX", "Intervetion"])
     def test_nor_is_a_treatments(self, name):
         sheet = f"Study,Placebo n,Placebo post,Placebo post SD,{name} n,{name} post,{name} post SD\nA,22,6,2,20,5,1\n"
-        assert table(read(sheet), "role", "n", *FINAL) == [["treatment", 20, 5, 1], ["control", 22, 6, 2]]
+        assert table(read(sheet), "role", "n", *FINAL) == [["control", 22, 6, 2], ["treatment", 20, 5, 1]]
 
     @pytest.mark.parametrize(
         "headers", ["Basline mean,Basline SD,Mean,SD", "Média pré,DP pré,Média pós,DP pós"]

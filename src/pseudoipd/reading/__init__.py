@@ -1,7 +1,10 @@
-"""From a reviewer's sheet to `Trials`: bytes, a grid, the meaning of each header, records, arms."""
+"""From a reviewer's sheet to `Trials`: a grid, a plan that is proposed and then applied, and measurements."""
 
-from pseudoipd.reading.columns import COLUMN_FIELDS
 from pseudoipd.reading.front import Survey, read, survey
+from pseudoipd.reading.headers.fields import COLUMN_FIELDS
+from pseudoipd.reading.meaning import Meaning
+from pseudoipd.reading.plan import Plan
+from pseudoipd.reading.sheet import Sheet
 from pseudoipd.reading.template import write_template
 
-__all__ = ["COLUMN_FIELDS", "Survey", "read", "survey", "write_template"]
+__all__ = ["COLUMN_FIELDS", "Meaning", "Plan", "Sheet", "Survey", "read", "survey", "write_template"]

@@ -1,27 +1,16 @@
-"""`read`, and `survey` for programs that ask the user its questions."""
+"""`read`: from a source to one table of trials."""
 
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
-import pandas as pd
-
 from pseudoipd.errors import DataError
-from pseudoipd.notes import Note
-from pseudoipd.reading.account import Account
-from pseudoipd.reading.arrays import Array, distinct, key_of
-from pseudoipd.reading.headers import LOCATIONS, parse
-from pseudoipd.reading.locating import find_tables
-from pseudoipd.reading.pipeline import read_table
-from pseudoipd.reading.request import Request, ask, several
-from pseudoipd.reading.sources import load, name_of
-from pseudoipd.reading.tables import Table
-from pseudoipd.reading.vocabulary import DESCRIPTORS
+from pseudoipd.reading.meaning import Meaning, field_of
+from pseudoipd.reading.plan import Plan
+from pseudoipd.reading.sheet import Sheet
 from pseudoipd.trials import Trials
-from pseudoipd.trials.provenance import Reading
-from pseudoipd.wording import listed
+from pseudoipd.trials.columnar import distinct
 
 Label = str | int | float
 
@@ -33,14 +22,19 @@ def read(
     sheet: str | int | Sequence[str] | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
-    columns: Mapping[str, str | None] | None = None,
+    columns: Mapping[str, str | Meaning | None] | None = None,
     study: str | Sequence[str] | None = None,
     control: Label | Sequence[Label] | Mapping[str, Any] | None = None,
     arms: Label | Sequence[Label] | Mapping[str, Any] | None = None,
     outcome: Label | Sequence[Label] | None = None,
-    time: Label | Mapping[str, Label] | None = None,
+    time: Label | Sequence[Label] | Mapping[str, Any] | None = None,
     where: Mapping[str, Any] | None = None,
     contrast: str | None = None,
+    only: bool = False,
+    header: int | Sequence[int] | None = None,
+    rows: Mapping[int | str, str] | None = None,
+    cells: Mapping[str, Any] | None = None,
+    plan: Plan | Mapping[str, Any] | str | PathLike[str] | None = None,
 ) -> Trials:
     """Read an extraction sheet as it is. Display the result to see how it was read.
 
@@ -57,14 +51,21 @@ def read(
         control: the control's label, a list of labels, or {"study": label}.
         arms: the arms to keep, as a list or {"study": list}. Controls stay unless one is named.
         outcome: an outcome or scale, or a list from which each trial gives the first that it has.
-        time: "first", "last", a visit's name, a time (the nearest visit is taken), or {"study": one of these}.
+        time: "first", "last", a visit's name, a time, a window such as (8, 16), or {"study": one of these}.
         where: {"your header": value or list}, to keep only some rows.
         contrast: what a ready-made difference is: "ancova", "change", "followup" or "smd".
+        only: use only the columns that `columns` names; the rest are moderators.
+        header: the number of the header row, or those of its first and last rows.
+        rows: {7: "drop" or "keep"}; also for all "hidden" or "struck" rows. {"repeated": "first" or "last"}.
+        cells: corrections, such as {"C7": 46.6}.
+        plan: an earlier `trials.plan`, or its JSON, to read the sheet in the same way.
     """
-    request = Request(
-        name, sheet, encoding, decimal, columns, study, control, arms, outcome, time, where, contrast
-    )
-    return _read(source, request, Account())
+    opened = Sheet.open(
+        source, name=name, sheet=sheet, encoding=encoding, decimal=decimal, columns=columns, study=study,
+        control=control, arms=arms, outcome=outcome, time=time, where=where, contrast=contrast, only=only or None,
+        header=header, rows=rows, cells=cells, plan=plan,
+    )  # fmt: skip
+    return opened.trials()
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Survey:
     error: DataError | None
     headers: dict[str, str]
     choices: dict[str, list[Any]]
-    _cells: dict[str, Array]
+    _cells: Mapping[str, Any]
 
     def values(self, header: str) -> list[str]:
         """A column's distinct entries."""
@@ -84,112 +85,23 @@ class Survey:
 
 def survey(source: Any, **keywords: Any) -> Survey:
     """`read`, but a `DataError` is returned instead of raised."""
-    account = Account()
-    trials, error = None, None
     try:
-        trials = _read(source, Request(**keywords), account)
-    except DataError as raised:
-        error = raised
-    choices = {keyword: values for keyword, values in account.choices.items() if values}
-    return Survey(trials, error, account.headers, choices, account.values)
-
-
-def _read(source: Any, request: Request, account: Account) -> Trials:
-    sources = list(source) if isinstance(source, list | tuple) else [source]
-    tables = [(one, table) for one in sources for table in _tables(one, request, account)]
-    if not tables:
-        raise DataError("There is nothing to read.")
-    parts = [
-        read_table(table, _about(table, request) if len(tables) > 1 else request, account)
-        for _, table in tables
-    ]
-    frames = [part.frame for part in parts]
-    counts = Counter(study for frame in frames for study in set(frame["study"].to_numpy()))
-    if twice := [study for study, count in counts.items() if count > 1]:
-        raise DataError(
-            f"These trials are in more than one table, and would be counted twice: {listed(twice)}."
-        )
-    frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
-    if frame.empty:
-        problems = [Note(reason, study) for study, reason in account.set_aside.items()]
-        raise DataError(
-            "No trial in the sheet can be used." + " Each is set aside:" * bool(problems), problems
-        )
-    names = [request.name or name_of(one) for one, _ in tables]
-    reading = Reading(
-        source=listed(
-            ", ".join(filter(None, [name, table.name]))
-            for name, (_, table) in zip(names, tables, strict=True)
-        ),
-        layout=", ".join(dict.fromkeys(account.layout)),
-        columns=tuple(
-            (header, f"{field} ({detail})" if (detail := account.details.get(header)) else field)
-            for header, field in account.headers.items()
-            if field != "ignore"
-        ),
-        unused=tuple(account.unused),
-        notes=tuple(dict.fromkeys(account.notes)),
-    )
-    known = {None, *counts, *account.set_aside}
-    flags = [flag for flag in account.flags if flag.study in known]
-    context = next((part.context for part in parts if part.context is not None), None)
-    return Trials.from_frame(
-        frame, set_aside=account.set_aside, reading=reading, context=context, flags=flags
-    )
-
-
-def _about(table: Table, request: Request) -> Request:
-    """When tables are joined, a column need only be in some of them."""
-    own = set(map(key_of, table.headers))
-
-    def within(mapping: Mapping[Any, Any] | None) -> dict[Any, Any]:
-        return {header: value for header, value in (mapping or {}).items() if key_of(header) in own}
-
-    return replace(request, columns=within(request.columns), where=within(request.where))
-
-
-def _tables(source: Any, request: Request, account: Account) -> list[Table]:
-    """The table that holds trials, or those that `sheet=` names."""
-    named = {key_of(header) for header in request.columns or {}}
-    grids = load(source, request)
-    found = {grid.name: find_tables(grid, named) for grid in grids}
-    tables = [table for own in found.values() for table in own]
-    if not tables:
-        raise DataError("No table was found: there should be a row of headers, with trials under it.")
-    if len(tables) > 1:
-        account.choices["sheet"] = [table.name for table in tables]
-    if request.sheet is not None and any(table.name for table in tables):
-        return [_named_table(wanted, found) for wanted in several(request.sheet)]
-    fullest = max(tables, key=lambda table: sum(parse(text).is_known for text in table.texts))
-    likely = [table for table in tables if _holds_trials(table, named)] or [fullest]
-    likely = [table for table in likely if not table.hidden] or likely
-    if len(likely) > 1:
-        ask("Several sheets or tables could hold the trials.", sheet=[table.name for table in likely])
-    if len(tables) > 1:
-        account.notes.append(f"Not read: {listed(table.name for table in tables if table is not likely[0])}.")
-    return likely
-
-
-def _named_table(wanted: Any, found: dict[str, list[Table]]) -> Table:
-    tables = [table for own in found.values() for table in own]
-    matches = [table for table in tables if key_of(table.name) == key_of(wanted)]
-    for place, (name, own) in enumerate(found.items()):
-        if not matches and (key_of(name) == key_of(wanted) or wanted == place):
-            matches = [table for table in own if _holds_trials(table, set())] or own
-    if len(matches) != 1:
-        problem = "holds several tables" if matches else "is not a sheet with a table on it"
-        ask(f"{wanted!r} {problem}.", sheet=[table.name for table in matches or tables])
-    return matches[0]
-
-
-def _holds_trials(table: Table, named: set[str]) -> bool:
-    """Whether it has numbers under a header that sounds like a result, and not like a description."""
-    results = 0
-    for place, text in enumerate(table.texts):
-        meaning = parse(text)
-        is_result = LOCATIONS & set(meaning.statistics) or meaning.effect or meaning.visit == "baseline"
-        is_result = (
-            (is_result and not DESCRIPTORS & set(meaning.rest)) or key_of(text) in named or text == "ai"
-        )
-        results += bool(is_result and any(re.match(r"\W?\d", cell) for cell in table.cells[:200, place]))
-    return results > 0 and len(table.headers) > 2
+        sheet = Sheet.open(source, **keywords)
+    except DataError as error:
+        return Survey(None, error, {}, {}, {})
+    headers = {
+        column.header: field_of(column.meaning) for table in sheet.plan.tables for column in table.columns
+    }
+    outcomes = sheet.measurements.outcomes
+    visits = [*dict.fromkeys(visit for outcome in outcomes.values() for visit in outcome.visits)]
+    choices: dict[str, list[Any]] = {
+        "sheet": [*sheet.plan.table_names],
+        "outcome": [*outcomes],
+        "time": ["first", "last", *visits] if len(visits) > 1 else [],
+        "control": [*dict.fromkeys(arm for outcome in outcomes.values() for arm in outcome.arms)],
+    }
+    choices = {keyword: values for keyword, values in choices.items() if len(values) > 1}
+    try:
+        return Survey(sheet.trials(), None, headers, choices, sheet.measurements.columns)
+    except DataError as error:
+        return Survey(None, error, headers, choices, sheet.measurements.columns)

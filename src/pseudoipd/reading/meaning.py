@@ -1,7 +1,7 @@
 """What a column can mean, and the plain words for it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 Kind = Literal[
     "numbers", "study", "arm", "role", "outcome", "scale", "visit", "statistic", "person", "design",
@@ -47,12 +47,15 @@ STATISTICS = {
     "range": "Range",
     "min": "Minimum",
     "max": "Maximum",
-    "geometric_mean": "Geometric mean",
+    "gmean": "Geometric mean",
+    "gsd": "Geometric SD",
+    "gcv": "Geometric CV",
     "events": "Number with the event",
     "nonevents": "Number without the event",
     "events_percent": "Percentage with the event",
     "events_proportion": "Proportion with the event",
     "r": "Correlation of baseline with follow-up",
+    "r_covariate": "Correlation with what the means are adjusted for",
     "t": "t statistic",
     "p": "p value",
     "n_enrolled": "Number randomised",
@@ -63,6 +66,16 @@ STATISTICS = {
     "value": "One person's value",
     "event": "Whether one person had the event",
 }
+
+# Until a row or an answer says which statistic it is.
+_OPEN = {"spread": "Spread", "any": "Statistic"}
+
+ROLES = ("treatment", "control")
+COUNTED = frozenset({"events", "nonevents", "events_percent", "events_proportion", "event"})
+# One column of these may serve several arms, outcomes or visits.
+SHARED = frozenset(
+    {"n", "n_enrolled", "r", "ci_level", "clusters", "cluster_size", "icc", "r_paired", "r_covariate"}
+)
 
 # Statistics that often share a cell, as in "12.3 (4.5)" or "9/50".
 SHARED_CELLS = (
@@ -83,6 +96,9 @@ MARKS = {
     "negated": "With its sign reversed",
     "percent": "As a percentage of baseline",
     "adjusted": "Adjusted for baseline",
+    "by_row": "As each row says",
+    "fallback": "Only where the arms' own numbers are missing",
+    "each": "The size of each arm",
     "whole": "A repeated control's whole size",
     "divided": "A repeated control's size, divided between its rows",
 }
@@ -111,8 +127,9 @@ class Meaning:
         """Plain words for each part that it has: what, visit, arm, outcome and marks."""
         what = KINDS[self.kind]
         if self.statistics:
-            first, *others = (STATISTICS.get(name, "Unknown statistic") for name in self.statistics)
+            first, *others = (STATISTICS.get(name) or _OPEN.get(name, name) for name in self.statistics)
             what = f"{first} ({', '.join(others)})" if others else first
+        what = what.replace(STATISTICS["mean"], "Estimate") if self.contrast else what
         visit = VISITS.get(self.visit, "")
         if self.contrast:
             visit = CONTRASTS.get(self.contrast, "Difference between arms")
@@ -126,3 +143,29 @@ class Meaning:
     def words(self) -> str:
         """Such as "Mean · Baseline · Tai Chi · Pain"."""
         return " · ".join(self.parts.values())
+
+
+def name_of(statistics: tuple[str, ...]) -> str:
+    """Such as "mean (sd)"."""
+    return f"{statistics[0]} ({', '.join(statistics[1:])})" if len(statistics) > 1 else "".join(statistics)
+
+
+def field_of(meaning: Meaning) -> str:
+    """The field, without the names of arms, visits or outcomes."""
+    name = name_of(meaning.statistics) or meaning.kind
+    if meaning.contrast:
+        kind = meaning.contrast if meaning.contrast in CONTRASTS else ""
+        name = f"{'' if name == 'mean' else f'{name}_'}diff_{kind}".rstrip("_")
+    elif meaning.visit and name not in ("r", "events"):
+        name = f"{name}_{meaning.visit}"
+    return f"{name}_{meaning.arm}" if meaning.arm in ROLES and not meaning.contrast else name
+
+
+def as_answer(field: str | Meaning) -> str | dict[str, Any]:
+    if isinstance(field, str):
+        return field
+    return {
+        part: list(value) if isinstance(value, tuple) else value
+        for part, value in asdict(field).items()
+        if value
+    }

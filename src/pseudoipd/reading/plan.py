@@ -25,7 +25,8 @@ HEADINGS = -1  # the position of the column that is made of a table's section he
 class Column:
     """`codes` says what the entries of a column of labels stand for, where that is not just their text.
 
-    Each entry gives some of its row's labels, such as {"Drug (n = 24)": {"arm": "Drug", "n": "24"}}.
+    Each entry gives some of its row's labels, such as {"Drug (n = 24)": {"arm": "Drug", "n": "24"}}. Among
+    numbers, an entry may give the "text" to read in its place, its own "statistics", and the "reason".
     """
 
     position: int
@@ -41,18 +42,15 @@ class DroppedRow:
     row: int
     reason: str
     status: Status = "certain"
+    is_data: bool = False  # it is a row about a trial, and not a title, note, heading or total
 
 
 @dataclass(frozen=True)
-class CellReading:
-    """A cell that is read as other text or, if `statistics` are given, as other statistics than its column."""
-
+class CorrectedCell:
     row: int
     column: int
     text: str
-    reason: str
-    statistics: tuple[str, ...] = ()
-    status: Status = "certain"
+    was: str
 
 
 @dataclass(frozen=True)
@@ -68,9 +66,10 @@ class TablePlan:
     transposed: bool = False
     dropped: tuple[DroppedRow, ...] = ()
     headings: tuple[tuple[int, str], ...] = ()  # rows that only name what follows them
-    cells: tuple[CellReading, ...] = ()
+    cells: tuple[CorrectedCell, ...] = ()
     # For each arm's name: "control", "treatment", "unsure" if it only might be a control, or "" if it is silent.
     roles: Mapping[str, str] = field(default_factory=dict)
+    sides: Mapping[str, str] = field(default_factory=dict)  # the roles of numbered arms, where no name says
     decimal: str = "."
     study: str = ""  # the trial, if no column names one
     outcome: str = ""  # the outcome, if only the table's name tells it from another table's
@@ -89,6 +88,7 @@ class Plan:
     questions: tuple[SavedNote, ...] = ()
     notes: tuple[SavedNote, ...] = ()
     table_names: tuple[str, ...] = ()  # every table that was found, whether or not it is read
+    anchors: Mapping[str, str] = field(default_factory=dict)  # what each row in the answers is about
     fingerprint: str = ""  # of the grids for which it was made
 
     def to_dict(self) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from pseudoipd.trials.columnar import (
 from pseudoipd.trials.provenance import Reading
 from pseudoipd.trials.record import Trials
 
+PERCENT = "percent change"
 _NAMES = ("study", "arm", "outcome", "scale", "visit")
 
 
@@ -73,19 +74,20 @@ class Measurements:
         group: the name by which the arm is chosen; its own, unless arms have been renamed.
         role: what its name or a column says that it is: "control", "treatment", "unsure" or "".
         side: what the place of its columns says, in the same terms.
-        visit, amount, days: the follow-up's name, and its time as typed and in days, or NaN.
+        columns: the arm that its columns' headers name, if arms run across the sheet.
+        visit, time: the follow-up's name and its time. Each stands in for the other.
+        amount, days, stage: that time's number and its length in days, or NaN; and the place of that name.
+        imputed: not blank if the reviewer made its values up.
         is_baseline: it has a baseline and nothing later.
         is_binary, is_percent: it counts events, or is a percentage change.
-        fault: why it cannot be used. gap: a cell of it that could not be read.
+        gap: a cell of it that could not be read.
         line: its place in `lines` and in each of `columns`.
     """
 
     records: Records
     lines: Values  # the table and row of each line
     columns: Mapping[str, Values]  # the text of the sheet's columns, line by line
-    moderators: tuple[str, ...] = ()  # the columns that describe trials or arms
-    bias: tuple[str, ...] = ()  # those of them that rate a risk of bias
-    study_columns: tuple[str, ...] = ()
+    kinds: Mapping[str, str]  # what each of those is: "moderator", "bias", "study", "numbers" and so on
     questions: tuple[Note, ...] = ()
     notes: tuple[Note, ...] = ()  # doubts about cells and rows
     reading: Reading = field(default_factory=Reading)
@@ -97,6 +99,16 @@ class Measurements:
         return f"<Measurements: {len(self.studies)} trials, {len(self.outcomes)} outcomes>"
 
     @cached_property
+    def moderators(self) -> tuple[str, ...]:
+        """The columns that describe trials or arms."""
+        return tuple(name for name, kind in self.kinds.items() if kind in ("moderator", "bias"))
+
+    @cached_property
+    def bias(self) -> tuple[str, ...]:
+        """Those of them that rate a risk of bias."""
+        return tuple(name for name, kind in self.kinds.items() if kind == "bias")
+
+    @cached_property
     def studies(self) -> tuple[str, ...]:
         return tuple(distinct(self.records["study"]))
 
@@ -105,7 +117,9 @@ class Measurements:
         """Each outcome's records."""
         names = self.records["outcome"]
         codes, found = pd.factorize(names)
-        return {name: np.flatnonzero(codes == code) for code, name in enumerate(found)}
+        positions = {name: np.flatnonzero(codes == code) for code, name in enumerate(found)}
+        has_result = self.records.has(filter(is_later, self.records.numbers))
+        return {name: at for name, at in positions.items() if has_result[at].any()} or positions
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
@@ -126,6 +140,23 @@ class Measurements:
             tuple(distinct(records["study"])),
             next(iter(distinct(records["measure"])), ""),
         )
+
+    @cached_property
+    def changes(self) -> Records | None:
+        """The arms that give the spread of a change, each beside its baseline and its follow-up."""
+        records = self.records
+        if not (has_change := records.has(["sd_change", "se_change"])).any():
+            return None
+        arm = records.by("study", "arm", "outcome", "scale")
+        records = records.filled(arm, [field for field in records.numbers if field.endswith("baseline")])
+        visit = groups(
+            arm, np.where(variety(arm, records["time"], records["time"] != "") > 1, records["time"], "")
+        )
+        return records.filled(visit, records.numbers).take(has_change)
+
+    def in_rows(self, note: Note) -> Values:
+        """The lines that a note is about."""
+        return (self.lines[:, 0] == note.facts["table"]) & np.isin(self.lines[:, 1], note.facts["rows"])
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each record."""
@@ -252,19 +283,35 @@ class Measurements:
         column = np.full(len(self.lines), "", dtype=object)
         for rows in members(self.records.by("study"), np.ones(len(self.records), bool)):
             column[self.records["line"][rows]] = _text(values.get(self.records["study"][rows[0]]))
-        return replace(
-            self,
-            columns={**self.columns, name: column},
-            moderators=tuple(dict.fromkeys([*self.moderators, name])),
-            bias=tuple(dict.fromkeys([*self.bias, *[name] * bias])),
-        )
+        kinds = {**self.kinds, name: "bias" if bias else "moderator"}
+        return replace(self, columns={**self.columns, name: column}, kinds=kinds)
+
+
+def no_records() -> Records:
+    return Records({name: np.array([], dtype=object) for name in (*_NAMES, "group", "line")}, {}, {})
+
+
+def is_result(field: str) -> bool:
+    """Whether it says something of the outcome, and not of the sample's size or the design."""
+    return field.endswith(
+        ("_baseline", "_followup", "_change", "events", "event", "_ancova", "_smd", "_unknown")
+    ) and not field.startswith("n_")
+
+
+def is_later(field: str) -> bool:
+    return is_result(field) and not field.endswith("_baseline")
+
+
+def visit_order(records: Records) -> Values:
+    """The records' positions, the earliest visit first: by time if all have one, and else by name and then time."""
+    times = [np.nan_to_num(records[label], nan=-np.inf) for label in ("amount", "days")]
+    return np.lexsort((*times, records["stage"] * np.isnan(records["days"]).any()))
 
 
 def visits_of(records: Records) -> list[str]:
     """The follow-ups' names, the earliest first."""
-    later = np.flatnonzero(~records["is_baseline"])
-    order = np.lexsort((records["amount"][later], records["days"][later], records["stage"][later]))
-    return distinct(records["visit"][later[order]])
+    later = records.take(~records["is_baseline"])
+    return distinct(later["visit"][visit_order(later)])
 
 
 def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int]:

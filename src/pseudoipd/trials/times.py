@@ -48,3 +48,13 @@ def time_in(text: str, whole: bool = False) -> Time | None:
         return None
     unit = match[2] or match[3] or match[4] or match[5]
     return Time(float((match[1] or match[6]).replace(",", ".")), UNITS[unit.lower()])
+
+
+def stage_of(visit: str) -> int:
+    """Where a visit that has only a name comes: during treatment, at its end, or later."""
+    name = visit.casefold()
+    if re.search(r"mid|interim", name):
+        return 0
+    stages = (r"", r"follow|\bfu|short", r"medium", r"long|final f|last")
+    stage = max(place for place, words in enumerate(stages, 1) if re.search(words, name))
+    return 100 * stage + int(number[0] if (number := re.search(r"(?<=[a-z ])\d$", name)) else 0)

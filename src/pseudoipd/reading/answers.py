@@ -1,0 +1,153 @@
+"""What the user says about a sheet, as the keywords of `read` in plain values that JSON can hold."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note, Remedy
+from pseudoipd.reading.files import Grid, column_letter, text_of
+from pseudoipd.reading.headers.fields import meaning_of
+from pseudoipd.reading.meaning import CONTRASTS, STATISTICS, VISITS, Meaning, as_answer
+from pseudoipd.reading.plan import CorrectedCell
+from pseudoipd.trials.columnar import key_of, several
+
+SELECTING = ("outcome", "time", "control", "arms", "where")
+KEYWORDS = (
+    "sheet",
+    "header",
+    "encoding",
+    "decimal",
+    "columns",
+    "only",
+    "study",
+    "rows",
+    "cells",
+    "contrast",
+    *SELECTING,
+)
+_MERGED = ("columns", "rows", "cells", "where")
+_ROW_ANSWERS = {"repeated": ("first", "last")}
+_CELL = re.compile(r"([A-Z]+)([1-9]\d*)")
+
+
+def place_key(table: int, place: str) -> str:
+    """How the answers name a row, as "7", or a cell, as "C7". In a later table it is "2!7"."""
+    return f"{table + 1}!{place}" if table else place
+
+
+def cell_key(table: int, row: int, column: int) -> str:
+    return place_key(table, f"{column_letter(column)}{row + 1}")
+
+
+def merged(answers: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The answers with these added. None takes a keyword away, or one entry of `rows` or `cells`."""
+    answers = dict(answers)
+    for keyword, value in keywords.items():
+        if keyword not in KEYWORDS:
+            raise DataError(f"There is no keyword {keyword!r} for reading a sheet.")
+        if keyword in _MERGED and value is not None:
+            if not isinstance(value, Mapping):
+                raise DataError(f'{keyword} takes a dictionary, such as {{"your header": "..."}}.')
+            own = {**answers.get(keyword, {}), **_plain(value)}
+            value = {
+                key: said for key, said in own.items() if said is not None or keyword in ("columns", "where")
+            } or None
+        answers[keyword] = _plain(value)
+    answers = {
+        keyword: value for keyword, value in answers.items() if value is not None and value is not False
+    }
+    _check(answers)
+    return answers
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Meaning):
+        return as_answer(value)
+    if isinstance(value, Mapping):
+        return {text_of(key): _plain(own) for key, own in value.items()}
+    if value is None or isinstance(value, str | np.generic | int | float):
+        return value.item() if isinstance(value, np.generic) else value
+    return [_plain(own) for own in value] if several(value) != [value] else str(value)
+
+
+def _check(answers: Mapping[str, Any]) -> None:
+    for keyword, allowed in {"decimal": (".", ","), "contrast": tuple(CONTRASTS)}.items():
+        if answers.get(keyword, allowed[0]) not in allowed:
+            raise DataError(f"{answers[keyword]!r} is not a choice of {keyword}.", choices={keyword: allowed})
+    for row, said in answers.get("rows", {}).items():
+        allowed = _ROW_ANSWERS.get(row, ("drop", "keep"))
+        if said not in allowed or not re.fullmatch(r"hidden|struck|repeated|(\d+!)?\d+", row):
+            raise DataError(
+                "Rows are named by number, or as hidden, struck or repeated.",
+                choices={"rows": [{row: own} for own in allowed]},
+            )
+    if not all(isinstance(row, int) and row > 0 for row in several(answers.get("header"))):
+        raise DataError("Header rows are given by their numbers, counted from 1.")
+    for header in answers.get("columns", {}):
+        told_for(answers, header)
+
+
+def named_headers(answers: Mapping[str, Any]) -> set[str]:
+    return {key_of(header) for header in (*answers.get("columns", {}), *several(answers.get("study")))}
+
+
+def told_for(answers: Mapping[str, Any], header: str) -> tuple[Meaning | None, bool]:
+    """What the user said that a column is, and whether that was a whole meaning rather than a field."""
+    if key_of(header) in map(key_of, several(answers.get("study"))):
+        return Meaning("study"), True
+    columns = answers.get("columns", {})
+    key = (
+        header if header in columns else next((key for key in columns if key_of(key) == key_of(header)), None)
+    )
+    if key is None:
+        return None, False
+    if not isinstance(said := columns[key], Mapping):
+        return meaning_of(None if said is None else str(said), header), False
+    try:
+        meaning = TypeAdapter(Meaning).validate_python(said)
+    except ValidationError:
+        meaning = Meaning("numbers")
+    is_known = (
+        meaning.statistics
+        and set(meaning.statistics) <= {*STATISTICS, "spread", "any"}
+        and meaning.visit in ("", *VISITS)
+    )
+    if meaning.kind == "numbers" and not is_known:
+        raise DataError(f"What is said of {header!r} is not a meaning that a column can have.")
+    return meaning, True
+
+
+def check_headers(answers: Mapping[str, Any], headers: Sequence[str]) -> None:
+    known = set(map(key_of, headers))
+    for keyword in ("columns", "study", "where"):
+        for name in several(answers.get(keyword)):
+            if key_of(name) not in known and headers:
+                close = get_close_matches(text_of(name), headers, 3) or headers
+                values = [
+                    header if keyword == "study" else {header: answers[keyword][name]} for header in close
+                ]
+                raise DataError(
+                    Note(
+                        f"There is no column headed {name!r}.",
+                        code="no_column",
+                        remedies=[Remedy(keyword, value) for value in values],
+                    )
+                )
+
+
+def corrections_in(answers: Mapping[str, Any], table: int, grid: Grid) -> tuple[CorrectedCell, ...]:
+    found = []
+    for key, text in answers.get("cells", {}).items():
+        if place_key(table, place := key.rpartition("!")[2]) == key:
+            match = _CELL.fullmatch(place)
+            letters = [column_letter(column) for column in range(grid.shape[1])]
+            if not match or match[1] not in letters or int(match[2]) > grid.shape[0]:
+                raise DataError(f"The sheet has no cell {key}.")
+            row, column = int(match[2]) - 1, letters.index(match[1])
+            found.append(CorrectedCell(row, column, text_of(text), grid.cells[row, column]))
+    return tuple(found)

@@ -1,0 +1,144 @@
+"""The rows of a table that its plan uses, and the numbers in them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from pseudoipd.reading.apply.labels import Labels
+from pseudoipd.reading.apply.numbers import GROUPED, read_cells
+from pseudoipd.reading.files import Grid
+from pseudoipd.reading.plan import HEADINGS, Column, CorrectedCell, TablePlan
+from pseudoipd.trials.columnar import Values, blank, each, filled_down, groups
+
+_CENTRES = ("mean", "median", "gmean")
+_SPREADS = ("sd", "se", "var", "spread", "iqr", "range", "ci")
+
+
+def turned(grid: Grid) -> Grid:
+    """The grid on its side."""
+    return Grid(
+        grid.name,
+        tuple(zip(*grid.cells.tolist(), strict=True)),
+        grid.typed,
+        tuple((column, row) for row, column in grid.typed_as_text),
+        comments=tuple((column, row, text) for row, column, text in grid.comments),
+        struck=tuple((column, row) for row, column in grid.struck),
+        hidden_rows=grid.hidden_columns,
+        hidden_columns=grid.hidden_rows,
+        hidden=grid.hidden,
+    )
+
+
+def corrected(grid: Grid, cells: Sequence[CorrectedCell]) -> Grid:
+    """The grid with the user's text in these cells."""
+    if not cells:
+        return grid
+    rows, places = list(grid.rows), []
+    for cell in cells:
+        areas = (
+            area
+            for area in grid.merged
+            if area[0] <= cell.row <= area[2] and area[1] <= cell.column <= area[3]
+        )
+        row, column = next(areas, (cell.row, cell.column))[:2]
+        rows[row] = (*rows[row][:column], cell.text, *rows[row][column + 1 :])
+        places.append((row, column))
+    return replace(grid, rows=tuple(rows), typed_as_text=(*grid.typed_as_text, *places) if grid.typed else ())
+
+
+def names_in(grid: Grid, position: int, rows: Values, left_out: Iterable[int]) -> Values:
+    """A name that is written once still holds for the rows below, when its own row is left out."""
+    cells = grid.cells[:, position].copy()
+    for row in sorted(left_out):
+        if row + 1 < len(cells) and not cells[row + 1]:
+            cells[row + 1] = cells[row]
+    return cells[rows]
+
+
+def heading_of(rows: Values, headings: Sequence[tuple[int, str]], height: int) -> Values:
+    """The heading above each row."""
+    column = blank(height)
+    for row, text in headings:
+        column[row] = text
+    return filled_down(column)[rows]
+
+
+class Body:
+    def __init__(self, grid: Grid, table: TablePlan) -> None:
+        self.table = table
+        self.grid = corrected(turned(grid) if table.transposed else grid, table.cells)
+        used = np.zeros(self.grid.shape[0], bool)
+        used[slice(*table.body)] = (self.grid.cells[slice(*table.body)] != "").any(axis=1)
+        used[[dropped.row for dropped in table.dropped]] = False
+        self.rows = np.flatnonzero(used)
+        self._numbers: dict[int, tuple[dict[str, Values], Values]] = {}
+
+    def cells(self, column: Column) -> Values:
+        if column.position == HEADINGS:
+            return heading_of(self.rows, self.table.headings, self.grid.shape[0])
+        if column.meaning.kind in ("study", "outcome"):
+            left_out = (dropped.row for dropped in self.table.dropped if dropped.is_data)
+            return names_in(self.grid, column.position, self.rows, left_out)
+        return self.grid.cells[self.rows, column.position]
+
+    @cached_property
+    def labels(self) -> Labels:
+        word = "column" if self.table.transposed else "row"
+        has_names = self.table.study or any(column.meaning.kind == "study" for column in self.table.columns)
+        names = (
+            blank(len(self.rows), self.table.study)
+            if has_names
+            else each(f"{word} {{}}".format, self.rows + 1)
+        )
+        return Labels(((column, self.cells(column)) for column in self.table.columns), names)
+
+    @cached_property
+    def trial(self) -> Values:
+        return groups(self.labels.study)
+
+    def numbers(self, column: Column) -> tuple[dict[str, Values], Values]:
+        """A column's numbers by statistic, and the cells that could not be read."""
+        if column.position not in self._numbers:
+            self._numbers[column.position] = self._read(column)
+        return self._numbers[column.position]
+
+    def _read(self, column: Column) -> tuple[dict[str, Values], Values]:
+        cells, decimal, size = self.cells(column), self.table.decimal, len(self.rows)
+        own, statistics = blank(size), column.meaning.statistics
+        if column.codes:
+            own = each(lambda cell: column.codes.get(cell, {}).get("statistics", ""), cells)
+            cells = each(lambda cell: column.codes.get(cell, {}).get("text", cell), cells)
+        if decimal == ",":
+            is_stored = self.grid.has_decimal_point[self.rows, column.position]
+            cells[is_stored] = [
+                cell.replace(".", ",") if GROUPED.fullmatch(cell) else cell for cell in cells[is_stored]
+            ]
+        is_by_row = "by_row" in column.meaning.marks
+        said = [
+            self.labels.get(name, str(column.position)) if is_by_row else own[:0]
+            for name in ("centre", "spread")
+        ]
+        reading = groups(own, *said) if is_by_row else groups(own)
+        numbers: dict[str, Values] = defaultdict(lambda: np.full(size, np.nan))
+        unread = np.zeros(size, bool)
+        for code in range(reading.max(initial=-1) + 1):
+            rows = np.flatnonzero(reading == code)
+            names = _as_said(statistics, *(label[rows[0]] for label in said)) if is_by_row else statistics
+            found, unread[rows] = read_cells(cells[rows], tuple(own[rows[0]].split()) or names, decimal)
+            for statistic, values in found.items():
+                numbers[statistic][rows] = values
+        if "spread" in numbers:
+            unread |= ~np.isnan(numbers.pop("spread"))
+        return dict(numbers), unread
+
+
+def _as_said(statistics: tuple[str, ...], centre: str, spread: str) -> tuple[str, ...]:
+    """A column's statistics in a row that names its own."""
+    if statistics == ("any",):
+        return (centre or spread or "spread",)
+    return tuple(
+        (centre if name in _CENTRES else spread if name in _SPREADS else "") or name for name in statistics
+    )

@@ -1,0 +1,298 @@
+"""From a table's rows to records: one for each arm, outcome and visit that a row reports."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pseudoipd.completion.fields import NUMBER_FIELDS
+from pseudoipd.reading.apply.body import Body
+from pseudoipd.reading.apply.labels import joined
+from pseudoipd.reading.meaning import COUNTED, SHARED, Meaning
+from pseudoipd.reading.plan import Column
+from pseudoipd.trials.columnar import (
+    COLUMNS_IN_LINE,
+    Records,
+    Values,
+    anywhere,
+    blank,
+    each,
+    first_in,
+    groups,
+    key_of,
+)
+from pseudoipd.trials.measurements import PERCENT, is_later, is_result
+from pseudoipd.trials.times import Time, stage_of, time_in
+
+_OPPOSITE = {"ci_low": "ci_high", "ci_high": "ci_low", "q1": "q3", "q3": "q1", "min": "max", "max": "min"}
+_SIGNED = frozenset({"mean", "median", "t", "value", *_OPPOSITE})
+
+
+class Block(NamedTuple):
+    """The columns that give one record from each row."""
+
+    outcome: str
+    variant: str  # "events", PERCENT or ""
+    time: str
+    arm: str
+
+
+def _variant(meaning: Meaning) -> str:
+    return (
+        "events"
+        if COUNTED.intersection(meaning.statistics)
+        else PERCENT
+        if "percent" in meaning.marks
+        else ""
+    )
+
+
+def blocks_of(columns: list[Column]) -> dict[Block, list[Column]]:
+    meanings = [column.meaning for column in columns]
+    own = [meaning for meaning in meanings if meaning.contrast or not SHARED.issuperset(meaning.statistics)]
+    visits = dict.fromkeys((m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline")
+    for meaning in own:
+        if not any(outcome == meaning.outcome for outcome, _, _ in visits):
+            visits[meaning.outcome, _variant(meaning), ""] = None
+    arms = list(dict.fromkeys(meaning.arm for meaning in meanings if meaning.arm)) or [""]
+    if len(arms) == 1 and arms[0] and any(meaning.contrast for meaning in own):
+        arms.append("arm 2" if arms == ["arm 1"] else "control")
+    blocks = [Block(*visit, arm) for visit in visits for arm in arms]
+    return {
+        block: sorted((c for c in columns if _belongs(c.meaning, block)), key=_closeness(block))
+        for block in blocks
+    }
+
+
+def _belongs(meaning: Meaning, block: Block) -> bool:
+    if meaning.statistics and SHARED.issuperset(meaning.statistics) and not meaning.contrast:
+        names = zip(
+            (meaning.outcome, meaning.time, meaning.arm), (block.outcome, block.time, block.arm), strict=True
+        )
+        return all(own in ("", wanted) for own, wanted in names) and (
+            block.variant != "events" or meaning.statistics != ("r",)
+        )
+    is_at_visit = meaning.visit == "baseline" or meaning.time == block.time
+    return (meaning.outcome, meaning.arm, _variant(meaning)) == (
+        block.outcome,
+        block.arm,
+        block.variant,
+    ) and is_at_visit
+
+
+def _closeness(block: Block):  # type: ignore[no-untyped-def]
+    """Where several columns give an n, the one that is said to be this block's own comes first."""
+
+    def distance(column: Column) -> tuple[bool, ...]:
+        meaning = column.meaning
+        is_total = "total" in meaning.marks
+        return (
+            not meaning.outcome,
+            not meaning.arm,
+            is_total != (block.variant == "events"),
+            not meaning.time,
+            not meaning.visit,
+        )
+
+    return distance
+
+
+def records_of(body: Body, first_line: int) -> Records | None:
+    columns = [c for c in body.table.columns if c.meaning.kind == "numbers" and "both" not in c.meaning.marks]
+    blocks = blocks_of(columns)
+    if not blocks or not len(body.rows):
+        return None
+    lines = np.arange(len(body.rows)) + first_line
+    parts = [_with_labels(_numbers(body, block, own, lines), body, block) for block, own in blocks.items()]
+    records = Records.joined(parts)
+    if any("adjusted" in column.meaning.marks and not column.meaning.contrast for column in columns):
+        records = _with_adjusted_means(records)
+    block = np.repeat(np.arange(len(parts)), len(lines))
+    is_kept = _is_reported(records, list(blocks), block)
+    order = np.flatnonzero(is_kept)
+    return _named_once(records.take(order[np.argsort(records["line"][order], kind="stable")]))
+
+
+def _is_reported(records: Records, blocks: list[Block], block: Values) -> Values:
+    """A row that says nothing of a visit has no record for it. One that says nothing at all keeps its first."""
+    line = records["line"]
+    result = groups(line, np.array([blocks.index(own._replace(arm=blocks[0].arm)) for own in blocks])[block])
+    has_later = records.has(filter(is_later, records.numbers)) | (records["gap"] != "")
+    is_kept = has_later | anywhere(
+        result, records.has(field for field in records.numbers if "diff_" in field)
+    )
+    arm = groups(line, records["outcome"], np.array([own.arm for own in blocks])[block])
+    only_baseline = records.has(filter(is_result, records.numbers)) & ~anywhere(arm, is_kept)
+    is_kept |= only_baseline & (first_in(arm, only_baseline) == np.arange(len(line)))
+    is_first_result = np.array([own[:3] == blocks[0][:3] for own in blocks])[block]
+    is_lone = len({own.outcome for own in blocks}) == 1
+    return is_kept | (~anywhere(line, is_kept) & is_first_result & is_lone)
+
+
+def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> Records:
+    size = len(lines)
+    numbers: dict[str, Values] = {}
+    cells: dict[str, Values] = {}
+    gap = blank(size)
+
+    def put(field: str, values: Values, rows: Values, column: int) -> None:
+        known = numbers.get(field, np.full(size, np.nan))
+        sources = cells.get(field, np.full(size, -1))
+        is_new = rows & np.isnan(known) & (~np.isnan(values) | (sources < 0))
+        numbers[field] = np.where(is_new, values, known)
+        cells[field] = np.where(is_new, lines * COLUMNS_IN_LINE + column if column >= 0 else -1, sources)
+
+    for column in sorted(columns, key=lambda column: "fallback" in column.meaning.marks):
+        found, unread = body.numbers(column)
+        meaning = column.meaning
+        own = [
+            values for field, values in numbers.items() if field.startswith(("mean_f", "mean_c", "median_"))
+        ]
+        is_wanted = np.isnan(own).all(axis=0) if own and "fallback" in meaning.marks else True
+        for statistic, values in found.items():
+            if "negated" in meaning.marks and statistic in _SIGNED:
+                statistic, values = _OPPOSITE.get(statistic, statistic), 0 - values
+            for field, rows in _fields(body, meaning, statistic):
+                put(field, values, rows & is_wanted, column.position)
+                if meaning.level and statistic == "ci_low":
+                    put("ci_level", np.where(np.isnan(values), np.nan, meaning.level), rows, -1)
+        if not SHARED.issuperset(meaning.statistics) or meaning.statistics == ("n",):
+            is_needed = (
+                unread & (meaning.visit != "baseline" or not block.time) & (meaning.statistics != ("p",))
+            )
+            for at in np.flatnonzero(is_needed & (gap == "")):
+                gap[at] = f"{column.header} is {body.cells(column)[at]!r} in row {body.rows[at] + 1}"
+    if any(column.meaning.contrast for column in columns):
+        gap[body.labels.get("contrast") == "ratio"] = "its ready-made effect is a ratio"
+    if any(sizes := body.labels.get("n", block.arm)):
+        put("n", each(lambda text: float(text or "nan"), sizes, float), np.ones(size, bool), -1)
+    records = Records({"study": body.labels.study, "line": lines, "gap": gap}, numbers, cells)
+    return _with_counts(records) if block.variant == "events" else records
+
+
+def _fields(body: Body, meaning: Meaning, statistic: str) -> Iterator[tuple[str, Values]]:
+    """The fields that a column's statistic fills, each with its rows."""
+    size = len(body.rows)
+    if meaning.contrast:
+        said = body.labels.get("contrast")
+        kinds = np.where(said != "", said, meaning.contrast)
+        for kind in set(kinds):
+            if (
+                field := f"{'' if statistic == 'mean' else f'{statistic}_'}diff_{kind}"
+            ) in NUMBER_FIELDS or kind == "unknown":
+                yield field, kinds == kind
+    elif statistic == "n" or statistic == "value" or f"{statistic}_change" in NUMBER_FIELDS:
+        said = blank(size, meaning.visit) if meaning.visit else body.labels.get("visit", meaning.outcome)
+        for visit in set(said):
+            is_test = statistic in ("t", "p")
+            field = f"{statistic}_{'change' if is_test else visit or 'followup'}"
+            yield "n" if field == "n_followup" else field, said == visit
+    else:
+        yield statistic, np.ones(size, bool)
+
+
+def _with_counts(records: Records) -> Records:
+    """Events and n, however the sheet gave them."""
+    events, n, nonevents = map(records.number, ("events", "n", "nonevents"))
+    n = np.where(np.isnan(nonevents + events), n, nonevents + events)
+    size = np.where(np.isnan(n), np.fmax(records.number("n_baseline"), records.number("n_enrolled")), n)
+    shares = (
+        size - nonevents,
+        size * records.number("events_percent") / 100,
+        size * records.number("events_proportion"),
+    )
+    for share in shares:
+        events = np.where(np.isnan(events), share.round(), events)
+    return records.with_numbers({"events": events, "n": n}).without(COUNTED - {"events", "event"})
+
+
+def _with_adjusted_means(records: Records) -> Records:
+    """The spread of an adjusted mean is the residual one: the whole SD is that over √(1 − r²).
+
+    Where r is given, the difference of a row's adjusted means is kept with its own SE.
+    """
+    n, r, mean = map(records.number, ("n", "r_covariate", "mean_followup"))
+    residual = np.where(
+        records.has(["sd_followup"]),
+        records.number("sd_followup"),
+        records.number("se_followup") * np.sqrt(np.abs(n)),
+    )
+    is_known = (np.abs(r) < 1) & (residual > 0) & (n > 0)
+    control = first_in(records.by("line", "outcome", "time"), records["role"] == "control")
+    is_treated = is_known & (control != np.arange(len(n)))
+    variance = residual**2 / np.where(is_known, n, np.nan)
+    numbers = {
+        "sd_followup": np.where(
+            is_known, residual / np.sqrt(1 - np.where(is_known, r, 0) ** 2), records.number("sd_followup")
+        ),
+        "diff_ancova": np.where(is_treated, mean - mean[control], records.number("diff_ancova")),
+        "se_diff_ancova": np.where(
+            is_treated, np.sqrt(variance + variance[control]), records.number("se_diff_ancova")
+        ),
+    }
+    return records.with_numbers(numbers).without(["se_followup"], is_known) if is_known.any() else records
+
+
+def _with_labels(records: Records, body: Body, block: Block) -> Records:
+    labels, table, size = body.labels, body.table, len(records)
+    said = labels.get("variant", block.outcome)
+    variant = np.where(said != "", said, block.variant if block.variant == PERCENT else "")
+    is_percent = variant == PERCENT
+    outcome = joined(
+        joined(blank(size, table.outcome), labels.get("outcome"), ": "), blank(size, block.outcome), ": "
+    )
+    records = records.without(
+        [field for field in records.numbers if is_result(field) and not is_later(field)], is_percent
+    )
+    is_baseline = labels.get("visit", block.outcome) == "baseline"
+    is_baseline |= records.has(filter(is_result, records.numbers))
+    is_baseline &= ~records.has(filter(is_later, records.numbers))
+    time = labels.get("time", block.time)
+    time = np.where(time != "", time, block.time if time_in(block.time) else "")
+    name = joined(labels.get("name"), blank(size, block.time))
+    times = each(lambda text: time_in(text) or Time(np.nan, ""), time)
+    return records.labelled(
+        **_arms(body, block),
+        **{
+            label: labels.get(label)
+            for label in ("scale", "design", "direction", "measure", "person", "imputed")
+        },
+        outcome=joined(outcome, variant, ": "),
+        unit=np.where(is_percent, "%", labels.get("unit")),
+        visit=np.where(is_baseline, "", np.where(name != "", name, time)),
+        time=np.where(is_baseline, "", np.where(time != "", time, name)),
+        amount=np.array([own.amount for own in times]) if any(time) else np.full(size, np.nan),
+        days=np.array([own.days for own in times]) if any(time) else np.full(size, np.nan),
+        stage=each(stage_of, name, int),
+        is_baseline=is_baseline,
+        is_binary=np.full(size, block.variant == "events"),
+        is_percent=is_percent,
+    )
+
+
+def _arms(body: Body, block: Block) -> dict[str, Values]:
+    """An arm's role is what its columns' header says, or else its own name, or else a column of roles."""
+    roles, size = body.table.roles, len(body.rows)
+    names = body.labels.get("arm", block.arm)
+    role = each(lambda name: roles.get(name, ""), names)
+    said = body.labels.get("role", block.arm)
+    role = np.where((said != "") & (role != "control") & (role != "healthy"), said, role)
+    is_placed = block.arm in body.table.sides
+    if roles.get(block.arm):
+        role = blank(size, roles[block.arm])
+    names = np.where(names != "", names, block.arm or said)
+    side = blank(size, body.table.sides[block.arm] if is_placed else "")
+    return {"arm": names, "role": role, "side": side, "columns": blank(size, block.arm)}
+
+
+def _named_once(records: Records) -> Records:
+    """One spelling for each name, and names of their own for the arms of one row."""
+    trial = records.by("study")
+    spelt = {
+        label: records[label][first_in(groups(each(key_of, records[label]), *within))]
+        for label, within in {"outcome": (), "scale": (), "visit": (), "arm": (trial,)}.items()
+    }
+    arm = groups(records["line"], spelt["arm"])
+    is_shared = anywhere(groups(trial, spelt["arm"]), records["columns"] != records["columns"][first_in(arm)])
+    spelt["arm"][is_shared] = spelt["arm"][is_shared] + " (" + records["columns"][is_shared] + ")"
+    return records.labelled(**spelt, group=spelt["arm"])

@@ -1,0 +1,1 @@
+"""The words that reviewers use, and the pattern that a sheet's headers make."""

@@ -1,0 +1,72 @@
+"""Reading headers together. Those that repeat with one part changed show which words are a name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from pseudoipd.reading.headers.parsing import CENTRES, FOLLOW_UP, Parse, parses
+from pseudoipd.reading.headers.vocabulary import CONVENTIONS, WEAK
+from pseudoipd.reading.headers.words import glued_words, words_of
+
+_PLAIN_STATISTICS = CENTRES | {"n", "events", "sd", "se"}
+
+
+def read_together(texts: Sequence[str]) -> list[Parse]:
+    """Each header takes the name that the most headers share, so that no word inside that name means anything.
+
+    In "Post-prandial glucose baseline mean", the name "Post-prandial glucose" is shared with the headers of the
+    other visit, and "prandial glucose baseline" is not.
+    """
+    keys = [text.lower() for text in texts]
+    spelt = {key: words for names in CONVENTIONS if set(names) <= set(keys) for key, words in names.items()}
+    texts = [spelt.get(key, text) for key, text in zip(keys, texts, strict=True)]
+    cuts = glued_words(texts)
+    options = {text: parses(text, cuts.intersection(word.text for word in words_of(text))) for text in texts}
+    sharing, varied = defaultdict(set), defaultdict(set)
+    for text, own in options.items():
+        for parse in own:
+            sharing[parse.key].add((text, parse.parts))
+            for place in range(3):
+                varied[_but(parse, place)].add((text, parse.parts[place]))
+    support = {
+        key: min(len(set(side)) for side in zip(*found, strict=True)) for key, found in sharing.items()
+    }
+
+    def merit(text: str, parse: Parse) -> tuple[object, ...]:
+        shown = [
+            any(
+                other != text and part != parse.parts[place] and any(part)
+                for other, part in varied[_but(parse, place)]
+            )
+            and any(parse.parts[place])  # type: ignore[arg-type]
+            for place in range(3)
+        ]
+        plain = len(_PLAIN_STATISTICS.intersection(parse.statistics)) * (
+            parse.spelling("statistic") not in WEAK
+        )
+        whole_name = -len(parse.names), len(parse.key), -len(parse.pieces)
+        return not parse.key, support[parse.key], sum(shown), plain, whole_name
+
+    chosen = {text: max(own, key=lambda parse: merit(text, parse)) for text, own in options.items()}
+    return _with_visits_numbered([chosen[text] for text in texts])
+
+
+def _but(parse: Parse, place: int) -> tuple[object, ...]:
+    return parse.key, place, parse.parts[:place], parse.parts[place + 1 :]
+
+
+def _with_visits_numbered(chosen: list[Parse]) -> list[Parse]:
+    """The 2 of "follow-up 2" numbers a visit, unless other headers number their arms."""
+
+    def follows_visit(parse: Parse) -> bool:
+        ends = {piece.end for piece in parse.pieces if piece.meaning == "followup"}
+        return any(piece.kind == "number" and piece.start in ends for piece in parse.pieces)
+
+    elsewhere = Counter(
+        parse.number for parse in chosen if parse.statistics and not parse.key and not follows_visit(parse)
+    )
+    return [
+        parse._replace(time=f"{'fu' if parse.time == FOLLOW_UP else parse.time}{parse.number}", number="")
+        if follows_visit(parse) and (parse.arm or not elsewhere[parse.number])
+        else parse
+        for parse in chosen
+    ]

@@ -1,0 +1,47 @@
+"""Whether an arm's name says that it is a control. Only a whole name can, never a word inside one."""
+
+import re
+from functools import lru_cache
+
+from pseudoipd.reading.headers.words import plain
+
+_CONTROL = (
+    r"controls?|ctrl|ctr|ctl|cntrl|cntl|cont|con|cg|c|comparator|comparison|comp|reference|ref|placebo|pbo|pcb|pla|"
+    r"plac|plc|pl|sham|vehicle|saline|untreated|unexposed|none|nothing|tau|cau|uc|soc|wlc?|wait(ing)? ?list|waiting|"
+    r"(usual|standard|routine|conventional) (of )?(care|treatment)|(treatment|care|business) as usual|"
+    r"non? ?(treatment|treated|intervention|exercise|exercising|training|therapy|contact)|"
+    r"kontrolle|kontrollgruppe|controle"
+)
+_KINDS_OF_CONTROL = (
+    r"active|inactive|passive|attention|negative|sedentary|assessment only|matched|matching|other"
+)
+_TREATMENT = (
+    r"treatments?|treated|treat|trt|tx|t|interventions?|int|i|ig|eg|tg|experimental|experiment|exp|e|active|verum|"
+    r"exposed|intervencion|intervencao"
+)
+_IS_CONTROL = re.compile(
+    rf"(({_KINDS_OF_CONTROL}|{_CONTROL}) )*({_CONTROL})|(placebo|sham|control|wait ?list) (?!of |response|effect)[^+]*"
+)
+_IS_TREATMENT = re.compile(rf"(({_TREATMENT}) )?({_TREATMENT})")
+_MAY_BE_CONTROL = re.compile(r".*\b(controls?|ctrl|placebo|sham|comparator)\b.*|(no|non|without) .*")
+_HEALTHY = re.compile(r"(healthy|normal|non ?clinical) (controls?|volunteers|subjects|participants)")
+_ASIDE = re.compile(r"\s*[(\[].*|\s*:.*|\s[-–]\s.*")
+_PADDING = re.compile(r"\b(groups?|arms?|condition|only|alone)\b|(?<=[a-z ])\d$")
+CODES = (("0", "1"), ("no", "yes"), ("false", "true"))  # for the control, and for the treated
+
+
+def words_in(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|\+", plain(name)))
+
+
+@lru_cache(maxsize=16384)
+def role_of(name: str) -> str:
+    """One of "control", "treatment", "unsure" (it might be a control), "healthy" (outside the trial) and ""."""
+    for text in (name, _ASIDE.sub("", name)):
+        words = " ".join(_PADDING.sub(" ", words_in(text)).split())
+        if _IS_CONTROL.fullmatch(words):
+            return "control"
+        if _IS_TREATMENT.fullmatch(words):
+            return "treatment"
+    words = words_in(name)
+    return "healthy" if _HEALTHY.fullmatch(words) else "unsure" if _MAY_BE_CONTROL.fullmatch(words) else ""

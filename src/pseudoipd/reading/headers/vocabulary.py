@@ -1,0 +1,190 @@
+"""The words that reviewers use. A new spelling is one more entry here.
+
+Spellings are lower case, without accents, and separated by commas. A spelling of several words is matched
+whatever separates them, or with nothing between them.
+"""
+
+
+def spellings(text: str) -> frozenset[str]:
+    return frozenset(" ".join(spelling.split()) for spelling in text.split(","))
+
+
+# The parts of a header over numbers.
+PARTS: dict[str, dict[str, str]] = {
+    "statistic": {
+        "mean": "mean, means, m, mn, avg, ave, average, mu, xbar, mittelwert, mw, moyenne, media, promedio",
+        "gmean": "geometric mean, geometric means, geomean, geo mean, gmean, gmt, gmc",
+        "gsd": "geometric sd, geometric standard deviation, gsd",
+        "gcv": "geometric cv, gcv",
+        "sd": """sd, sds, s, s d, std, stdev, stdv, stddev, st dev, std dev, stand dev, standard dev, sigma,
+            standard deviation, standard deviations, std deviation, standardabweichung, ecart type,
+            desviacion estandar, desviacion tipica, desvio padrao, dp""",
+        "se": "se, sem, s e m, stderr, std err, st err, std error, standard error, standard errors, sei",
+        "var": "var, variance, v, vi",
+        "spread": """spread, dispersion, variability, variation, error, sd or se, se or sd, sd se, se sd,
+            sd sem, sem sd, sd or sem""",
+        "x": "x",
+        "value": "value, values, score, scores, result, results, y, val, aval",
+        "n": """n, sample size, group size, arm size, ss, number, num, participants, patients, subjects, sample,
+            size, no of, nr of, npts, pts, denominator, nobs, at risk, anzahl""",
+        "total": "total, tot, totals",
+        "events": """events, event, ev, evt, cases, responders, responder, resp, successes, success, numerator,
+            deaths, death, died, dead, pos, count, with event, with events, with outcome""",
+        "nonevents": "nonevents, non events, non event, no event, no events, non cases, non responders, neg",
+        "r": "r, ri, cor, corr, correl, correlation, rho, correlation coefficient, pearson, test retest",
+        "median": "median, medians, med, mdn, q 2, p 50, mediana",
+        "q1": """q 1, q 25, p 25, lq, 25 th, 25 th percentile, 25 percentile, percentile 25, 25 %,
+            first quartile, 1 st quartile, lower quartile, quartile 1""",
+        "q3": """q 3, q 75, p 75, uq, 75 th, 75 th percentile, 75 percentile, percentile 75, 75 %,
+            third quartile, 3 rd quartile, upper quartile, quartile 3""",
+        "min": "min, minimum",
+        "max": "max, maximum",
+        "iqr": "iqr, interquartile range, inter quartile range, quartiles",
+        "range": "range",
+        "ci": "ci, confidence interval, conf int, conf, cl, confidence limit, confidence limits, ic",
+        "low": "low, lower, lo, ll, lb, lwr, lci, lcl, ci start, ci l",
+        "high": "high, upper, hi, ul, ub, upr, uci, ucl, ci end, ci u, ci up",
+        "ci_level": "ci level, confidence level, conf level",
+        "t": "t value, t test, t stat, t statistic, tval, paired t",
+        "p": "p, p value, pval, p val",
+        "clusters": """clusters, cluster, n clusters, number of clusters, no of clusters, randomized units,
+            randomised units, units randomized, units randomised""",
+        "cluster_size": "cluster size, mean cluster size, average cluster size",
+        "icc": "icc, intracluster correlation, intra cluster correlation, intraclass correlation",
+        "r_covariate": "covariate correlation",
+        "r_paired": "r paired, crossover correlation, between period correlation",
+    },
+    "effect": {
+        "difference": "diff, dif, difference, md, mean difference, mean diff, difference in means",
+        "between": """wmd, treatment effect, between, between group, between groups, between arms, etd, net change,
+            treatment difference, group difference, net difference, vs placebo, vs control, versus placebo,
+            versus control""",
+        "estimate": "te, yi, es, effect, effect size, estimate, effect estimate, giv, giv mean",
+        "smd": """smd, hedges, hedges g, hedge s g, hedges s g, hedge g, g, cohen, cohens, cohen s d, cohens d,
+            cohen d, d, standardised mean difference, standardized mean difference, std mean difference""",
+        "ratio": """rr, or, odds ratio, risk ratio, relative risk, hazard ratio, log or, log rr, log hr, ln or,
+            ln rr, ln hr, lor, risk difference, rd""",
+    },
+    "visit": {
+        "baseline": """baseline, basline, base line, base, bl, bsl, bas, pre, pretest, before, initial, start,
+            basal, entry, prior, pra, antes, vorher, avant, preop, preoperative""",
+        "followup": """post, pos test, posttest, after, final, fin, end, endpoint, end point, endline, eot, eos,
+            exit, last, followup, follow up, follow, fu, fup, post baseline, mid, midpoint, interim, short term,
+            medium term, long term, despues, nachher, apres, postop, postoperative, final follow up""",
+        "change": """change, changes, changed, chg, chng, cfb, delta, gain, increase, change from baseline,
+            change from base, change score, change scores, difference from baseline, post minus pre, pre post,
+            pre to post, post pre""",
+        "reduction": "reduction, decrease, loss, fall, decline, improvement, pre minus post",
+    },
+    "arm": {
+        "treatment": """treatment, treatments, treated, treat, trt, tx, tr, ttt, intervention, interventions,
+            interv, inter, intv, int, iv, ig, eg, tg, experimental, experiment, exper, expt, exp, active, verum,
+            exposed, t, e, i, intervencion, intervencao, tratamiento""",
+        "control": """control, controls, ctrl, ctr, ctl, cntrl, cntl, cont, con, cg, c, comparator, comparison,
+            comp, nexp, unexposed, kontrolle, controle""",
+        "placebo": """placebo, pbo, pla, plac, plc, pcb, sham, untreated, usual care, tau, standard care, waitlist,
+            wait list, waiting list, no treatment""",
+    },
+    "mark": {
+        "percent": "%, percent, percentage, pct, perc, relative",
+        "adjusted": """adjusted, adj, ancova, baseline adjusted, adjusted for baseline, ls, lsm, least squares,
+            least square""",
+        "enrolled": "randomised, randomized, rand, assigned, allocated, enrolled, recruited, started",
+        "completed": "completed, completers",
+        "analysed": "analysed, analyzed, assessed, evaluated, itt",
+        "each": "per arm, per group",
+        "proportion": "proportion, rate",
+    },
+}
+
+# What may follow "pre" or "post" and change nothing.
+EVENTS_IN_A_TRIAL = spellings(
+    "test, treatment, intervention, training, exercise, study, op, of treatment, of study"
+)
+# Short words that mean a statistic only among others of their set.
+WEAK = spellings(
+    "m, x, s, v, p, r, t, y, min, max, count, sample, size, pos, neg, g, d, or, ss, med, cluster, error, number, num"
+)
+# A count headed by one of these has no name of its own, as "Deaths" has.
+PLAIN_COUNTS = spellings(
+    "events, event, ev, evt, cases, numerator, pos, count, with event, with events, with outcome"
+)
+LINKS = spellings("of, the, at, in, for, and, or, to, from, with, by, de, del")
+FILLERS = LINKS | spellings(
+    """group, groups, grp, gp, arm, arms, data, raw, reported, observed, unadjusted, bound, limit, absolute, abs,
+    within, paired, width"""
+)
+UNITS = spellings(
+    """kg, lbs, cm, mm, mmhg, mm hg, mg dl, mmol l, mmol mol, mg l, g l, g dl, ng ml, pg ml, umol l, nmol l,
+    pmol l, iu l, u l, kg m 2, ml kg min, ml min, m s, ms, bpm, kcal, points, seconds, watts, degrees, ml"""
+)
+
+# Headers over labels.
+LABELS = {
+    "study": """study, studies, trial, studlab, slab, author, authors, article, paper, reference, ref, citation,
+        publication, study or subgroup, autyr, studie, estudio, estudo, etude, autor, auteur, autores""",
+    "year": "year, yr, publication year, pub year, year of publication, jahr, ano, annee",
+    "arm": "arm, arms, group, groups, grp, gp, condition, cond, allocation, gruppe, grupo, groupe, regimen, drug",
+    "role": "role, arm type, group type, arm role",
+    "outcome": """outcome, outcomes, outcome measure, outcome measures, variable, parameter, biomarker, marker,
+        analyte, dependent variable, dv, param, desfecho, analysis name, endpoint""",
+    "domain": "domain, dimension, construct, constructs",
+    "scale": "scale, scales, instrument, measure, measures, measurement, questionnaire, tool, test, task",
+    "visit": """time, timepoint, time point, timepoints, time points, visit, timing, occasion, wave, phase, when,
+        assessment time, time of assessment, avisit, follow up, followup, fu""",
+    "duration": "duration, length, period",
+    "design": "design, study design, trial design, study type, trial type, type of study, type of trial",
+    "direction": """direction, direction of benefit, direction of improvement, increase decrease, better, polarity,
+        improvement, benefit, desired effect, desired direction""",
+    "reversed": "reverse, reversed, reverse coded, reverse scored",
+    "higher_is_better": "higher is better, higher better, high is good, high is better, increase is good",
+    "lower_is_better": "lower is better, lower better, low is good, low is better, decrease is good",
+    "unit": "unit, units",
+    "person": "participant, patient, subject, person, pid, usubjid, subjid",
+    "drop": "drop, exclude, excluded, omit, remove",
+    "keep": "include, included, keep, use",
+    "comment": "note, notes, comment, comments, remark, remarks",
+    "code": "id, code, no, nr, key, index, number, num, identifier",
+    "name": "name, label, names, first, lead, last, surname, short, abbreviated, acronym, et al",
+    "type": "type, category, description, class",
+}
+
+BIAS = (
+    r"\brob\b|\brob ?(2|ins)|\bbias\b|\bblind(ing|ed)?\b|conceal|sequence gen|random sequence|randomi[sz]ation\b|"
+    r"incomplete outcome|missing outcome|selective|deviations? from|measurement of (the )?outcome|"
+    r"outcome assess|selection of (the )?report|^d ?[1-7]$|^domain ?[1-7]\b"
+)
+
+# Headers whose words would mislead, as they are spelt out when all of the set are present.
+CONVENTIONS: tuple[dict[str, str], ...] = (
+    {"ai": "events treatment", "ci": "events control"},
+    {"ai": "events treatment", "n1i": "n treatment", "n2i": "n control"},
+    {"ai": "events treatment", "bi": "nonevents treatment", "di": "nonevents control"},
+    {"a": "events treatment", "b": "nonevents treatment", "c": "events control", "d": "nonevents control"},
+    {"se": "sd treatment", "sc": "sd control"},
+    {"st": "sd treatment", "sc": "sd control"},
+    {
+        "nst": "events treatment",
+        "nft": "nonevents treatment",
+        "nsc": "events control",
+        "nfc": "nonevents control",
+    },
+    {"n_controls_exp": "nonevents treatment", "n_controls_nexp": "nonevents control"},
+    {"ee": "events treatment", "ec": "events control"},
+    {"xt": "events treatment", "xc": "events control", "nt": "n treatment", "nc": "n control"},
+    {"cov_outcome_r": "covariate correlation"},
+    {"ni": "n"},
+    {"mi": "mean", "sdi": "sd"},
+    {"sete": "se te"},
+)
+
+# What describes the participants or the trial, unless it is given at two visits.
+DESCRIPTORS = spellings(
+    """age, ages, aged, bmi, height, sex, female, females, male, males, women, men, girls, boys, dose, dosage,
+    duration, length, sessions, session, sets, reps, frequency, education, years, yrs, weeks, months, days, dropout,
+    dropouts, drop, outs, lost, withdrawals, withdrawn, attrition, adherence, attendance, compliance, missing,
+    excluded, screened, pooled, overall, total, all, sites, centres, centers, studies, disease, illness, sample,
+    participant, participants, assumed"""
+)
+YES = spellings("1, yes, y, true, t, x")
+NO = spellings("0, -1, no, n, false, f")

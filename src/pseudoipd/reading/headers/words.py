@@ -1,0 +1,181 @@
+"""A header's words, and the pieces of the vocabulary that each run of them might be."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from pseudoipd.reading.headers.vocabulary import EVENTS_IN_A_TRIAL, LABELS, PARTS, UNITS, spellings
+from pseudoipd.trials.times import UNITS as TIME_UNITS
+from pseudoipd.trials.times import Time
+
+_WORD = re.compile(r"[Δ∆%]|[^\W\d_Δ]+|\d+(?:\.5(?!\d))?")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SHORT_UNIT = re.compile(r"[(\[]\s*(m|s|g|min|sec|l|d|W|\w{1,5}/\w{1,4}(?:/\w+)?)\s*[)\]]")
+_LEVELS = ("80", "90", "95", "97.5", "98", "99")
+_WAVES = ("t", "time", "visit", "wave", "timepoint")
+_LONGEST_PHRASE = 5
+
+
+def _table(parts: dict[str, dict[str, str]]) -> dict[str, tuple[str, str]]:
+    """Each spelling, with and without its spaces."""
+    spaced = {
+        s: (kind, name)
+        for kind, names in parts.items()
+        for name, own in names.items()
+        for s in spellings(own)
+    }
+    return {s.replace(" ", ""): tag for s, tag in spaced.items() if min(map(len, s.split())) > 1} | spaced
+
+
+_PARTS = _table(PARTS)
+_LABELS = _table({"label": LABELS})
+_GLUABLE = {s: tag for s, tag in _PARTS.items() if " " not in s and tag[0] in ("statistic", "visit", "arm")}
+
+
+class Word(NamedTuple):
+    text: str  # lower case, without accents
+    start: int
+    end: int
+
+
+class Piece(NamedTuple):
+    """Words `start` to `end` of a header, read as one thing."""
+
+    start: int
+    end: int
+    kind: str  # a key of PARTS, or "time", "number", "level" or "unit"
+    meaning: str
+    spelling: str
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents or odd forms of letters."""
+    text = text.lower()
+    if text.isascii():
+        return text
+    text = {"δ": "delta", "∆": "delta", "pós": "post"}.get(text, text).replace("µ", "u").replace("μ", "u")
+    return "".join(
+        letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
+    )
+
+
+@lru_cache(maxsize=16384)
+def words_of(text: str, cuts: frozenset[str] = frozenset()) -> tuple[Word, ...]:
+    """`cuts` are the glued words, such as "meanpre", that are to be cut."""
+    words: list[Word] = []
+    for match in _WORD.finditer(_SHORT_UNIT.sub(_without_unit, text)):
+        whole = plain(match[0])
+        if whole == "i" and words and words[-1].end == match.start() and words[-1].text.isdigit():
+            continue  # metafor's m1i
+        is_known = whole in _PARTS or whole in _LABELS or whole in UNITS
+        at = match.start()
+        for run in [match[0]] if is_known else _HUMP.split(re.sub(r"(?<=[a-z][TC])i$", "", match[0])):
+            for part in cut(plain(run)) if plain(run) in cuts else (plain(run),):
+                words.append(Word(part, at, at := at + (len(part) if plain(run) in cuts else len(run))))
+    return tuple(words)
+
+
+def _without_unit(match: re.Match[str]) -> str:
+    is_statistic = any(half.lower() in _PARTS and len(half) > 1 for half in match[1].split("/")[:1])
+    return match[0] if (is_statistic and match[1] != "min") or match[1] == "n/N" else " " * len(match[0])
+
+
+@lru_cache(maxsize=16384)
+def cut(word: str) -> tuple[str, ...]:
+    """The fewest spellings, each of another kind, that make up an unknown word; empty if none do."""
+    if word in _PARTS or word in _LABELS or len(word) > 30:
+        return ()
+    return min((found for found in _cuts(word, 3) if _is_sensible(found)), key=len, default=())
+
+
+def _cuts(word: str, most: int) -> Iterator[tuple[str, ...]]:
+    if not word:
+        yield ()
+    for end in range(len(word) if most else 0, 0, -1):
+        if word[:end] in _GLUABLE:
+            yield from ((word[:end], *rest) for rest in _cuts(word[end:], most - 1))
+
+
+def _is_sensible(parts: tuple[str, ...]) -> bool:
+    kinds = [_GLUABLE[part][0] for part in parts if _GLUABLE[part][1] != "total"]
+    return len(set(kinds)) == len(kinds) and {part for part in parts if len(part) == 1} <= set("nmsrxtcei")
+
+
+def glued_words(texts: Iterable[str]) -> frozenset[str]:
+    """The unknown words that a whole family of headers cuts in one way, as "npre", "mpre" and "mpost"."""
+    found = {word.text: parts for text in texts for word in words_of(text) if (parts := cut(word.text))}
+
+    def shape(parts: tuple[str, ...]) -> list[str]:
+        return [_GLUABLE[part][0] for part in parts]
+
+    def has_family(parts: tuple[str, ...]) -> bool:
+        if (
+            min(map(len, parts)) > 2
+            or parts == ("total", "n")
+            or (parts[0] in ("n", "sd") and min(map(len, parts[1:])) > 2)
+        ):
+            return True
+        family = [other for other in found.values() if shape(other) == shape(parts) and other != parts]
+        return any(sum(a != b for a, b in zip(parts, other, strict=True)) == 1 for other in family) and (
+            len(family) > 1 or max(map(len, parts)) > 1 or parts[0] == "n"
+        )
+
+    return frozenset(word for word, parts in found.items() if has_family(parts))
+
+
+def pieces_at(words: tuple[Word, ...], at: int) -> list[Piece]:
+    """Every piece that might start at this word."""
+    texts = [word.text for word in words]
+    first, second = texts[at], "".join(texts[at + 1 : at + 2])
+    pieces = []
+    for end in range(at + 1, min(at + _LONGEST_PHRASE, len(words)) + 1):
+        phrase = " ".join(texts[at:end])
+        if phrase in _PARTS:
+            pieces.append(Piece(at, end, *_PARTS[phrase], phrase))
+            ends = (
+                i
+                for i in (end + 1, end + 2)
+                if i <= len(words) and " ".join(texts[end:i]) in EVENTS_IN_A_TRIAL
+            )
+            pieces += [Piece(at, i, *_PARTS[phrase], phrase) for i in ends if _PARTS[phrase][0] == "visit"]
+        elif phrase in UNITS:
+            pieces.append(Piece(at, end, "unit", "", phrase))
+    is_glued = bool(second) and words[at].end == words[at + 1].start
+    for amount, unit in ((first, second), (second, first)):
+        is_unit = unit in TIME_UNITS and (len(unit) > 1 or (is_glued and (unit == second or unit == "w")))
+        if is_unit and amount[:1].isdecimal():
+            pieces.append(Piece(at, at + 2, "time", str(Time(float(amount), TIME_UNITS[unit])), ""))
+    if first in _WAVES and second.isdecimal() and len(second) == 1:
+        pieces.append(Piece(at, at + 2, "time", f"T{second}", ""))
+    if first.isdecimal() and len(first) == 1:
+        pieces.append(Piece(at, at + 1, "number", first, first))
+    if first in _LEVELS:
+        pieces.append(Piece(at, at + 1 + (second == "%"), "level", first, first))
+    if first == "t":
+        pieces.append(Piece(at, at + 1, "statistic", "t", "t"))
+    return pieces
+
+
+@lru_cache(maxsize=16384)
+def labels_in(text: str) -> tuple[frozenset[str], tuple[str, ...]]:
+    """For a header over labels: the keys of LABELS that it holds, and its other words."""
+    texts, labels, others, at = [word.text for word in words_of(text)], set(), [], 0
+    while at < len(texts):
+        ends = range(min(at + _LONGEST_PHRASE, len(texts)), at, -1)
+        end = next((end for end in ends if " ".join(texts[at:end]) in _LABELS), 0)
+        if end:
+            labels.add(_LABELS[" ".join(texts[at:end])][1])
+        elif halves := _two_labels(texts[at]):
+            labels.update(halves)
+        else:
+            others.append(texts[at])
+        at = end or at + 1
+    return frozenset(labels), tuple(others)
+
+
+def _two_labels(word: str) -> list[str]:
+    """Such as "studyid"."""
+    halves = ((word[:at], word[at:]) for at in range(4, len(word) - 1))
+    return next(([_LABELS[half][1] for half in pair] for pair in halves if set(pair) <= _LABELS.keys()), [])

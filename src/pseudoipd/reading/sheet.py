@@ -1,0 +1,317 @@
+"""A sheet together with its plan, and what the user can say about it."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note, Remedy
+from pseudoipd.reading.answers import SELECTING, cell_key, merged, place_key
+from pseudoipd.reading.apply import apply
+from pseudoipd.reading.apply.body import Body
+from pseudoipd.reading.carrying import anchors_of, carried, shared_headers
+from pseudoipd.reading.files import Grid, load, name_of, path_of
+from pseudoipd.reading.meaning import Meaning
+from pseudoipd.reading.plan import Plan
+from pseudoipd.reading.propose import propose
+from pseudoipd.trials import Trials
+from pseudoipd.trials.measurements import Cell, Measurements
+from pseudoipd.trials.selection import doubts, select
+from pseudoipd.wording import listed
+
+
+@dataclass(frozen=True, repr=False)
+class Sheet:
+    """Each operation gives a new Sheet, in which all that the user has not answered is proposed afresh.
+
+    None raises for an ambiguity: that becomes one of `questions`. Rows and columns count from 0.
+    """
+
+    grids: tuple[Grid, ...]
+    plan: Plan
+    name: str = ""
+    sources: tuple[int, ...] = ()  # which file each grid came from, if there were several
+    paths: tuple[Path, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def open(
+        cls,
+        source: Any,
+        *,
+        name: str | None = None,
+        plan: Plan | Mapping[str, Any] | str | PathLike[str] | None = None,
+        **keywords: Any,
+    ) -> Self:
+        """Takes the keywords of `read`."""
+        said = {keyword: value for keyword, value in keywords.items() if value is not None}
+        if plan is None:
+            return cls._loaded(source, name, said.get("encoding"))._proposed(merged({}, said))
+        old = _as_plan(plan)
+        sheet, notes = cls._loaded(
+            source, name, said.get("encoding", old.answers.get("encoding"))
+        )._following(old)
+        sheet = replace(sheet, plan=replace(sheet.plan, notes=(*sheet.plan.notes, *notes)))
+        return sheet.with_answers(**said) if merged(sheet.plan.answers, said) != sheet.plan.answers else sheet
+
+    @classmethod
+    def _loaded(cls, source: Any, name: str | None, encoding: str | None) -> Self:
+        sources = list(source) if isinstance(source, list | tuple) else [source]
+        if not sources:
+            raise DataError("There is nothing to read.")
+        loaded = [load(one, encoding) for one in sources]
+        return cls(
+            tuple(grid for grids in loaded for grid in grids),
+            Plan(()),
+            name or listed(filter(None, map(name_of, sources))),
+            tuple(place for place, grids in enumerate(loaded) for _ in grids) if len(sources) > 1 else (),
+            tuple(filter(None, map(path_of, sources))),
+        )
+
+    def _proposed(self, answers: Mapping[str, Any]) -> Self:
+        return self._planned(propose(self.grids, answers, self.sources, self.name))
+
+    def _planned(self, plan: Plan) -> Self:
+        return replace(
+            self,
+            plan=replace(plan, anchors=anchors_of(self.grids, plan), fingerprint=_fingerprint(self.grids)),
+        )
+
+    def _following(self, old: Plan) -> tuple[Self, list[Note]]:
+        if old.fingerprint == _fingerprint(self.grids):
+            return replace(self, plan=old), []
+        plan, notes = carried(
+            old, self.grids, lambda answers: propose(self.grids, answers, self.sources, self.name)
+        )
+        return self._planned(plan), notes
+
+    def __repr__(self) -> str:
+        return f"<Sheet {self.name!r}: {len(self.plan.questions)} open questions>"
+
+    def __hash__(self) -> int:
+        return hash(self.plan.fingerprint)
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        found = apply(self.grids, self.plan, self.name)
+        return replace(found, reading=replace(found.reading, paths=self.paths))
+
+    @property
+    def questions(self) -> tuple[Note, ...]:
+        """The plan's open questions, each with the outcomes that it holds up."""
+        return self.measurements.questions
+
+    def trials(self, **choices: Any) -> Trials:
+        """With the outcome and visit that the answers name, or these. Raises DataError for what is still open."""
+        return select(
+            self.measurements,
+            **{keyword: self.plan.answers.get(keyword) for keyword in ("outcome", "time")} | choices,
+        )
+
+    def grid(self, table: int = 0) -> Grid:
+        """A table's grid as its plan sees it: on its side if need be, and with the user's corrections."""
+        if not self.plan.tables:
+            return self.grids[0]
+        return Body(self.grids[self.plan.tables[table].grid], self.plan.tables[table]).grid
+
+    def doubts(
+        self, trials: Trials | None = None, measurements: Measurements | None = None
+    ) -> dict[Cell, list[Note]]:
+        """Every impossible, unreadable or doubtful cell: of one table of trials, or of every outcome."""
+        found = defaultdict(list)
+        for note in doubts(measurements or self.measurements, trials):
+            found[Cell(*note.facts["cell"])].append(note)
+        return dict(found)
+
+    def with_answers(self, **keywords: Any) -> Self:
+        """Keywords of `read`. Dictionaries add to what was said before, and None takes a keyword away."""
+        answers = merged(self.plan.answers, keywords)
+        if keywords.keys() <= set(SELECTING) - {"where"}:
+            return replace(self, plan=replace(self.plan, answers=answers))
+        if keywords.keys() & {"sheet", "header"}:
+            # What was said of another table's columns and rows does not hold for this one.
+            others = {
+                key: said
+                for key, said in answers.items()
+                if key in keywords or key not in ("columns", "where", "study", "rows", "cells", "header")
+            }
+            bare = self._proposed(others)
+            if [t.name for t in bare.plan.tables] != [t.name for t in self.plan.tables]:
+                return bare
+            kept = shared_headers(self.plan, bare.plan)
+            answers = {
+                **others,
+                **{key: answers[key] for key in ("rows", "cells", "header") if key in answers},
+            }
+            for keyword in {"columns", "where"} & self.plan.answers.keys() - keywords.keys():
+                answers[keyword] = {
+                    kept[header]: said
+                    for header, said in self.plan.answers[keyword].items()
+                    if header in kept
+                }
+        return self._proposed(answers)
+
+    def answer(self, remedy: Remedy) -> Self:
+        return self.with_answers(**{remedy.keyword: remedy.value})
+
+    def with_columns(self, meanings: Mapping[int, Meaning | None], table: int = 0) -> Self:
+        """By position. None forgets what was said of a column."""
+        headers = {column.position: column.header for column in self.plan.tables[table].columns}
+        changed = {headers[position] for position in meanings}
+        kept = {
+            header: said
+            for header, said in self.plan.answers.get("columns", {}).items()
+            if header not in changed
+        }
+        said = {headers[position]: meaning for position, meaning in meanings.items() if meaning}
+        return self._proposed(merged(self.plan.answers | {"columns": kept}, {"columns": said}))  # type: ignore[operator]
+
+    def with_header(self, row: int | None, depth: int | None = None) -> Self:
+        """`row` is the lowest row of the headers. Without `depth`, banners above it are looked for."""
+        if row is None or depth is None:
+            return self.with_answers(header=None if row is None else row + 1)
+        return self.with_answers(header=[max(row + 2 - depth, 1), row + 1])
+
+    def with_control(self, control: str | Sequence[str] | None) -> Self:
+        return self.with_answers(control=control)
+
+    def with_row(self, row: int, keep: bool | None, table: int = 0) -> Self:
+        return self.with_answers(
+            rows={place_key(table, str(row + 1)): None if keep is None else "keep" if keep else "drop"}
+        )
+
+    def with_cell(self, row: int, column: int, text: str | None, table: int = 0) -> Self:
+        """None puts back what the file has."""
+        return self.with_answers(cells={cell_key(table, row, column): text})
+
+    def carried_to(self, source: Any, name: str | None = None) -> tuple[Self, list[Note]]:
+        """A corrected or extended copy with this sheet's answers, and notes of whatever no longer applies."""
+        try:
+            copy = self._loaded(source, name, None)
+        except DataError:
+            copy = self._loaded(source, name, self.plan.answers.get("encoding"))
+        return copy._following(self.plan)
+
+    def fits(self, source: Any) -> bool:
+        """Whether a source has most of the columns that this plan uses."""
+        kept = shared_headers(self.plan, self.carried_to(source)[0].plan)
+        used = [
+            c.header
+            for table in self.plan.tables
+            for c in table.columns
+            if c.meaning.kind not in ("ignore", "moderator")
+        ]
+        return sum(header in kept for header in used) > 0.7 * len(used)
+
+    def unused_columns(self) -> dict[int, list[int]]:
+        """For each table, the positions of the columns that give nothing."""
+        return {
+            place: [
+                c.position
+                for c in table.columns
+                if c.meaning == Meaning("ignore") and c.header not in self.plan.answers.get("where", {})
+            ]
+            for place, table in enumerate(self.plan.tables)
+        }
+
+    def without_unused(self, also: Collection[str] = ()) -> Self:
+        """For sharing: without those columns, any moderators named in `also`, comments and unread sheets."""
+        kept: dict[int, set[tuple[int, int]]] = defaultdict(set)
+        tables, unused, gone = [], self.unused_columns(), set()
+        for place, table in enumerate(self.plan.tables):
+            own = {
+                *unused[place],
+                *(
+                    c.position
+                    for c in table.columns
+                    if c.header in also and c.meaning.kind in ("moderator", "bias") and not c.codes
+                ),
+            }
+            gone |= {(place, position) for position in own}
+            remarks = [dropped.row for dropped in table.dropped if not dropped.is_data]
+            cells = {
+                (row, c.position)
+                for c in table.columns
+                for row in (
+                    *table.header_rows,
+                    *(() if c.position in own else (*remarks, *range(*table.body))),
+                )
+            }
+            kept[table.grid] |= {cell[::-1] for cell in cells} if table.transposed else cells
+            columns = tuple(
+                replace(c, meaning=Meaning("ignore")) if c.position in own else c for c in table.columns
+            )
+            tables.append(
+                replace(
+                    table,
+                    columns=columns,
+                    cells=tuple(cell for cell in table.cells if cell.column not in own),
+                )
+            )
+        grids = tuple(_keeping(grid, kept[place]) for place, grid in enumerate(self.grids))
+        notes = tuple(note for note in self.plan.notes if note.code != "comment")
+        cells_said = {
+            cell_key(place, cell.row, cell.column): cell.text
+            for place, table in enumerate(tables)
+            for cell in table.cells
+        }
+        answers = merged({**self.plan.answers, "cells": {}}, {"cells": cells_said})
+        return replace(
+            self,
+            grids=grids,
+            plan=replace(
+                self.plan, tables=tuple(tables), notes=notes, answers=answers, fingerprint=_fingerprint(grids)
+            ),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "grids": [grid.to_dict() for grid in self.grids],
+            "sources": list(self.sources),
+            "plan": self.plan.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(
+            tuple(map(Grid.from_dict, saved["grids"])),
+            Plan.from_dict(saved["plan"]),
+            saved["name"],
+            tuple(saved["sources"]),
+        )
+
+
+def _keeping(grid: Grid, cells: Collection[tuple[int, int]]) -> Grid:
+    if not cells:
+        return Grid(grid.name)
+    rows = tuple(
+        tuple(text if (row, column) in cells else "" for column, text in enumerate(own))
+        for row, own in enumerate(grid.cells)
+    )
+    return replace(grid, rows=rows, comments=(), merged=())
+
+
+def _fingerprint(grids: Sequence[Grid]) -> str:
+    digest = hashlib.sha256()
+    for grid in grids:
+        digest.update("\n".join(map("\t".join, grid.rows)).encode(errors="replace"))
+        digest.update(repr((grid.name, grid.merged, grid.struck, grid.hidden_rows)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _as_plan(plan: Plan | Mapping[str, Any] | str | PathLike[str]) -> Plan:
+    if isinstance(plan, Plan):
+        return plan
+    try:
+        is_text = isinstance(plan, str) and plan.lstrip().startswith("{")
+        return Plan.from_dict(
+            plan if isinstance(plan, Mapping) else json.loads(plan if is_text else Path(plan).read_bytes())
+        )  # type: ignore[arg-type]
+    except (OSError, TypeError, json.JSONDecodeError, UnicodeError):
+        raise DataError("The plan could not be opened: it should be a Plan, or its JSON.") from None

@@ -1,0 +1,160 @@
+"""Which arms are controls, and which are kept. The sign of every result follows from this, so nothing is guessed."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pseudoipd.notes import Remedy, offered
+from pseudoipd.trials.columnar import (
+    Records,
+    Values,
+    anywhere,
+    distinct,
+    each,
+    first_in,
+    groups,
+    is_first,
+    key_of,
+    several,
+    variety,
+)
+from pseudoipd.trials.selection.work import Work, has_contrast
+from pseudoipd.wording import listed
+
+_NAMED_BY = ("arm", "group", "columns")
+
+
+def _named(work: Work, records: Records, wish: Any, keyword: str) -> Values:
+    """The records whose arm is named in a label, a list, or a dictionary by trial."""
+    everything = work.measurements.records
+    by_study = {key_of(study): own for study, own in wish.items()} if isinstance(wish, Mapping) else {}
+    if unknown := [
+        study
+        for study in (wish if by_study else ())
+        if key_of(study) not in map(key_of, work.measurements.studies)
+    ]:
+        work.ask("no_study", f"No trial is called {listed(unknown, last='or')}.", [])
+    known = {key_of(name) for label in _NAMED_BY for name in distinct(everything[label])}
+    is_named = np.zeros(len(records), bool)
+    for study, own in by_study.items() or [(None, wish)]:
+        keys = set(map(key_of, several(own)))
+        if unknown := [name for name in several(own) if key_of(name) not in known]:
+            work.ask(
+                "no_arm",
+                f"No arm is called {listed(map(repr, unknown), last='or')}.",
+                offered(**{keyword: _by_use(records)}),
+            )
+        matches = np.any([np.isin(each(key_of, records[label]), list(keys)) for label in _NAMED_BY], axis=0)
+        is_named |= matches & (study is None or each(key_of, records["study"]) == study)
+    return is_named
+
+
+def _by_use(records: Records) -> list[str]:
+    """The arms' names, those in the most trials first."""
+    counts = Counter(records["group"][is_first(records.by("study", "group"))].tolist())
+    return [name for name, _ in counts.most_common() if name]
+
+
+def with_roles(work: Work, records: Records, control: Any, needs_control: bool) -> Records:
+    """Gives each record `role`, as "control" or "treatment"."""
+    trial, arm = records.by("study"), records.by("study", "arm")
+    is_control, is_unsure = _marked_controls(records, trial, arm)
+    is_spare = (records["role"] == "healthy") & anywhere(trial, is_control)
+    is_control |= (records["role"] == "healthy") & ~is_spare
+    if control is not None:
+        is_told = _named(work, records, control, "control")
+        is_open = anywhere(trial, is_told)
+        is_spare |= (
+            is_open
+            & is_control
+            & ~is_told
+            & (records["role"] == "control")
+            & needs_control
+            & anywhere(trial, ~is_told & ~is_control)
+        )
+        is_control = np.where(is_open, is_told, is_control)
+    has_both = anywhere(trial, is_control) & anywhere(trial, ~is_control & ~is_spare)
+    has_pair = variety(trial, arm) > 1
+    if not needs_control:
+        is_control = np.where(
+            has_both, is_control, has_pair & (arm == arm[first_in(trial, ~has_contrast(records))])
+        )
+    elif control is None:
+        _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)
+    is_alone = ~anywhere(trial, is_control) & ~anywhere(trial, has_contrast(records))
+    is_backwards = is_control & has_contrast(records)
+    reasons = dict.fromkeys(records["study"][is_alone], "no control arm")
+    reasons |= dict.fromkeys(
+        records["study"][is_backwards],
+        "its ready-made difference is the control's from the treated arm; reverse it, and put the control second",
+    )
+    records = records.labelled(role=np.where(is_control, "control", "treatment").astype(object))
+    return work.set_aside(work.leave(records, is_spare, "not the control that is compared"), reasons)
+
+
+def _marked_controls(records: Records, trial: Values, arm: Values) -> tuple[Values, Values]:
+    """The controls that the sheet is sure of, and the arms that might be controls too."""
+    role, side = records["role"], records["side"]
+    is_treated = anywhere(arm, role == "treatment")
+    is_control = anywhere(arm, role == "control") & ~is_treated
+    # The place of an arm's columns counts, unless a name shows that the places are the other way round.
+    is_placed = ~anywhere(trial, (is_control & (side == "treatment")) | (is_treated & (side == "control")))
+    is_treated |= is_placed & anywhere(arm, side == "treatment")
+    is_control |= is_placed & anywhere(arm, side == "control") & ~is_treated
+    is_other = ~is_treated & ~is_control & (role != "healthy")
+    is_control |= (
+        is_other
+        & ~anywhere(trial, is_control)
+        & anywhere(trial, is_treated)
+        & (variety(trial, arm, is_other) == 1)
+    )
+    is_unsure = (role == "unsure") & ~is_control & ~is_treated
+    return is_control, is_unsure & (
+        anywhere(trial, ~is_control & (arm != arm[first_in(trial, is_unsure)])) | ~anywhere(trial, is_control)
+    )
+
+
+def _ask_for_control(
+    work: Work, records: Records, is_control: Values, is_unsure: Values, has_both: Values, has_pair: Values
+) -> None:
+    trial = records.by("study")
+    is_open = has_pair & ~has_both & anywhere(trial, records["role"] != "treatment")
+    sure, unsure = (
+        distinct(records["group"][is_control & has_both]),
+        distinct(records["group"][is_unsure & has_pair]),
+    )
+    if unsure and sure:
+        remedies = [Remedy("control", [*sure, *unsure], "if so"), Remedy("control", sure, "if not")]
+        work.ask(
+            "control", f"Is {listed(map(repr, unsure), 6, 'or')} a control?", remedies, arms=_by_use(records)
+        )
+    if len(set(trial[is_open])) > len(set(trial[has_both])):
+        names = _by_use(records.take(is_open))
+        remedies = offered(control=names) + [Remedy("control", sure, "to set the other trials aside")] * bool(
+            sure
+        )
+        where = f" of {listed(records['study'][is_open], 4)}" if sure else ""
+        work.ask(
+            "control",
+            f"Which arm is the control? The arms{where} are {listed(names, 8)}.",
+            remedies,
+            arms=_by_use(records),
+        )
+
+
+def pick_arms(work: Work, records: Records, arms: Any) -> Records:
+    """A trial's control stays unless another is named."""
+    if arms is None:
+        return records
+    trial, is_control = records.by("study"), records["role"] == "control"
+    is_named = _named(work, records, arms, "arms")
+    is_asked = anywhere(trial, is_named) if isinstance(arms, Mapping) else np.ones(len(records), bool)
+    is_kept = (
+        is_named
+        | ~is_asked
+        | (~anywhere(groups(trial, is_control), is_named) & (is_control | isinstance(arms, Mapping)))
+    )
+    has_treated = anywhere(trial, is_kept & ~is_control)
+    return work.leave(records, ~(is_kept & has_treated), "not among the arms chosen")

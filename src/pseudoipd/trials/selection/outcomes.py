@@ -1,0 +1,201 @@
+"""Choosing rows by their cells, and one outcome and scale for each trial."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note, Remedy, offered
+from pseudoipd.trials.columnar import (
+    Records,
+    Values,
+    anywhere,
+    distinct,
+    each,
+    groups,
+    is_first,
+    key_of,
+    least,
+    several,
+    variety,
+)
+from pseudoipd.trials.measurements import PERCENT
+from pseudoipd.trials.provenance import Unused
+from pseudoipd.trials.selection.work import Work, has_result
+from pseudoipd.wording import listed
+
+_ABOUT_TIME = re.compile("time|visit|week|month|day|follow", re.IGNORECASE)
+
+
+def _comparable(value: object) -> str:
+    """A cell or a wanted value, such that 4, "4.0" and "4,00" are the same."""
+    key = key_of(value)
+    return f"{float(key.replace(',', '.')):.12g}" if re.fullmatch(r"-?\d+([.,]\d+)?", key) else key
+
+
+def keep_where(work: Work, records: Records, where: Mapping[Any, Any]) -> Records:
+    measurements = work.measurements
+    for name, wanted in where.items():
+        header = next(
+            (
+                own
+                for own in (name, *measurements.columns)
+                if own in measurements.columns and key_of(own) == key_of(name)
+            ),
+            None,
+        )
+        if header is None:
+            raise DataError(Note(f"There is no column headed {name!r}.", code="no_column"))
+        cells = measurements.columns[header]
+        keys = {_comparable(value) for value in several(wanted) or [""]}
+        matches = each(lambda cell: _comparable(cell) in keys, cells, bool)  # noqa: B023
+        if not matches.any():
+            work.ask(
+                "no_row",
+                f"No row has {wanted!r} under {header!r}.",
+                offered(where=({header: cell} for cell in distinct(cells))),
+            )
+        keep = matches[records["line"]]
+        if measurements.kinds[header] == "visit" or _ABOUT_TIME.search(header):
+            keep |= records["is_baseline"] & anywhere(records.by("study"), keep)
+        if not keep.all():
+            work.unused.append(
+                Unused(
+                    work.rows(records["line"][~keep]),
+                    "",
+                    f"{header} is not {listed(several(wanted) or ['blank'], last='or')}",
+                )
+            )
+        records = records.take(keep)
+    return records
+
+
+def _matches(wish: object, outcome: str, scale: str) -> bool:
+    """A wish names an outcome, a scale, both, or a part of the outcome's name that the reader added."""
+    names = (outcome, f"{outcome}: {scale}", *([scale] if scale else []), *outcome.split(": "))
+    return key_of(wish) in map(key_of, names)
+
+
+def wanted_records(work: Work, wishes: list[Any]) -> Values:
+    """The positions of the records that any wish names. A whole name is never also taken for a part of others."""
+    measurements = work.measurements
+    found = []
+    for wish in wishes:
+        exact = [name for name in measurements.positions if key_of(name) == key_of(wish)]
+        names = exact or [
+            name
+            for name, own in measurements.outcomes.items()
+            if any(_matches(wish, name, scale) for scale in ("", *own.scales))
+        ]
+        if not names and len(measurements.outcomes) == 1 and key_of(wish) in ("", "means", "events"):
+            names = list(measurements.outcomes)
+        if not names:
+            work.ask(
+                "no_outcome",
+                f"The sheet has no outcome or scale called {wish!r}.",
+                offered(outcome=_all_names(work)),
+            )
+        for at in map(measurements.positions.__getitem__, names):
+            name, scales = measurements.records["outcome"][at[0]], measurements.records["scale"][at]
+            is_named = each(lambda scale: _matches(wish, name, scale), scales, bool)  # noqa: B023
+            found.append(at[is_named] if is_named.any() else at)
+    return np.unique(np.concatenate(found))
+
+
+def _all_names(work: Work) -> list[str]:
+    outcomes = work.measurements.outcomes
+    return [name for name in outcomes if name] or [
+        scale for outcome in outcomes.values() for scale in outcome.scales
+    ]
+
+
+def choose_outcome(work: Work, records: Records, wishes: list[Any]) -> Records:
+    """Each trial gives the first of the wishes that it reports."""
+    records = _one_kind(work, records, wishes)
+    trial, pair, counts = records.by("study"), records.by("outcome", "scale"), has_result(records)
+    if not pair.any():
+        return records
+    outcomes = distinct(records["outcome"][counts])
+    if len(outcomes) > 1 and not wishes:
+        remedies = offered(outcome=outcomes)
+        if not (variety(trial, records["outcome"], counts) > 1).any():
+            headers = work.choices.get("outcome_headers", ())
+            remedies += [
+                Remedy("columns", {header: "moderator"}, "if all are one outcome") for header in headers
+            ]
+        work.ask("outcome", "The sheet holds several outcomes.", remedies)
+    firsts = np.flatnonzero(is_first(pair))
+    misses = [
+        [not _matches(wish, records["outcome"][at], records["scale"][at]) for wish in wishes] for at in firsts
+    ]
+    rank = np.array([sorted(misses).index(own) for own in misses], float)[pair]
+    counts |= ~anywhere(trial, counts)
+    is_chosen = rank == least(trial, np.where(counts, rank, np.nan))
+    records = records.take(is_chosen & (anywhere(groups(trial, pair), counts) | (records["scale"] == "")))
+    trial, pair, counts = records.by("study"), records.by("outcome", "scale"), has_result(records)
+    if (has_several := variety(trial, pair, counts) > 1).any():
+        names = _full_names(records)
+        by_use = sorted(distinct(names[counts]), key=lambda name: -len(set(trial[names == name])))
+        remedies = [
+            *offered(outcome=distinct(names[counts])),
+            Remedy("outcome", by_use, "to take from each trial the first of these that it has"),
+        ]
+        work.ask(
+            "scale",
+            f"These trials have several scales: {listed(records['study'][has_several], 6)}.",
+            remedies,
+        )
+    return records
+
+
+def _full_names(records: Records) -> Values:
+    outcome, scale = records["outcome"], records["scale"]
+    return np.where((outcome != "") & (scale != ""), outcome + ": " + scale, outcome + scale)
+
+
+def _one_kind(work: Work, records: Records, wishes: list[Any]) -> Records:
+    """Means come before counts and percentage changes of the same thing, unless those are asked for by name."""
+    counts = has_result(records)
+    is_plain = ~records["is_percent"] & ~records["is_binary"]
+    if (is_plain | ~counts).all() or len(set(records.by("is_percent", "is_binary")[counts])) == 1:
+        return records
+    keys = set(map(key_of, wishes))
+    is_named = each(lambda name: key_of(name) in keys, records["outcome"], bool)
+    if (is_named & ~is_plain & counts).any() or not (is_plain & counts).any():
+        if not wishes:
+            return records
+        work.ask(
+            "outcome",
+            "These outcomes are of several kinds, and cannot be pooled.",
+            offered(outcome=distinct(records["outcome"])),
+        )
+    if not wishes and (
+        records["is_binary"].any()
+        or len({name.removesuffix(PERCENT).rstrip(": ") or "means" for name in records["outcome"]}) > 1
+    ):
+        return records
+    only = ~anywhere(records.by("study"), is_plain & counts) & records["is_percent"]
+    records = work.set_aside(
+        records,
+        dict.fromkeys(records["study"][only], "it gives only a percentage change, which is another outcome"),
+    )
+    return records.take(~records["is_percent"] & ~records["is_binary"])
+
+
+def named_as_one(work: Work, records: Records) -> Records:
+    """The table gets one outcome's name. Outcomes that were taken from a list become its scales."""
+    outcomes, scale = distinct(records["outcome"]), records["scale"]
+    if len(outcomes) > 1:
+        scale = np.where(scale == "", records["outcome"], scale)
+        records = records.labelled(
+            scale=scale, outcome=np.full(len(records), " / ".join(outcomes), dtype=object)
+        )
+    units = distinct(records["unit"])
+    if len(set(map(key_of, units))) > 1 and len(distinct(scale)) < 2:
+        work.flag(
+            "units",
+            f"The trials give different units ({listed(units)}); convert them if they are not the same.",
+        )
+    return records

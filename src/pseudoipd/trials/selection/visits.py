@@ -1,0 +1,197 @@
+"""Choosing one follow-up for each trial."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pseudoipd.notes import Note, offered
+from pseudoipd.trials.columnar import (
+    Records,
+    Values,
+    anywhere,
+    distinct,
+    each,
+    first_in,
+    groups,
+    is_first,
+    key_of,
+    least,
+    variety,
+)
+from pseudoipd.trials.measurements import visit_order, visits_of
+from pseudoipd.trials.selection.work import Work, has_contrast, has_result
+from pseudoipd.trials.times import Time, time_in
+from pseudoipd.wording import listed
+
+_TIMING = ("visit", "time", "amount", "days", "stage")
+_SLACK = 1e-9
+
+
+def settle_visits(work: Work, records: Records) -> Records:
+    """Keep the last of several baselines, share it between the arm's visits, and date what has no date."""
+    trial, is_baseline = records.by("study", "outcome", "scale"), records["is_baseline"]
+    if is_baseline.any():
+        earliness = np.where(is_baseline, -records["amount"], np.nan)
+        is_kept = ~(earliness > least(trial, earliness))
+        records, trial = records.take(is_kept), trial[is_kept]
+    if not any(records["visit"]):
+        return records
+    is_named = records["visit"] != ""
+    is_lone = (variety(trial, records["time"], is_named) == 1) & ~is_named & ~records["is_baseline"]
+    source = np.where(is_lone, first_in(trial, is_named), np.arange(len(trial)))
+    records = records.labelled(**{label: records[label][source] for label in _TIMING})
+    arm = groups(trial, records["arm"])
+    has_visits = variety(arm, records["time"], ~records["is_baseline"]) > 1
+    for field in (field for field in records.numbers if field.endswith("_baseline") and has_visits.any()):
+        is_one = variety(arm, records.numbers[field], ~np.isnan(records.numbers[field])) == 1
+        records = records.filled(arm, [field], has_visits & is_one & ~records["is_baseline"])
+    return records
+
+
+def choose_visit(work: Work, records: Records, wish: Any) -> Records:
+    """The records of baseline and of the chosen follow-up."""
+    if wish is None and not any(records["visit"]):
+        return records
+    trial, visit, is_measured = records.by("study"), records.by("study", "visit", "time"), has_result(records)
+    # A visit counts if two arms were measured at it, unless there is no such visit.
+    is_open = is_measured & (
+        (variety(visit, records["arm"], is_measured) > 1) | anywhere(visit, has_contrast(records))
+    )
+    if (is_apart := is_measured & ~anywhere(trial, is_open)).any():
+        is_one = is_apart & ~anywhere(trial, variety(groups(trial, records["arm"]), visit, is_apart) > 1)
+        for study in distinct(records["study"][is_one & (variety(trial, visit, is_one) > 1)]):
+            work.flag("visits_differ", "its arms were not measured at the same time", study)
+        visit = np.where(is_one, visit[first_in(trial, is_one)], visit)
+        is_open |= is_apart
+    has_choice = is_open & (variety(trial, visit, is_open) > 1)
+    opened = records.take(is_open)
+    cost = np.full(len(records), np.nan)
+    cost[is_open] = _costs(work, opened, wish, has_choice[is_open])
+    is_best = cost == least(trial, cost)
+    is_chosen = (visit == visit[first_in(trial, is_best)]) & anywhere(trial, is_best)
+    lacking = is_open & ~anywhere(trial, is_best)
+    if lacking.any() and not is_best.any():
+        work.ask("no_visit", f"No trial has a visit {_wished(wish)}.", offered(time=_options(opened)))
+    if has_choice.any() and is_best.any():
+        taken = is_best & has_choice & is_first(groups(trial, is_best))
+        work.notes.append(
+            f"Visits chosen: {listed(records['study'][taken] + ': ' + records['time'][taken], 30)}."
+        )
+    reasons = {
+        study: (
+            f"no visit {_wished(_own_wish(wish, study))}; it has "
+            f"{listed(records['time'][lacking & (records['study'] == study)], 4) or 'one of no stated time'}"
+        )
+        for study in distinct(records["study"][lacking])
+    }
+    return work.set_aside(
+        records.take(is_chosen | records["is_baseline"] | ~anywhere(trial, is_open)), reasons
+    )
+
+
+def _options(records: Records) -> list[str]:
+    """The visits' names; or their times, if a trial uses one name for several."""
+    if (variety(records.by("study", "visit"), records["time"]) > 1).any():
+        records = records.labelled(visit=records["time"])
+    return ["first", "last", *visits_of(records)]
+
+
+def _wished(wish: Any) -> str:
+    if isinstance(wish, Mapping):
+        return "as named"
+    if isinstance(wish, list | tuple):
+        return f"from {wish[0]} to {wish[-1]}"
+    return f"near {wish}" if time_in(key_of(wish), whole=True) else f"called {wish!r}"
+
+
+def _own_wish(wish: Any, study: str) -> Any:
+    if not isinstance(wish, Mapping):
+        return wish
+    return next((own for name, own in wish.items() if key_of(name) == key_of(study)), None)
+
+
+def _costs(work: Work, records: Records, wish: Any, has_choice: Values) -> Values:
+    """How ill each record's visit suits the wish; NaN if not at all."""
+    if isinstance(wish, Mapping):
+        known = set(map(key_of, work.measurements.studies))
+        if unknown := [study for study in wish if key_of(study) not in known]:
+            work.ask("no_study", f"No trial is called {listed(unknown, last='or')}.", [])
+        cost = np.zeros(len(records))
+        for study in distinct(records["study"]):
+            own = records["study"] == study
+            cost[own] = _costs(work, records.take(own), _own_wish(wish, study), has_choice[own])
+        return cost
+    if wish is None and has_choice.any():
+        first = records["study"] == records["study"][has_choice][0]
+        example = (
+            f"{records['study'][first][0]} has "
+            f"{listed(np.where(records['visit'] == '', 'one of no stated time', records['time'])[first], 6)}"
+        )
+        count = len(distinct(records["study"][has_choice]))
+        work.ask(
+            "time",
+            f"There are several follow-up visits in {count} of the trials ({example}).",
+            offered(time=_options(records)),
+        )
+    place = np.argsort(visit_order(records)).astype(float)
+    if wish is None or key_of(wish) in ("first", "last"):
+        return -place if key_of(wish) == "last" else place
+    is_window = isinstance(wish, list | tuple)
+    ends = [time_in(key_of(end), whole=True) for end in (wish if is_window else [wish])]
+    if is_window and (len(ends) != 2 or not all(ends)):
+        work.ask("window", f"A window is two times, such as 8 and 16, and {list(wish)!r} is not.", [])
+    if not any(records["visit"]) or (
+        all(ends) and np.isnan(records["amount"]).all() and not has_choice.any()
+    ):
+        if all(ends):
+            work.cautions.append(
+                Note(
+                    f"The sheet gives no times, so its visits may not be {_wished(wish)}.",
+                    code="no_times",
+                    severity="warning",
+                )
+            )
+        return place
+    if not all(ends):
+        is_named = each(key_of, records["visit"]) == key_of(wish)
+        if (variety(records.by("study"), records["time"], is_named) > 1).any():
+            work.ask(
+                "time",
+                f"Some trials have several visits called {wish!r}.",
+                offered(time=_options(records.take(is_named))[2:]),
+            )
+        return np.where(is_named, place, np.nan)
+    times, (low, *others) = _in_one_unit(work, records, ends)  # type: ignore[arg-type]
+    if others:
+        return np.where(
+            (times >= min(low, *others) - _SLACK) & (times <= max(low, *others) + _SLACK), -times, np.nan
+        )
+    is_near = (times >= low / 2 - _SLACK) & (times <= 2 * low + _SLACK)
+    return np.where(is_near, np.abs(times - low).round(6) + _SLACK * (times > low), np.nan)
+
+
+def _in_one_unit(work: Work, records: Records, ends: list[Time]) -> tuple[Values, list[float]]:
+    """The records' times and the wished ones. A bare number takes the sheet's unit, if it has only one."""
+    units = sorted({time.unit for text in distinct(records["time"]) if (time := time_in(text))} - {""})
+    unit = next((end.unit for end in ends if end.unit), "")
+
+    def wish(unit: str) -> object:
+        own = [str(Time(end.amount, unit)) if unit else end.amount for end in ends]
+        return own if len(own) > 1 else own[0]
+
+    if unit and not units and not np.isnan(records["amount"]).all():
+        work.ask(
+            "time_unit",
+            f"The sheet's times have no unit: {listed(distinct(records['time'][~np.isnan(records['amount'])]), 6)}.",
+            offered(time=[wish("")]),
+        )
+    if not unit and len(units) > 1:
+        work.ask(
+            "time_unit",
+            f"The sheet's times are in several units, so {ends[0]} could be any.",
+            offered(time=map(wish, units)),
+        )
+    if not unit:
+        return records["amount"], [end.amount for end in ends]
+    return records["days"], [Time(end.amount, end.unit or unit).days for end in ends]

@@ -1,0 +1,63 @@
+"""What one selection notices on its way."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note, Remedy
+from pseudoipd.trials.columnar import Records, Values, distinct, each
+from pseudoipd.trials.measurements import Measurements, is_later
+from pseudoipd.trials.provenance import Unused
+from pseudoipd.wording import listed
+
+
+@dataclass
+class Work:
+    measurements: Measurements
+    choices: Mapping[str, Any]
+    notes: list[str] = field(default_factory=list)
+    cautions: list[Note] = field(default_factory=list)
+    flags: list[Note] = field(default_factory=list)
+    unused: list[Unused] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)  # for the trials that are set aside
+
+    def ask(self, code: str, question: str, remedies: Iterable[Remedy], **facts: Any) -> NoReturn:
+        """The answer that has just been given is never offered."""
+        fresh = [
+            remedy
+            for remedy in remedies
+            if remedy.value is None or self.choices.get(remedy.keyword) != remedy.value
+        ]
+        raise DataError(Note(question, code=code, facts=facts, remedies=fresh))
+
+    def flag(self, code: str, message: str, study: str | None = None, arm: str | None = None) -> None:
+        self.flags.append(Note(message, study, arm, code=code, severity="warning"))
+
+    def set_aside(self, records: Records, reasons: Mapping[str, str]) -> Records:
+        if not reasons:
+            return records
+        self.reasons = {**reasons, **self.reasons}
+        return records.take(~each(reasons.__contains__, records["study"], bool))
+
+    def leave(self, records: Records, rows: Values, reason: str, label: str = "arm") -> Records:
+        """Without these records, which are listed as not used."""
+        if not rows.any():
+            return records
+        names = records["study"][rows] + (", " + records[label][rows] if label else "")
+        self.unused.append(Unused(listed(distinct(names)), "", reason))
+        return records.take(~rows)
+
+    def rows(self, lines: Iterable[int]) -> str:
+        """Such as "rows 2 and 3"."""
+        numbers = sorted({int(self.measurements.lines[line, 1]) + 1 for line in lines})
+        return f"row{'s' * (len(numbers) > 1)} {listed(numbers, 6)}"
+
+
+def has_result(records: Records) -> Values:
+    """The records that say something of the outcome after baseline."""
+    return records.has(filter(is_later, records.numbers))
+
+
+def has_contrast(records: Records) -> Values:
+    return records.has(field for field in records.numbers if "diff_" in field)
