@@ -26,6 +26,7 @@ SUMMARIES = (
     ("B", "4 (1, 7)", "6.5 (3, 9.5)"),
 )
 NOTES = tuple((*row, f"seen at 1 2 3 4 6 8 12 weeks; n = {row[2]}") for row in ROWS)
+WITH_N = (("Study", "Drug n, mean (SD)", "Control n, mean (SD)"), ("A", "20, 5.1 (1.2)", "22, 5.1 (1.2)"))
 
 
 def written(rows, delimiter=",", **options):
@@ -45,7 +46,7 @@ def refusal(source, **keywords):
     return caught.value
 
 
-@pytest.mark.parametrize("rows", [ROWS, COMMAS, SUMMARIES, NOTES])
+@pytest.mark.parametrize("rows", [ROWS, COMMAS, SUMMARIES, NOTES, WITH_N])
 @pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("title", ["", "Pain, sleep, and mood; by arm\n"])
 def test_separators(rows, separator, title):

@@ -19,7 +19,8 @@ Rows = list[list[str]]
 
 _SEPARATORS = "\t;,|"
 _NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+")
-_SUMMARY = re.compile(rf"{_NUMBER.pattern}%?(?: ?[±/(\[].{{,30}})?")  # also "5.1 (2.2)" and "9/50"
+# Also "5.1 (2.2)", "9/50" and "20, 5.1 (2.2)".
+_SUMMARY = re.compile(rf"(?:\d+, )?{_NUMBER.pattern}%?(?: ?[±/(\[][^\t|]{{,30}})?")
 _WORD = re.compile(r"[^\W\d]")
 _CHUNK = re.compile(r"\S+(?: \S+)*")
 _TOKEN = re.compile(r'"[^"]*"|\S+(?: ?± ?\S+| [(\[][^)\]]{,80}[)\]])*')
