@@ -25,7 +25,7 @@ pseudo_ipd <- function(arms) {
   }))
 }
 
-one_stage <- function(arms, study, variance, covariance, method, random_treatment) {
+one_stage <- function(arms, study, variance, covariance, method, random_treatment, loglik) {
   people <- pseudo_ipd(arms)
   people$study <- factor(people$study)
   people$treated <- people$treated - 0.5
@@ -41,9 +41,16 @@ one_stage <- function(arms, study, variance, covariance, method, random_treatmen
     return(coef(gls(reformulate(fixed, "followup"), people, weights = weights, method = method))[["treated"]])
   }
   structure <- (if (covariance == "diagonal") pdDiag else pdLogChol)(reformulate(random, intercept = study == "random"))
-  control <- lmeControl(maxIter = 500, msMaxIter = 1000, msMaxEval = 5000, returnObject = TRUE, apVar = FALSE)
-  fit <- lme(reformulate(fixed, "followup"), people, list(study = structure), weights = weights, method = method, control = control)
-  fixef(fit)[["treated"]]
+  # The likelihood can have several maxima, so the better of nlme's two optimisers is taken.
+  fits <- lapply(c("nlminb", "optim"), function(optimiser) {
+    control <- lmeControl(opt = optimiser, maxIter = 500, msMaxIter = 1000, msMaxEval = 5000, returnObject = TRUE, apVar = FALSE)
+    try(lme(reformulate(fixed, "followup"), people, list(study = structure), weights = weights, method = method, control = control), TRUE)
+  })
+  reached <- vapply(fits, function(fit) if (inherits(fit, "lme")) fit$logLik else -Inf, 0)
+  if (max(reached) < loglik - 1e-3) {
+    cat(analysis, ": nlme stopped at a log-likelihood of ", max(reached), ", below pseudoipd's ", loglik, ".\n", sep = "")
+  }
+  if (is.finite(max(reached))) fixef(fits[[which.max(reached)]])[["treated"]] else NaN
 }
 
 # One trial's difference, treatment minus control, and its variance. Its two arms come control first.
@@ -156,5 +163,5 @@ not_repeated <- function(analysis, reason) cat(analysis, ": not repeated. ", rea
 
 summarise <- function() {
   print(results, digits = 6, row.names = FALSE)
-  cat(sum(results$agree), "of", nrow(results), "numbers agree, to within a hundredth of the standard error.\n")
+  cat(sum(results$agree, na.rm = TRUE), "of", nrow(results), "numbers agree, to within a hundredth of the standard error.\n")
 }

@@ -13,7 +13,7 @@ from pseudoipd.errors import DataError, DestinationError, ReportError
 from pseudoipd.files import HANDOVER_TAG, REPORT, check_destination, replacing
 from pseudoipd.reporting.notebook.cells import Cell, Template, blocks_of, in_chapters, read_template
 from pseudoipd.reporting.notebook.handover import first_cell
-from pseudoipd.reporting.processes import tidy_if_terminated
+from pseudoipd.reporting.processes import require_spare_memory, tidy_if_terminated
 from pseudoipd.reporting.templates import find_template, is_bundled
 
 if TYPE_CHECKING:
@@ -162,6 +162,8 @@ def _from_template(
         if suffix == ".ipynb":
             return executed(template, outputs)
     tell("Laying out the pages", 0.8)
+    if suffix != ".html":
+        require_spare_memory()
     try:
         return _writer(_OF_A_DOCUMENT[suffix])(document_of(template, title, paper))
     except DataError as error:  # a figure or a letter that cannot be printed

@@ -1,11 +1,14 @@
-"""What a report needs in order to start other processes, and to leave none behind."""
+"""What a report needs of its process: memory, the means to start others, and a tidy end."""
 
+import mmap
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_SPARE_BYTES = 150 * 2**20
 
 
 def child_environment() -> dict[str, str]:
@@ -14,6 +17,14 @@ def child_environment() -> dict[str, str]:
         **os.environ,
         "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path if entry),
     }
+
+
+def require_spare_memory() -> None:
+    """Python can explain a lack of memory, whereas the library that draws pictures ends the process."""
+    try:
+        mmap.mmap(-1, _SPARE_BYTES).close()
+    except OSError:
+        raise MemoryError from None
 
 
 @contextmanager

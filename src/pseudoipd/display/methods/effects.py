@@ -17,11 +17,6 @@ _ROUTES = {
     "baseline": "the difference between its arms at baseline",
     "interaction": "the difference between its arms' slopes of follow-up on baseline",
 }
-_RATIOS_OF_MEANS = {
-    "ancova": "the log ratio of its follow-up means, adjusted by regression for the difference at baseline",
-    "followup": "the log ratio of its follow-up means",
-    "baseline": "the log ratio of its baseline means",
-}
 _STANDARDISERS = {"followup": "follow-up SD", "baseline": "baseline SD", "change": "SD of the change"}
 
 
@@ -32,7 +27,9 @@ def describe_effects(fit: Fit, cite: Citations, detailed: bool) -> Iterator[str]
 
     def words(route: str) -> str:
         if fit.scale == "ROM":
-            name = _RATIOS_OF_MEANS[route]
+            visit = "baseline" if route == "baseline" else "follow-up"
+            name = f"the log ratio of its {visit} means {cite('ratio_of_means')}"
+            name += " adjusted by regression for the difference at baseline" * (route == "ancova")
         else:
             name = _ROUTES[route] + (f" {cite('pseudo_ipd')}" if route == "ancova" else "")
         return name + f" ({counted(routes.count(route), 'trial')})" * bool(detailed and used[1:])
@@ -40,8 +37,7 @@ def describe_effects(fit: Fit, cite: Citations, detailed: bool) -> Iterator[str]
     subject = "The trial's" if fit.k == 1 and detailed else "Each trial's"
     noun = "effect" if fit.estimand == "effect" else "result"
     relation = "over" if fit.scale == "ROM" else "minus"
-    said = f"{subject} {noun}, treatment {relation} control, was {' or '.join(map(words, used))}"
-    yield f"{said} {cite('ratio_of_means')}." if fit.scale == "ROM" else f"{said}."
+    yield f"{subject} {noun}, treatment {relation} control, was {listed(map(words, used), last='or')}."
     if by_hand := [
         study
         for study, route in zip(fit.contributions.names, routes, strict=True)

@@ -28,7 +28,9 @@ def describe_further(analysis: Analysis, cite: Citations) -> Iterator[str]:
         yield "One-stage models with different fixed effects were compared by AIC, under maximum likelihood."
     if isinstance(analysis.primary, OneStageFit) and (pools := [fit for fit in others if fit.k > 1]):
         pooled = pooling(pools[0].settings, cite)
-        rules = " or ".join(dict.fromkeys(rule(fit.interval_rule, cite) for fit in pools))
+        own = analysis.primary.interval_rule
+        names = dict.fromkeys(fit.interval_rule for fit in pools)
+        rules = " or ".join("by the same rule" if name == own != "t" else rule(name, cite) for name in names)
         yield f"Two-stage analyses were {pooled}, and their intervals are {rules}."
     yield from describe_interaction(analysis, cite)
     yield from describe_moderators(analysis, cite)

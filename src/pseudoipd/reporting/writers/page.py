@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -141,13 +142,16 @@ def _needs(table: Tabular) -> list[list[float]]:
 
 
 def _extent(entry: Entry, bold: bool) -> tuple[float, float]:
-    """The widths of an entry's longest word and longest line."""
-    text = words(entry.text)
-    bold |= not isinstance(entry.text, str)
-    around = 2 * _PADDING + _SLACK + (entry.align != "right") * em_width(entry.mark)
-    word = max((em_width(word, bold) for word in text.split()), default=0)
-    whole = max(em_width(line, bold) for line in text.split("\n"))
+    """The widths of an entry's longest word and longest line. Styled text may be bold."""
+    word, whole = _longest(words(entry.text), bold or not isinstance(entry.text, str))
+    around = 2 * _PADDING + _SLACK + (em_width(entry.mark) if entry.mark and entry.align != "right" else 0)
     return around + min(word, _LONGEST_WORD), around + whole
+
+
+@lru_cache(maxsize=16384)
+def _longest(text: str, bold: bool) -> tuple[float, float]:
+    word = max((em_width(word, bold) for word in text.split()), default=0)
+    return word, max(em_width(line, bold) for line in text.split("\n"))
 
 
 def _lines_of(entry: Entry, width: float) -> int:

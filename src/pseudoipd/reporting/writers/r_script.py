@@ -90,7 +90,7 @@ def _one_stage(analysis: Analysis, fit: OneStageFit) -> str:
     settings = fit.settings
     options = {name: getattr(settings, name) for name in ("study", "variance", "covariance", "method")}
     arguments = ", ".join(f"{name} = {literal(value)}" for name, value in options.items())
-    call = f"one_stage(arms, {arguments}, random_treatment = {str(fit.varies).upper()})"
+    call = f"one_stage(arms, {arguments}, random_treatment = {str(fit.varies).upper()}, loglik = {fit.loglik:.4f})"
     rounded = "A fractional size was rounded." * bool((analysis.summaries.n % 1).any())
     return f"{_arms(analysis, fit)}\nfit <- {call}\n{_compare(fit, False, rounded)}"
 
