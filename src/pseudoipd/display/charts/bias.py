@@ -46,7 +46,8 @@ class Lights:
         self.levels = {study: table.levels.get(study, {}) for study in studies}
         rated = {domain for own in self.levels.values() for domain in own}
         # A tool's domains stand or fall together, so that one left unrated is seen to be.
-        domains = [*table.domains] * bool(rated - {OVERALL}) + [OVERALL] * (OVERALL in rated)
+        expected = set(table.tool.domains) if rated - {OVERALL} else set()
+        domains = [domain for domain in table.codes if domain in rated | expected]
         self.codes = {domain: table.codes[domain] for domain in domains}
         if brief and len(domains) > 1:
             self.codes = {

@@ -8,7 +8,7 @@ from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import PINNED, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.pinning import pinned_beside
 from pseudoipd.display.charts.statistics import subgroup_test
-from pseudoipd.display.charts.wording import Wording, i_squared_cell, p_of, sides_of
+from pseudoipd.display.charts.wording import Wording, i_squared_cell, p_of
 from pseudoipd.models.fit import Fit
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def measures(analysis: "Analysis", look: Look) -> Ladder | None:
             Section(
                 rows,
                 words.ruler(
-                    sides=sides_of(words.treated, words.control),
+                    sides=words.plain_sides,
                     title=words.effect + ", log scale" * words.log,
                 ),
             )

@@ -51,7 +51,11 @@ class Wording:
         when = _NOT_EFFECTS.get(fit.estimand) or (named.when and f"at {named.when}")
         self.axis = ", ".join(filter(None, [self.effect, when, "log scale" * self.log]))
         direction = analysis.direction if fit.estimand == "effect" else None
-        self.sides = sides_of(self.treated, self.control, direction, analysis.kind == "binary")
+        # The headings list the arms. An axis has room to name only one or two.
+        treated = self.treated if len(self.comparison.treated) <= 2 else "treatment"
+        control = self.control if len(self.comparison.control) <= 2 else "control"
+        self.sides = sides_of(treated, control, direction, analysis.kind == "binary")
+        self.plain_sides = sides_of(treated, control)
 
     def tip(self, title: str, estimate: float, low: float, high: float) -> dict[str, str]:
         return {"title": title, self.column.title: self.format.estimate(estimate, (low, high))}

@@ -13,6 +13,7 @@ GAP = 9
 _BADGE = 14
 _BETWEEN_BADGES = 3
 _IN_A_PAIR = 3.2
+_WIDEST_GROUP = 110
 _GROUP_RULE = Pen("muted", width=0.6)
 
 
@@ -56,9 +57,11 @@ def measure(ladder: Ladder) -> list[Place]:
     places = [_measure(index, column, rows) for index, column in enumerate(ladder.columns)]
     for group, members in _groups(places):
         members[0].gap = GAP + 4
-        # A long name wraps over its columns. Only a word that cannot widens them.
-        longest = max(text_width(word, "strong") for word in group.split() or [""])
-        members[0].width += max(min(longest, 120) - (span(members) - members[0].gap), 0)
+        # A long name wraps over its columns, and widens them only to keep to about two lines.
+        needed = max(
+            [0.6 * text_width(group, "strong"), *(text_width(word, "strong") for word in group.split())]
+        )
+        members[0].width += max(min(needed, _WIDEST_GROUP) - (span(members) - members[0].gap), 0)
     return places
 
 

@@ -11,7 +11,7 @@ from pseudoipd.display.charts.parts.layers import Frame, heat_key
 from pseudoipd.display.charts.parts.lettering import LINE, text_width, wrap
 from pseudoipd.display.charts.parts.plot import Panel, Plot, Scale
 
-_BETWEEN = 24
+_BETWEEN = 30
 _RIGHT = 14
 _SAMPLES: Mapping[str, Literal["stroke", "marker", "patch"]] = {
     "point": "marker", "line": "stroke", "rule": "stroke", "area": "patch", "rect": "patch",
