@@ -251,9 +251,10 @@ class _Layout:
     def _sides(self, canvas: Canvas, ruler: Ruler, axis: Axis, beside_ticks: bool) -> None:
         left, right = f"←\u00a0{ruler.sides[0]}", f"{ruler.sides[1]}\u00a0→"
         needs = [text_width(text, "key") + 6 + MARGIN for text in (left, right)]
-        if beside_ticks and needs[0] <= axis.start - 10 and needs[1] <= self.width - axis.end - 10:
-            canvas.text(axis.start - 16, canvas.bottom - 7, left, "right", "note")
-            canvas.text(axis.end + 16, canvas.bottom - 7, right, "left", "note")
+        clear = max((text_width(text, "key") for _, text in axis.ticks), default=0) / 2 + 8
+        if beside_ticks and needs[0] <= axis.start - clear and needs[1] <= self.width - axis.end - clear:
+            canvas.text(axis.start - clear, canvas.bottom - 7, left, "right", "note")
+            canvas.text(axis.end + clear, canvas.bottom - 7, right, "left", "note")
             return
         # They part at no effect, wrapping if they must, and move from it only where one side has no room.
         least = [min(need, 70) for need in needs]
