@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 from reviews import people, summarised
+from whole_reviews import long_sheet
 
 import pseudoipd as ipd
 from pseudoipd.cli import main
@@ -61,15 +62,36 @@ def test_counts_are_fitted_too(run):
 
 
 def test_an_ambiguous_sheet_names_the_flag(run):
-    table = summarised(people(1))
-    pd.concat([table.assign(outcome="pain"), table.assign(outcome="sleep", n=40)]).to_csv(
-        "trials.csv", index=False
+    long_sheet(["Pain"]).replace("Usual care", "Tai Chi").to_csv("trials.csv", index=False)
+    assert '--control "Tai Chi"' in run("fit", "trials.csv", status=2)
+    assert "Yoga against Tai Chi, at 12 weeks" in run("fit", "trials.csv", "--control", "Tai Chi")
+    assert "mean_baseline" in run("read", "trials.csv", "--control", "Tai Chi")
+
+
+def test_a_sheet_of_several_outcomes_is_a_whole_review(run):
+    sheet = long_sheet(weeks=(6, 12))
+    sheet.to_csv("trials.csv", index=False)
+    whole = json.loads(
+        run("fit", "trials.csv", "--json", "--time", "6", "--r", "0.7", "--save", "review.json")
     )
-    assert "--outcome pain" in run("fit", "trials.csv", status=2)
-    assert json.loads(run("fit", "trials.csv", "--outcome", "pain", "--json"))["estimate"] == pytest.approx(
-        ipd.one_stage(ipd.read(table)).estimate
-    )
-    assert "mean_baseline" in run("read", "trials.csv", "--outcome", "pain")
+    for outcome, printed in zip(("Pain", "Sleep", "Mood"), whole["analyses"].values(), strict=True):
+        alone = ipd.one_stage(ipd.read(sheet, outcome=outcome, time=6), r=0.7).estimate
+        assert printed["estimate"] == pytest.approx(alone)
+    assert json.loads(run("fit", "review.json", "--json")) == whole
+    name = list(whole["analyses"])[1]
+    assert json.loads(run("fit", "review.json", "--json", "--analysis", name)) == whole["analyses"][name]
+    assert all(name in run("fit", "review.json") for name in whole["analyses"])
+    assert "--analysis" in run("simulate", "review.json", status=2)
+
+
+def test_a_flag_overrides_the_own_settings_of_a_saved_reviews_analyses(run):
+    ipd.read_review(long_sheet()).with_changes("Pain, 12 weeks", r=0.1).save("review.json")
+    printed = json.loads(run("fit", "review.json", "--json", "--r", "0.9"))["analyses"]
+    assert {analysis["settings"]["r"] for analysis in printed.values()} == {0.9}
+
+
+def test_json_gives_no_i2_where_the_table_gives_none(run):
+    assert json.loads(run("fit", "sleep_apnea", "--json", "--no-random-treatment"))["i2"] is None
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,18 @@ import typer
 
 from pseudoipd import __version__, files
 from pseudoipd.cli.flags import with_flags
-from pseudoipd.errors import SettingsError
+from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.files import check_destination, replacing
 
 if TYPE_CHECKING:
-    from pseudoipd.review import Analysis
+    from pseudoipd.review import Analysis, Review
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-_FILE_HELP = "A data file, a saved analysis (.json) or an example's name, such as sleep_apnea."
+_FILE_HELP = "A data file, a saved review or analysis (.json), or an example's name, such as sleep_apnea."
+_TEMPLATES = "manuscript, review, summary, full, sensitivity"
 File = Annotated[str, typer.Argument(metavar="FILE", help=_FILE_HELP)]
+One = Annotated[str | None, typer.Option("--analysis", help="Only this analysis of a review, by its name.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -34,11 +36,26 @@ def _top(
     """Patient-level meta-analysis from published trial summaries."""
 
 
-def _analysis(file: str, reading: dict[str, Any], settings: dict[str, Any]) -> "Analysis":
-    from pseudoipd.review import Analysis, analyse, open_source
+def _subject(
+    file: str, one: str | None, reading: dict[str, Any], settings: dict[str, Any]
+) -> "Analysis | Review":
+    """Flags override what was saved, in a review's every analysis."""
+    from pseudoipd.review import Analysis, Review, analyse, open_source
 
     opened = open_source(file, **reading)
-    return opened.replace(**settings) if isinstance(opened, Analysis) else analyse(opened, **settings)
+    if not isinstance(opened, Review):
+        if one:
+            raise SettingsError(f"{file} holds a single analysis, so there is none to choose by name.")
+        return opened.replace(**settings) if isinstance(opened, Analysis) else analyse(opened, **settings)
+    review = opened.with_methods(**settings)
+    for name, recipe in opened.recipes.items():
+        review = review.with_changes(name, **dict.fromkeys(settings.keys() & recipe.settings.keys()))
+    if one:
+        review.recipe(one)
+        return review.analyses[one]
+    if not review.analyses:
+        raise review.question or next(iter(review.waiting.values()), DataError("The review has no analysis."))
+    return review
 
 
 @app.command()
@@ -64,33 +81,35 @@ def fit(
     file: File,
     json: Annotated[bool, typer.Option("--json", help="Print every digit, as JSON.")] = False,
     sensitivity: Annotated[bool, typer.Option("--sensitivity", help="Add the sensitivity verdict.")] = False,
-    save: Annotated[Path | None, typer.Option(help="Also save the analysis to this .json file.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Also save the work to this .json file.")] = None,
+    one: One = None,
     *,
     reading: dict[str, Any],
     settings: dict[str, Any],
 ) -> None:
-    """Analyse the trials and print the results."""
-    from pseudoipd.cli.output import as_json, print_analysis
+    """Analyse the trials and print the results: of every outcome, unless one is chosen."""
+    from pseudoipd.cli.as_json import as_json
+    from pseudoipd.cli.output import print_results
 
     if save:
-        check_destination(save, files.ANALYSIS)
-    analysis = _analysis(file, reading, settings)
-    if json:
-        print(as_json(analysis, sensitivity))
-    else:
-        print_analysis(analysis, sensitivity)
+        check_destination(save, files.REVIEW)
+    subject = _subject(file, one, reading, settings)
     if save:
-        analysis.save(save)
+        subject.save(save)
+    if json:
+        print(as_json(subject, sensitivity))
+    else:
+        print_results(subject, sensitivity)
 
 
 @app.command()
 @with_flags
 def read(file: File, *, reading: dict[str, Any]) -> None:
     """Show how a sheet is read: its columns, its controls, and what is not used."""
-    from pseudoipd.review import Analysis, open_source
+    from pseudoipd.cli.output import print_reading
+    from pseudoipd.review import open_source
 
-    opened = open_source(file, **reading)
-    print(opened.trials if isinstance(opened, Analysis) else opened)
+    print_reading(open_source(file, **reading))
 
 
 @app.command()
@@ -102,12 +121,16 @@ def report(
         typer.Option(
             "--output",
             "-o",
-            help="A .pdf, .html, .ipynb or .xlsx file. Unset: FILE's name with .pdf, if that is free.",
+            help="A .docx, .pdf, .html, .ipynb, .xlsx or .R file. Unset: FILE's name with .pdf, if that is free.",
         ),
     ] = None,
-    template: Annotated[str, typer.Option(help="summary, full, sensitivity, or your own notebook.")] = "full",
+    template: Annotated[
+        str | None,
+        typer.Option(help=f"{_TEMPLATES}, or your own notebook. Unset: full, or review for a review."),
+    ] = None,
     title: Annotated[str | None, typer.Option(help="The report's title.")] = None,
     paper: Annotated[str, typer.Option(help="A4 or Letter.")] = "A4",
+    one: One = None,
     *,
     reading: dict[str, Any],
     settings: dict[str, Any],
@@ -119,10 +142,10 @@ def report(
     kind = files.REPORT if output else files.NEW
     output = output or Path(Path(file).name).with_suffix(".pdf")
     check_destination(output, kind, [file])
-    analysis = _analysis(file, reading, settings)
+    subject = _subject(file, one, reading, settings)
     with progress_bar() as progress:
         options: dict[str, Any] = {"template": template, "title": title, "paper": paper, "progress": progress}
-        reporting.report(analysis, output, **options)
+        reporting.report(subject, output, **options)
     print(f"Wrote {output}")
 
 
@@ -146,19 +169,22 @@ def simulate(
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the coverage to a .svg, .png or .pdf file.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print every measure, as JSON.")] = False,
+    one: One = None,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Measure each method's bias and coverage on simulated reviews."""
     from pseudoipd import simulation
-    from pseudoipd.review import open_source
+    from pseudoipd.review import Review
 
     if plot and plot.suffix not in (".svg", ".png", ".pdf"):
         raise SettingsError(f"--plot writes .svg, .png or .pdf; got {plot}.")
     for path, kind in ((output, files.MEASURES), (plot, files.FIGURE)):
         if path:
             check_destination(path, kind, [design])
-    source = design if design in simulation.DESIGNS else open_source(design, **reading)
+    source = design if design in simulation.DESIGNS else _subject(design, one, reading, {})
+    if isinstance(source, Review):
+        raise DataError("A simulation imitates one analysis.", choices={"name": list(source.analyses)})
     found = simulation.simulate(
         source, replicates=replicates, methods=method or None, seed=seed, jobs=jobs, checkpoint=checkpoint
     )
@@ -179,9 +205,7 @@ def simulate(
 
 @app.command()
 def template(
-    name: Annotated[
-        str, typer.Argument(help="data (a blank workbook), or a report: summary, full or sensitivity.")
-    ],
+    name: Annotated[str, typer.Argument(help=f"data (a blank workbook), or a report: {_TEMPLATES}.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")] = None,
 ) -> None:
     """Copy out a blank data sheet, or a report notebook to edit. It never overwrites a file."""

@@ -72,7 +72,10 @@ READING = {
         "--outcome", "The outcome, or several in order of priority.", "NAME", _one_or_list
     ),
     "time": _repeatable(
-        "--time", "first, last, or a value (the nearest visit).", "[STUDY=]TIME", _labels(_mapping)
+        "--time",
+        "first, last, or a time; give two for the ends of a window.",
+        "[STUDY=]TIME",
+        _labels(_mapping),
     ),
     "control": _repeatable("--control", "The control arm's label.", "[STUDY=]LABEL", _labels(_mapping)),
     "arms": _repeatable("--arm", "An arm to keep.", "[STUDY=]LABEL", _labels(_lists)),
@@ -80,6 +83,8 @@ READING = {
     "columns": _repeatable("--column", "What a column holds.", "HEADER=FIELD", _mapping),
     "where": _repeatable("--where", "Keep only rows with this value.", "HEADER=VALUE", _lists),
     "contrast": Flag("--contrast", "What a ready-made difference is: ancova, change or followup."),
+    "only": Flag("--only", "Read only the columns named by --column; the rest describe the trials.", bool),
+    "header": Flag("--header-row", "The row that holds the headers, counted from 1.", int),
     "encoding": Flag("--encoding", "A text file's encoding, such as cp1250."),
     "decimal": Flag("--decimal", "The decimal mark, a point or a comma."),
 }
@@ -150,11 +155,11 @@ def _typed(value: Any) -> list[str]:
 
 
 def _as_flag(remedy: Remedy) -> str:
-    flag = READING.get(remedy.keyword) or SETTINGS.get(remedy.keyword)
+    flag = {"name": Flag("--analysis", ""), **READING, **SETTINGS}.get(remedy.keyword)
     if flag is None:
         return f"{remedy.keyword}= in Python"
     if isinstance(remedy.value, bool):
-        return flag.name.split("/")[not remedy.value]
+        return flag.name.split("/")[0 if remedy.value else -1]
     if remedy.value is None:
         return f"{flag.name} {flag.metavar or 'VALUE'}"
     if flag.kind == tuple[float, float]:

@@ -1,90 +1,90 @@
-"""Print an analysis, for people or for programs."""
+"""Print results for people."""
 
-import json
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Any
 
 from rich.console import Console
 
-from pseudoipd.models.fit import Estimate, Fit
-from pseudoipd.review import Analysis
+from pseudoipd.cli.flags import as_flags
+from pseudoipd.notes import Note
+from pseudoipd.review import Analysis, Review
+from pseudoipd.trials import Trials
 
-_FIT_FIGURES = (
-    "name", "scale", "level", "k", "tau2", "prediction", "i2", "q", "loglik", "aic", "sigma2", "rho",
-    "converged", "boundary", "notes", "set_aside_reasons",
-)  # fmt: skip
+_TABLES = ("estimators", "trial_effects", "subgroups", "regression", "absolute_risks", "set_aside", "checks")
 
 
-def console() -> Console:
+def _console() -> Console:
     """Users' text is never read as markup."""
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def print_analysis(analysis: Analysis, sensitivity: bool) -> None:
-    from pseudoipd.display.prose import caveats, headline
+def _print_tables(out: Console, keys: Iterable[str], subject: Any) -> None:
     from pseudoipd.display.tables import table
 
-    out = console()
-    out.print(headline(analysis), style="bold")
-    for sentence in dict.fromkeys([analysis.primary_reason, *caveats(analysis)]):
-        out.print(sentence)
-    keys = ["estimators", "trial_effects", "subgroups", "regression", "absolute_risks", "set_aside", "checks"]
-    keys += ["interaction"] * analysis.settings.interaction + ["robustness", "tipping_points"] * sensitivity
     for key in keys:
-        if found := table(key, analysis):
+        if found := table(key, subject):
             out.print("", found.rich())
+
+
+def _print_finding(out: Console, analysis: Any) -> None:
+    from pseudoipd.display.presenter import presenter
+
+    words = presenter(analysis)
+    out.print(words.headline(analysis), style="bold")
+    reason = [analysis.primary_reason] if isinstance(analysis, Analysis) else []
+    for sentence in dict.fromkeys([*reason, *words.caveats(analysis)]):
+        out.print(sentence.advised(as_flags) if isinstance(sentence, Note) else sentence)
+
+
+def print_results(subject: Any, sensitivity: bool) -> None:
+    """Of a review, or of any one of its analyses."""
+    from pseudoipd.display.presenter import presenter
+
+    out = _console()
+    if isinstance(subject, Review):
+        _print_review(out, subject, sensitivity)
+        return
+    _print_finding(out, subject)
+    if isinstance(subject, Analysis):
+        asked = ["interaction"] * subject.settings.interaction + ["conventions"] * bool(
+            subject.settings.preset
+        )
+        _print_tables(out, [*_TABLES, *asked, *["robustness", "tipping_points"] * sensitivity], subject)
+    else:
+        words = presenter(subject)
+        _print_tables(out, [key for key in words.main if key in words.tables], subject)
     if sensitivity:
-        out.print(f"\n{analysis.sensitivity.verdict}")
+        out.print(f"\n{subject.sensitivity.verdict}")
 
 
-def _estimate(estimate: Estimate) -> dict[str, Any]:
-    return {field.name: getattr(estimate, field.name) for field in fields(Estimate)}
+def _print_review(out: Console, review: Review, sensitivity: bool) -> None:
+    for name, analysis in review.analyses.items():
+        out.rule(style="dim")
+        out.print(name, style="bold underline")
+        _print_finding(out, analysis)
+        if sensitivity:
+            out.print(analysis.sensitivity.verdict)
+    _print_tables(out, ["planned_subgroups", "planned_sensitivity", "overview"], review)
+    _print_waiting(out, review)
 
 
-def _fit(fit: Fit) -> dict[str, Any]:
-    return _estimate(fit) | {name: getattr(fit, name) for name in _FIT_FIGURES if hasattr(fit, name)}
+def _print_waiting(out: Console, review: Review) -> None:
+    for name, error in review.waiting.items():
+        out.print(f"\n{name} is not analysed.", style="bold")
+        out.print(error.advised(as_flags))
 
 
-def _finite(value: Any) -> Any:
-    """JSON has no infinity or NaN, so they become null."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def as_json(analysis: Analysis, sensitivity: bool) -> str:
-    """The headline fit's figures at the top level, then the rest. Ratios are on the log scale."""
-    document = _fit(analysis.primary) | {
-        "primary": analysis.primary_key,
-        "reason": analysis.primary_reason,
-        "studies": analysis.primary.studies.to_dict("records"),
-        "estimators": {key: _fit(fit) for key, fit in analysis.estimators.items()},
-        "unavailable": analysis.unavailable,
-        "checks": analysis.checks.to_dict("records"),
-        "settings": analysis.settings.model_dump(mode="json"),
-        "fingerprint": analysis.fingerprint,
-    }
-    if (
-        analysis.settings.interaction
-        and (second := analysis.interaction)
-        and second.interaction
-        and second.across
-    ):
-        slopes = {"within": _estimate(second.interaction), "across": _estimate(second.across)}
-        document["interaction"] = slopes | {"notes": second.notes, "left_out": second.set_aside_reasons}
-    if groups := analysis.subgroups:
-        fits = {name: _fit(fit) for name, fit in groups.fits.items()}
-        document["subgroups"] = {"fits": fits, "q": groups.q, "df": groups.df, "p": groups.p}
-    if regression := analysis.regression:
-        document["regression"] = regression.coefficients.to_dict("records")
-    if sensitivity:
-        document["verdict"] = analysis.sensitivity.verdict
-    return json.dumps(_finite(document), indent=1, allow_nan=False)
+def print_reading(opened: Trials | Analysis | Review) -> None:
+    if not isinstance(opened, Review):
+        print(opened.trials if isinstance(opened, Analysis) else opened)
+        return
+    out = _console()
+    for name in opened.recipes:
+        for trials in opened.tables(name):
+            out.print(name, style="bold underline")
+            print(trials, end="\n\n")
+    _print_waiting(out, opened)
 
 
 @contextmanager

@@ -53,12 +53,24 @@ def file_named(source: str | Path) -> Path | None:
 
 
 def open_source(source: str, **reading: Any) -> Trials | Analysis | Review:
-    """The keywords are `read`'s, and apply only to a data file."""
+    """The keywords are `read`'s, and apply only to a data file. With several outcomes and none chosen, a review."""
     path = file_named(source)
     if path and path.suffix.lower() != ".json":
-        from pseudoipd.reading import read
-
-        return read(path, **reading)
+        return _trials_or_review(path, **reading)
     if reading:
         raise DataError(f"{source} has been read already, so these do not apply: {', '.join(reading)}.")
     return load(path) if path else example(source)
+
+
+def _trials_or_review(path: Path, outcome: Any = None, time: Any = None, **keywords: Any) -> Trials | Review:
+    from pseudoipd.reading import Sheet
+
+    review = Review.of(Sheet.open(path, **keywords))
+    try:
+        return review.trials(outcome=outcome, time=time)
+    except DataError:
+        if outcome is not None or review.question or len(review.outcomes) < 2:
+            raise
+    for recipe in review.asked if time is not None else ():
+        review = review.with_changes(review.name_of(recipe.number) or "", time=time)
+    return review
