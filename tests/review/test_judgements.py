@@ -96,7 +96,7 @@ def test_an_smd_is_reexpressed_in_its_familiar_scales_own_direction():
     review = ipd.read_review(sheet).with_changes(PAIN, measure="SMD")
     smd = review.analyses[PAIN].primary.estimate
     for chosen, scale, sign in ((None, "VAS", 1), ({"name": "sf-36"}, "SF-36", -1)):
-        arms = sheet.query("Scale == @scale")
+        arms = sheet[sheet.Scale == scale]
         sd = np.sqrt((arms["Final SD"] ** 2 * (arms.N - 1)).sum() / (arms.N - 1).sum())
         found = review.with_changes(PAIN, familiar_scale=chosen).findings()[0].reexpressed
         assert found.estimate == pytest.approx(sign * smd * sd)
