@@ -13,8 +13,9 @@ from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.review import Analysis, Review
 
 _FIT_FIGURES = (
-    "name", "scale", "level", "k", "tau2", "tau2_ci", "omega2", "prediction", "i2", "i2_ci", "q", "loglik", "aic",
+    "name", "scale", "level", "k", "tau2", "tau2_ci", "omega2", "prediction", "i2", "i2_ci", "q", "q_p",
     "sigma2", "rho", "probability_benefit", "probability_important", "converged", "boundary", "notes",
+    "loglik", "aic", "interval_rule", "prediction_df",
 )  # fmt: skip
 _FRAMES = ("effects", "coefficients", "comparisons")
 
