@@ -64,7 +64,7 @@ def test_counts_are_fitted_too(run):
 def test_an_ambiguous_sheet_names_the_flag(run):
     long_sheet(["Pain"]).replace("Usual care", "Tai Chi").to_csv("trials.csv", index=False)
     assert '--control "Tai Chi"' in run("fit", "trials.csv", status=2)
-    assert "Yoga against Tai Chi, at 12 weeks" in run("fit", "trials.csv", "--control", "Tai Chi")
+    assert "with Yoga than with Tai Chi" in run("fit", "trials.csv", "--control", "Tai Chi")
     assert "mean_baseline" in run("read", "trials.csv", "--control", "Tai Chi")
 
 
