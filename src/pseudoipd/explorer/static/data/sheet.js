@@ -73,7 +73,9 @@ function listenToSheet(el, act) {
 
   el.addEventListener("pointerdown", (event) => {
     const cell = sheetCell(event.target);
-    if (event.button === 0 && cell && isHeading(cell)) pick((dragged = cell), event);
+    if (event.button !== 0 || !cell || !isHeading(cell)) return;
+    cell.focus({ preventScroll: true }); // first, so that a half-typed name goes to the columns that it was meant for
+    pick((dragged = cell), event);
   });
   el.addEventListener("pointerover", (event) => {
     const cell = sheetCell(event.target);

@@ -10,6 +10,7 @@ from pseudoipd.completion.fields import FIELDS, LABEL_FIELDS, NUMBER_FIELDS, SUM
 from pseudoipd.errors import DataError
 from pseudoipd.explorer import typed
 from pseudoipd.explorer.advice import advised
+from pseudoipd.explorer.data import words
 from pseudoipd.explorer.elements import Element, caption, menu, row, section, tag, text_box, tick, toggled
 from pseudoipd.explorer.paging import paged
 from pseudoipd.explorer.session import Session
@@ -39,18 +40,16 @@ def trials(view: View) -> Element | None:
     studies, pager = paged(session, "trials", list(reported["study"].unique()))
     head = tag(
         "thead",
-        tag("tr", (tag("th", _heading(name), scope="col") for name in ("Include trial", "Arm", *columns))),
+        tag(
+            "tr",
+            (tag("th", text, scope="col") for text in ("Include trial", "Arm", *map(words.field, columns))),
+        ),
     )
     bodies = _bodies(session, table, reported[reported["study"].isin(studies)], columns)
-    adding = menu("Add a column", addable, None, _add_column, _heading, "Add a column…")
+    adding = menu("Add a column", addable, None, _add_column, words.field, "Add a column…")
     return section(
         "The trials", tag("div.scroll.grid", tag("table", head, bodies)), row(adding, pager), caption(_LEGEND)
     )
-
-
-def _heading(name: str) -> str:
-    first, _, rest = name.replace("_", " ").partition(" ")
-    return f"{first.upper() if first in ('sd', 'se', 'ci', 'iqr', 'icc') else first} {rest}".strip()
 
 
 def _add_column(session: Session, name: str | None) -> Session:
@@ -71,7 +70,7 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
         place = (arm["study"], arm["arm"], column)
         origin = origin_of.get(place)
         kind = origin.origin if origin else "reported"
-        text = _text(origin.value if origin else arm.get(column), exact=kind == "reported")
+        text = words.value(origin.value if origin else arm.get(column), exact=kind == "reported")
         doubts = [
             one.message
             for one in checks
@@ -80,7 +79,7 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
         about = "\n".join([*([f"{kind}: {origin.how}"] if origin and kind != "reported" else []), *doubts])
         kind = "edited" if kind == "reported" and place in edited else kind
         box = text_box(
-            ", ".join(place),
+            f"{arm['study']}, {arm['arm']}, {words.field(column)}",
             text,
             partial(_edited, *place),
             style=f"width: {min(max(len(text), 5), 24) + 1}ch",
@@ -96,9 +95,7 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
             tag(
                 "tr",
                 at == 0 and tag("th", include, rowspan=len(arms), scope="rowgroup"),
-                tag(
-                    "th", arm["arm"] + f" ({arm['role']})" * (arm["arm"].lower() != arm["role"]), scope="row"
-                ),
+                tag("th", words.arm_with_role(arm["arm"], arm["role"]), scope="row"),
                 (cell(arm, column, checks) for column in columns),
             )
             for at, arm in enumerate(arms.to_dict("records"))
@@ -111,16 +108,6 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
             tag("tr", tag("td.remark", tag("div", remark), colspan=len(columns) + 2)) for remark in remarks
         ]
         yield tag("tbody" if is_included else "tbody.unused", lines)
-
-
-def _text(value: Any, *, exact: bool) -> str:
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return ""
-    if not exact:
-        value = round(value, 2) if abs(value) >= 1 else float(f"{value:.3g}")
-    return f"{value:.10g}"
 
 
 def _edited(study: str, arm: str, column: str, session: Session, text: str | None) -> Session:

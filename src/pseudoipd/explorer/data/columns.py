@@ -1,0 +1,249 @@
+"""Saying what the picked columns mean. Every act works on the columns that are picked when it arrives."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pseudoipd.display.prose.words import sentence
+from pseudoipd.errors import DataError
+from pseudoipd.explorer.data import patterns, words
+from pseudoipd.explorer.data.chips import Chip, chips
+from pseudoipd.explorer.data.repeating import repeating
+from pseudoipd.explorer.data.state import Mapper, letters
+from pseudoipd.explorer.elements import (
+    Child,
+    Element,
+    button,
+    caption,
+    field,
+    fold,
+    menu,
+    number_box,
+    tag,
+    text_box,
+    ticks,
+    toggled,
+)
+from pseudoipd.explorer.session import Session
+from pseudoipd.reading.meaning import CONTRASTS, KINDS, MARKS, SHARED_CELLS, STATISTICS, VISITS, Meaning
+from pseudoipd.wording import listed
+
+_EVERYTHING = [
+    *(Meaning("numbers", (name,)) for name in STATISTICS),
+    *(Meaning("numbers", names) for names in SHARED_CELLS),
+    *(Meaning(kind) for kind in KINDS if kind != "numbers"),
+]
+_USUAL = [
+    *(
+        Meaning("numbers", names)
+        for names in (("n",), ("mean",), ("sd",), ("se",), ("mean", "sd"), ("events",))
+    ),
+    *map(Meaning, ("study", "arm", "outcome", "visit", "moderator", "ignore")),  # type: ignore[arg-type]
+]
+_NAMING_KINDS = {
+    "arm": ("arm", "role"),
+    "time": ("visit",),
+}  # labels that may hold for just some of the results
+_MOST_NAMES = 6
+_BY_ROW = "By row"
+
+
+def about_columns(mapper: Mapper) -> list[Child]:
+    picked = mapper.picked_columns
+    meanings = [column.meaning for column in picked]
+    results = [meaning for meaning in meanings if meaning.kind == "numbers"]
+    has_arms_across = any(column.meaning.arm for column in mapper.columns)
+    return [
+        tag(
+            "h4",
+            f"Column{'s' * (len(picked) > 1)} {letters(mapper.picked.at)} ",
+            tag("span", listed(filter(None, (column.header for column in picked)), 4)),
+        ),
+        _doubt(mapper),
+        _alike(mapper),
+        _holds(meanings),
+        bool(results) and _visits(mapper, results),
+        bool(_reached(mapper, "arm")) and (bool(results) or has_arms_across) and _arms(mapper),
+        bool(results) and _names(mapper, "outcome", "Outcome", [], "Name it…"),
+        repeating(mapper),
+        bool(results) and _more(results),
+    ]
+
+
+def _reached(mapper: Mapper, part: str) -> dict[int, Meaning]:
+    """The picked columns that can have this part."""
+    kinds = ("numbers", *_NAMING_KINDS.get(part, ()))
+    return {one.position: one.meaning for one in mapper.picked_columns if one.meaning.kind in kinds}
+
+
+def _changed(part: str, change: Callable[[Meaning], Meaning], session: Session) -> Session:
+    mapper = Mapper(session)
+    return mapper.with_meanings({at: change(meaning) for at, meaning in _reached(mapper, part).items()})
+
+
+def _with_part(part: str, session: Session, value: Any) -> Session:
+    """A baseline has no follow-up's name, and a difference between arms has neither visit nor arm."""
+
+    def change(meaning: Meaning) -> Meaning:
+        meaning = replace(meaning, **{part: value or ""})
+        if not value or meaning.kind != "numbers":
+            return meaning
+        if part == "contrast":
+            return replace(meaning, visit="", arm="")
+        if part == "time" and meaning.visit == "baseline":
+            return replace(meaning, visit="followup")
+        time = "" if meaning.visit == "baseline" else meaning.time
+        return replace(meaning, time=time, contrast="" if part in ("visit", "arm") else meaning.contrast)
+
+    return _changed(part, change, session)
+
+
+def _common(values: Sequence[Any]) -> Any:
+    return values[0] if len(set(values)) == 1 else None
+
+
+def _doubt(mapper: Mapper) -> Element | None:
+    picked, clashes = mapper.picked_columns, words.clashes(mapper.columns)
+    doubt = next(filter(None, (words.doubt(column, clashes) for column in picked)), None)
+    if doubt is None:
+        return caption(sentence(picked[0].reason)) if len(picked) == 1 and picked[0].reason else None
+
+    def confirmed(session: Session) -> Session:
+        now = Mapper(session)
+        return now.with_meanings({column.position: column.meaning for column in now.picked_columns})
+
+    is_guess = any(column.status == "proposed" for column in picked)
+    return tag("p.doubted", doubt, " ", is_guess and button("It is right", confirmed, style="link"))
+
+
+def _alike(mapper: Mapper) -> Element | None:
+    """The clicked column stays first, so that its other words stay on offer."""
+    first, picked = mapper.picked.at[0], set(mapper.picked.at)
+
+    def pick(positions: list[int], session: Session) -> Session:
+        return Mapper(session).picking("columns", dict.fromkeys([first, *positions]))
+
+    offered = [
+        Chip(f"“{word}” ({len(positions)})", partial(pick, positions), set(positions) == picked)
+        for word, positions in patterns.alike([column.header for column in mapper.columns], first)
+    ]
+    return chips("Pick all with", offered[:_MOST_NAMES]) if offered else None
+
+
+def _holding(session: Session, new: Meaning | None) -> Session:
+    """Results keep their visit, arm and outcome when the statistic changes."""
+
+    def changed(old: Meaning) -> Meaning | None:
+        if new is None or not old.kind == new.kind == "numbers":
+            return new
+        return replace(
+            old, statistics=new.statistics, marks=tuple(mark for mark in old.marks if mark in MARKS)
+        )
+
+    mapper = Mapper(session)
+    return mapper.with_meanings({one.position: changed(one.meaning) for one in mapper.picked_columns})
+
+
+def _holds(meanings: Sequence[Meaning]) -> Element:
+    now = _common([Meaning(meaning.kind, meaning.statistics) for meaning in meanings])
+    offered = (Chip(words.what(one), partial(_holding, new=one), one == now) for one in _USUAL)
+    others = [one for one in _EVERYTHING if one not in _USUAL]
+    rest = menu(
+        "Holds something else",
+        others,
+        None if now in _USUAL else now,
+        _holding,
+        words.what,
+        "Something else…",
+    )
+    return chips("Holds", offered, rest)
+
+
+def _has_column(mapper: Mapper, *kinds: str) -> bool:
+    return any(column.meaning.kind in kinds for column in mapper.table.columns)
+
+
+def _visits(mapper: Mapper, results: Sequence[Meaning]) -> list[Child]:
+    now = _common([meaning.visit for meaning in results])
+    visits = {**VISITS, "change": "Change", **({"": _BY_ROW} if _has_column(mapper, "visit") else {})}
+    offered = (
+        Chip(text, partial(_with_part, "visit", value=key), key == now) for key, text in visits.items()
+    )
+    return [
+        chips("Visit", offered),
+        now != "baseline" and _names(mapper, "time", "Time", [], "12 weeks…"),
+    ]
+
+
+def _arms(mapper: Mapper) -> Element:
+    now = _common([meaning.arm or meaning.contrast for meaning in _reached(mapper, "arm").values()])
+    roles = (
+        Chip(text, partial(_with_part, "arm", value=role), role == now) for role, text in words.ROLES.items()
+    )
+    return _names(mapper, "arm", "Arm", list(roles), "Name it…")
+
+
+def _names(mapper: Mapper, part: str, title: str, first: list[Chip], hint: str) -> Element:
+    """The names that the sheet uses already, the words that the headers share, and a box for any other."""
+    act = partial(_with_part, part)
+    own = [getattr(meaning, part) for meaning in _reached(mapper, part).values()]
+    now = _common(own)
+    used = [name for name in _names_in_use(mapper, part) if name not in words.ROLES]
+    at = sorted(mapper.picked.at)
+    shared = patterns.shared_name([mapper.columns[one].header for one in at])
+    is_long = len(used) > _MOST_NAMES
+    names = dict.fromkeys(filter(None, [*([now] if is_long else used), len(shared) > 1 and shared]))
+    offered = [
+        *first,
+        *(Chip(name, partial(act, value=name), name == now) for name in names if name not in words.ROLES),
+    ]
+    is_by_row = _has_column(mapper, *{"arm": ("arm", "role"), "outcome": ("outcome", "scale")}.get(part, ()))
+    if is_by_row or any(own):
+        offered.append(Chip(_BY_ROW if is_by_row else "None", partial(act, value=""), now == ""))
+    return chips(
+        title,
+        offered,
+        is_long and menu(f"{title} in use", used, None, act, blank="Another…"),
+        text_box(f"Name the {title.lower()}", None, act, placeholder=hint),
+    )
+
+
+def _names_in_use(mapper: Mapper, part: str) -> Iterator[str]:
+    return filter(None, dict.fromkeys(getattr(column.meaning, part) for column in mapper.columns))
+
+
+def _marked(session: Session, change: tuple[str, bool]) -> Session:
+    return _changed("marks", lambda meaning: replace(meaning, marks=toggled(meaning.marks, change)), session)
+
+
+def _with_level(session: Session, percent: float | None) -> Session:
+    if percent is not None and not 50 <= percent < 100:
+        raise DataError("The confidence level is a percentage, from 50 to 99.9.")
+    return _changed("level", lambda meaning: replace(meaning, level=percent and percent / 100), session)
+
+
+def _more(results: Sequence[Meaning]) -> Element:
+    contrast, level = _common([one.contrast for one in results]), _common([one.level for one in results])
+    statistics = {name for meaning in results for name in meaning.statistics}
+    is_size = statistics == {"n"}
+    marks = [mark for mark in MARKS if (mark in ("each", "whole", "divided")) == is_size]
+    ticked = [mark for mark in MARKS if all(mark in meaning.marks for meaning in results)]
+    act = partial(_with_part, "contrast")
+    return fold(
+        "More about these numbers",
+        menu(
+            "They describe",
+            CONTRASTS,
+            contrast if contrast in CONTRASTS else None,
+            act,
+            CONTRASTS.__getitem__,
+            "One arm's results",
+        ),
+        ticks("They are", marks, ticked, _marked, MARKS.__getitem__),
+        bool(statistics & {"ci", "ci_low", "ci_high"})
+        and field(
+            "Confidence level (%)",
+            number_box("Confidence level", level and level * 100, _with_level, placeholder="95"),
+        ),
+    )

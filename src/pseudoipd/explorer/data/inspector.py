@@ -1,0 +1,133 @@
+"""Beside the sheet: what can be said of whatever is picked or, with nothing picked, what needs a look."""
+
+from functools import partial
+
+from pseudoipd.explorer.data import words
+from pseudoipd.explorer.data.chips import Chip, chips
+from pseudoipd.explorer.data.columns import about_columns
+from pseudoipd.explorer.data.marks import SEVERITIES, marks_of, unused_rows
+from pseudoipd.explorer.data.state import Mapper, address, letters
+from pseudoipd.explorer.elements import Child, Element, button, caption, joined, row, tag
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import View
+from pseudoipd.review.cells import with_cell
+from pseudoipd.trials.measurements import Cell
+from pseudoipd.wording import counted, listed
+
+_MOST_LISTED = 30
+_MOST_HEADER_ROWS = 4
+_HINTS = (
+    "Click a column's heading to say what it holds. Drag, or hold Shift, to pick several.",
+    "Click a row's number to leave it out, or to make it the header.",
+    "Click a cell to correct it. Your file is never changed.",
+)
+
+
+def inspector(view: View) -> Element | None:
+    mapper = Mapper(view.session)
+    if not mapper.sheet.plan.tables:
+        return None
+    kind = mapper.picked.kind
+    about = {"columns": about_columns, "rows": _about_rows, "cell": _about_cell}.get(kind)
+    done = button("Pick nothing", lambda session: Mapper(session).picking("", ()), "✕", "quiet.close")
+    return joined(
+        about and tag("div.about", about(mapper), done),
+        kind in ("", "cell") and [_doubts(mapper), _guesses(mapper)],
+        not kind and tag("div.about", tag("h4", "Is anything misread?"), map(caption, _HINTS)),
+    )
+
+
+def _with_rows(keep: bool, session: Session) -> Session:
+    mapper = Mapper(session)
+    sheet = mapper.sheet
+    for at in mapper.picked.at:
+        sheet = sheet.with_row(at, keep, mapper.index)
+    return mapper.with_sheet(sheet)
+
+
+def _as_header(session: Session) -> Session:
+    mapper = Mapper(session)
+    at = mapper.picked.at
+    sheet = mapper.sheet.with_header(max(at), max(at) - min(at) + 1)
+    return Mapper(mapper.with_sheet(sheet)).picking("", ())
+
+
+def _about_rows(mapper: Mapper) -> list[Child]:
+    at, unused = sorted(mapper.picked.at), unused_rows(mapper)
+    is_header = tuple(at) == mapper.table.header_rows
+    used = {one not in unused and one not in mapper.table.header_rows for one in at}
+    uses = [
+        Chip("Used", partial(_with_rows, True), used == {True}),
+        Chip("Left out", partial(_with_rows, False), all(one in unused for one in at)),
+    ] * (at[0] >= mapper.table.body[0])
+    if at[-1] - at[0] < _MOST_HEADER_ROWS:
+        uses.append(Chip("The headers", _as_header, is_header))
+    reasons = listed(filter(None, map(unused.get, at)), 3)
+    return [
+        tag("h4", f"Row{'s' * (len(at) > 1)} {listed((one + 1 for one in at), 6)}"),
+        bool(reasons) and caption(f"Not used: {reasons}."),
+        chips("They are" if len(at) > 1 else "It is", uses),
+        len(at) == 1 and caption("If the headers take two or three rows, drag over them all."),
+    ]
+
+
+def _restored(cell: Cell, session: Session) -> Session:
+    return session.with_review(with_cell(Mapper(session).review, cell, None))
+
+
+def _about_cell(mapper: Mapper) -> list[Child]:
+    cell = mapper.cell(*mapper.picked.at)
+    mark, meaning = marks_of(mapper.review).get(cell), mapper.columns[cell.column].meaning
+    said = [words.part(meaning, part, mapper.table) for part in words.PARTS if words.is_said(meaning, part)]
+    return [
+        tag("h4", f"Cell {address(cell)} ", tag("span", " · ".join([words.what(meaning), *said]))),
+        tag("p.quoted", mapper.grid.rows[cell.row][cell.column]),
+        [tag("p.doubted", doubt, data_mark=mark.kind) for doubt in mark.doubts] if mark else None,
+        caption(mark.edit, " ", button("Put it back", partial(_restored, cell), style="link"))
+        if mark and mark.edit
+        else caption("Type, then press Enter. An empty cell is missing."),
+    ]
+
+
+def _doubts(mapper: Mapper) -> Element | None:
+    """The worst come first."""
+    marks = {cell: mark for cell, mark in marks_of(mapper.review).items() if mark.kind in SEVERITIES[:2]}
+    if not marks:
+        return None
+
+    def item(cell: Cell) -> Element:
+        tables, text = mapper.sheet.plan.tables, mapper.sheet.grid(cell.table).rows[cell.row][cell.column]
+        place = f"{tables[cell.table].name} {address(cell)}" if len(tables) > 1 else address(cell)
+        words = [tag("b", f"{place}: {text or 'empty'}"), " ", marks[cell].doubts[0]]
+        step = lambda session: Mapper(session).revealing(cell)  # noqa: E731
+        return button(f"Go to {place}", step, words, "doubted", data_mark=marks[cell].kind)
+
+    worst = sorted(marks, key=lambda cell: marks[cell].kind != "error")[:_MOST_LISTED]
+    return tag(
+        "div.about",
+        tag("h4", f"{counted(len(marks), 'cell')} to check"),
+        map(item, worst),
+        len(marks) > len(worst) and caption(f"And {len(marks) - len(worst):,} more, marked in the sheet."),
+    )
+
+
+def _guesses(mapper: Mapper) -> Element | None:
+    guessed = {one.position: one.meaning for one in mapper.columns if one.status == "proposed"}
+    if not guessed:
+        return None
+    first = next(iter(guessed))
+    return tag(
+        "div.about",
+        tag("h4", f"{counted(len(guessed), 'column')} guessed"),
+        caption(f"Marked with a question mark: {letters(guessed)}."),
+        row(
+            button(
+                "Show the first guess",
+                lambda session: Mapper(session).picking("columns", [first], reveal=True),
+                "Show the first",
+            ),
+            button(
+                "Accept the guesses", lambda session: Mapper(session).with_meanings(guessed), "They are right"
+            ),
+        ),
+    )

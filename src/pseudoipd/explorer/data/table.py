@@ -1,0 +1,173 @@
+"""The user's own sheet, with what each column means above it. See static/data/sheet.js."""
+
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from itertools import groupby
+from typing import Any
+
+from pseudoipd.explorer import typed
+from pseudoipd.explorer.data import words
+from pseudoipd.explorer.data.marks import Mark, marks_of, unused_rows
+from pseudoipd.explorer.data.state import Mapper, address
+from pseudoipd.explorer.elements import Element, control, tag
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import View
+from pseudoipd.reading.files import column_letter
+from pseudoipd.reading.plan import Column
+from pseudoipd.review.cells import with_cell
+
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_TWO_NUMBERS = ("ci", "iqr", "range")
+_MOST_STUCK = 3  # header rows that stay in view
+_COLOURS = 6
+
+
+def table(view: View) -> Element | None:
+    mapper = Mapper(view.session)
+    if not mapper.sheet.plan.tables:
+        return None
+    unused = unused_rows(mapper)
+    bands = (_band(mapper, part) for part in words.PARTS)
+    body = control(
+        "table",
+        "Your sheet",
+        _acted,
+        tag("thead", _headings(mapper), bands),
+        tag("tbody", _rows(mapper, unused)),
+        role="grid",
+    )
+    return tag("div.sheet.reasons" if any(unused.values()) else "div.sheet", body)
+
+
+def _acted(session: Session, action: Mapping[str, Any]) -> Session:
+    mapper = Mapper(session)
+    if "text" not in action:
+        return mapper.clicked(action)
+    cell = mapper.cell(*map(int, action["name"].split()[1:]))
+    text, table = action["text"].strip(), mapper.table
+    if cell.row not in table.header_rows:
+        text = in_the_sheets_notation(text, mapper.columns[cell.column], table.decimal, address(cell))
+    return session.with_review(with_cell(mapper.review, cell, text))
+
+
+def in_the_sheets_notation(text: str, column: Column, decimal: str, title: str) -> str:
+    """A decimal may be typed with a point or a comma. In "12 (10,14)" the comma is left to part two numbers."""
+    expected = sum(2 if name in _TWO_NUMBERS else 1 for name in column.meaning.statistics)
+    found = _NUMBER.findall(text)
+    if len(found) != expected or any(len(re.findall("[.,]", number)) > 1 for number in found):
+        return text
+    for number in found if decimal == "." else ():
+        typed.number(number, title)  # refuses 1,234
+    return _NUMBER.sub(lambda number: re.sub("[.,]", decimal, number[0]), text)
+
+
+def _column_classes(mapper: Mapper) -> list[str]:
+    picked = set(mapper.picked.at if mapper.picked.kind == "columns" else ())
+    names = next((column.position for column in mapper.columns if column.meaning.kind == "study"), None)
+    return [
+        ".picked" * (column.position in picked)
+        + ".off" * (column.meaning.kind == "ignore")
+        + ".names" * (column.position == names)
+        for column in mapper.columns
+    ]
+
+
+def _headings(mapper: Mapper) -> Element:
+    picked = [column.position for column in mapper.picked_columns]
+    clashes = words.clashes(mapper.columns)
+
+    def heading(column: Column, classes: str) -> Element:
+        at = column.position
+        doubt = words.doubt(column, clashes)
+        what = words.what(column.meaning)
+        return tag(
+            f"th{classes}{'.guess' * bool(doubt)}{'.results' * (column.meaning.kind == 'numbers')}",
+            tag("small", column_letter(at)),
+            tag("b", what, "?" * bool(doubt)),
+            title="\n".join(filter(None, [what, doubt or column.reason])),
+            data_name=f"columns {at} {at}",
+            data_reveal=(picked[-1:] == [at] and mapper.reveals) or None,
+            tabindex=0 if at == (picked or [0])[0] else -1,
+            aria_selected=str(at in picked).lower(),
+            scope="col",
+        )
+
+    return tag(
+        "tr.what",
+        tag("th.gutter", "Holds"),
+        map(heading, mapper.columns, _column_classes(mapper)),
+        data_row=-1,
+    )
+
+
+def _band(mapper: Mapper, part: str) -> Element:
+    """Neighbours that agree share one cell, so that a click on it picks the block."""
+    said = [words.part(column.meaning, part, mapper.table) for column in mapper.columns]
+    colours = {text: at % _COLOURS for at, text in enumerate(dict.fromkeys(filter(None, said)))}
+    classes = _column_classes(mapper)
+
+    def cells() -> Iterator[Element]:
+        for (text, own), run in groupby(
+            range(len(said)), lambda at: (said[at], "" if said[at] else (at, classes[at]))
+        ):
+            at = list(run)
+            is_own = bool(text) and words.is_said(mapper.columns[at[0]].meaning, part)
+            yield tag(
+                "th" + (classes[at[0]] if own else ".picked" * all(".picked" in classes[one] for one in at)),
+                bool(text)
+                and tag("span.band", tag("span", text), data_colour=colours[text] if is_own else None),
+                colspan=len(at),
+                title=text or None,
+                data_name=f"columns {at[0]} {at[-1]}",
+                tabindex=-1,
+            )
+
+    return tag("tr.bands", tag("th.gutter", words.PARTS[part]), cells())
+
+
+def _rows(mapper: Mapper, unused: Mapping[int, str]) -> Iterator[Element]:
+    """A page has thousands of cells, so the plain ones are written directly."""
+    header_rows, picked = mapper.table.header_rows, mapper.picked
+    stuck = {row: at for at, row in enumerate(header_rows[-_MOST_STUCK:])}
+    classes = _column_classes(mapper)
+    plain = [tag(f"td{own}", tabindex=-1).html.removesuffix("</td>") for own in classes]
+    marked: dict[int, dict[int, Mark | None]] = {}
+    for cell, mark in marks_of(mapper.review).items():
+        if cell.table == mapper.index:
+            marked.setdefault(cell.row, {})[cell.column] = mark
+    if picked.kind == "cell":
+        marked.setdefault(picked.at[0], {}).setdefault(picked.at[1], None)
+
+    for row in sorted({*(row for row in header_rows if row < mapper.rows.start), *mapper.rows}):
+        texts = mapper.grid.rows[row]
+        cells = [f"{start}{escape(text)}</td>" for start, text in zip(plain, texts, strict=True)]
+        for column, own in marked.get(row, {}).items():
+            is_picked = picked == ("cell", (row, column))
+            cells[column] = tag(
+                f"td{classes[column]}{'.here' * is_picked}",
+                texts[column],
+                tabindex=-1,
+                title=own and own.text,
+                data_mark=own and own.kind,
+                data_edited=own and own.is_edited,
+                aria_invalid=own and own.kind == "error" and "true",
+                data_reveal=(is_picked and mapper.reveals) or None,
+            ).html
+        reason = unused.get(row)
+        number = tag(
+            "th.gutter",
+            tag("div", tag("i", reason or ""), str(row + 1)),
+            title=reason,
+            data_name=f"rows {row} {row}",
+            tabindex=-1,
+            scope="row",
+        )
+        is_picked = picked.kind == "rows" and row in picked.at
+        yield tag(
+            "tr" + ".header" * (row in header_rows) + ".off" * (row in unused) + ".picked" * is_picked,
+            number,
+            Element("".join(cells)),
+            data_row=row,
+            data_stuck=stuck.get(row),
+        )
