@@ -69,8 +69,9 @@ function listenToSheet(el, act) {
   const send = (value) => table() && act(table(), { value });
   const editor = cellEditor(el, send);
   const pick = (cell, { shiftKey, ctrlKey, metaKey }) => send({ name: nameOf(cell), shift: shiftKey, add: ctrlKey || metaKey });
-  let dragged = null;
+  let [dragged, lastCell] = [null, null];
 
+  el.addEventListener("focusin", ({ target }) => (lastCell = sheetCell(target) ?? lastCell));
   el.addEventListener("pointerdown", (event) => {
     const cell = sheetCell(event.target);
     if (event.button !== 0 || !cell || !isHeading(cell)) return;
@@ -98,6 +99,7 @@ function listenToSheet(el, act) {
   el.addEventListener("keydown", (event) => {
     const { target, key, shiftKey, ctrlKey, metaKey } = event;
     if (ARROWS[key] && target.matches(".ipd-chips > button")) return event.preventDefault(), moveAmongChips(event);
+    if (key === "Escape" && target.closest('[data-card="sheet:picked"]')) return lastCell?.focus();
     const cell = sheetCell(target);
     if (!cell) return;
     if (ARROWS[key]) {
