@@ -18,8 +18,11 @@ from pseudoipd.explorer.elements import (
 from pseudoipd.explorer.opening import PASTED
 from pseudoipd.explorer.session import SHEET, Session
 from pseudoipd.explorer.view import View
+from pseudoipd.reading.files import column_letter
+from pseudoipd.reading.plan import Column
 
 _COPYING, _PASTED = "giving a corrected copy", "pasted copy"
+_NARROW = 12  # columns
 
 
 def bar(view: View) -> Element:
@@ -29,7 +32,7 @@ def bar(view: View) -> Element:
         row(
             tag("h4", mapper.sheet.name),
             _worksheets(mapper),
-            has_table and _pages(mapper),
+            has_table and [_pages(mapper), _columns(mapper)],
             tag("span.spring"),
             button(
                 "Use a corrected or newer copy",
@@ -81,6 +84,18 @@ def _pages(mapper: Mapper) -> Child:
         turn("Later rows", "›", rows.stop),
         number_box("Go to row", None, _to_row, placeholder="Go to row"),
     ]
+
+
+def _to_column(session: Session, column: Column) -> Session:
+    return Mapper(session).picking("columns", [column.position], reveal=True)
+
+
+def _columns(mapper: Mapper) -> Child:
+    def named(column: Column) -> str:
+        return f"{column.header[:50]} ({column_letter(column.position)})"
+
+    columns = [column for column in mapper.columns if column.header]
+    return len(columns) > _NARROW and menu("Go to column", columns, None, _to_column, named, "Go to column…")
 
 
 def _with_copy(session: Session, name: str, content: bytes) -> Session:

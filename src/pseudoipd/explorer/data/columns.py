@@ -9,6 +9,7 @@ from pseudoipd.display.prose.words import sentence
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.data import patterns, words
 from pseudoipd.explorer.data.chips import Chip, chips
+from pseudoipd.explorer.data.parts import with_part
 from pseudoipd.explorer.data.repeating import repeating
 from pseudoipd.explorer.data.state import Mapper, letters
 from pseudoipd.explorer.elements import (
@@ -82,21 +83,8 @@ def _changed(part: str, change: Callable[[Meaning], Meaning], session: Session) 
     return mapper.with_meanings({at: change(meaning) for at, meaning in _reached(mapper, part).items()})
 
 
-def _with_part(part: str, session: Session, value: Any) -> Session:
-    """A baseline has no follow-up's name, and a difference between arms has neither visit nor arm."""
-
-    def change(meaning: Meaning) -> Meaning:
-        meaning = replace(meaning, **{part: value or ""})
-        if not value or meaning.kind != "numbers":
-            return meaning
-        if part == "contrast":
-            return replace(meaning, visit="", arm="")
-        if part == "time" and meaning.visit == "baseline":
-            return replace(meaning, visit="followup")
-        time = "" if meaning.visit == "baseline" else meaning.time
-        return replace(meaning, time=time, contrast="" if part in ("visit", "arm") else meaning.contrast)
-
-    return _changed(part, change, session)
+def _with_part(part: str, session: Session, value: str | None) -> Session:
+    return _changed(part, lambda meaning: with_part(meaning, part, value or ""), session)
 
 
 def _common(values: Sequence[Any]) -> Any:

@@ -17,9 +17,8 @@ from pseudoipd.wording import counted, listed
 _MOST_LISTED = 30
 _MOST_HEADER_ROWS = 4
 _HINTS = (
-    "Click a column's heading to say what it holds. Drag, or hold Shift, to pick several.",
-    "Click a row's number to leave it out, or to make it the header.",
-    "Click a cell to correct it. Your file is never changed.",
+    "Click a heading to say what its column holds. Drag to pick several.",
+    "Click a row's number to leave it out or make it the header, and a cell to correct it.",
 )
 
 
@@ -32,8 +31,9 @@ def inspector(view: View) -> Element | None:
     done = button("Pick nothing", lambda session: Mapper(session).picking("", ()), "✕", "quiet.close")
     return joined(
         about and tag("div.about", about(mapper), done),
-        kind in ("", "cell") and [_doubts(mapper), _guesses(mapper)],
         not kind and tag("div.about", tag("h4", "Is anything misread?"), map(caption, _HINTS)),
+        not kind and _guesses(mapper),
+        kind in ("", "cell") and _doubts(mapper),
     )
 
 
@@ -81,7 +81,7 @@ def _about_cell(mapper: Mapper) -> list[Child]:
     said = [words.part(meaning, part, mapper.table) for part in words.PARTS if words.is_said(meaning, part)]
     return [
         tag("h4", f"Cell {address(cell)} ", tag("span", " · ".join([words.what(meaning), *said]))),
-        tag("p.quoted", mapper.grid.rows[cell.row][cell.column]),
+        tag("p.quoted", mapper.grid.cells[cell.row, cell.column]),
         [tag("p.doubted", doubt, data_mark=mark.kind) for doubt in mark.doubts] if mark else None,
         caption(mark.edit, " ", button("Put it back", partial(_restored, cell), style="link"))
         if mark and mark.edit
@@ -95,12 +95,17 @@ def _doubts(mapper: Mapper) -> Element | None:
     if not marks:
         return None
 
+    tables = mapper.sheet.plan.tables
+    grids = [mapper.grid if index == mapper.index else mapper.sheet.grid(index) for index in range(len(tables))]
+
+    def go(cell: Cell, session: Session) -> Session:
+        return Mapper(session).revealing(cell)
+
     def item(cell: Cell) -> Element:
-        tables, text = mapper.sheet.plan.tables, mapper.sheet.grid(cell.table).rows[cell.row][cell.column]
+        text = grids[cell.table].cells[cell.row, cell.column]
         place = f"{tables[cell.table].name} {address(cell)}" if len(tables) > 1 else address(cell)
-        words = [tag("b", f"{place}: {text or 'empty'}"), " ", marks[cell].doubts[0]]
-        step = lambda session: Mapper(session).revealing(cell)  # noqa: E731
-        return button(f"Go to {place}", step, words, "doubted", data_mark=marks[cell].kind)
+        said: list[Child] = [tag("b", f"{place}: {text[:40] or 'empty'}"), " ", marks[cell].doubts[0]]
+        return button(f"Go to {place}", partial(go, cell), said, "doubted", data_mark=marks[cell].kind)
 
     worst = sorted(marks, key=lambda cell: marks[cell].kind != "error")[:_MOST_LISTED]
     return tag(
@@ -119,7 +124,7 @@ def _guesses(mapper: Mapper) -> Element | None:
     return tag(
         "div.about",
         tag("h4", f"{counted(len(guessed), 'column')} guessed"),
-        caption(f"Marked with a question mark: {letters(guessed)}."),
+        caption(f"Marked “guess”: {letters(guessed)}."),
         row(
             button(
                 "Show the first guess",

@@ -39,13 +39,12 @@ def marks_of(review: Review) -> dict[Cell, Mark]:
             min((note.severity for note in notes), key=SEVERITIES.index),
             tuple(dict.fromkeys(map(_said, notes))),
         )
-        for cell, notes in review.sheet.doubts(review.data.corrected).items()
+        for cell, notes in review.sheet.doubts(measurements=review.data.corrected).items()
     }
     edits = {
-        Cell(index, cell.row, cell.column): "You corrected this cell."
+        Cell(index, cell.row, cell.column): f"You corrected this cell. The file has {f'“{cell.was}”' if cell.was else 'nothing'}."
         for index, table in enumerate(review.sheet.plan.tables)
         for cell in table.cells
-        if cell.status == "answered"
     }
     for cell, corrections in corrections_by_cell(review).items():
         values = (

@@ -9,15 +9,15 @@ import pandas as pd
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.display.presenter import presenter
 from pseudoipd.errors import DataError
-from pseudoipd.explorer.advice import explain
 from pseudoipd.explorer.data import words
 from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.marks import marks_of
-from pseudoipd.explorer.data.state import Mapper
-from pseudoipd.explorer.elements import Child, Element, caption, grid, joined, menu, row, tag, toggled
+from pseudoipd.explorer.data.state import Mapper, letters
+from pseudoipd.explorer.elements import Child, Element, button, caption, grid, joined, menu, row, tag, toggled
 from pseudoipd.explorer.questions import asking
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
+from pseudoipd.notes import Note
 from pseudoipd.review import Review
 from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Outcome
@@ -91,16 +91,26 @@ def _as_measured(review: Review, outcome: Outcome | None) -> pd.DataFrame | None
 
 
 def _held_up(error: DataError, name: str | None, mapper: Mapper) -> Element:
-    if any("cell" in problem.facts for problem in error.problems):
-        count = sum(mark.kind == "error" for mark in marks_of(mapper.review).values())
-        return tag(
-            "p.error",
-            f"No result yet: {counted(count, 'cell')} marked in red cannot be right. Click one to correct it.",
-        )
-    if not error.choices:
-        return tag("p.asking", explain(error))
-    is_about_sheet = name is None or mapper.review.question or error.choices.keys() <= {"control"}
-    return asking(error, [] if is_about_sheet or name is None else [name], mapper.session)
+    if impossible := sum(mark.kind == "error" for mark in marks_of(mapper.review).values()) * (not error.choices):
+        return tag("p.error", f"{counted(impossible, 'cell')} in red cannot be right. Click to correct.")
+    is_unread = not (error.choices or (name and mapper.review.tables(name)))
+    is_about_sheet = mapper.review.question or error.choices.keys() == {"control"} or is_unread
+    # Advice with no answer in it says only to do what this page is for.
+    answers = [remedy for remedy in error.note.remedies if remedy.value is not None]
+    asked = DataError(error.note.changed(remedies=answers), error.problems)
+    names = [name] if name and not is_about_sheet else []
+    return asking(asked, names, mapper.session, _pointer(error.note, mapper))
+
+
+def _pointer(question: Note, mapper: Mapper) -> Child:
+    """A link to the columns that a question is about."""
+    index, positions = question.facts.get("table", 0), [at for at in question.facts.get("positions", ()) if at >= 0]
+
+    def shown(session: Session) -> Session:
+        return Mapper(Mapper(session).showing_table(index)).picking("columns", positions, reveal=True)
+
+    text = f"About column{'s' * (len(positions) > 1)} {letters(positions)}"
+    return bool(positions) and button("Show the columns", shown, text, "link")
 
 
 def _with_control(name: str, control: tuple[str, ...], session: Session) -> Session:

@@ -7,6 +7,7 @@ from itertools import count
 
 from pseudoipd.explorer.data import patterns
 from pseudoipd.explorer.data.chips import Chip, chips
+from pseudoipd.explorer.data.parts import NAMES, with_part
 from pseudoipd.explorer.data.patterns import Block
 from pseudoipd.explorer.data.state import Mapper, letters
 from pseudoipd.explorer.elements import Element, joined
@@ -59,12 +60,13 @@ def _repeated(part: str, source: Block, later: Sequence[Block], session: Session
     for block in (source._replace(name=given or source.name), *later):
         names.append(block.name if block.name and block.name not in names else next(numbered))
         meanings |= {
-            at: _named(meaning, part, names[-1]) for at, meaning in zip(block.positions, pattern, strict=True)
+            at: _named(meaning, part, names[-1], source.name, block.name) for at, meaning in zip(block.positions, pattern, strict=True)
         }
     return Mapper(mapper.with_meanings(meanings)).picking("columns", later[-1].positions, reveal=True)
 
 
-def _named(meaning: Meaning, part: str, name: str) -> Meaning:
-    if meaning.kind == "numbers" and not (part == "time" and meaning.visit == "baseline"):
-        return replace(meaning, **{part: name})
-    return replace(meaning, arm=name) if part == "arm" and meaning.kind in ("arm", "role") else meaning
+def _named(meaning: Meaning, part: str, name: str, old: str, new: str) -> Meaning:
+    """Any other part that holds the first block's name, `old`, takes this block's."""
+    meaning = replace(meaning, **{one: new for one in NAMES if old and getattr(meaning, one) == old})  # type: ignore[arg-type]
+    is_reached = meaning.kind == "numbers" or (part == "arm" and meaning.kind in ("arm", "role"))
+    return with_part(meaning, part, name) if is_reached else meaning

@@ -100,13 +100,13 @@ class Mapper:
 
     @property
     def reveals(self) -> int:
-        """Goes up whenever the browser should scroll to what is picked."""
+        """Goes up whenever the browser should scroll to what is picked, and is 0 after a plain click."""
         return self.session.draft(_REVEALS, 0)
 
     def picking(self, kind: str, at: Iterable[int], reveal: bool = False) -> Session:
         at = list(at)
         session = self.session.with_draft(_PICKED, [kind, at] if at else None)
-        return session.with_draft(_REVEALS, self.reveals + 1) if reveal else session
+        return session.with_draft(_REVEALS, self.reveals + 1 if reveal else None)
 
     def revealing(self, cell: Cell) -> Session:
         turned = Mapper(self.showing_table(cell.table)).turned_to(cell.row)

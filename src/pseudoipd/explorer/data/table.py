@@ -83,11 +83,11 @@ def _headings(mapper: Mapper) -> Element:
         what = words.what(column.meaning)
         return tag(
             f"th{classes}{'.guess' * bool(doubt)}{'.results' * (column.meaning.kind == 'numbers')}",
-            tag("small", column_letter(at)),
-            tag("b", what, "?" * bool(doubt)),
+            tag("small", column_letter(at), bool(doubt) and tag("span", " twice" if at in clashes else " guess")),
+            tag("b", what),
             title="\n".join(filter(None, [what, doubt or column.reason])),
             data_name=f"columns {at} {at}",
-            data_reveal=(picked[-1:] == [at] and mapper.reveals) or None,
+            data_reveal=(picked[:1] == [at] and mapper.reveals) or None,
             tabindex=0 if at == (picked or [0])[0] else -1,
             aria_selected=str(at in picked).lower(),
             scope="col",
@@ -140,7 +140,7 @@ def _rows(mapper: Mapper, unused: Mapping[int, str]) -> Iterator[Element]:
         marked.setdefault(picked.at[0], {}).setdefault(picked.at[1], None)
 
     for row in sorted({*(row for row in header_rows if row < mapper.rows.start), *mapper.rows}):
-        texts = mapper.grid.rows[row]
+        texts = mapper.grid.rows[row] if row in unused else mapper.grid.cells[row].tolist()
         cells = [f"{start}{escape(text)}</td>" for start, text in zip(plain, texts, strict=True)]
         for column, own in marked.get(row, {}).items():
             is_picked = picked == ("cell", (row, column))

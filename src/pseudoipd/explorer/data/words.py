@@ -89,7 +89,8 @@ def field(name: str) -> str:
 
 
 def _short(statistic: str) -> str:
-    return statistic if len(statistic) == 1 else mid_sentence(STATISTICS[statistic])
+    name = STATISTICS[statistic]
+    return statistic if len(statistic) == 1 else name if name.isupper() else mid_sentence(name)
 
 
 def arm_with_role(name: str, role: str) -> str:

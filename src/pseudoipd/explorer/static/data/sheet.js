@@ -122,7 +122,7 @@ function listenToSheet(el, act) {
   new MutationObserver(() => {
     const wanted = el.querySelector(".ipd-sheet [data-reveal]");
     if (wanted && wanted.dataset.reveal !== revealed) {
-      wanted.scrollIntoView({ block: "nearest", inline: "nearest" });
+      wanted.scrollIntoView({ block: "nearest", inline: isHeading(wanted) ? "start" : "nearest" });
       if (!isHeading(wanted)) wanted.focus();
     }
     revealed = wanted?.dataset.reveal;
