@@ -24,7 +24,11 @@ class Mapping(Driver):
 
     def _click(self, kind, first, last):
         self.act("Your sheet", {"name": f"{kind} {first} {first}"})
-        return self if last == first else self.act("Your sheet", {"name": f"{kind} {last} {last}", "shift": True})
+        return (
+            self
+            if last == first
+            else self.act("Your sheet", {"name": f"{kind} {last} {last}", "shift": True})
+        )
 
     def columns(self, first, last=None):
         return self._click("columns", _POSITIONS[first], _POSITIONS[last or first])
@@ -64,8 +68,13 @@ class Mapping(Driver):
         table = self.html("sheet:table")
         lines = [[heading.text for heading in table.select(".ipd-what b")]]
         for band in table.select(".ipd-bands"):
-            lines.append([cell.text for cell in band.select("[data-name]") for _ in range(int(cell["colspan"]))])
-        return {column_letter(at): " | ".join(filter(None, parts)) for at, parts in enumerate(zip(*lines, strict=True))}
+            lines.append(
+                [cell.text for cell in band.select("[data-name]") for _ in range(int(cell["colspan"]))]
+            )
+        return {
+            column_letter(at): " | ".join(filter(None, parts))
+            for at, parts in enumerate(zip(*lines, strict=True))
+        }
 
     @property
     def answers(self):

@@ -31,9 +31,33 @@ def inspector(view: View) -> Element | None:
     done = button("Pick nothing", lambda session: Mapper(session).picking("", ()), "✕", "quiet.close")
     return joined(
         about and tag("div.about", about(mapper), done),
-        not kind and tag("div.about", tag("h4", "Is anything misread?"), map(caption, _HINTS)),
+        not kind and _summary(mapper),
         not kind and _guesses(mapper),
         kind in ("", "cell") and _doubts(mapper),
+    )
+
+
+def _summary(mapper: Mapper) -> Element:
+    """A misreading shows here, even when its columns are out of sight."""
+    measurements = mapper.sheet.measurements
+    outcomes = measurements.outcomes.values()
+    found = {
+        "trial": measurements.studies,
+        "arm": [words.ROLES.get(arm, arm) for outcome in outcomes for arm in outcome.arms],
+        "outcome": measurements.outcomes,
+        "follow-up": [visit for outcome in outcomes for visit in outcome.visits],
+    }
+    named = {noun: list(filter(None, dict.fromkeys(names))) for noun, names in found.items()}
+    lines = (
+        tag("p.found", tag("b", counted(len(names), noun), ": "), listed(names, 5))
+        for noun, names in named.items()
+        if names
+    )
+    return tag(
+        "div.about",
+        tag("h4", "Is this right?" if outcomes else "Say what the columns hold"),
+        tag("div", lines),
+        map(caption, _HINTS),
     )
 
 
@@ -96,7 +120,9 @@ def _doubts(mapper: Mapper) -> Element | None:
         return None
 
     tables = mapper.sheet.plan.tables
-    grids = [mapper.grid if index == mapper.index else mapper.sheet.grid(index) for index in range(len(tables))]
+    grids = [
+        mapper.grid if index == mapper.index else mapper.sheet.grid(index) for index in range(len(tables))
+    ]
 
     def go(cell: Cell, session: Session) -> Session:
         return Mapper(session).revealing(cell)

@@ -42,7 +42,9 @@ def marks_of(review: Review) -> dict[Cell, Mark]:
         for cell, notes in review.sheet.doubts(measurements=review.data.corrected).items()
     }
     edits = {
-        Cell(index, cell.row, cell.column): f"You corrected this cell. The file has {f'“{cell.was}”' if cell.was else 'nothing'}."
+        Cell(
+            index, cell.row, cell.column
+        ): f"You corrected this cell. The file has {f'“{cell.was}”' if cell.was else 'nothing'}."
         for index, table in enumerate(review.sheet.plan.tables)
         for cell in table.cells
     }

@@ -91,7 +91,9 @@ def _as_measured(review: Review, outcome: Outcome | None) -> pd.DataFrame | None
 
 
 def _held_up(error: DataError, name: str | None, mapper: Mapper) -> Element:
-    if impossible := sum(mark.kind == "error" for mark in marks_of(mapper.review).values()) * (not error.choices):
+    if impossible := sum(mark.kind == "error" for mark in marks_of(mapper.review).values()) * (
+        not error.choices
+    ):
         return tag("p.error", f"{counted(impossible, 'cell')} in red cannot be right. Click to correct.")
     is_unread = not (error.choices or (name and mapper.review.tables(name)))
     is_about_sheet = mapper.review.question or error.choices.keys() == {"control"} or is_unread
@@ -104,7 +106,10 @@ def _held_up(error: DataError, name: str | None, mapper: Mapper) -> Element:
 
 def _pointer(question: Note, mapper: Mapper) -> Child:
     """A link to the columns that a question is about."""
-    index, positions = question.facts.get("table", 0), [at for at in question.facts.get("positions", ()) if at >= 0]
+    index, positions = (
+        question.facts.get("table", 0),
+        [at for at in question.facts.get("positions", ()) if at >= 0],
+    )
 
     def shown(session: Session) -> Session:
         return Mapper(Mapper(session).showing_table(index)).picking("columns", positions, reveal=True)

@@ -60,7 +60,8 @@ def _repeated(part: str, source: Block, later: Sequence[Block], session: Session
     for block in (source._replace(name=given or source.name), *later):
         names.append(block.name if block.name and block.name not in names else next(numbered))
         meanings |= {
-            at: _named(meaning, part, names[-1], source.name, block.name) for at, meaning in zip(block.positions, pattern, strict=True)
+            at: _named(meaning, part, names[-1], source.name, block.name)
+            for at, meaning in zip(block.positions, pattern, strict=True)
         }
     return Mapper(mapper.with_meanings(meanings)).picking("columns", later[-1].positions, reveal=True)
 

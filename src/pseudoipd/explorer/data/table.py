@@ -83,7 +83,11 @@ def _headings(mapper: Mapper) -> Element:
         what = words.what(column.meaning)
         return tag(
             f"th{classes}{'.guess' * bool(doubt)}{'.results' * (column.meaning.kind == 'numbers')}",
-            tag("small", column_letter(at), bool(doubt) and tag("span", " twice" if at in clashes else " guess")),
+            tag(
+                "small",
+                column_letter(at),
+                bool(doubt) and tag("span", " twice" if at in clashes else " guess"),
+            ),
             tag("b", what),
             title="\n".join(filter(None, [what, doubt or column.reason])),
             data_name=f"columns {at} {at}",
