@@ -33,7 +33,9 @@ def times(path: Path) -> dict[str, float]:
         "read": seconds(lambda: ipd.read_review(path)),
         "overview after reading": first_time(review.summary),
         "verdicts": first_time(lambda: review.summary(verdicts=True)),
-        "shared r moved": seconds(lambda: review.with_methods(r=moves.uniform(0, 0.9)).summary()),
+        "shared r moved": seconds(
+            lambda: review.with_methods(r=moves.uniform(0, 0.9)).summary(i2_intervals=False)
+        ),
         "3 planned analyses": first_time(lambda: (planned.subgroup_table(), planned.sensitivity_table())),
         "save": seconds(review.to_json, 0.2),
         "load and overview": first_time(lambda: ipd.Review.from_json(review.to_json()).summary()),

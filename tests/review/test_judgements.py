@@ -8,7 +8,7 @@ import pseudoipd as ipd
 from pseudoipd.review.bias import COLUMN, TOOLS
 from pseudoipd.review.planned import READY
 
-SHEET = long_sheet(["Pain", "Sleep"], trials=4)
+SHEET = long_sheet(["Pain", "Sleep"], trials=4).assign(Blinding="open-label")
 PAIN, SLEEP = "Pain, 12 weeks", "Sleep, 12 weeks"
 ROB1 = list(TOOLS["rob1"].domains)
 
@@ -24,12 +24,13 @@ def review():
 
 def test_rob2_in_the_sheet_gives_a_filter_and_a_subgroup():
     rated = SHEET.assign(
-        d1="Low", d2="Low", d3=by_trial("Low", "High risk", "some concerns", ""), d4="low", d5="L"
+        d1="Low", d2="Low", d3=by_trial("Low", "High risk", "some concerns", "low"), d4="low", d5="L"
     )
     review = ipd.read_review(rated)
     table = review.bias(PAIN)
     assert (table.tool.title, table.domains[2]) == ("RoB 2", "Missing outcome data")
-    assert table.overall == {"Trial 1": "low", "Trial 2": "high", "Trial 3": "some"}
+    assert table.overall == {"Trial 1": "low", "Trial 2": "high", "Trial 3": "some", "Trial 4": "low"}
+    assert "Trial 4" not in review.with_bias([("Trial 4", "Missing outcome data", "")]).bias().overall
     planned = review.with_planned([COLUMN], {"Filtered": READY["Without high risk of bias"]})
     assert planned.subgroup_table().subgroup.tolist()[:3] == ["Low", "Some concerns", "High"]
     without = ipd.analyse(ipd.read(SHEET, outcome="Pain"), exclude="Trial 2").primary.estimate

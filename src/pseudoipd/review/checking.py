@@ -46,9 +46,9 @@ def require_trials(data: ReviewData, settings: Settings, given: Iterable[str]) -
     _require(named_trials(settings, given), data.studies, "trial")
 
 
-def _measured(data: ReviewData) -> list[str]:
-    outcomes = data.measurements.outcomes.values() if data.measurements else ()
-    return [*data.outcomes, *(scale for outcome in outcomes for scale in outcome.scales)]
+def _require_measured(data: ReviewData, choice: Any) -> None:
+    unknown = [name for name in data.groupings.outcomes_in(choice) if not data.named_by(name)]
+    _require(unknown, data.outcomes, "outcome", "outcome")
 
 
 def _unmatched(names: Iterable[Any], known: Iterable[str]) -> list[Any]:
@@ -67,8 +67,7 @@ def require_usable(data: ReviewData, recipe: Recipe, given: Mapping[str, Any]) -
         if not isinstance(given["without"], Mapping):
             raise SettingsError(Note("must give a column's values to leave out", column="without"))
         require_columns(data, given["without"])
-    wanted = data.groupings.outcomes_in(given.get("outcome"))
-    _require(_unmatched(wanted, _measured(data)), data.outcomes, "outcome", "outcome")
+    _require_measured(data, given.get("outcome"))
 
 
 def require_members(data: ReviewData, groupings: Groupings, given: Mapping[str, Iterable[str]]) -> None:
@@ -85,8 +84,7 @@ def require_members(data: ReviewData, groupings: Groupings, given: Mapping[str, 
         )
     outcomes = data.corrected.outcomes
     _require(_unmatched(sum(members("spellings"), ()), outcomes), outcomes, "outcome")
-    measured = [*outcomes, *groupings.spellings, *_measured(data)]
-    _require(_unmatched(sum(members("domains"), ()), measured), data.outcomes, "outcome")
+    _require_measured(data, [name for name in sum(members("domains"), ()) if name not in groupings.spellings])
     for gathered in (*members("spellings"), *members("domains")):
         if len({outcomes[name].kind for name in gathered if name in outcomes}) > 1:
             raise DataError(

@@ -11,11 +11,12 @@ from pseudoipd.errors import DataError, SetAsideWarning
 from pseudoipd.memory import Memory
 from pseudoipd.notes import Note
 from pseudoipd.review.bias import COLUMN, BiasTable, Rating, Ratings, bias_table
-from pseudoipd.review.bias.tools import is_about_bias, level_in
+from pseudoipd.review.bias.tools import is_about_bias, is_score, level_in
 from pseudoipd.review.groupings import Groupings
 from pseudoipd.trials import Trials, selection
 from pseudoipd.trials.columnar import key_of, several
-from pseudoipd.trials.measurements import Correction, Measurements
+from pseudoipd.trials.measurements import Correction, Measurements, Outcome
+from pseudoipd.trials.selection.outcomes import _matches
 
 if TYPE_CHECKING:
     from pseudoipd.reading import Sheet
@@ -80,6 +81,18 @@ class ReviewData:
         own = self.measurements.moderators if self.measurements else self.select({}).moderators
         return (*own, *self.groupings.bands, *[COLUMN] * bool(self.bias().overall))
 
+    def named_by(self, choice: Any) -> list[Outcome]:
+        """The sheet's outcomes that a choice names, itself or by their scales. No choice names them all."""
+        outcomes = list(self.measurements.outcomes.values()) if self.measurements else []
+        found: dict[str, Outcome] = {}
+        for wish in (wishes := self.groupings.outcomes_in(choice)):
+            exact = [one for one in outcomes if key_of(one.name) == key_of(wish)]
+            named = exact or [
+                one for one in outcomes if any(_matches(wish, one.name, s) for s in ("", *one.scales))
+            ]
+            found |= {one.name: one for one in named}
+        return list(found.values()) if wishes else outcomes
+
     def select(self, choices: Mapping[str, Any], **more: Any) -> Trials:
         """What `read` gives for these choices."""
         keywords = self.groupings.expanded(choices)
@@ -124,7 +137,8 @@ class ReviewData:
     @cached_property
     def bias_columns(self) -> tuple[str, ...]:
         if self.measurements:
-            return self.measurements.bias
+            scores = filter(is_score, self.measurements.moderators)
+            return tuple(dict.fromkeys([*self.measurements.bias, *scores]))
         trials = self.select({})
         return tuple(
             name
@@ -148,7 +162,7 @@ class ReviewData:
     ) -> BiasTable:
         """For one analysis's choices and trials, or for the whole review."""
         studies = self.studies if studies is None else tuple(studies)
-        wanted = self.groupings.outcomes_in((choices or {}).get("outcome"))
+        wanted = list(map(self.named_by, self.groupings.outcomes_in((choices or {}).get("outcome"))))
         outcomes = {study: self._outcomes_of(study, wanted) for study in studies}
         renamed = self.groupings.outcome_names
         entries = [
@@ -158,15 +172,12 @@ class ReviewData:
             studies, self._in_sheet, self.ratings.model_copy(update={"entries": entries}), outcomes
         )
 
-    def _outcomes_of(self, study: str, wanted: list[Any]) -> list[str]:
-        """The first of the wanted outcomes or scales that a trial has; or else all of its outcomes."""
+    def _outcomes_of(self, study: str, wanted: list[list[Outcome]]) -> list[str]:
+        """The first of the wanted outcomes that a trial has; or else all of its outcomes."""
         if not self.measurements:
             return list(self.outcomes)
-        own = [outcome for outcome in self.measurements.outcomes.values() if study in outcome.studies]
-        for name in map(key_of, wanted):
-            if found := [one.name for one in own if name in map(key_of, (one.name, *one.scales))]:
-                return found
-        return [outcome.name for outcome in own]
+        own = ([one.name for one in some if study in one.studies] for some in (*wanted, self.named_by(None)))
+        return next(filter(None, own), [])
 
 
 def trials_with(trials: Trials, values: Mapping[str, Any]) -> list[str]:

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import pandas as pd
+
+from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models.kinds import KINDS
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.review.data import ReviewData, attempted, trials_with
 from pseudoipd.review.recipe import Recipe, plain
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
+from pseudoipd.trials.columnar import several
+from pseudoipd.wording import listed
 
 # The settings that name trials. A review keeps them whole, and each analysis takes the names that it has.
 BY_TRIAL = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
@@ -78,6 +84,19 @@ def _among(setting: Any, studies: set[str]) -> Any:
     return tuple(study for study in setting if study in studies) if isinstance(setting, tuple) else setting
 
 
+def _require_directions(tables: list[Trials]) -> None:
+    """The scales of a domain may run opposite ways, and a guess would change a sign."""
+    arms = pd.concat(
+        trials.to_frame().reindex(columns=["outcome", "scale", "direction"]) for trials in tables
+    )
+    scales = arms["scale"].astype(object).where(arms["scale"].notna(), arms["outcome"])
+    if scales.nunique() > 1 and len(unknown := scales[arms["direction"].isna()]):
+        ways = [Remedy("direction", way, f"if {way} is better on them all") for way in ("lower", "higher")]
+        facts = {"scales": list(scales.unique())}
+        question = f"Is lower or higher better for {listed(unknown)}?"
+        raise DataError(Note(question, code="directions", facts=facts, remedies=ways))
+
+
 def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -> Any:
     """The analysis with its headline fitted, or the DataError that holds it up."""
     tables, memory = tables_for(data, recipe)
@@ -85,7 +104,11 @@ def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -
         return tables
 
     def fitted() -> Any:
-        analysis = model_named(recipe.model).analyse(tables, settings_for(recipe, methods, tables), memory)
+        settings = settings_for(recipe, methods, tables)
+        is_domain = any(name in data.groupings.domains for name in several(recipe.choices.get("outcome")))
+        if is_domain and "direction" not in recipe.settings:
+            memory.recall(_require_directions, lambda: _require_directions(tables))
+        analysis = model_named(recipe.model).analyse(tables, settings, memory)
         _ = analysis.primary
         return analysis
 

@@ -30,19 +30,19 @@ def conclusion(fit: Fit, direction: str | None) -> str:
     return side if direction is None else "benefit" if side == direction else "harm"
 
 
-def result(fit: Fit, direction: str | None, participants: float = np.nan) -> dict[str, Any]:
+def result(fit: Fit, direction: str | None, participants: float, i2_interval: bool = True) -> dict[str, Any]:
     """A fit under `RESULT_COLUMNS`."""
-    i2, absent = getattr(fit, "i2", None), (np.nan, np.nan)
+    i2, absent = fit.i2, (np.nan, np.nan)
     p = np.nan if fit.interval_rule == "posterior" else fit.p
     values = (
         fit.k, participants, fit.scale, fit.estimate, *fit.ci, fit.level, fit.se, p, fit.tau2,
-        np.nan if i2 is None else i2, *(getattr(fit, "i2_ci", None) or absent), *(fit.prediction or absent),
+        np.nan if i2 is None else i2, *((i2_interval and fit.i2_ci) or absent), *(fit.prediction or absent),
         conclusion(fit, direction),
     )  # fmt: skip
     return dict(zip(RESULT_COLUMNS, values, strict=True))
 
 
-def _row(review: "Review", name: str) -> dict[str, Any]:
+def _row(review: "Review", name: str, i2_interval: bool = False) -> dict[str, Any]:
     analysis, recipe = review.analyses[name], review.recipes[name]
     size = model_named(recipe.model).size(analysis)
     row = {"analysis": name, "model": recipe.model, **description(recipe, review.data)}
@@ -51,7 +51,7 @@ def _row(review: "Review", name: str) -> dict[str, Any]:
         row["comparison"] = f"{compared.treated_name} against {compared.control_name}"
         row["visit"] = compared.when or row["visit"]
     return row | {
-        **result(analysis.primary, analysis.direction, size.participants),
+        **result(analysis.primary, analysis.direction, size.participants, i2_interval),
         "trials": size.trials,
         "unit": analysis.unit,
         "direction": analysis.direction,
@@ -60,8 +60,8 @@ def _row(review: "Review", name: str) -> dict[str, Any]:
     }
 
 
-def summary(review: "Review", verdicts: bool) -> pd.DataFrame:
-    rows = [_row(review, name) for name in review.analyses]
+def summary(review: "Review", verdicts: bool, i2_intervals: bool) -> pd.DataFrame:
+    rows = [_row(review, name, i2_intervals) for name in review.analyses]
     frame = pd.DataFrame(rows, columns=["analysis", "outcome", *RESULT_COLUMNS, *_ABOUT])
     if not verdicts:
         return frame

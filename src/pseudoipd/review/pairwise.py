@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
-from pseudoipd.notes import Note, Remedy
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.data import ReviewData
 from pseudoipd.review.model import Model, Size
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
-from pseudoipd.wording import listed
 
 
 def _choose(data: ReviewData, choices: Mapping[str, Any]) -> list[Trials]:
@@ -19,30 +16,7 @@ def _choose(data: ReviewData, choices: Mapping[str, Any]) -> list[Trials]:
 
 
 def _analyse(tables: list[Trials], settings: Settings, memory: Memory) -> Analysis:
-    (trials,) = tables
-    if settings.direction is None:
-        memory.recall(_require_directions, lambda: _require_directions(trials))
-    return Analysis(trials, settings, memory)
-
-
-def _require_directions(trials: Trials) -> None:
-    """Different outcomes in one pool may run opposite ways, and a guess would change a sign."""
-    frame = trials.to_frame()
-    if "outcome" not in frame or frame["outcome"].nunique() < 2:
-        return
-    unknown = frame["outcome"][frame["direction"].isna()] if "direction" in frame else frame["outcome"]
-    if len(unknown):
-        names = list(unknown.unique())
-        raise DataError(
-            Note(
-                f"Is lower or higher better for {listed(names)}?",
-                code="directions",
-                facts={"scales": list(frame["outcome"].unique())},
-                remedies=[
-                    Remedy("direction", way, f"if {way} is better for all") for way in ("lower", "higher")
-                ],
-            )
-        )
+    return Analysis(tables[0], settings, memory)
 
 
 def _size(analysis: Analysis) -> Size:

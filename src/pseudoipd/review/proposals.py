@@ -45,16 +45,10 @@ def with_proposals(
     return tuple(sorted(kept, key=lambda recipe: order.get(current(recipe.origin), len(order))))  # type: ignore[arg-type]
 
 
-def _members(data: ReviewData, measurements: Measurements, choice: Any) -> list[Outcome]:
-    wanted = set(map(key_of, data.groupings.outcomes_in(choice)))
-    outcomes = measurements.outcomes.values()
-    return [one for one in outcomes if not wanted or wanted & set(map(key_of, (one.name, *one.scales)))]
-
-
 def _origins(data: ReviewData, measurements: Measurements) -> Iterator[tuple[Origin, list[Outcome]]]:
     groupings = data.groupings
     gathered = set(map(key_of, groupings.outcomes_in(list(groupings.domains))))
-    outcomes = {name: _members(data, measurements, name) for name in groupings.domains}
+    outcomes = {name: data.named_by(name) for name in groupings.domains}
     outcomes |= {
         name: [outcome]
         for name, outcome in measurements.outcomes.items()
@@ -130,6 +124,8 @@ def description(recipe: Recipe, data: ReviewData) -> Mapping[str, str]:
     """The outcome, comparison and visit, as the analysis's name gives them."""
     choices, renamed = recipe.choices, data.groupings.outcome_names
     chosen = [renamed.get(name, name) for name in several(choices.get("outcome"))] or data.outcomes[:1]
+    if len(chosen) > 1 and len(members := data.named_by(chosen)) == 1:
+        chosen = [members[0].name]  # a list of its scales
     outcome = recipe.settings.get("outcome_name") or listed(chosen, 3, "or") or "Outcome"
     visit = "all scales and visits" if recipe.model == "multilevel" else _visit(choices, data)
     comparison = "network" if recipe.model == "network" else choices.get("comparison", "")
@@ -144,7 +140,7 @@ def _visit(choices: Mapping[str, Any], data: ReviewData) -> str:
         return "chosen visits"
     visits = [f"{end:g}" if isinstance(end, float) else str(end) for end in several(time)]
     if time is None and data.measurements:
-        members = _members(data, data.measurements, choices.get("outcome"))
+        members = data.named_by(choices.get("outcome"))
         visits = [visit for outcome in members for visit in outcome.visits]
         # A sheet's only word for the follow-up, such as "post", says nothing.
         everywhere = {visit for outcome in data.measurements.outcomes.values() for visit in outcome.visits}

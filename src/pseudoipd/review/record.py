@@ -260,9 +260,12 @@ class Review:
 
     # The results
 
-    def summary(self, verdicts: bool = False) -> pd.DataFrame:
-        """One row for each of `analyses`. A ratio's numbers are logarithms, as in every fit."""
-        return overview.summary(self, verdicts)
+    def summary(self, verdicts: bool = False, i2_intervals: bool = True) -> pd.DataFrame:
+        """One row for each of `analyses`. A ratio's numbers are logarithms, as in every fit.
+
+        The verdicts and the intervals of I² each cost more than the fits themselves.
+        """
+        return overview.summary(self, verdicts, i2_intervals)
 
     def changes_since(self, earlier: "Review") -> pd.DataFrame:
         """One row for each analysis of either review, with its result before and after."""

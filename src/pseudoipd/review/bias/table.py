@@ -6,7 +6,18 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pseudoipd.review.bias.ratings import Rating, Ratings
-from pseudoipd.review.bias.tools import LEVELS, OVERALL, TOOLS, Level, Tool, is_overall, level_in, tool_of
+from pseudoipd.review.bias.tools import (
+    LEVELS,
+    OVERALL,
+    TOOLS,
+    Level,
+    Tool,
+    is_about_bias,
+    is_overall,
+    is_score,
+    level_in,
+    tool_of,
+)
 
 _SEVERITY: Sequence[Level] = ("low", "none", "some", "high")
 
@@ -59,8 +70,7 @@ def bias_table(
 ) -> BiasTable:
     """`outcomes` names, for each trial, those whose ratings count. Where they differ, the worst is taken."""
     studies, everything = tuple(studies), (*in_sheet, *ratings.entries)
-    scores = _scores(everything, ratings)
-    headers = [header for header in dict.fromkeys(one.domain for one in everything) if header not in scores]
+    scores, headers = _columns(everything, ratings)
     tool = TOOLS[ratings.tool or (tool_of(headers) if headers else "rob2")]
     titles = _titles(headers, tool)
 
@@ -68,7 +78,7 @@ def bias_table(
     said: dict[str, dict[tuple[str, str], str]] = {study: {} for study in studies}
     for one in (*in_sheet, *sorted(ratings.entries, key=lambda one: bool(one.outcome))):
         for outcome in outcomes[one.study] if one.study in said else ():
-            if one.outcome in ("", outcome):
+            if one.outcome in ("", outcome) and (one.domain in titles or one.domain in scores):
                 said[one.study][titles.get(one.domain, one.domain), outcome] = one.value
 
     domains = tuple(dict.fromkeys([*tool.domains, *(title for title in titles.values() if title != OVERALL)]))
@@ -110,16 +120,19 @@ def _number(value: str) -> float | None:
         return None
 
 
-def _scores(everything: Sequence[Rating], ratings: Ratings) -> set[str]:
-    """The columns of numbers that are no tool's domain, and that the reviewer has not said are codes."""
+def _columns(everything: Sequence[Rating], ratings: Ratings) -> tuple[list[str], list[str]]:
+    """The headers of scores, and of ratings. One such as "Blinding: open-label" describes a trial, and is neither."""
     values: dict[str, set[str]] = {}
     for one in everything:
         values.setdefault(one.domain, set()).update([one.value] if one.value else [])
-    return {
+    scores = [
         header
         for header, own in values.items()
-        if own
-        and all(_number(value) is not None for value in own)
-        and not own <= ratings.meanings.keys()
-        and not any(tool.domain_in(header) for tool in TOOLS.values())
-    }
+        if is_score(header) and all(_number(value) is not None for value in own)
+    ]
+    rated = [
+        header
+        for header, own in values.items()
+        if header not in scores and (is_about_bias(header) or any(_level(value, ratings) for value in own))
+    ]
+    return scores, rated

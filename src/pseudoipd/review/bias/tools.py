@@ -83,9 +83,19 @@ def is_overall(header: str) -> bool:
     )
 
 
+def is_score(header: str) -> bool:
+    named = r"pedro|jadad|testex|newcastle|downs (and )?black|(quality|bias|rob) (score|total)|(study|trial) quality"
+    return bool(re.search(named, _words(header)))
+
+
 def is_about_bias(header: str) -> bool:
-    named = re.search(r"pedro|jadad|testex|newcastle|quality|score|total|bias|\brob", _words(header))
-    return bool(named) or is_overall(header) or any(tool.domain_in(header) for tool in TOOLS.values())
+    is_domain = any(tool.domain_in(header) for tool in TOOLS.values())
+    return (
+        is_domain
+        or is_score(header)
+        or is_overall(header)
+        or bool(re.search(r"bias|\brob\b", _words(header)))
+    )
 
 
 def tool_of(headers: Collection[str]) -> ToolName:
