@@ -145,10 +145,10 @@ def test_a_review_survives_a_reload_a_killed_server_and_a_restart(page, tmp_path
 
     with stand_alone(tmp_path) as server:
         page.goto(server.address)
-        app = Panel(page).settle().upload(sheet).says("waiting for you")
+        app = Panel(page).settle().upload(sheet).says("4 need an answer")
         page.wait_for_url(re.compile(r"review=\w+"))
         page.reload()
-        assert "control" in app.says("waiting for you").card("questions").inner_text()
+        assert "control" in app.says("4 need an answer").card("questions").inner_text()
 
         app.root.locator(".ipd-asking").get_by_text("Yoga", exact=True).click()
         app.settle().type_value("r", 0.8).click("Open Sleep, 24 weeks").open("Data").click(

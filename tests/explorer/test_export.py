@@ -30,13 +30,16 @@ def test_files_hold_what_is_on_screen(driver):
     assert people.baseline.corr(people.followup) == pytest.approx(0.4)
 
 
+@pytest.mark.filterwarnings("ignore:To get the result")
 def test_the_completed_data_come_back_with_the_screens_result(driver):
     driver.explorer.update(override=True, exclude="Lau")
     again = Driver().upload("completed.csv", driver.download("Completed data (CSV)"))
     again.act("Set them again")
     assert again.analysis.primary.ci == pytest.approx(driver.analysis.primary.ci)
-    again.explorer.update(r=None, override=False, exclude=())
-    assert again.analysis.primary.ci == pytest.approx(ipd.analyse(ipd.example("calcium_weight")).primary.ci)
+    again.explorer.update(r=None, override=False)
+    assert again.analysis.primary.ci == pytest.approx(
+        ipd.analyse(ipd.example("calcium_weight"), exclude="Lau").primary.ci
+    )
 
 
 def test_a_figure_is_downloaded_as_it_is_drawn(driver):
@@ -47,7 +50,7 @@ def test_a_figure_is_downloaded_as_it_is_drawn(driver):
     driver.act("Axis limits", "-4,5 to 2").act("Two columns, 180 mm").act("Resolution (dpi)", "150")
     on_screen = words(driver.html("figure"))
     assert "Weight" not in on_screen
-    assert on_screen.index("Zemel") < on_screen.index("Chee")
+    assert " ".join(on_screen).index("Zemel") < " ".join(on_screen).index("Chee")
     assert words(BeautifulSoup(driver.download("Download as SVG"), "html.parser")) == on_screen
     assert Image.open(io.BytesIO(driver.download("Download as TIFF"))).width == pytest.approx(
         180 / 25.4 * 150, abs=2

@@ -39,6 +39,13 @@ def test_one_answer_in_the_overview_serves_every_outcome_that_asks_it():
     assert len(driver.act("Undo").review.waiting) == 4
 
 
+def test_trials_with_different_controls_have_them_all_ticked():
+    sheet = SHEET.replace("Berg 2014,Yoga", "Berg 2014,Walking")
+    driver = Driver().upload("review.csv", sheet).act("The whole review")
+    driver.act(f"{PAIN}: Yoga", True).act(f"{PAIN}: Walking", True).act(f"{PAIN}: these are the controls")
+    same(driver.review.analyses[SLEEP], alone("Sleep"))
+
+
 def test_every_page_draws(driver):
     for tab in ("Overview", "Sheet", "Groupings", "Planned", "Risk of bias", "Findings", "Trials", "Export"):
         assert driver.act(tab).failures == {}

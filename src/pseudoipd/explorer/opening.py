@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
-from pseudoipd import reading
 from pseudoipd.explorer.session import Session
+from pseudoipd.reading import Sheet
 from pseudoipd.reading.files.limits import check_bytes
 from pseudoipd.review import Analysis, Review
 from pseudoipd.review.sources import file_named
@@ -19,7 +19,7 @@ def review_in(name: str, content: bytes) -> Review:
     """A sheet, a saved review or a saved analysis. Raises DataError if it is none of them."""
     if PurePath(name).suffix.lower() == ".json":
         return Review.from_json(content)
-    return Review.of(reading.Sheet.open(content, name=name))
+    return Review.of(Sheet.open(content, name=name))
 
 
 def contents(path: Path) -> bytes:
@@ -38,7 +38,7 @@ def start(source: Source, settings: Mapping[str, Any], blank: Session | None = N
             source = review_in(path.name, contents(path))
         else:
             source = Review.of(
-                reading.Sheet.open(path)
+                Sheet.open(path)
             )  # which remembers the path, so that no output replaces the file
     if isinstance(source, Trials | Analysis):
         source = Review.of(source)

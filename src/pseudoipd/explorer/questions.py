@@ -2,20 +2,33 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.advice import as_controls, problem, title, words
-from pseudoipd.explorer.elements import Child, Element, button, caption, field, menu, number_box, row, tag
-from pseudoipd.explorer.session import DATA, SHEET, Session
-from pseudoipd.notes import Remedy
+from pseudoipd.explorer.elements import (
+    Child,
+    Element,
+    button,
+    caption,
+    field,
+    menu,
+    number_box,
+    row,
+    tag,
+    ticks,
+    toggled,
+)
+from pseudoipd.explorer.session import Session
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.review import Review
 from pseudoipd.review.model import model_named
 from pseudoipd.review.recipe import CHOICES
 from pseudoipd.settings import LABELS
 
-_MOST_BUTTONS = 8
+_MOST_BUTTONS = 12
 _MOST_PROBLEMS = 5
+_MOST_NAMED = 4
 # An answer about the sheet's arms or rows holds for every outcome that asks the same.
 _ASKED_ONCE = {"control", "arms", "where"}
 
@@ -28,74 +41,43 @@ def asked_together(waiting: Mapping[str, DataError]) -> list[tuple[DataError, li
     """Each question, with the analyses that it holds up."""
     groups: dict[object, list[str]] = {}
     for name, error in waiting.items():
-        is_shared = is_question(error) and error.choices.keys() <= _ASKED_ONCE
-        key = (error.note.code, repr(error.note.remedies)) if is_shared else name
-        groups.setdefault(key, []).append(name)
+        if is_question(error):
+            is_shared = error.choices.keys() <= _ASKED_ONCE or "outcomes" in error.note.facts
+            groups.setdefault(repr((error.note.code, error.note.remedies)) if is_shared else name, []).append(
+                name
+            )
     return [(waiting[names[0]], names) for names in groups.values()]
 
 
-def asking(error: DataError, names: Sequence[str], session: Session, heading: Child = None) -> Element:
+class _Question(NamedTuple):
     """`names` are the analyses that an answer changes: none for a question about the whole sheet."""
-    about = names[0] if names else "The sheet"
-    answers = [remedy for remedy in error.note.remedies if remedy.value is not None]
-    advice = [remedy for remedy in error.note.remedies if remedy.value is None]
-    act = partial(_answered, names)
-    offered: Child
-    if len(answers) > _MOST_BUTTONS:
-        offered = menu(f"{about}: answer", answers, None, act, _worded, blank="Choose…")
-    else:
-        offered = (
-            button(f"{about}: {text}", partial(act, remedy=one), text)
-            for text, one in _by_words(answers).items()
-        )
-    scales = error.note.facts.get("scales") if "direction" in error.choices else None
-    unsized = error.note.facts["studies"] if error.note.code == "cluster_size" else ()
-    return tag(
-        "div.asking",
-        heading,
-        tag("p", str(error.note)),
-        bool(error.problems)
-        and tag("ul", (tag("li", problem(one)) for one in error.problems[:_MOST_PROBLEMS])),
-        len(error.problems) > _MOST_PROBLEMS and caption(f"And {len(error.problems) - _MOST_PROBLEMS} more."),
-        bool(answers) and row(offered),
-        bool(scales) and _directions(about, scales or (), session),
-        bool(unsized) and _cluster_sizes(about, unsized),
-        bool(advice) and not unsized and caption(as_controls(advice)),
-        not answers and bool(names) and not session.is_inside and row(_look(about, session)),
-    )
 
+    note: Note
+    names: Sequence[str]
 
-def _look(name: str, session: Session) -> Element:
-    assert session.review is not None
-    if session.review.tables(name) or session.review.sheet is None:
-        return button(f"{name}: see its data", lambda session: session.inside(name, DATA), "See its data")
-    return button(f"{name}: see the sheet", lambda session: session.at(SHEET), "See the sheet")
+    @property
+    def about(self) -> str:
+        """Begins each control's label, and names the draft of an answer that takes several clicks."""
+        return self.names[0] if self.names else self.note.column or "The sheet"
 
+    def draft(self, session: Session, default: Any = None) -> Any:
+        return session.draft(f"{self.note.code} of {self.about}", default)
 
-def _worded(remedy: Remedy) -> str:
-    value = words(remedy.keyword, remedy.value)
-    if remedy.keyword not in (*CHOICES, *LABELS) and not remedy.purpose:
-        return f"{title(remedy.keyword)}: {value}"
-    if remedy.purpose[:1].isupper():  # it is the whole answer, and finishes no sentence
-        return remedy.purpose
-    return f"{value}, {remedy.purpose}" if remedy.purpose else value
+    def drafted(self, session: Session, value: Any) -> Session:
+        return session.with_draft(f"{self.note.code} of {self.about}", value)
 
-
-def _by_words(remedies: Sequence[Remedy]) -> dict[str, Remedy]:
-    return {_worded(remedy): remedy for remedy in remedies}
-
-
-def _answered(names: Sequence[str], session: Session, remedy: Remedy) -> Session:
-    review, keyword = session.review, remedy.keyword
-    assert review is not None
-    known = model_named(review.recipe(names[0]).model).settings.model_fields if names else {}
-    # "study" is a setting too, but no error asks for that one.
-    if not names or keyword == "study" or keyword not in (*CHOICES, *known):
-        assert review.sheet is not None
-        return session.with_review(review.with_sheet(review.sheet.answer(remedy)))
-    for number in [review.recipe(name).number for name in names]:
-        review = _with_answer(review, review.name_of(number) or "", remedy)
-    return session.with_review(review)
+    def answered(self, session: Session, remedy: Remedy) -> Session:
+        review, keyword = session.review, remedy.keyword
+        assert review is not None
+        known = model_named(review.recipe(self.names[0]).model).settings.model_fields if self.names else {}
+        # "study" is a setting too, but no error asks for that one.
+        if not self.names or keyword == "study" or keyword not in (*CHOICES, *known):
+            assert review.sheet is not None
+            review = review.with_sheet(review.sheet.answer(remedy))
+        else:
+            for number in [review.recipe(name).number for name in self.names]:
+                review = _with_answer(review, review.name_of(number) or "", remedy)
+        return self.drafted(session.with_review(review), None)
 
 
 def _with_answer(review: Review, name: str, remedy: Remedy) -> Review:
@@ -106,51 +88,137 @@ def _with_answer(review: Review, name: str, remedy: Remedy) -> Review:
     return review.with_changes(name, **{remedy.keyword: value})
 
 
-def direction_menus(name: str, chosen: Mapping[str, str | None], act: Callable[..., Session]) -> Element:
-    """The act takes the scale, the session and the direction."""
-    worded = partial(words, "direction")
+def asking(error: DataError, names: Sequence[str], session: Session, heading: Child = None) -> Element:
+    """`names` are the analyses that an answer changes: none for a question about the whole sheet."""
+    note, problems = error.note, error.problems
+    question = _Question(note, names)
+    answers = [remedy for remedy in note.remedies if remedy.value is not None]
+    advice = [remedy for remedy in note.remedies if remedy.value is None]
+    form = None
+    if note.code == "control" and len(note.facts.get("arms", ())) > 2:
+        # One click would name one control, and set aside the trials that have another.
+        form, answers = _controls(question, session), [one for one in answers if one.purpose]
+    elif note.code == "cluster_size":
+        form, advice = _cluster_sizes(question), []
+    elif "direction" in error.choices and note.facts.get("scales"):
+        form = _directions(question, session)
     return tag(
-        "div.fields",
-        (
-            field(
-                scale,
-                menu(
-                    f"{name}: direction of {scale}",
-                    LABELS["direction"],
-                    way,
-                    partial(act, scale),
-                    worded,
-                    "Choose…",
-                ),
-            )
-            for scale, way in chosen.items()
-        ),
+        "div.asking",
+        heading,
+        tag("p", str(note)),
+        bool(problems) and tag("ul", (tag("li", problem(one)) for one in problems[:_MOST_PROBLEMS])),
+        len(problems) > _MOST_PROBLEMS and caption(f"And {len(problems) - _MOST_PROBLEMS} more."),
+        form,
+        bool(answers) and row(_answers(question, answers, session)),
+        bool(advice) and caption(as_controls(advice)),
     )
 
 
-def _directions(name: str, scales: Sequence[str], session: Session) -> Element:
+def _worded(remedy: Remedy) -> str:
+    if remedy.purpose[:1].isupper():  # it is the whole answer, and finishes no sentence
+        return remedy.purpose
+    is_long = isinstance(remedy.value, list | tuple) and len(remedy.value) > _MOST_NAMED and remedy.purpose
+    value = f"All {len(remedy.value)}" if is_long else words(remedy.keyword, remedy.value)
+    if remedy.keyword not in (*CHOICES, *LABELS):
+        value = f"{title(remedy.keyword)}: {value}"
+    return f"{value}, {remedy.purpose}" if remedy.purpose else value
+
+
+def _answers(question: _Question, answers: Sequence[Remedy], session: Session) -> list[Element]:
+    by_words = {_worded(remedy): remedy for remedy in answers}
+    if len(by_words) <= _MOST_BUTTONS:
+        return [
+            button(
+                f"{question.about}: {text}",
+                partial(question.answered, remedy=one),
+                text,
+                title=words(one.keyword, one.value),
+            )
+            for text, one in by_words.items()
+        ]
+    # The arrow keys change a menu at each press, so a button gives the answer.
+    chosen = question.draft(session) if question.draft(session) in by_words else None
+    return [
+        menu(f"{question.about}: answers", by_words, chosen, question.drafted, blank="Choose…"),
+        button(
+            f"{question.about}: answer",
+            lambda session: question.answered(session, by_words[question.draft(session)]),
+            "Answer",
+            disabled=chosen is None,
+        ),
+    ]
+
+
+def _controls(question: _Question, session: Session) -> Element:
+    arms, measurements = question.note.facts["arms"], session.review and session.review.measurements
+    known = (
+        {arm for outcome in measurements.outcomes.values() for arm in outcome.controls}
+        if measurements
+        else ()
+    )
+
+    def picked(session: Session) -> Sequence[str]:
+        return question.draft(session, [arm for arm in arms if arm in known])
+
+    def answer(session: Session) -> Session:
+        if not picked(session):
+            raise DataError("Tick the control arms first.")
+        return question.answered(session, Remedy("control", picked(session)))
+
+    boxes = ticks(
+        question.about,
+        arms,
+        picked(session),
+        lambda session, change: question.drafted(session, toggled(picked(session), change)),
+    )
+    return row(boxes, button(f"{question.about}: these are the controls", answer, "These are the controls"))
+
+
+def direction_menus(name: str, chosen: Mapping[str, str | None], act: Callable[..., Session]) -> Element:
+    """The act takes the scale, the session and the direction."""
+    worded = partial(words, "direction")
+    menus = (
+        field(
+            scale,
+            menu(
+                f"{name}: direction of {scale}",
+                LABELS["direction"],
+                way,
+                partial(act, scale),
+                worded,
+                "Choose…",
+            ),
+        )
+        for scale, way in chosen.items()
+    )
+    return tag("div.fields", menus)
+
+
+def _directions(question: _Question, session: Session) -> Element:
     """The answer is given once every scale has its direction."""
-    key = f"directions of {name}"
+    scales = question.note.facts["scales"]
 
     def choose(scale: str, session: Session, way: str | None) -> Session:
-        chosen = {**session.draft(key, {}), scale: way}
-        if not all(map(chosen.get, scales)):
-            return session.with_draft(key, chosen)
-        return _answered([name], session.with_draft(key, None), Remedy("direction", chosen))
+        chosen = {**question.draft(session, {}), scale: way}
+        if all(map(chosen.get, scales)):
+            return question.answered(session, Remedy("direction", chosen))
+        return question.drafted(session, chosen)
 
-    return direction_menus(name, {scale: session.draft(key, {}).get(scale) for scale in scales}, choose)
+    return direction_menus(
+        question.about, {scale: question.draft(session, {}).get(scale) for scale in scales}, choose
+    )
 
 
-def _cluster_sizes(name: str, studies: Sequence[str]) -> Element:
+def _cluster_sizes(question: _Question) -> Element:
     def enter(study: str, session: Session, size: float | None) -> Session:
-        return _answered([name], session, Remedy("cluster_size", {study: size})) if size else session
+        return session if size is None else question.answered(session, Remedy("cluster_size", {study: size}))
 
     boxes = (
         field(
             study,
-            number_box(f"{name}: cluster size in {study}", None, partial(enter, study)),
+            number_box(f"{question.about}: cluster size in {study}", None, partial(enter, study)),
             "People in a cluster",
         )
-        for study in studies
+        for study in question.note.facts["studies"]
     )
     return tag("div.fields", boxes)

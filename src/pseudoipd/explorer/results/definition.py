@@ -67,7 +67,10 @@ def added(session: Session, **keywords: Any) -> Session:
     """Open on a new analysis's data."""
     assert session.review is not None
     review = session.review.with_analysis(None, **keywords)
-    return session.with_review(review).inside(list(review.recipes)[-1], DATA)
+    [name] = (
+        name for name, recipe in review.recipes.items() if session.review.name_of(recipe.number) is None
+    )
+    return session.with_review(review).inside(name, DATA)
 
 
 def _copied(session: Session) -> Session:

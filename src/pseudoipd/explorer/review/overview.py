@@ -8,6 +8,7 @@ from typing import Any
 
 from pseudoipd.display import tables
 from pseudoipd.display.charts import REVIEW_CHARTS, Look
+from pseudoipd.display.tables.overview import CONCLUSIONS
 from pseudoipd.explorer.advice import advised, title, words
 from pseudoipd.explorer.elements import (
     Child,
@@ -15,6 +16,7 @@ from pseudoipd.explorer.elements import (
     button,
     callout,
     caption,
+    fold,
     grid,
     joined,
     menu,
@@ -24,7 +26,7 @@ from pseudoipd.explorer.elements import (
     text_box,
     upload,
 )
-from pseudoipd.explorer.questions import asked_together, asking
+from pseudoipd.explorer.questions import asked_together, asking, is_question
 from pseudoipd.explorer.results.cards import chart_of, table_of
 from pseudoipd.explorer.results.definition import added, outcome_names, removed
 from pseudoipd.explorer.results.export import quick_report
@@ -32,15 +34,10 @@ from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.review import Review
 from pseudoipd.review.overview import conclusion
+from pseudoipd.trials.columnar import several
 from pseudoipd.wording import counted, listed
 
-_CONCLUSIONS = {
-    "benefit": "benefit",
-    "harm": "harm",
-    "lower": "lower",
-    "higher": "higher",
-    "unclear": "no clear difference",
-}
+_MOST_ASKED = 1
 _TALLIES = {
     "benefit": "a benefit",
     "harm": "a harm",
@@ -76,8 +73,11 @@ def headline(review: Review) -> Element:
         for key, text in _TALLIES.items()
         if tally[key]
     ]
-    if waiting := len(review.waiting):
-        parts.append(f"{waiting} {'is' if waiting == 1 else 'are'} waiting for you")
+    asked = sum(map(is_question, review.waiting.values()))
+    if asked:
+        parts.append(f"{asked} {'needs' if asked == 1 else 'need'} an answer")
+    if len(review.waiting) > asked:
+        parts.append(f"{len(review.waiting) - asked} cannot be analysed")
     analyses = "1 analysis" if len(review.recipes) == 1 else f"{len(review.recipes)} analyses"
     finding = f"{analyses} of {counted(len(review.data.studies), 'trial')}: {listed(parts)}."
     return joined(tag("p.finding", finding), tag("p.caveats", _about_r(review), tabindex=0))
@@ -89,9 +89,7 @@ def _about_r(review: Review) -> Child:
     at = f"At r = {words('r', review.methods['r'])}"
     if not (shifts := _shifts(review)):
         return f"{at}, no conclusion changes."
-    changes = (
-        f"{name}, from {_CONCLUSIONS[old]} to {_CONCLUSIONS[new]}" for name, (old, new) in shifts.items()
-    )
+    changes = (f"{name}, from {_TALLIES[old]} to {_TALLIES[new]}" for name, (old, new) in shifts.items())
     count = "1 conclusion changes" if len(shifts) == 1 else f"{len(shifts)} conclusions change"
     return tag("span.flag", f"{at}, {count}: {'; '.join(changes)}.")
 
@@ -121,7 +119,10 @@ def questions(view: View) -> Element | None:
         asking(error, names, session, tag("h4", listed(names, 4)))
         for error, names in asked_together(review.waiting)
     ]
-    return section("Waiting for you", asked) if asked else None
+    # The results that are ready should not be pushed off the screen.
+    shown = _MOST_ASKED if review.analyses and len(asked) > _MOST_ASKED + 1 else len(asked)
+    more = asked[shown:] and fold(f"{len(asked) - shown} more questions", asked[shown:])
+    return section("Waiting for your answer", asked[:shown], more) if asked else None
 
 
 def plot(view: View) -> Element | None:
@@ -149,9 +150,17 @@ def analyses(view: View) -> Element | None:
             button(f"Remove {name}", partial(removed, name), "Remove", "quiet"),
         )
         if name not in found.index:
-            return [about, "", tag("span.flag", "Waiting"), "", actions]
+            error = review.waiting[name]
+            why = "" if is_question(error) else tag("small", " ".join([error.note, *error.problems[:2]]))
+            return [
+                about,
+                why,
+                tag("span.flag", "Needs an answer" if is_question(error) else "No result"),
+                "",
+                actions,
+            ]
         one = found.loc[name]
-        result = tag("span.flag" if name in shifts else "span", _CONCLUSIONS[one["conclusion"]].capitalize())
+        result = tag("span.flag" if name in shifts else "span", CONCLUSIONS[one["conclusion"]])
         return [
             about,
             one["comparison"],
@@ -176,6 +185,15 @@ def _name(name: str, session: Session) -> Element:
     return button(f"Open {name}", lambda session: session.inside(name), name, "link")
 
 
+def _added(outcome: str | None, session: Session) -> Session:
+    """It begins with what has been said of that outcome, such as its control and its direction."""
+    assert session.review is not None
+    like = next((one for one in session.review.asked if outcome in several(one.choices.get("outcome"))), None)
+    if like is None:
+        return added(session, outcome=outcome)
+    return added(session, **like.choices, **{name: like.settings.get(name) for name in _DESCRIPTIVE})
+
+
 def adding(view: View) -> Element | None:
     if view.review.question:
         return None
@@ -190,7 +208,7 @@ def adding(view: View) -> Element | None:
             and menu(
                 "Outcome to add", outcomes, chosen, lambda session, name: session.with_draft("adding", name)
             ),
-            button("Add an analysis", lambda session: added(session, outcome=chosen), "Add"),
+            button("Add an analysis", partial(_added, chosen), "Add"),
         ),
     )
 
