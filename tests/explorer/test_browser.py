@@ -99,7 +99,7 @@ def test_a_pasted_sheet_is_corrected_and_becomes_a_pdf(empty, page):
     assert "Fuchs 2021" in empty.says(headline(ipd.analyse(trials))).headline.inner_text()
 
     arm = trials.to_frame().query("study == 'Evans 2020' and role == 'treatment'").arm.item()
-    cell = empty.open("Data").labelled(f"Evans 2020, {arm}, sd_followup")
+    cell = empty.open("Data").labelled(f"Evans 2020, {arm}, Follow-up SD")
     assert cell.locator("..").inner_text() == "i"
     cell.select_text()
     # The second cell is typed while the first is answered, and the click follows with no Enter.

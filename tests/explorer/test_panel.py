@@ -127,19 +127,27 @@ def test_correlation_by_role_and_by_trial():
 
 
 @pytest.mark.parametrize(
-    ("example", "settings", "name", "reason"),
+    ("example", "settings", "name"),
     [
-        ("iron", {}, "interaction", "baseline"),
-        ("hypertension", {}, "sd_ratio", "assumed"),
-        ("calcium_weight", {}, "quantile_method", "medians"),
-        ("calcium_weight", {"effect": "change", "method": "ML"}, "variance", "two-stage"),
-        ("calcium_weight", {}, "tau_scale", "not Bayesian"),
+        ("hypertension", {}, "sd_ratio"),
+        ("calcium_weight", {}, "quantile_method"),
+        ("calcium_weight", {"effect": "change"}, "variance"),
+        ("calcium_weight", {"effect": "change"}, "df"),
+        ("calcium_weight", {}, "tau_scale"),
     ],
 )
-def test_a_control_that_cannot_move_the_headline_is_disabled_and_says_why(example, settings, name, reason):
-    control = Driver(example, **settings).control(name)
-    assert control.widget.disabled
-    assert reason in explanation(control)
+def test_a_control_that_cannot_move_the_headline_is_hidden(example, settings, name):
+    assert is_hidden(Driver(example, **settings).control(name))
+
+
+def test_a_lone_idle_control_says_why_and_one_that_is_set_can_be_put_back():
+    driver = Driver(CALCIUM, variance="arm")
+    assert driver.control("covariance").widget.disabled
+    assert "one random effect" in explanation(driver.control("covariance"))
+    variance = driver.set("effect", "followup").control("variance")
+    assert (is_hidden(variance), variance.widget.disabled) == (False, False)
+    assert "two-stage" in explanation(variance)
+    assert driver.explorer.sidebar.correlation.main.widget.disabled
 
 
 def test_controls_for_another_kind_of_outcome_and_for_no_data_are_hidden():

@@ -47,7 +47,16 @@ def test_trials_with_different_controls_have_them_all_ticked():
 
 
 def test_every_page_draws(driver):
-    for tab in ("Overview", "Sheet", "Groupings", "Planned", "Risk of bias", "Findings", "Trials", "Export"):
+    for tab in (
+        "Overview",
+        "Sheet",
+        "Groupings",
+        "Planned",
+        "Risk of bias",
+        "Findings",
+        "Characteristics",
+        "Export",
+    ):
         assert driver.act(tab).failures == {}
         assert driver.cards
 
@@ -93,6 +102,12 @@ def test_analyses_are_added_renamed_and_removed(driver):
     assert "Another analysis" in driver.text("notice")
     driver.act("New name for Sleep, 6 weeks", "Early sleep").act(f"Remove {PAIN}")
     assert list(driver.review.recipes) == [SLEEP, "Grip, 24 weeks", "Chair rise, 24 weeks", "Early sleep"]
+
+
+def test_an_outcomes_direction_is_set_from_the_overview(driver):
+    assert "benefit" not in driver.text("top")
+    assert "1 shows a benefit" in driver.act(f"Better for {PAIN}", "Lower").text("top")
+    assert "1 shows a harm" in driver.act(f"Better for {PAIN}", "Higher").text("top")
 
 
 def test_groupings_are_made_changed_and_removed(driver):
@@ -155,7 +170,7 @@ def test_certainty_is_the_reviewers_and_its_reason_becomes_a_footnote(driver):
     assert driver.review.recipes[SLEEP].certainty.grade is None
     assert "The interval holds no effect." in driver.act("Certainty", "Moderate").text("table:findings")
     assert driver.review.recipes[PAIN].certainty.grade is None
-    assert "clinic" in driver.act("Trials").act("Characteristics: Setting", True).text(
+    assert "clinic" in driver.act("Characteristics").act("Characteristics: Setting", True).text(
         "table:characteristics"
     )
 

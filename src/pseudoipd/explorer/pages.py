@@ -88,7 +88,7 @@ _REVIEW_PAGES: Mapping[str, Mapping[str, Card]] = {
         **_shown("chart:traffic_lights", "chart:bias_summary"),
     },
     "Findings": {"certainty": findings.certainty, **_shown("table:findings")},
-    "Trials": {"characteristics": findings.characteristics, **_shown("table:characteristics")},
+    "Characteristics": {"characteristics": findings.characteristics, **_shown("table:characteristics")},
     "Export": {"title": _title, "reports": export.reports, "keeping": export.keeping},
 }
 

@@ -31,6 +31,8 @@ _MOST_PROBLEMS = 5
 _MOST_NAMED = 4
 # An answer about the sheet's arms or rows holds for every outcome that asks the same.
 _ASKED_ONCE = {"control", "arms", "where"}
+# The values of these answers are in the reader's own terms, so only their purpose is shown.
+_IN_CODE = ("columns", "rows", "contrast", "decimal", "study")
 
 
 def is_question(error: Exception) -> TypeGuard[DataError]:
@@ -117,6 +119,11 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
 def _worded(remedy: Remedy) -> str:
     if remedy.purpose[:1].isupper():  # it is the whole answer, and finishes no sentence
         return remedy.purpose
+    if remedy.purpose and remedy.keyword in _IN_CODE:
+        purpose = remedy.purpose.removeprefix("if ").removeprefix("to ")
+        return (
+            purpose if purpose[1:2].isspace() else purpose[:1].upper() + purpose[1:]
+        )  # "b is baseline" stays
     is_long = isinstance(remedy.value, list | tuple) and len(remedy.value) > _MOST_NAMED and remedy.purpose
     value = f"All {len(remedy.value)}" if is_long else words(remedy.keyword, remedy.value)
     if remedy.keyword not in (*CHOICES, *LABELS):

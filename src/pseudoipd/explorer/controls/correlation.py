@@ -12,9 +12,10 @@ from pseudoipd.completion.table import ROLES
 from pseudoipd.explorer.controls.control import Control, mark
 from pseudoipd.explorer.controls.inputs import Inputs
 from pseudoipd.explorer.controls.slider import Slider
-from pseudoipd.explorer.kinds import summaries_in
+from pseudoipd.explorer.kinds import analyses_in, summaries_in
 from pseudoipd.explorer.session import Session
 from pseudoipd.models.kinds import KINDS
+from pseudoipd.review.model import model_named
 from pseudoipd.settings import Route, Settings, label
 from pseudoipd.wording import counted, listed
 
@@ -104,7 +105,9 @@ class Correlation(ui.VBox):
             has_r = all(KINDS[one.kind].has_correlation for one in session.tables)
             has_r = has_r and (not tables or any(np.isfinite(one.r).any() for one in tables))
         else:
-            has_r = any(one.r_free.any() for one in tables)
+            has_r = is_set or any(
+                model_named(model).size(one).assuming_r for model, one in analyses_in(session)
+            )
         mark(self, "hidden", not (has_r or is_set))
         if not (has_r or is_set):
             return
@@ -122,7 +125,14 @@ class Correlation(ui.VBox):
                 value = _resting_place(tables, arms) if value is None else value
                 _place(slider, value, session.settings.r_range[0])
         unused = idle.get("override")
-        self.main.allow(None if is_set else unused, unused or (_reach(session, tables) if tables else None))
+        # With no r missing, a move overrides the reported ones. With one missing but unused, it would do nothing.
+        if not unused and "r" in idle and any(one.r_free.any() for one in tables):
+            inert: str | None = (
+                "The pooled effects use no assumed r. To replace the reported ones, tick Override."
+            )
+        else:
+            inert = unused
+        self.main.allow(None if is_set else inert, inert or (_reach(session, tables) if tables else None))
         for control in (self.control, self.override, self.linked):
             control.allow(None if is_set else unused)
         self.reset.disabled = not is_set

@@ -68,12 +68,14 @@ class Group(ui.VBox):
             self.controls = {
                 name: control_for(self._inputs, name, field) for name, field in self.fields.items()
             }
+        # What has been set can always be put back. One idle control says why it is; several would be clutter.
+        disabled = (self.fields.keys() & idle.keys()) - session.own_settings.keys() - hidden
+        hidden = hidden | disabled if len(disabled) > 1 else hidden
         for name, control in self.controls.items():
             mark(control, "hidden", name in hidden)
             if name not in hidden:
                 control.show(session)
-                # What has been set can always be put back.
-                control.allow(None if name in session.own_settings else idle.get(name), idle.get(name))
+                control.allow(idle[name] if name in disabled else None, idle.get(name))
         self.body.children = tuple(self.controls.values())
 
 

@@ -107,7 +107,7 @@ def _choices(session: Session, review: Review, measurements: Measurements) -> It
     )
     if len(visits) > 1 or "time" in choices:
         offered, act = [*_VISITS, *groupings.windows, *visits], partial(_choose, "time")
-        visit = menu("Visit", offered, choices.get("time"), act, _visit, "Not chosen")
+        visit = menu("Visit", offered, choices.get("time"), act, _visit, "Each trial's only one")
         yield field("Visit", visit, "For a span of visits, make a window under Groupings.")
     if groupings.comparisons:
         act = partial(_choose, "comparison")

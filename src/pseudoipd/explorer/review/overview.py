@@ -34,6 +34,7 @@ from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.review import Review
 from pseudoipd.review.overview import conclusion
+from pseudoipd.settings import LABELS
 from pseudoipd.trials.columnar import several
 from pseudoipd.wording import counted, listed
 
@@ -136,7 +137,7 @@ def analyses(view: View) -> Element | None:
     review = view.review
     if not review.recipes:
         return None
-    shifts, found = _shifts(review), review.summary(verdicts=True).set_index("analysis")
+    shifts, found = _shifts(review), review.summary(verdicts=True, i2_intervals=False).set_index("analysis")
 
     def line(name: str) -> list[Child]:
         own = [title(key) for key in review.recipes[name].settings if key not in _DESCRIPTIVE]
@@ -164,14 +165,27 @@ def analyses(view: View) -> Element | None:
         return [
             about,
             one["comparison"],
+            _direction(name, review.analyses[name]),
             result,
-            tag("span" if one["holds"] else "span.flag", one["verdict"]),
+            tag("span.flag" if one["holds"] in (False,) else "span", one["verdict"]),
             actions,
         ]
 
     return section(
         "The analyses",
-        grid(["Analysis", "Compares", "Shows", "Does it hold?", ""], map(line, review.recipes)),
+        grid(["Analysis", "Compares", "Better is", "Shows", "Does it hold?", ""], map(line, review.recipes)),
+    )
+
+
+def _direction(name: str, analysis: Any) -> Child:
+    def choose(session: Session, direction: str | None) -> Session:
+        assert session.review is not None
+        return session.with_review(session.review.with_changes(name, direction=direction))
+
+    if isinstance(analysis.settings.direction, dict):
+        return "By scale"
+    return menu(
+        f"Better for {name}", LABELS["direction"], analysis.direction, choose, str.capitalize, "Not set"
     )
 
 

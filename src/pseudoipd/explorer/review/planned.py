@@ -53,11 +53,11 @@ def subgroups(view: View) -> Element:
     columns, planned = view.review.data.columns, view.review.planned.subgroups
     if not (columns or planned):
         return section(
-            "Subgroup analyses",
+            "Subgroup analyses to run",
             caption("These need a column that describes the trials, such as the setting."),
         )
     return section(
-        "Subgroup analyses",
+        "Subgroup analyses to run",
         caption(
             "Tick the columns that your protocol names. To choose where a number is cut, make bands under Groupings."
         ),
@@ -76,7 +76,7 @@ def sensitivity(view: View) -> Element:
         for label, keywords in {**READY, **planned}.items()
     )
     return section(
-        "Sensitivity analyses",
+        "Sensitivity analyses to run",
         caption("Each is run for every outcome, and set beside its main analysis."),
         tag("div.ticks", boxes),
         fold("Add your own", _form(view.review, view.session.draft(_DRAFT, {}))),
