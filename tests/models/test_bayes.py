@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from arms import table, trial
+from arms import VISITS, table, trial
 from reviews import review
 from scipy import integrate, interpolate, stats
 
@@ -58,6 +58,11 @@ def test_the_posterior_equals_integration_over_both_parameters(k, prior):
         below(mu, of_mu, [0, -0.2]), abs=2e-4
     )
     assert np.ptp(below(mu, of_mu, fit.shortest_ci)) == pytest.approx(0.95, abs=2e-4)
+    assert np.ptp(np.log(interpolate.CubicSpline(mu, of_mu)(fit.shortest_ci))) < 0.01
+    shares = 1 / (se[:, None] ** 2 + tau**2)
+    assert fit.studies.weight.to_numpy() == pytest.approx(
+        100 * integrate.simpson(shares / shares.sum(0) * of_tau, x=tau), rel=1e-3
+    )
     assert np.ptp(fit.shortest_ci) <= np.ptp(fit.ci) * (1 + 1e-6)
     new_trial = stats.norm.cdf((fit.prediction[0] - mu[:, None]) / np.maximum(tau, 1e-9))
     assert integrate.simpson(integrate.simpson(density * new_trial, x=tau), x=mu) == pytest.approx(
@@ -94,6 +99,7 @@ def test_the_half_normal_prior_starts_at_half_the_outcomes_sd():
     trials = table(*(trial(f"T{sd}", mean_followup=50.0, sd_followup=sd) for sd in (9.0, 12.0, 14.0)))
     assert bayes(trials, tau_prior="half-normal").prior.tau_scale == ipd.analyse(trials).usual_tau_scale == 6
     assert bayes(trials, tau_prior="half-normal", measure="SMD").prior.tau_scale == 0.5
+    assert bayes(ipd.example("bcg"), tau_prior="half-normal", measure="RD").prior.tau_scale == 0.1
     assert bayes(trials, tau_prior="jeffreys", tau_scale=2).ci == bayes(trials).ci
 
 
@@ -121,3 +127,29 @@ def test_one_trial_has_no_posterior_under_jeffreys_prior():
         bayes(review(1, k=1))
     analysis = ipd.analyse(review(1, k=1), bayes=True)
     assert (analysis.primary_key, analysis.ignored[0].facts["settings"]) == ("best", ("bayes",))
+
+
+def test_the_densities_span_the_intervals_and_show_the_priors():
+    fit = bayes(review(1), tau_scale=2, effect_prior_mean=-1, effect_prior_sd=3)
+    effect, tau = fit.effect_density(), fit.tau_density()
+    assert effect.prior.to_numpy() == pytest.approx(stats.norm.pdf(effect.x, -1, 3))
+    assert tau.prior.to_numpy() == pytest.approx(stats.halfnorm.pdf(tau.x, scale=2))
+    for frame in (effect, tau):
+        assert integrate.simpson(frame.posterior, x=frame.x) == pytest.approx(0.997, abs=0.004)
+    assert "95% CrI" in repr(fit)
+
+
+def test_the_pool_is_of_the_effect_and_with_the_notes_of_a_two_stage_one():
+    trials = table(trial("A", **VISITS), trial("B", mean_change=1.0, sd_change=5.0), trial("C", **VISITS))
+    assert bayes(trials, "followup").contributions.names == ("A", "C")
+    fit = ipd.analyse(trials, bayes=True, effect="followup", measure="SMD", standardiser="own").primary
+    assert fit.contributions.routes == ("followup", "change", "followup")
+    assert "mixed_standardisers" in [note.code for note in fit.notes]
+
+
+def test_only_an_r_that_matters_and_is_not_set_by_name_is_averaged_over():
+    trials = review(1, without_r=(0,))
+    for options in ({"effect": "followup"}, {"r_by_study": {"T0": 0.3}}):
+        assert bayes(trials, average_over_r=True, **options).averaged_over is None
+    balanced = table(trial("A", **VISITS), trial("B", {"mean_followup": 40.0}, **VISITS))
+    assert bayes(balanced, "change", average_over_r=True).averaged_over == (0, 0.95)

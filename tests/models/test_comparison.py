@@ -45,3 +45,7 @@ def test_residual_structures_are_each_their_own_fit():
     for row in ipd.analyse(review(1), variance="arm").residual_structures.itertuples():
         fit = ipd.one_stage(review(1), variance=row.variance)
         assert (row.estimate, row.aic, row.chosen) == (fit.estimate, fit.aic, row.variance == "arm")
+
+
+def test_models_that_the_trials_cannot_identify_have_no_row():
+    assert ipd.analyse(review(1, k=2)).model_comparison.study.tolist() == ["stratified"]

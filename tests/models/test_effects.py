@@ -9,6 +9,7 @@ from arms import VISITS, crowd, described, effects, routes, table, trial
 from pytest import approx
 from scipy.special import gamma
 
+import pseudoipd as ipd
 from pseudoipd.errors import DataError
 from pseudoipd.models.effects.trial import trial_effects
 from pseudoipd.models.one_stage.support import one_stage_support
@@ -166,3 +167,23 @@ def test_a_reported_ancova_that_goes_unused_is_named():
     for found in (effects(trials, "ancova"), one_stage_support(trials.summaries(), Settings())):
         assert [note[-12:] for note in found.notes] == ["not used: A."]
     assert not effects(trials, "best").notes
+
+
+def test_a_paired_smd_counts_each_person_once():
+    trials = table(trial("A", {"mean_followup": 40.0}, mean_followup=46.0, sd_followup=12.0, r_paired=0.6))
+    found = effects(trials, measure="SMD")
+    assert found.variance[0, 0] == pytest.approx(2 * (1 - 0.6) / 40 + found.estimate[0, 0] ** 2 / (2 * 40))
+
+
+def test_a_change_sd_that_no_r_can_give_sends_the_trial_by_its_change():
+    odd = trial("Odd", **VISITS, mean_change=-4.0, sd_change=1.0)
+    reported = trial("Adjusted", {"diff_ancova": -1.0, "se_diff_ancova": 2.0})
+    trials = table(trial("A", **VISITS), odd, reported, trial("Change", mean_change=1.0, sd_change=5.0))
+    assert routes(trials, "ancova") == {"A": "ancova", "Odd": "change", "Adjusted": "reported_ancova"}
+    assert routes(trials)["Odd"] == "change"
+
+
+def test_the_interaction_is_a_slope_whatever_the_measure():
+    trials = table(trial("A", {"r": 0.3}, {"r": 0.6}, **VISITS))
+    fit = ipd.two_stage(trials, "interaction", measure="SMD")
+    assert (fit.scale, fit.estimate) == ("MD", pytest.approx(-0.3 * 12 / 10))

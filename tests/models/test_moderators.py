@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from counted import counted
 from scipy import stats
 
 import pseudoipd as ipd
@@ -203,3 +204,29 @@ def test_a_line_holds_the_other_moderators_at_their_weighted_means():
     assert np.interp(centre, line.x, line.estimate) == pytest.approx(
         np.average(fit.studies.estimate, weights=weight)
     )
+
+
+def test_the_weights_of_a_regression_are_percentages_at_its_own_tau2():
+    fit = ipd.meta_regression(TRIALS, "weeks")
+    weight = 1 / (fit.studies.se**2 + fit.tau2)
+    assert fit.studies.weight.tolist() == pytest.approx((100 * weight / weight.sum()).tolist())
+
+
+def test_moderators_that_differ_by_a_constant_repeat_one_another_whatever_their_units():
+    trials = ipd.read(TABLE.assign(later=TABLE.weeks + 4, tiny=TABLE.weeks**2 * 1e-12))
+    with pytest.raises(ipd.DataError, match="repeat one another"):
+        ipd.meta_regression(trials, ["weeks", "later"])
+    assert ipd.meta_regression(trials, ["weeks", "tiny"]).k == 14
+
+
+@pytest.mark.parametrize(("values", "groups"), [(5, 5), (6, 2)])
+def test_up_to_five_shared_numbers_are_groups(values, groups):
+    found = ipd.subgroups(_with(np.repeat(np.arange(values), 2)), "dose", test="z", preset="revman5")
+    assert (len(found.fits), found.f) == (groups, None)
+
+
+def test_the_moderators_of_counts_are_of_the_two_stage_pool():
+    trials = counted([[9, 4], [12, 5], [7, 8], [20, 18]], np.full((4, 2), 60), site=list("aabb"))
+    halves = [ipd.binary(trials, "two_stage", exclude=names).ci for names in (["T2", "T3"], ["T0", "T1"])]
+    for found in (ipd.subgroups(trials, "site"), ipd.analyse(trials, subgroup="site").subgroups):
+        assert [fit.ci for fit in found.fits.values()] == halves

@@ -6,11 +6,15 @@ import pytest
 from arms import VISITS, table, trial
 from counted import counted
 from reviews import review
+from scipy import stats
 
 import pseudoipd as ipd
+from pseudoipd.models.inconsistency import higgins_thompson_interval
 
 FOLDER = Path(__file__).parent / "reference"
 ANSWERS = pd.read_csv(FOLDER / "presets.csv", dtype={"review": str})
+DERSIMONIAN = "a two-stage pool with τ² by DerSimonian-Laird"
+OWN_SD = "the standardiser “SD of the values compared”"
 ARMS, COUNTS = pd.read_csv(FOLDER / "moderators.csv"), pd.read_csv(FOLDER / "counts.csv")
 REVIEWS = {str(k): ipd.Trials.from_frame(ARMS.head(2 * k)) for k in (14, 3)} | {
     name: counted(rows[["c", "a"]], rows[["n0", "n1"]], half=np.arange(len(rows)) % 2)
@@ -32,6 +36,10 @@ def test_the_headline_equals_the_program(row):
     assert fit.i2_ci == pytest.approx((row.i2_low, row.i2_high), abs=1e-3)
     if not np.isnan(row.pi_low):
         assert fit.prediction[0] == pytest.approx(row.pi_low, rel=1e-5)
+    assert fit.q_p == pytest.approx(stats.chi2.sf(row.q, row.k - 1), rel=1e-5)
+    assert fit.i2_ci_rule == ("test-based" if preset == "revman5" else "tau2")
+    assert fit.boundary == (row.tau2 == 0 and not fixed)
+    assert fit.interval_rule == ("knha" if preset == "cochrane" and row.tau2 and row.k > 2 else "z")
     assert not analysis.ignored
 
 
@@ -75,6 +83,12 @@ def test_a_preset_pools_what_each_trial_reported():
     assert routes(both, only_change) == ("change", "change")
     assert routes(both, only_visits) == ("followup", "followup")
     assert routes(both, only_change, only_visits) == ("followup", "change", "followup")
+    adjusted = {"diff_ancova": -1.0, "se_diff_ancova": 2.0}
+    no_sd = {name: value for name, value in VISITS.items() if name != "sd_followup"}
+    assert routes(trial("D", adjusted, **VISITS), trial("E", adjusted, **no_sd)) == (
+        "followup",
+        "reported_ancova",
+    )
     mixed = ipd.analyse(table(only_change, only_visits), preset="revman5", measure="SMD").primary
     assert "mixed_standardisers" in [note.code for note in mixed.notes]
 
@@ -93,6 +107,7 @@ def test_the_sheets_own_effect_can_be_a_route(measure, kind):
     for options in ({"routes": {"A": "sheet"}}, {"effect": "sheet"}):
         studies = ipd.analyse(trials, measure=measure, **options).primary.studies
         assert (*studies.route, studies.estimate[0], studies.se[0]) == ("sheet", "ancova", -0.7, 2.5)
+    assert ipd.analyse(trials, measure=measure, effect="sheet").primary_reason.facts["studies"] == ("B",)
     with pytest.raises(ipd.DataError, match="B: reports too little"):
         ipd.two_stage(trials, "best", measure=measure, routes={"B": "sheet"})
 
@@ -109,7 +124,35 @@ def test_the_table_of_conventions_gives_each_result_and_why():
     assert rows["metafor"].differences == ("a normal interval",)
     assert rows["revman5"].differences[0] == "leaves out 3 trials with a double zero"
     means = ipd.analyse(REVIEWS["14"], measure="SMD").conventions.set_index("preset").differences["revman5"]
-    assert (means[0], means[-1]) == ("follow-up values", "RevMan's formula for g")
+    assert means == ("follow-up values", DERSIMONIAN, "a normal interval", "RevMan's formula for g")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "preset", "differences"),
+    [
+        ("14", {"preset": "metafor"}, "paper", ("ANCOVA", "the one-stage model", "a t interval")),
+        ("14", {"preset": "metafor"}, "revman5", (DERSIMONIAN,)),
+        ("14", {"preset": "metafor", "tau2_method": "FE"}, "revman5", (DERSIMONIAN,)),
+        ("14", {"measure": "SMD", "effect": "change", "test": "z"}, "metafor", (OWN_SD,)),
+        ("rare", {"binary_model": "peto"}, "revman5", (DERSIMONIAN, "0.5 added to zero cells")),
+        ("two", {"preset": "metafor"}, "paper", ("the model “Random intercept and slope”", "a t interval")),
+    ],
+)
+def test_a_convention_names_just_what_it_does_otherwise(name, options, preset, differences):
+    row = ipd.analyse(REVIEWS[name], **options).conventions.set_index("preset").loc[preset]
+    assert row.differences == differences
+    assert row.prediction_low <= row.ci_low
+
+
+@pytest.mark.parametrize(("q", "k", "limits"), [(1.0, 5, (0, 79.2)), (0.5, 2, None)])
+def test_the_test_based_interval_below_its_df_is_metas(q, k, limits):
+    assert higgins_thompson_interval(q, k, 0.95) == (limits and pytest.approx(limits, abs=0.05))
+
+
+def test_revman_gives_a_ratio_even_if_one_arm_never_has_the_event():
+    trials = counted([[3, 0], [1, 0]], [[50, 50], [20, 20]])
+    fit = ipd.analyse(trials, preset="revman5", tau2_method="FE", measure="RR").primary
+    assert (np.exp(fit.estimate), fit.noted("half_added")) == (pytest.approx(1 / 5), ("T0", "T1"))
 
 
 def test_two_or_three_trials_have_the_common_effect_beside_them():

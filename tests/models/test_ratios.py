@@ -103,3 +103,35 @@ def test_geometric_beside_arithmetic_means_is_a_question():
     assert ipd.analyse(trials, measure="GMR").primary.k == 2
     for measure in ("MD", "ROM"):
         assert ipd.analyse(trials, measure=measure).primary.set_aside_reasons["Arden"].code == "geometric"
+
+
+def test_a_mean_of_zero_gives_no_ratio():
+    trials = table(trial("A", **VISITS), trial("B", {"mean_followup": 0.0}, **VISITS))
+    assert ipd.two_stage(trials, "best", measure="ROM").set_aside_reasons["B"].code == "not_positive"
+
+
+@pytest.mark.parametrize("effect", ["ancova", "followup"])
+def test_a_ratio_and_its_se_are_free_of_the_unit_when_it_rests_on_medians(effect):
+    def fit(unit):
+        visits = {"baseline": (40, 48, 61), "followup": (30, 37, 52)}
+        arm = {
+            f"{name}_{visit}": unit * value
+            for visit, values in visits.items()
+            for name, value in zip(("q1", "median", "q3"), values, strict=True)
+        }
+        trials = table(trial("A", arm, {name: 1.1 * value for name, value in arm.items()}))
+        return ipd.two_stage(trials, effect, measure="ROM", quantile_method="luo_wan")
+
+    assert fit(1000).ci == pytest.approx(fit(1).ci, rel=1e-3)
+
+
+@pytest.mark.parametrize("measure", ["MD", "SMD", "ROM"])
+@pytest.mark.parametrize("effect", ["ancova", "followup"])
+def test_a_design_effect_of_two_doubles_the_variance(measure, effect):
+    arms = {"mean_followup": 40.0}
+    trials = table(
+        trial("Plain", arms, **VISITS), trial("Clustered", arms, **VISITS, cluster_size=21, icc=0.05)
+    )
+    own = ipd.two_stage(trials, effect, measure=measure).contributions
+    assert own.variance[1] == pytest.approx(2 * own.variance[0])
+    assert own.n.tolist() == [[40, 40], [20, 20]]

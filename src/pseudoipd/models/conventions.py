@@ -67,14 +67,13 @@ def _differences(other: tuple[str, Fit], headline: tuple[str, Fit]) -> Iterator[
     fit, own = other[1], headline[1]
     theirs, ours = (dict(zip(f.contributions.names, f.contributions.routes, strict=True)) for f in (fit, own))
     rerouted = [route for name, route in theirs.items() if ours.get(name, route) != route]
-    if rerouted:
+    counts = own.contributions.events is not None
+    if rerouted and not counts:
         routes = listed(_ROUTES.get(route, label("routes", route).lower()) for route in rerouted)
         yield routes if len(rerouted) == fit.k else f"{routes} for {counted(len(rerouted), 'trial')}"
     for names, verb in ((ours.keys() - theirs, "leaves out"), (theirs.keys() - ours, "keeps")):
         if names:
-            yield f"{verb} {counted(len(names), 'trial')}" + " with a double zero" * (
-                "counts" in ours.values()
-            )
+            yield f"{verb} {counted(len(names), 'trial')}" + " with a double zero" * counts
     if fit.k > 1 and _model(*other) != _model(*headline):
         yield _model(*other)
     if fit.interval_rule != own.interval_rule:
@@ -97,7 +96,5 @@ def common_effect(trials: Trials, settings: Settings, headline: Fit) -> Fit | No
         return None
     if trials.kind == "binary":
         return fit_estimator(trials, settings, "mantel_haenszel")
-    own, common = headline.contributions, settings.replace(tau2_method="FE", test="z")
-    return pool_contributions(
-        own.names, own.estimate, own.variance, own.routes, common, name="Common effect", scale=headline.scale
-    )
+    common = settings.replace(tau2_method="FE", test="z")
+    return pool_contributions(headline.contributions, common, name="Common effect", scale=headline.scale)

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from pseudoipd.arrays import Array
+from pseudoipd.arrays import Array, Index
 from pseudoipd.models.inconsistency import i2_from_tau2
 from pseudoipd.models.intervals import Inference, prediction_df, prediction_interval, quantile
 from pseudoipd.models.kinds import RATIOS
@@ -62,6 +62,16 @@ class Contributions:
     events: Array | None = None
     conversion: Array | None = None
 
+    def take(self, rows: Index) -> "Contributions":
+        """Some of the trials."""
+
+        def part(values: Any) -> Any:
+            if isinstance(values, tuple):
+                return tuple(values[row] for row in rows)
+            return None if values is None else values[rows]
+
+        return Contributions(*map(part, vars(self).values()))
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Fit(Estimate):
@@ -87,10 +97,6 @@ class Fit(Estimate):
     @property
     def level(self) -> float:
         return self.settings.level
-
-    @property
-    def left_out(self) -> Mapping[str, Note]:
-        return self.set_aside_reasons
 
     @property
     def estimand(self) -> Estimand:

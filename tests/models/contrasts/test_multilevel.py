@@ -10,8 +10,8 @@ from scipy.interpolate import CubicSpline
 
 import pseudoipd as ipd
 from pseudoipd.errors import SettingsError
-from pseudoipd.models.contrasts.curves import basis_for
 from pseudoipd.models.contrasts.multilevel import multilevel
+from pseudoipd.models.curves import basis_for
 
 DATA = Path(__file__).parent / "data"
 approx = pytest.approx

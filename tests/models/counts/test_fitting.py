@@ -223,3 +223,54 @@ def test_the_sentence_on_absolute_risks_rounds_once_and_says_when_it_is_cut_off(
     assert halved.startswith("If 13 in 1,000") and "with treatment 6 fewer would" in halved
     assert "cut off" not in halved
     assert "cut off" in absolute_risks(ipd.binary(trials, measure="RD"), 0.05).sentence
+
+
+def test_absolute_risks_in_words_and_at_the_edges():
+    fit = ipd.binary(
+        parsed("40/1000 v 4/1000; 30/1000 v 2/500; 9/100 v 9/100"), "mantel_haenszel", measure="RD"
+    )
+    risks = absolute_risks(fit)
+    low, high = (round(10_000 * end) for end in fit.ci)
+    assert (risks.control_risk, risks.difference_ci) == (0.004, pytest.approx(fit.ci))
+    assert risks.sentence == (
+        "If 40 in 10,000 control patients have the event (the median of the trials), then with treatment "
+        f"{10_000 * fit.estimate:.0f} more would (95% CI {low} more to {high} more)."
+    )
+    assert absolute_risks(fit, 0.99).cut and not risks.cut
+    rare = ipd.binary(parsed("2/50 v 0/50; 3/50 v 0/50; 4/100 v 5/100"), "peto")
+    assert absolute_risks(rare).control_risk == 5 / 200
+    with pytest.raises(ipd.DataError, match="event counts"):
+        absolute_risks(ipd.two_stage(ipd.example("sleep_apnea")))
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "reason"),
+    [
+        ("9/9 v 3/9; 6/6 v 4/6", {"model": "two_stage"}, "every treated patient"),
+        ("9/9 v 0/9; 0/6 v 6/6", {"model": "mantel_haenszel", "measure": "RR"}, "no arm has both"),
+        ("9/9 v 0/9; 0/6 v 6/6", {"model": "stratified"}, "unbounded"),
+    ],
+)
+def test_arms_of_only_events_can_leave_no_estimate(table, options, reason):
+    with pytest.raises(ipd.DataError, match=reason):
+        ipd.binary(parsed(table), **options)
+
+
+def test_a_risk_ratio_needs_no_patient_without_the_event():
+    assert ipd.binary(parsed("9/9 v 3/9; 6/6 v 4/6"), "mantel_haenszel", measure="RR").estimate > 0
+
+
+def test_a_cross_over_of_counts_is_said_to_be_analysed_as_parallel():
+    fit = ipd.binary(
+        counted([[9, 4], [12, 5], [7, 8]], np.full((3, 2), 30), design=["crossover", "parallel", "parallel"])
+    )
+    assert (fit.noted("crossover_as_parallel"), fit.noted("paired")) == (("T0",), ())
+
+
+def test_a_widened_interval_never_claims_the_df_that_it_left():
+    rng = np.random.default_rng(1)
+    n = np.array([[30, 30], [32, 32], [45, 45]])
+    fits = [ipd.binary(counted(rng.binomial(n, 0.4), n), "bivariate") for _ in range(25)]
+    widened = [fit for fit in fits if fit.interval_rule == "widened"]
+    assert widened and all(fit.df < 2 and "on 2 df" not in fit.interval for fit in widened)
+    assert all(fit.df == 2 for fit in fits if fit.interval_rule == "t")

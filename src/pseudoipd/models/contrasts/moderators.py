@@ -8,8 +8,8 @@ import pandas as pd
 from pseudoipd.arrays import Array
 from pseudoipd.completion.table import ArmTable
 from pseudoipd.errors import DataError
-from pseudoipd.models.contrasts.curves import Basis
 from pseudoipd.models.contrasts.pairs import Pairs, Values
+from pseudoipd.models.curves import Basis
 from pseudoipd.notes import Note
 from pseudoipd.trials import Trials
 from pseudoipd.trials.moderators import Moderator, moderator

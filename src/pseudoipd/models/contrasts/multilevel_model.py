@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array, Mask
-from pseudoipd.models.contrasts.curves import basis_for
 from pseudoipd.models.contrasts.inference import infer
 from pseudoipd.models.contrasts.moderators import design_of, moderator_of
 from pseudoipd.models.contrasts.options import MultilevelSettings
@@ -15,6 +14,7 @@ from pseudoipd.models.contrasts.scales import aligned, on_one_scale
 from pseudoipd.models.contrasts.solver import Solution, solve
 from pseudoipd.models.contrasts.vectors import turned
 from pseudoipd.models.counts.tables import is_double_zero
+from pseudoipd.models.curves import basis_for
 from pseudoipd.models.intervals import Inference
 from pseudoipd.notes import Note
 from pseudoipd.trials import Trials

@@ -5,7 +5,6 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field, field_validator
 
 from pseudoipd.errors import SettingsError
-from pseudoipd.models.contrasts.curves import Shape
 from pseudoipd.models.contrasts.inference import Test
 from pseudoipd.models.kinds import ONE_STAGE_SETTINGS
 from pseudoipd.notes import Note
@@ -20,7 +19,7 @@ class _OwnSettings(Settings):
         fields = type(self).model_fields
         return {name: value for name, value in vars(self).items() if value != fields[name].default}
 
-    @field_validator("curves", "knots", "treatments", check_fields=False)
+    @field_validator("treatments", check_fields=False)
     @classmethod
     def _freeze_own(cls, value: object) -> object:
         return frozen(value)
@@ -38,14 +37,6 @@ class MultilevelSettings(_OwnSettings):
         "cr2-kr",
         title="Interval method",
         description="How the interval allows for few trials and a wrong rho.",
-    )
-    curves: dict[str, Shape] = Field(
-        frozen({}),
-        title="Curves",
-        description="Numeric moderators, such as time, by window, as a line or as a spline.",
-    )
-    knots: dict[str, tuple[float, ...]] = Field(
-        frozen({}), title="Knots", description="For a curve, where its windows end, or its spline's knots."
     )
 
 

@@ -60,10 +60,6 @@ class Effects:
     notes: tuple[Note, ...]
     conversion: Array | None = None
 
-    @property
-    def left_out(self) -> Mapping[str, Note]:
-        return self.set_aside_reasons
-
 
 def trial_effects(
     summaries: Summaries, effect: Effect, settings: Settings, *, prefer: Route | None = None

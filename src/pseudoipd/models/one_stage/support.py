@@ -33,10 +33,6 @@ class Support:
     notes: tuple[Note, ...]
     better_elsewhere: tuple[str, ...]
 
-    @property
-    def left_out(self) -> Mapping[str, Note]:
-        return self.set_aside_reasons
-
 
 def one_stage_support(summaries: Summaries, settings: Settings) -> Support:
     """The trials with both visits or, if no trial has a baseline, those with a follow-up."""

@@ -67,19 +67,23 @@ def fit_two_stage(
     summaries = trials.summaries(settings)
     effects = trial_effects(summaries, effect, settings, prefer=prefer)
     biased = _about_imbalance(summaries, effects, settings) if effect in ("best", "reported") else ()
-    return pool_contributions(
+    own = Contributions(
         effects.names,
         effects.estimate[0],
         effects.variance[0],
+        1 / effects.variance[0],
         effects.routes,
+        n=(summaries.n / summaries.design_effect)[effects.index],
+        conversion=None if effects.conversion is None else effects.conversion[0],
+    )
+    return pool_contributions(
+        own,
         settings,
         name=label("effect", effect),
         # A difference in slopes is neither standardised nor a ratio.
         scale="MD" if effect == "interaction" else scale,
         set_aside_reasons=effects.set_aside_reasons,
         notes=(*summaries.notes, *effects.notes, *biased),
-        n=(summaries.n / summaries.design_effect)[effects.index],
-        conversion=None if effects.conversion is None else effects.conversion[0],
     )
 
 
@@ -128,26 +132,21 @@ def rule_of(test: PoolTest, df: float) -> IntervalRule:
 
 
 def pool_contributions(
-    names: Sequence[str],
-    y: Array,
-    v: Array,
-    routes: Sequence[str],
+    own: Contributions,
     settings: Settings,
     *,
     name: str,
     scale: Measure,
     set_aside_reasons: Mapping[str, Note] | None = None,
     notes: Sequence[Note] = (),
-    n: Array | None = None,
-    conversion: Array | None = None,
 ) -> TwoStageFit:
-    """Pool effects `y` with variances `v`, each of shape (K,)."""
-    settings = in_force(settings)
-    pooled = pool_by(settings, y[None], v[None], conversion=conversion)
-    if conversion is not None and conversion.any() and len(y) > 1 and allows_for_conversion(settings):
+    """Pool the trials' effects, which get new weights."""
+    settings, names, conversion = in_force(settings), own.names, own.conversion
+    pooled = pool_by(settings, own.estimate[None], own.variance[None], conversion=conversion)
+    if conversion is not None and conversion.any() and len(names) > 1 and allows_for_conversion(settings):
         notes = [*notes, about((names[k] for k in np.flatnonzero(conversion)), _SHARED_ERROR)]
     effect, tau2 = estimate_of(pooled.terms, (0, 0)), float(pooled.tau2[0])
-    varies = len(y) > 1 and settings.tau2_method != "FE"
+    varies = len(names) > 1 and settings.tau2_method != "FE"
     return TwoStageFit(
         **vars(effect),
         name=name,
@@ -156,9 +155,7 @@ def pool_contributions(
         scale=scale,
         settings=settings,
         interval_rule=rule_of(settings.test, effect.df),
-        contributions=Contributions(
-            tuple(names), y, v, pooled.weights[0], tuple(routes), n, None, conversion
-        ),
+        contributions=replace(own, weight=pooled.weights[0]),
         set_aside_reasons=dict(set_aside_reasons or {}),
         notes=tuple(dict.fromkeys([*lone_trial(names), *notes])),
         boundary=varies and tau2 == 0,

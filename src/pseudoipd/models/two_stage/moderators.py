@@ -1,7 +1,7 @@
 """Meta-regression on trial-level columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 
 from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError
-from pseudoipd.models.contrasts.curves import Basis, basis_for
+from pseudoipd.models.curves import Basis, basis_for
 from pseudoipd.models.estimators import fit_estimator
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.request import settings_for
@@ -30,8 +30,7 @@ class MetaRegression:
     """`qm` tests all the moderators at once, `qe` the heterogeneity left; `r2` is the percentage explained.
 
     `coefficients` has term, estimate, se, ci_low, ci_high, p and df, the intercept first. `studies` has
-    study, estimate, se, weight, fitted and the moderators' values. `references` has, for each text column or set
-    of windows, the one with which the others are compared.
+    study, estimate, se, weight, fitted and the moderators' values.
     """
 
     coefficients: pd.DataFrame
@@ -47,17 +46,17 @@ class MetaRegression:
     r2: float
     scale: Measure
     bases: Mapping[str, Basis]
-    references: Mapping[str, str]
     notes: tuple[Note, ...]
     set_aside_reasons: Mapping[str, Note]
 
     @property
-    def left_out(self) -> Mapping[str, Note]:
-        return self.set_aside_reasons
-
-    @property
     def k(self) -> int:
         return len(self.studies)
+
+    @property
+    def references(self) -> dict[str, str]:
+        """For each text column or set of windows, the one with which the others are compared."""
+        return {column: basis.reference for column, basis in self.bases.items() if basis.reference}
 
     def line(self, moderator: str) -> pd.DataFrame:
         """The fit over one numeric moderator, the others at their weighted means: x, estimate, ci_low, ci_high."""
@@ -131,22 +130,9 @@ def values_by_trial(
 
 
 def _basis(values: pd.Series, settings: Settings) -> Basis:
-    """A text column's reference is its first category in alphabetical order, whatever its case."""
-    name = str(values.name)
-    if pd.api.types.is_numeric_dtype(values):
-        shape, knots = settings.curves.get(name, "line"), settings.knots.get(name, ())
-        return basis_for(name, values.to_numpy(float), shape, knots)
-    basis = basis_for(name, values.to_numpy(object), settings.curves.get(name, "line"))
-    return replace(basis, knots=tuple(sorted(basis.knots, key=str.casefold)))
-
-
-def _reference(basis: Basis) -> str | None:
-    return (
-        basis.windows[0]
-        if basis.shape == "window"
-        else basis.knots[0]
-        if basis.shape == "categories"
-        else None
+    name, kind = str(values.name), float if pd.api.types.is_numeric_dtype(values) else object
+    return basis_for(
+        name, values.to_numpy(kind), settings.curves.get(name, "line"), settings.knots.get(name, ())
     )
 
 
@@ -178,12 +164,7 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
         raise DataError(Note("A meta-regression needs a moderator.", code="no_moderator", remedies=remedies))
     values, reasons = values_by_trial(trials, settings, fit, moderators)
     bases, design = _design(values, settings)
-    references = {column: first for column, basis in bases.items() if (first := _reference(basis))}
-    terms = [
-        f"{term} vs {references[column]}" if column in references else term
-        for column, basis in bases.items()
-        for term in basis.terms
-    ]
+    terms = [term for basis in bases.values() for term in basis.terms]
     own, rows = fit.contributions, values.index.to_numpy()
     y, v = own.estimate[None, rows], own.variance[None, rows]
     pooled = pool_by(fit.settings, y, v, design[:, None])
@@ -221,7 +202,6 @@ def regress(trials: Trials, settings: Settings, fit: Fit, moderators: Sequence[s
         r2=100 * max(0, 1 - tau2 / unmoderated) if unmoderated else 0.0,
         scale=fit.scale,
         bases=bases,
-        references=references,
         notes=notes_on_columns(trials, moderators),
         set_aside_reasons=reasons,
     )
@@ -242,11 +222,3 @@ def omnibus(pooled: Pooled, test: PoolTest) -> tuple[Array, Array, Array]:
     normal = np.isinf(slope.df)
     p = np.where(normal, special.chdtrc(slopes, wald), special.fdtrc(slopes, df, ratio))
     return np.where(normal, wald, ratio), np.where(normal, np.inf, df), p
-
-
-def __getattr__(name: str) -> Any:
-    from pseudoipd.models.two_stage import subgroups
-
-    if name == "subgroups":
-        return subgroups.subgroups
-    raise AttributeError(name)

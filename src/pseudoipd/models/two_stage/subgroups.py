@@ -51,10 +51,6 @@ class Subgroups:
     def f(self) -> float | None:
         return None if self.df_residual is None else self.q / self.df
 
-    @property
-    def left_out(self) -> Mapping[str, Note]:
-        return self.set_aside_reasons
-
 
 def subgroups(trials: Trials, column: str, effect: Effect | None = None, **options: Any) -> Subgroups:
     """Pool the trials by the values of a trial-level column. The options are `two_stage`'s, and `subgroup_cut`."""
@@ -110,23 +106,13 @@ def _cochran_q(fits: Mapping[str, Fit]) -> float:
 
 
 def _pool_of(rows: Index, name: str, fit: Fit, trials: Trials) -> Fit:
-    own, settings = fit.contributions, fit.settings
-    names, routes = [own.names[row] for row in rows], [own.routes[row] for row in rows]
+    own, settings = fit.contributions.take(rows), fit.settings
     if trials.kind == "binary" and settings.zero_cells == "revman":
         # RevMan goes back to the counts for each subgroup.
-        others = tuple(study for study in trials.studies if study not in names)
+        others = tuple(study for study in trials.studies if study not in own.names)
         model = "mantel_haenszel" if settings.tau2_method == "FE" else "two_stage"
         return fit_estimator(trials, settings.replace(exclude=others), model)
-    return pool_contributions(
-        names,
-        own.estimate[rows],
-        own.variance[rows],
-        routes,
-        settings,
-        name=name,
-        scale=fit.scale,
-        conversion=None if own.conversion is None else own.conversion[rows],
-    )
+    return pool_contributions(own, settings, name=name, scale=fit.scale)
 
 
 def _shown(value: object) -> str:

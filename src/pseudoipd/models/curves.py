@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pseudoipd.arrays import Array
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note, Remedy
+from pseudoipd.settings import Shape
 
-Shape = Literal["line", "spline", "window"]
 _KNOT_QUANTILES = (0.1, 0.5, 0.9)
 
 
@@ -26,10 +26,17 @@ class Basis:
     @property
     def terms(self) -> list[str]:
         if self.shape == "categories":
-            return [f"{self.name}: {category}" for category in self.knots[1:]]
+            return [f"{self.name}: {category} vs {self.reference}" for category in self.knots[1:]]
         if self.shape == "window":
-            return [f"{self.name}: {window}" for window in self.windows[1:]]
+            return [f"{self.name}: {window} vs {self.reference}" for window in self.windows[1:]]
         return [self.name + "'" * bend for bend in range(max(len(self.knots) - 1, 1))]
+
+    @property
+    def reference(self) -> str | None:
+        """The category or window with which the others are compared."""
+        if self.shape == "categories":
+            return str(self.knots[0])
+        return self.windows[0] if self.shape == "window" else None
 
     @property
     def windows(self) -> list[str]:
@@ -52,7 +59,7 @@ class Basis:
 
 
 def basis_for(name: str, values: NDArray[Any], shape: Shape = "line", knots: Sequence[float] = ()) -> Basis:
-    """Text gives categories. Without `knots`, each value is a window, and a spline has three knots."""
+    """Text gives categories, from A to Z. Without `knots`, each value is a window, and a spline has three."""
 
     def refuse(reason: str, *remedies: Remedy) -> DataError:
         facts = {"moderator": name, "shape": shape}
@@ -64,7 +71,7 @@ def basis_for(name: str, values: NDArray[Any], shape: Shape = "line", knots: Seq
     if values.dtype == object:
         if shape != "line":
             raise refuse(f"A {shape} needs numbers, and {name} holds text.")
-        return Basis(name, "categories", tuple(distinct))
+        return Basis(name, "categories", tuple(sorted(distinct, key=lambda word: str(word).casefold())))
     if shape == "line":
         return Basis(name, shape)
     if shape == "window":
