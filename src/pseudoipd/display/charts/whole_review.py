@@ -1,7 +1,7 @@
 """Every outcome of a review in one figure: its overview, and its planned analyses."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -34,10 +34,14 @@ class _Results:
     """The columns and rows for results that may differ in measure, unit and level."""
 
     def __init__(
-        self, review: "Review", results: Iterable[Result] = (), variants: Mapping[str, Any] | None = None
+        self, review: "Review", results: Sequence[Result] = (), variants: Mapping[str, Any] | None = None
     ) -> None:
         self.review = review
-        self.main = {row.analysis: row for row in review.summary().itertuples()}
+        # The overview follows a slider, which has no time for the intervals of I². Its table gives them.
+        self.heterogeneity = bool(results)
+        self.main = {
+            row.analysis: row for row in review.summary(i2_intervals=self.heterogeneity).itertuples()
+        }
         fitted = [row for row in (*results, *self.main.values()) if _fitted(row)]
         self.levels = {row.level for row in fitted}
         self.scales = list(dict.fromkeys(row.scale for row in fitted))
@@ -54,7 +58,7 @@ class _Results:
             Column("People", after_plot=False),
             Column("Measure", align="left"),
             Column(f"Effect ({ci})", align="pair"),
-            Column(f"I² ({ci})", align="pair"),
+            *[Column(f"I² ({ci})", align="pair")] * self.heterogeneity,
             *[Column("Level")] * (len(self.levels) > 1),
         ]
         measures = "; ".join(f"{scale}, {label('measure', scale).lower()}" for scale in self.scales)
@@ -90,7 +94,7 @@ class _Results:
             MISSING if math.isnan(result.participants) else f"{result.participants:,.0f}",
             f"{result.scale} {_unit(main) * same_scale}",
             effect,
-            i_squared_cell(result.i2, (result.i2_low, result.i2_high)) if result.trials > 1 else MISSING,
+            *[i_squared_cell(result.i2, (result.i2_low, result.i2_high))] * self.heterogeneity,
             *[coverage(result.level)] * (len(self.levels) > 1),
         ]
         form = "diamond" if pen is POOLED and result.trials > 1 else "point"
