@@ -53,6 +53,15 @@ def test_marks_lie_at_the_fitted_values(name, width):
     assert np.array(fit.prediction) == read(shown.marks(stroke="red")[0].xs)
 
 
+@pytest.mark.parametrize("name", ["sleep_apnea", "bayes"])
+def test_every_headline_has_the_q_of_its_trials(name):
+    studies = review(name).primary.studies
+    deviations = studies.estimate - np.average(studies.estimate, weights=studies.se**-2)
+    assert (
+        f"Q = {((deviations / studies.se) ** 2).sum():.2f} on 7 df" in picture("forest", review(name)).words
+    )
+
+
 def test_the_arms_are_printed_as_reported():
     shown = picture("forest", review("sleep_apnea"))
     assert shown.line("Egea").startswith("Egea 27 43.7 (22.9) 10.8 (11.4) 29 35.3 (16.7) 28.0 (24.8) −20.79")

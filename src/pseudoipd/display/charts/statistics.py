@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, cast
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import degrees, interval_name, is_posterior, number, p_phrase, percent
 from pseudoipd.models.fit import Fit
+from pseudoipd.models.two_stage.fit import pool_contributions
+from pseudoipd.models.two_stage.observed import ObservedFit
 from pseudoipd.models.two_stage.subgroups import Subgroups
 
 if TYPE_CHECKING:
@@ -20,9 +22,17 @@ def heterogeneity(fit: Fit, words: Wording) -> str:
             f" ({interval_name(fit, fit.level)} {' to '.join(map(percent, fit.i2_ci))})" if fit.i2_ci else ""
         )
         parts.append(_unbroken(f"I² = {percent(fit.i2)}{ends}"))
-    if fit.k > 1 and (q := getattr(fit, "q", None)) is not None:
-        parts.append(_test(f"Q = {q:.2f} on {fit.k - 1} df", getattr(fit, "q_p", math.nan)))
+    observed = _observed(fit)
+    if observed.q is not None and observed.q_p is not None:
+        parts.append(_test(f"Q = {observed.q:.2f} on {fit.k - 1} df", observed.q_p))
     return f"Heterogeneity: {'; '.join(parts)}" if parts else ""
+
+
+def _observed(fit: Fit) -> ObservedFit:
+    """A one-stage or Bayesian fit has no Q of its own, and borrows that of its trials' effects."""
+    if isinstance(fit, ObservedFit):
+        return fit
+    return pool_contributions(fit.contributions, fit.settings, name=fit.name, scale=fit.scale)
 
 
 def overall_test(fit: Fit, words: Wording) -> str:
