@@ -28,6 +28,7 @@ _HOMES = {
     "models.counts": ["binary", "absolute_risks"],
     "sensitivity": ["sweep"],
     "review": ["Analysis", "Review", "analyse", "load", "read_review"],
+    "review.multilevel": ["multilevel"],
     "simulation": ["simulate", "BinaryScenario", "ContinuousScenario"],
     "review.figure_options": ["FigureOptions"],
     "display.charts": ["chart", "image"],
@@ -69,6 +70,7 @@ if TYPE_CHECKING:
     from pseudoipd.review import load as load
     from pseudoipd.review import read_review as read_review
     from pseudoipd.review.figure_options import FigureOptions as FigureOptions
+    from pseudoipd.review.multilevel import multilevel as multilevel
     from pseudoipd.sensitivity import sweep as sweep
     from pseudoipd.settings import Settings as Settings
     from pseudoipd.simulation import BinaryScenario as BinaryScenario

@@ -10,7 +10,7 @@ from pseudoipd.review.data import ReviewData
 from pseudoipd.review.groupings import Groupings
 from pseudoipd.review.model import BY_TRIAL, model_named
 from pseudoipd.review.recipe import CHOICES, Recipe
-from pseudoipd.settings import Settings
+from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.trials.columnar import key_of, several
 from pseudoipd.wording import listed
 
@@ -58,11 +58,7 @@ def _unmatched(names: Iterable[Any], known: Iterable[str]) -> list[Any]:
 
 def require_usable(data: ReviewData, recipe: Recipe, given: Mapping[str, Any]) -> None:
     """Only what has just been given is checked, so that an older name never blocks a change."""
-    record = model_named(recipe.model).settings
-    own = {
-        name: value for name, value in recipe.settings.items() if name in given or name in record.model_fields
-    }
-    require_trials(data, record(**own), given)
+    require_trials(data, model_named(recipe.model).configure(DEFAULTS, dict(recipe.settings)), given)
     if given.get("without"):
         if not isinstance(given["without"], Mapping):
             raise SettingsError(Note("must give a column's values to leave out", column="without"))

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
+from pseudoipd.models.fit import Contributions
 from pseudoipd.models.kinds import KINDS
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.review.data import ReviewData, attempted, trials_with
 from pseudoipd.review.recipe import Recipe, plain
-from pseudoipd.settings import Settings
+from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.trials import Trials
 from pseudoipd.trials.columnar import several
 from pseudoipd.wording import listed
@@ -32,15 +35,38 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """`choose` gives the tables for an analysis's choices, and `analyse` makes the analysis of them.
+    """`configure` lays an analysis's own settings over the shared ones, and refuses any that the model has no use for.
 
+    `choose` gives the tables for an analysis's choices, and `analyse` makes the analysis of them.
     An analysis has `primary`, `settings`, `direction`, `unit` and `sensitivity.overview`.
     """
 
     settings: type[Settings]
+    configure: Callable[[Settings, dict[str, Any]], Settings]
     choose: Callable[[ReviewData, Mapping[str, Any]], list[Trials]]
     analyse: Callable[[list[Trials], Any, Memory], Any]
     size: Callable[[Any], Size]
+
+
+def assuming_r(summaries: Summaries, own: Contributions) -> tuple[str, ...]:
+    """The SD of a change can be made from r, although r is not itself in that route's formula."""
+    imputed, routes = summaries.imputed_in(own), dict(zip(own.names, own.routes, strict=True))
+    return tuple(
+        study
+        for study, is_free in zip(summaries.studies, summaries.r_free.any(axis=1), strict=True)
+        if is_free and {"r", *["sd_change"] * (routes.get(study) == "change")} & set(imputed.get(study, ()))
+    )
+
+
+def suited(recipe: Recipe) -> Recipe:
+    """Without the settings that its model has no use for, as when it has just been given another."""
+    configure = model_named(recipe.model).configure
+    kept = {
+        name: value
+        for name, value in recipe.settings.items()
+        if not isinstance(attempted(partial(configure, DEFAULTS, {name: value})), DataError)
+    }
+    return recipe.model_copy(update={"settings": plain(kept)})
 
 
 def model_named(name: str) -> Model:
@@ -55,15 +81,13 @@ def tables_for(data: ReviewData, recipe: Recipe) -> tuple[Any, Memory]:
 
 def settings_for(recipe: Recipe, methods: Mapping[str, Any], tables: list[Trials]) -> Settings:
     """The recipe's own settings over those of the shared methods that suit its tables."""
-    record = model_named(recipe.model).settings
     foreign: set[str] = set()
     if tables:
         kind = KINDS[tables[0].kind]
         foreign = Settings.model_fields.keys() - set(kind.settings)
         foreign |= set() if methods.get("measure") in kind.measures else {"measure"}
-    shared = record(**{name: value for name, value in methods.items() if name not in foreign})
-    own = {name: value for name, value in recipe.settings.items() if name in record.model_fields}
-    settings = shared.replace(**own)
+    shared = Settings(**{name: value for name, value in methods.items() if name not in foreign})
+    settings = model_named(recipe.model).configure(shared, dict(recipe.settings))
     if not tables:
         return settings
     unwanted = [

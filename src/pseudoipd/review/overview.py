@@ -46,7 +46,7 @@ def _row(review: "Review", name: str, i2_interval: bool = False) -> dict[str, An
     analysis, recipe = review.analyses[name], review.recipes[name]
     size = model_named(recipe.model).size(analysis)
     row = {"analysis": name, "model": recipe.model, **description(recipe, review.data)}
-    if recipe.model == "pairwise":
+    if recipe.model != "network":
         compared = comparison(analysis.trials, analysis.primary.contributions.names)
         row["comparison"] = f"{compared.treated_name} against {compared.control_name}"
         row["visit"] = compared.when or row["visit"]

@@ -6,7 +6,7 @@ from typing import Any
 from pseudoipd.memory import Memory
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.data import ReviewData
-from pseudoipd.review.model import Model, Size
+from pseudoipd.review.model import Model, Size, assuming_r
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
@@ -22,15 +22,8 @@ def _analyse(tables: list[Trials], settings: Settings, memory: Memory) -> Analys
 def _size(analysis: Analysis) -> Size:
     summaries, used = analysis.summaries, set(analysis.primary.contributions.names)
     rows = [row for row, study in enumerate(summaries.studies) if study in used]
-    own = analysis.primary.contributions
-    imputed, routes = summaries.imputed_in(own), dict(zip(own.names, own.routes, strict=True))
-    # The SD of a change can be made from r, although r is not itself in that route's formula.
-    assuming = tuple(
-        study
-        for study, is_free in zip(summaries.studies, summaries.r_free.any(axis=1), strict=True)
-        if is_free and {"r", *["sd_change"] * (routes.get(study) == "change")} & set(imputed.get(study, ()))
-    )
+    assuming = assuming_r(summaries, analysis.primary.contributions)
     return Size(len(rows), float(summaries.participants[rows].sum()), assuming)
 
 
-MODEL = Model(Settings, _choose, _analyse, _size)
+MODEL = Model(Settings, lambda shared, own: shared.replace(**own), _choose, _analyse, _size)

@@ -16,7 +16,7 @@ from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import BiasTable, Rating
 from pseudoipd.review.data import ReviewData
 from pseudoipd.review.groupings import Groupings
-from pseudoipd.review.model import analysis_for, settings_for, tables_for
+from pseudoipd.review.model import analysis_for, settings_for, suited, tables_for
 from pseudoipd.review.planned import Planned, sensitivity_table, subgroup_table
 from pseudoipd.review.proposals import Origin, named, with_proposals
 from pseudoipd.review.recipe import Recipe, plain, updated
@@ -159,6 +159,14 @@ class Review:
         recipe = self.recipe(name)
         return analysis_for(self.data, recipe.changed(**changes) if changes else recipe, self.methods)
 
+    def alone(self, **keywords: Any) -> Any:
+        """The analysis that `with_analysis` would add, without adding it. Raises its question, if it has one."""
+        recipe = Recipe(number=0).changed(**keywords)
+        checking.require_usable(self.data, recipe, keywords)
+        if isinstance(found := analysis_for(self.data, recipe, self.methods), DataError):
+            raise found
+        return found
+
     @cached_property
     def analyses(self) -> Mapping[str, Any]:
         """Those that need no answer, by name."""
@@ -198,7 +206,10 @@ class Review:
         """
         if keywords.get("name") in self.recipes.keys() - {name}:
             raise SettingsError(Note(f"Another analysis is called {keywords['name']}.", code="name_taken"))
-        return self._with_recipe(self.recipe(name).changed(**keywords), keywords) if keywords else self
+        recipe = self.recipe(name)
+        if "model" in keywords:
+            recipe = suited(recipe.changed(model=keywords["model"]))
+        return self._with_recipe(recipe.changed(**keywords), keywords) if keywords else self
 
     def without_analysis(self, name: str) -> Self:
         gone = self.recipe(name)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pseudoipd.notes import Note
 from pseudoipd.review.checking import named_trials
 from pseudoipd.review.data import ReviewData
+from pseudoipd.review.model import settings_for
 from pseudoipd.trials.measurements import Correction, Measurements
 from pseudoipd.wording import listed
 
@@ -55,10 +56,7 @@ def lapsed(earlier: "Review", later: "Review") -> Iterator[Note]:
     if trials := [study for study in old.studies if study not in new.studies]:
         yield _lapsed(f"No longer in the sheet: {listed(trials)}.")
     for name in later.recipes:
-        asked = later.recipes[name].settings | later.methods
-        settings = type(later.settings(name))(
-            **{key: asked[key] for key in asked if key in vars(later.settings(name))}
-        )
+        settings = settings_for(later.recipes[name], later.methods, tables=[])
         if gone := [study for study in named_trials(settings) if study in trials]:
             yield _lapsed(f"{name}: what was set for {listed(gone)} no longer applies.")
     if rated := [one.study for one in new.ratings.entries if one.study in trials]:
@@ -78,7 +76,7 @@ def columns_in_use(review: "Review") -> list[str]:
     found += [one.field for one in review.data.corrections]
     asked = [{**recipe.choices, **recipe.settings} for recipe in review.asked]
     for keywords in (*asked, review.methods, *review.planned.sensitivity.values()):
-        for keyword in ("subgroup", "moderators", "where", "without", "curve"):
+        for keyword in ("subgroup", "moderators", "where", "without", "curves"):
             value = keywords.get(keyword, ())
             found += [value] if isinstance(value, str) else value
     for recipe in review.asked:

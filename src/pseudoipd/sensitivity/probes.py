@@ -24,7 +24,7 @@ def _side(low: ArrayLike, high: ArrayLike) -> Any:
     return 1 * (np.asarray(low) > 0) - 1 * (np.asarray(high) < 0)
 
 
-class _Tried:
+class Tried:
     """Some estimates and intervals, set against the headline's."""
 
     def __init__(self, headline: Fit, found: Results | pd.DataFrame | Estimate | Array) -> None:
@@ -46,6 +46,13 @@ class _Tried:
             estimates = self._numbers[0]
             yield Probe(code, not self.changed.any(), (float(estimates.min()), float(estimates.max())), facts)
 
+    def left_out(self, names: np.ndarray, which: str, k: int) -> Iterator[Probe]:
+        """For results that each lack one of `k` trials."""
+        studies, essential = tuple(names[self.changed]), tuple(names[~self.fitted])
+        return self.probe(
+            "leave_one_out", which=which, complete=len(names) == k, studies=studies, essential=essential
+        )
+
 
 def _correlations(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
     question, step = parts.question, _FINE if thorough else _COARSE
@@ -53,7 +60,7 @@ def _correlations(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
         return
     named = tuple(np.array(question.summaries.studies)[question.set_by_name.any(axis=1)].tolist())
     if swept := parts.headline_over_r(step):
-        r, tried = swept[0], _Tried(question.primary, swept[1])
+        r, tried = swept[0], Tried(question.primary, swept[1])
         crossings = (
             parts.tipping_points[0].r if thorough and tried.changed.any() and parts.tipping_points else ()
         )
@@ -67,7 +74,7 @@ def _correlations(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
             crossings=crossings,
         )
     if named:
-        tried = _Tried(question.primary, sweeps.over_named_r(question, step))
+        tried = Tried(question.primary, sweeps.over_named_r(question, step))
         yield from tried.probe("r_by_study", range=question.r_range, studies=named)
 
 
@@ -76,14 +83,14 @@ def _uncertain_correlations(parts: "Sensitivity") -> Iterator[Probe]:
     # The widest ends show that a difference can vanish, but not whether one can appear.
     if _side(*fit.ci) and (bounds := parts.bounds):
         ends = np.array([bounds.estimate, [bounds.ci[0]] * 2, [bounds.ci[1]] * 2])
-        yield from _Tried(fit, ends).probe("r_by_arm", range=bounds.r_range)
+        yield from Tried(fit, ends).probe("r_by_arm", range=bounds.r_range)
     if parts.imputation:
-        yield from _Tried(fit, parts.imputation).probe("r_imputed")
+        yield from Tried(fit, parts.imputation).probe("r_imputed")
 
 
 def _along(fit: Fit, frame: pd.DataFrame | None, code: ProbeCode) -> Iterator[Probe]:
     """A sweep over the column that has the probe's name."""
-    if frame is not None and (tried := _Tried(fit, frame)).moves:
+    if frame is not None and (tried := Tried(fit, frame)).moves:
         values = frame[code].to_numpy()
         span = float(values[tried.fitted].min()), float(values[tried.fitted].max())
         yield from tried.probe(code, range=span, changed_at=tuple(values[tried.changed].tolist()))
@@ -92,20 +99,11 @@ def _along(fit: Fit, frame: pd.DataFrame | None, code: ProbeCode) -> Iterator[Pr
 def _leaving_out(parts: "Sensitivity") -> Iterator[Probe]:
     fit = parts.question.primary
     if (frame := parts.most_influential) is not None:
-        tried, names = _Tried(fit, frame), frame["study"].to_numpy()
-        yield from tried.probe(
-            "leave_one_out",
-            which=parts.left_out_in_turn,
-            complete=len(names) == fit.k,
-            studies=tuple(names[tried.changed]),
-            essential=tuple(names[~tried.fitted]),
-        )
+        yield from Tried(fit, frame).left_out(frame["study"].to_numpy(), parts.left_out_in_turn, fit.k)
     if parts.without_imputed:
-        yield from _Tried(fit, parts.without_imputed).probe("without_imputed", k=parts.without_imputed.k)
+        yield from Tried(fit, parts.without_imputed).probe("without_imputed", k=parts.without_imputed.k)
     if parts.without_estimated:
-        yield from _Tried(fit, parts.without_estimated).probe(
-            "without_estimated", k=parts.without_estimated.k
-        )
+        yield from Tried(fit, parts.without_estimated).probe("without_estimated", k=parts.without_estimated.k)
 
 
 def probes(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
@@ -117,7 +115,7 @@ def probes(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
     yield from _along(fit, parts.sd_ratios, "sd_ratio")
     yield from _along(fit, parts.iccs, "icc")
     if thorough and parts.specifications is not None:
-        tried = _Tried(fit, parts.specifications)
+        tried = Tried(fit, parts.specifications)
         yield from tried.probe(
             "specifications", total=int(tried.fitted.sum()), changed=int(tried.changed.sum())
         )

@@ -11,7 +11,7 @@ from pseudoipd.sensitivity.tipping import TippingPoint
 
 ProbeCode = Literal[
     "r", "r_by_study", "r_by_arm", "r_imputed", "sd_ratio", "icc", "specifications", "leave_one_out",
-    "without_imputed", "without_estimated",
+    "without_imputed", "without_estimated", "rho",
 ]  # fmt: skip
 
 

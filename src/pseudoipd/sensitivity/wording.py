@@ -74,6 +74,12 @@ _PROBES: dict[str, tuple[str, Callable[[bool, Facts], str]]] = {
         "the SD ratio",
         lambda holds, facts: f"at {'every SD ratio' if holds else 'some SD ratios'} {_span(facts)}",
     ),
+    "rho": (
+        "the correlation between effects",
+        lambda holds, facts: (
+            f"at {'every correlation' if holds else 'some correlations'} between effects {_span(facts)}"
+        ),
+    ),
     "icc": ("the ICC", _icc),
     "specifications": (
         "the model",

@@ -64,6 +64,17 @@ def forest(analysis: "Analysis", look: Look) -> Ladder:
     return _Forest(analysis, look).ladder()
 
 
+def axis_limits(limits: Span | None, log: bool) -> Span | None:
+    """As fitted, from those typed."""
+    if limits is None or not log:
+        return limits
+    if limits[0] <= 0:
+        raise SettingsError(
+            Note("The axis shows ratios, so its limits must be above 0.", remedies=[Remedy("limits")])
+        )
+    return math.log(limits[0]), math.log(limits[1])
+
+
 class _Forest:
     def __init__(self, analysis: "Analysis", look: Look) -> None:
         self.fit = fit = analysis.primary
@@ -124,7 +135,9 @@ class _Forest:
         fit, subgroups = self.fit, self.analysis.subgroups
         rows = self._grouped(subgroups) if subgroups else list(map(self._trial, self.studies))
         rows[-1].keep_with_next = True
-        ruler = self.words.ruler(guide=fit.estimate if fit.k > 1 else None, limits=self._limits())
+        ruler = self.words.ruler(
+            guide=fit.estimate if fit.k > 1 else None, limits=axis_limits(self.options.limits, self.words.log)
+        )
         tests = [statistics.heterogeneity(fit, self.words), statistics.overall_test(fit, self.words)]
         tests += [statistics.subgroup_test(subgroups)] if subgroups else []
         return Ladder(
@@ -135,16 +148,6 @@ class _Forest:
             legend=self.lights.legend if self.lights else (),
             notes=[*(self.lights.notes if self.lights else ()), *self._notes()],
         )
-
-    def _limits(self) -> Span | None:
-        limits = self.options.limits
-        if limits is None or not self.words.log:
-            return limits
-        if limits[0] <= 0:
-            raise SettingsError(
-                Note("The axis shows ratios, so its limits must be above 0.", remedies=[Remedy("limits")])
-            )
-        return math.log(limits[0]), math.log(limits[1])
 
     def _cells(self, parts: Mapping[str, str]) -> list[Cell]:
         return [parts.get(each.part, "") for each in self.columns]

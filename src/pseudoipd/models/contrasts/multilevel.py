@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pseudoipd.arrays import Array, Mask
+from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.errors import ConvergenceWarning, DataError, SettingsError, warn
 from pseudoipd.models.contrasts.inference import columns_of, infer
 from pseudoipd.models.contrasts.multilevel_model import Multilevel
 from pseudoipd.models.contrasts.options import MultilevelSettings, settings_of
+from pseudoipd.models.contrasts.profile import total_interval
 from pseudoipd.models.contrasts.solver import Solution
 from pseudoipd.models.fit import Contributions, Fit, IntervalRule, estimate_of
 from pseudoipd.models.intervals import Inference, prediction_interval, wald
@@ -72,11 +73,19 @@ class MultilevelFit(Fit):
     def _summary(self) -> str:
         return f"{super()._summary()}, omega2 {self.omega2:.4g}, from {counted(len(self.model.design), 'effect')}"
 
+    def _i2_at(self, both: float) -> float:
+        data = Observations(self.model.y, self.model.pairs.variance, self.model.design.T[:, None])
+        return float(i_squared(data, np.array([both]))[0]) if np.isfinite(both) else 100.0
+
     @cached_property
     def i2(self) -> float:
         """The percentage of an effect's variance that is at either level."""
-        data = Observations(self.model.y, self.model.pairs.variance, self.model.design.T[:, None])
-        return float(i_squared(data, np.array([self.tau2 + self.omega2]))[0])
+        return self._i2_at(self.tau2 + self.omega2)
+
+    @cached_property
+    def i2_ci(self) -> tuple[float, float]:
+        low, high = map(self._i2_at, total_interval(self.solution, self.level))
+        return low, high
 
     @property
     def i2_between(self) -> float:
@@ -160,11 +169,11 @@ class MultilevelFit(Fit):
         labels = dict(zip(given, np.broadcast_arrays(*given.values()), strict=True))
         return self._frame(model.solve(given.get("rho")), **labels)
 
-    def leave_one_out(self) -> pd.DataFrame:
-        """The result without each trial; NaN where the others cannot give one."""
-        return self._frame(
-            self.model.solve(present=~np.eye(self.k, dtype=bool)), study=self.contributions.names
-        )
+    def leave_one_out(self, trials: Index | None = None) -> pd.DataFrame:
+        """The result without each trial, or each at these positions; NaN where the others cannot give one."""
+        at = np.arange(self.k) if trials is None else trials
+        names = np.array(self.contributions.names, object)[at]
+        return self._frame(self.model.solve(present=at[:, None] != np.arange(self.k)), study=names)
 
     def _frame(self, solution: Solution, **labels: Any) -> pd.DataFrame:
         effect, (tau2, omega2) = self.model.infer(solution, _centre(solution))[:, 0], solution.theta

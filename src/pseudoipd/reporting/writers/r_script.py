@@ -3,14 +3,13 @@
 Its functions are in layouts/second_opinion.R. Users' text reaches it only inside string literals.
 """
 
-import math
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pseudoipd import __version__
 from pseudoipd.display.presenter import presenter
+from pseudoipd.display.r_literals import data_frame, literal, vector
 from pseudoipd.errors import DataError
 from pseudoipd.models.bayes.fit import BayesFit
 from pseudoipd.models.counts.catalogue import as_revman
@@ -32,7 +31,6 @@ _ARM_FIELDS = (
 )
 # The rules that metafor has too. For any other, only the estimate is compared.
 _METAFOR_TESTS = ("z", "t", "knha", "adhoc")
-_PER_LINE = 6
 
 
 def write(subject: Analysis | Review, title: str | None) -> bytes:
@@ -166,27 +164,3 @@ def _bayes(analysis: Analysis, fit: BayesFit) -> str:
     given = {"tau_scale": prior.tau_scale, "effect_mean": prior.effect_mean, "effect_sd": prior.effect_sd}
     arguments = "".join(f", {name} = {value!r}" for name, value in given.items() if value)
     return f"{_effects(analysis, fit.pool)}\nfit <- posterior_median(effects{arguments})\n{_compare(fit)}"
-
-
-def literal(value: Any) -> str:
-    """In ASCII, so that it reads the same in any locale."""
-    if not isinstance(value, str):
-        return "NA" if math.isnan(value) else repr(float(value)).removesuffix(".0")
-    escaped = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{{{ord(c) or 32:x}}}" for c in value)
-    return f'"{"".join(escaped)}"'
-
-
-def vector(values: Sequence[Any]) -> str:
-    items = list(map(literal, values))
-    lines = (", ".join(items[start : start + _PER_LINE]) for start in range(0, len(items), _PER_LINE))
-    return "c(" + ",\n    ".join(lines) + ")"
-
-
-def data_frame(columns: Mapping[str, Any]) -> str:
-    """Without its empty columns."""
-    filled = {name: values for name, values in columns.items() if set(map(literal, values)) - {"NA"}}
-    return (
-        "data.frame(\n"
-        + ",\n".join(f"  {name} = {vector(values)}" for name, values in filled.items())
-        + "\n)"
-    )

@@ -1,0 +1,51 @@
+"""The cards of an analysis of every scale and visit."""
+
+from pseudoipd.explorer.elements import Element, button, callout, caption, row, section
+from pseudoipd.explorer.kinds import Kind
+from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.view import Slow, View
+
+_TABS = {
+    "Results": "text:caveats table:heterogeneity text:time chart:regression table:regression table:windows "
+    "chart:curve chart:forest table:effects",
+    "Sensitivity": "text:verdict chart:curve table:assumptions",
+    "Diagnostics": "chart:leave_one_out chart:funnel chart:traffic_lights",
+}
+_SHAPES = {"By window": "window", "As a line": "line", "As a curve": "spline", "Not over time": None}
+
+
+def _over_time(view: View) -> Element | None:
+    analysis = view.analysis
+    if len(set(analysis.primary.model.pairs.text("time"))) < 2:
+        return None
+    curves = {name: shape for name, shape in analysis.settings.curves.items() if name != "time"}
+
+    def choice(label: str, shape: str | None) -> Element:
+        def choose(session: Session) -> Session:
+            return session.with_changes(curves=curves | {"time": shape} if shape else curves)
+
+        return button(label, choose, aria_pressed=str(analysis.settings.curves.get("time") == shape).lower())
+
+    return section(
+        "The effect over time",
+        row(*(choice(label, shape) for label, shape in _SHAPES.items())),
+        caption("This fits a second model. The headline stays the average over all visits."),
+    )
+
+
+KIND = Kind(
+    title="Use all scales and visits",
+    tabs={tab: keys.split() for tab, keys in _TABS.items()},
+    forest="forest",
+    summaries=lambda analysis: analysis.completed,
+    adopted={"time": None},
+    cards={
+        "text:time": _over_time,
+        "text:verdict": Slow(
+            lambda view: section("Does the conclusion hold?", callout(view.analysis.sensitivity.verdict))
+        ),
+    },
+    omitted=["chart:bias_summary"],
+    columns=["time", "outcome", "scale", "baseline"],
+    sliders={"rho": (0, 0.5, 0.95)},
+)

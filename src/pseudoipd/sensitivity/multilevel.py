@@ -1,0 +1,110 @@
+"""The sensitivity analyses of a multilevel model, each computed on first use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pseudoipd.memory import Memory
+from pseudoipd.models.contrasts.multilevel import MultilevelFit
+from pseudoipd.models.contrasts.solver import solve
+from pseudoipd.models.contrasts.vectors import turned
+from pseudoipd.models.fit import estimate_of
+from pseudoipd.sensitivity.probes import Tried
+from pseudoipd.sensitivity.robustness import Probe, Robustness
+from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS, SmallStudyTest, require_spread
+from pseudoipd.sensitivity.suite import MOST_REFITS, unless_refused
+
+RHO_RANGE = (0.0, 0.9)
+_POINTS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultilevelSmallStudyTest(SmallStudyTest):
+    @property
+    def name(self) -> str:
+        return "a multilevel Egger's test"
+
+
+def small_study_test(fit: MultilevelFit) -> SmallStudyTest:
+    """The slope on √(1/n₁ + 1/n₂), which unlike the standard error does not depend on the effect."""
+    model, pairs = fit.model, fit.model.pairs
+    smallness = np.sqrt((1 / pairs.n).sum(-1))
+    if np.isnan(smallness).any():
+        smallness = np.sqrt(pairs.variance[0])
+    require_spread(smallness[pairs.clusters.first], "A test for small-study effects", EGGER_FEWEST_TRIALS)
+    design = np.column_stack([np.ones(len(smallness)), smallness])
+    solution = solve(turned(pairs.clusters, model.y, model.covariances(np.array([fit.rho])), design))
+    slope = estimate_of(model.infer(solution, np.eye(2)), (0, 1))
+    return MultilevelSmallStudyTest(**vars(slope), test="egger")
+
+
+class MultilevelSensitivity:
+    """A part that does not apply is None. `memory` is shared, so that a moving slider keeps its own sweep."""
+
+    def __init__(self, fit: MultilevelFit, assumes_r: bool, memory: Memory) -> None:
+        self._fit, self._assumes_r, self._memory = fit, assumes_r, memory
+
+    def _over(self, name: str, ends: tuple[float, float]) -> pd.DataFrame:
+        others = self._fit.settings.model_copy(update={name: 0.5})
+        values = np.linspace(*ends, _POINTS).round(6)
+        return self._memory.recall((name, others), lambda: self._fit.sweep(**{name: values}))
+
+    @cached_property
+    def curve(self) -> pd.DataFrame | None:
+        """The result at each r."""
+        return self._over("r", self._fit.settings.r_range) if self._assumes_r else None
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether some trial has two scales or visits, so that rho plays a part."""
+        model = self._fit.model
+        return len(set(zip(model.pairs.study, model.cell, strict=True))) > self._fit.k
+
+    @cached_property
+    def rhos(self) -> pd.DataFrame | None:
+        return self._over("rho", RHO_RANGE) if self.has_repeats else None
+
+    @cached_property
+    def most_influential(self) -> pd.DataFrame | None:
+        """The result without each trial, or without each of the heaviest if there are very many."""
+        weight = self._fit.contributions.weight
+        return (
+            self._fit.leave_one_out(np.sort(np.argsort(-weight)[:MOST_REFITS])) if len(weight) > 2 else None
+        )
+
+    @property
+    def left_out_in_turn(self) -> str:
+        k = self._fit.k
+        return "each trial" if k <= MOST_REFITS else f"each of the {MOST_REFITS} heaviest of the {k:,} trials"
+
+    @cached_property
+    def egger(self) -> SmallStudyTest | None:
+        return unless_refused(lambda: small_study_test(self._fit))
+
+    def _probes(self) -> Iterator[Probe]:
+        fit = self._fit
+        for code, frame in (("r", self.curve), ("rho", self.rhos)):
+            if frame is not None and (tried := Tried(fit, frame)).moves:
+                values = frame[code].to_numpy()
+                yield from tried.probe(
+                    code,  # type: ignore[arg-type]
+                    range=(values[tried.fitted].min(), values[tried.fitted].max()),
+                    overrides=fit.settings.override,
+                    held=(),
+                    crossings=(),
+                    changed_at=tuple(values[tried.changed].tolist()),
+                    everywhere=bool(tried.changed.all()),
+                )
+        if (frame := self.most_influential) is not None:
+            yield from Tried(fit, frame).left_out(frame["study"].to_numpy(), self.left_out_in_turn, fit.k)
+
+    @cached_property
+    def overview(self) -> Robustness:
+        return Robustness(self._fit, tuple(self._probes()), self.egger)
+
+    @property
+    def verdict(self) -> str:
+        return self.overview.text
