@@ -11,6 +11,7 @@ from pseudoipd.review import Analysis
 from pseudoipd.sensitivity.suite import Sensitivity
 from pseudoipd.wording import clauses, counted, listed
 
+_CURVES = {"spline": "a restricted cubic spline, with knots", "window": "categories, cut"}
 # These are not quite as their authors ran them.
 _REGRESSIONS = {
     "peters": ", as a random-effects meta-regression on the inverse of the sample size",
@@ -71,6 +72,9 @@ def describe_moderators(analysis: Analysis, cite: Citations) -> Iterator[str]:
             + f", with categories compared with {listed(against)}" * bool(against)
             + "."
         )
+        for column, basis in fit.bases.items():
+            if basis.shape in _CURVES:
+                yield f"{column} entered as {_CURVES[basis.shape]} at {listed(f'{knot:.3g}' for knot in basis.knots)}."
 
 
 def describe_subgroups(splits: list[Subgroups]) -> str:

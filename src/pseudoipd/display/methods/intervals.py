@@ -65,6 +65,7 @@ def describe_heterogeneity(fit: Fit, cite: Citations, detailed: bool) -> Iterato
     if fit.tau2_ci_rule:
         kind = {"profile": "profile-likelihood", "posterior": "credible"}.get(fit.tau2_ci_rule)
         interval = f"{kind} interval" if kind else f"Q-profile interval {cite('q_profile')}"
+        interval += " (adjusted for the estimated effect)" * (isinstance(fit, BinaryFit) and bool(kind))
         parts.append(f"the between-trial variance τ² with its {interval}")
     if fit.i2 is not None:
         parts.append(f"I² {cite('i_squared')}{_about_i2(fit)}")

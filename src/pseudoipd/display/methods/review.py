@@ -8,6 +8,7 @@ from pseudoipd.display import prose
 from pseudoipd.display.methods import further
 from pseudoipd.display.methods.data import describe_data
 from pseudoipd.display.presenter import model_of, presenter
+from pseudoipd.display.prose.paper import named
 from pseudoipd.display.references import Citations
 from pseudoipd.review import Analysis, Review
 from pseudoipd.review.bias.tools import TOOLS
@@ -22,7 +23,7 @@ def describe_review(review: Review, cite: Citations, checks: bool) -> Iterator[s
     """Paragraphs, in the order of PRISMA 2020's items 11 to 15."""
     analyses = review.analyses
     pairwise = {name: analysis for name, analysis in analyses.items() if model_of(analysis) == "pairwise"}
-    merged = partial(_merged, everyone=list(analyses), cite=cite)
+    merged = partial(_merged, review=review, cite=cite)
     yield from _risk_of_bias(review, cite)
     yield from merged(pairwise, partial(describe_data, detailed=False))
     yield from merged(analyses, lambda analysis, cite: presenter(analysis).methods(analysis, cite))
@@ -66,12 +67,12 @@ def _checks(analysis: Analysis, cite: Citations) -> Iterator[str]:
     yield from further.describe_small_studies(analysis, cite)
 
 
-def _merged(analyses: Mapping[str, Any], part: Part, everyone: list[str], cite: Citations) -> Iterator[str]:
+def _merged(analyses: Mapping[str, Any], part: Part, review: Review, cite: Citations) -> Iterator[str]:
     # Works are numbered as they are printed, which is known only once the sentences have been grouped.
     for sentences in _grouped(analyses, part, Citations()).values():
         cite.work(*(work for works in sentences.values() for work in works))
     for names, sentences in _grouped(analyses, part, cite).items():
-        yield _scope(names, everyone) + " ".join(sentences)
+        yield _scope(names, review) + " ".join(sentences)
 
 
 def _grouped(
@@ -80,20 +81,27 @@ def _grouped(
     """By the analyses that they are true of, the sentences and the works that each cites."""
     true_of: dict[str, list[str]] = {}
     works: dict[str, list[str]] = {}
+    places: dict[str, int] = {}
     for name, analysis in analyses.items():
-        for sentence in part(analysis, cite):
+        for place, sentence in enumerate(part(analysis, cite)):
+            places.setdefault(sentence, place)
             true_of.setdefault(sentence, []).append(name)
             works[sentence], cite.history = cite.history, []
     groups: dict[tuple[str, ...], dict[str, list[str]]] = {}
     for sentence, names in true_of.items():
         groups.setdefault(tuple(names), {})[sentence] = works[sentence]
-    return groups
+    # A model comes before its interval, and the commonest model first.
+    return dict(
+        sorted(groups.items(), key=lambda group: (min(map(places.__getitem__, group[1])), -len(group[0])))
+    )
 
 
-def _scope(names: tuple[str, ...], everyone: list[str]) -> str:
-    others = [name for name in everyone if name not in names]
+def _scope(names: tuple[str, ...], review: Review) -> str:
+    others = [name for name in review.analyses if name not in names]
     if not others:
         return ""
-    if len(others) < len(names):
-        return f"For every outcome but {listed(others, len(others))}: "
-    return f"For {listed(names, len(names))}: "
+    return (
+        f"For every outcome but {named(review, others)}: "
+        if len(others) < len(names)
+        else f"For {named(review, names)}: "
+    )

@@ -92,7 +92,8 @@ def regression(analysis: Analysis) -> str | None:
         slope = Estimate(
             estimate=term.estimate, se=term.se, ci=(term.ci_low, term.ci_high), p=term.p, df=term.df
         )
-        name = f"difference, {term.term}" if fit.references else "change for each unit"
+        is_step = any(basis.shape in ("categories", "window") for basis in fit.bases.values())
+        name = f"difference, {term.term}" if is_step else "change for each unit"
         logs = ", on the log scale" * Format.of(analysis.primary).log
         numbers = f"{name}{logs}: {with_interval(slope, analysis.settings.level)}"
     return (

@@ -1,6 +1,7 @@
 """The paragraphs of a paper's results."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from pseudoipd.display.numbers import Format, coverage, p_phrase
@@ -10,8 +11,26 @@ from pseudoipd.display.prose.cautions import assumptions
 from pseudoipd.review import Review
 from pseudoipd.review.certainty import GRADES
 from pseudoipd.review.planned import MAIN
+from pseudoipd.review.proposals import description
 from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
 from pseudoipd.wording import clauses, counted, listed
+
+_SAID_ELSEWHERE = ("one_trial", "standardiser", "paired", "design_effect", "published_se", "medians_as_exact")
+
+
+def short_names(review: Review) -> dict[str, str]:
+    """For lists in a sentence, an analysis goes by its outcome alone, if that tells it from the others."""
+    outcomes = {name: description(recipe, review.data)["outcome"] for name, recipe in review.recipes.items()}
+    sharing = Counter(outcomes.values())
+    return {
+        name: outcome if sharing[outcome] == 1 and not review.recipes[name].name else name
+        for name, outcome in outcomes.items()
+    }
+
+
+def named(review: Review, names: Iterable[str]) -> str:
+    """Some of a review's analyses, however many."""
+    return listed(map(short_names(review).get, names), len(review.recipes))
 
 
 def used_in(review: Review) -> dict[str, list[str]]:
@@ -78,7 +97,7 @@ def certainty_summary(review: Review) -> str:
         return (
             f"The certainty of the evidence was {words[grade]}{' throughout' * (len(review.analyses) > 1)}."
         )
-    each = [f"{word} for {listed(grades[grade])}" for grade, word in words.items() if grade in grades]
+    each = [f"{word} for {named(review, grades[grade])}" for grade, word in words.items() if grade in grades]
     return f"The certainty of the evidence was {clauses(each)}."
 
 
@@ -106,12 +125,11 @@ def result_paragraph(analysis: Any) -> str:
 
 
 def paper_notes(analysis: Any) -> list[str]:
-    """What a result rests on, without the remarks that are meant for the analyst."""
-    return (
-        assumptions(analysis)
-        if model_of(analysis) == "pairwise"
-        else list(presenter(analysis).caveats(analysis))
+    """What a result rests on, less what is meant for the analyst, and what the methods have said."""
+    notes = (
+        assumptions(analysis) if model_of(analysis) == "pairwise" else presenter(analysis).caveats(analysis)
     )
+    return [note for note in notes if getattr(note, "code", None) not in _SAID_ELSEWHERE]
 
 
 def planned_subgroups(review: Review) -> str:
@@ -121,7 +139,7 @@ def planned_subgroups(review: Review) -> str:
         return "None of the subgroup analyses could be done."
     several = len(review.analyses) > 1
     found = [
-        f"{f'for {row.analysis} ' * several}by {row.column} ({p_phrase(row.p_difference)})"
+        f"{f'for {named(review, [row.analysis])} ' * several}by {row.column} ({p_phrase(row.p_difference)})"
         for row in frame.itertuples()
         if row.p_difference < 1 - row.level
     ]
@@ -139,7 +157,7 @@ def planned_sensitivity(review: Review) -> str:
         return "None of the sensitivity analyses could be done."
     several = len(review.analyses) > 1
     changed = [
-        f"under “{variant}”{f' for {listed(own.analysis)}' * several}"
+        f"under “{variant}”{f' for {named(review, own.analysis)}' * several}"
         for variant, own in done[done.differs.astype(bool)].groupby("variant", sort=False)
     ]
     if not changed:
@@ -148,7 +166,7 @@ def planned_sensitivity(review: Review) -> str:
 
 
 def not_analysed(review: Review) -> str:
-    return f"There is no result for {listed(review.waiting, len(review.waiting))}."
+    return f"There is no result for {named(review, review.waiting)}."
 
 
 def untested(review: Review) -> str | None:
@@ -156,7 +174,7 @@ def untested(review: Review) -> str | None:
     names = [name for name, one in review.analyses.items() if not getattr(one.sensitivity, "egger", None)]
     if not names:
         return None
-    which = "" if len(names) == len(review.analyses) else f" for {listed(names, len(names))}"
+    which = "" if len(names) == len(review.analyses) else f" for {named(review, names)}"
     are_few = all(review.analyses[name].primary.k < EGGER_FEWEST_TRIALS for name in names)
     reason = f", as there were fewer than {EGGER_FEWEST_TRIALS} trials" * are_few
     return f"We did not test for small-study effects{which}{reason}."

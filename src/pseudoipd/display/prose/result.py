@@ -76,10 +76,14 @@ def measure_name(fit: Fit) -> str:
     return label("measure", fit.scale) + " at baseline" * (fit.estimand == "baseline")
 
 
+def _with(arm: str) -> str:
+    return arm if arm.lower().startswith(("with ", "without ")) else f"with {arm}"
+
+
 def _comparison(analysis: Analysis) -> str:
     fit, (treated, control, _) = analysis.primary, arms(analysis)
     style, way = Format.of(fit), "lower" if fit.estimate < 0 else "higher"
-    subject, ours, theirs = _QUANTITIES.get(fit.scale, "the mean was"), f"with {treated}", f"with {control}"
+    subject, ours, theirs = _QUANTITIES.get(fit.scale, "the mean was"), _with(treated), _with(control)
     unit = "standard deviations" if fit.scale == "SMD" else analysis.unit
     if fit.estimand == "interaction":
         subject, unit = "the slope of follow-up on baseline was", None
@@ -190,7 +194,7 @@ def posterior(analysis: Analysis) -> str | None:
     treated, control, _ = arms(analysis)
     if fit.probability_benefit is None:
         below = percent(100 * fit.probability_below(0), 1)
-        return f"The posterior probability that the outcome is lower with {treated} than with {control} is {below}."
+        return f"The posterior probability that the outcome is lower {_with(treated)} than {_with(control)} is {below}."
     said = f"The posterior probability of any benefit is {percent(100 * fit.probability_benefit, 1)}"
     if fit.probability_important is not None:
         said += f", and of an important one {percent(100 * fit.probability_important, 1)}"

@@ -74,7 +74,7 @@ def findings(review: Review) -> Table | None:
         cells: list[Cell | str] = [
             "\n".join(filter(None, outcome)),
             *_absolute(one),
-            parts.named_estimate(fit).replace(" (", "\n(") if fit.is_ratio else MISSING,
+            parts.named_estimate(fit).text.replace(" (", "\n(") if fit.is_ratio else MISSING,
             f"{people}\n({counted(one.size.trials, 'trial')})",
             Cell(_grade(one.certainty), mark=footnote(*_reasons(one.certainty).values())),
             _comment(one),
@@ -168,8 +168,9 @@ def grade_profile(review: Review) -> Table | None:
             Row([name, parts.named_estimate(review.analyses[name].primary), *judged, _grade(certainty)])
         )
     levels = listed((coverage(analysis.primary.level) for analysis in review.analyses.values()), last="or")
-    titles = ["Outcome", f"Effect ({levels} CI)", *DOMAINS.values(), "Certainty"]
-    return Table("GRADE evidence profile", list(map(Column, titles)), rows, footnotes=footnote.listed())
+    effect = parts.interval_column("Effect", f"{levels} CI")
+    columns = [Column("Outcome"), effect, *map(Column, [*DOMAINS.values(), "Certainty"])]
+    return Table("GRADE evidence profile", columns, rows, footnotes=footnote.listed())
 
 
 def grade_evidence(review: Review, name: str | None = None) -> Table | None:

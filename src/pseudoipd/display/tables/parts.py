@@ -58,9 +58,10 @@ def pool_cells(style: Format, fit: Fit) -> list[Cell]:
     return [count_cell(fit.k), *inference_cells(style, fit), tau2, i2_cell(fit.i2, fit.i2_ci)]
 
 
-def named_estimate(fit: Fit) -> str:
+def named_estimate(fit: Fit) -> Cell:
     """OR 0.47 (0.25 to 0.89)."""
-    return f"{fit.scale} {Format.of(fit).estimate(fit.estimate, fit.ci)}"
+    cell = estimate_cell(Format.of(fit), fit.estimate, fit.ci)
+    return cell._replace(text=f"{fit.scale} {cell.text}")
 
 
 def estimate_cell(style: Format, estimate: float, ci: tuple[float, float]) -> Cell:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pseudoipd.display.numbers import MISSING
-from pseudoipd.display.prose.paper import used_in
+from pseudoipd.display.prose.paper import short_names, used_in
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.review import Review
@@ -13,7 +13,7 @@ from pseudoipd.review.bias.tools import OVERALL
 from pseudoipd.wording import listed
 
 UNRATED = "Unrated"
-_MOST_OUTCOMES_NAMED = 6
+_MOST_OUTCOMES_NAMED = 10
 
 
 def characteristics(review: Review) -> Table | None:
@@ -21,14 +21,18 @@ def characteristics(review: Review) -> Table | None:
     if not used:
         return None
     arms, described = _arms(review), [_described(review, column) for column in review.characteristics]
-    several = len(review.analyses) > 1
+    several, short = len(review.analyses) > 1, short_names(review)
     rows = [
         Row(
             [
                 study,
                 *("\n".join(arms.get((study, role), ())) for role in ("treatment", "control")),
                 *(values.get(study, MISSING) for values in described),
-                *["All" if len(names) == len(review.analyses) else listed(names, _MOST_OUTCOMES_NAMED)]
+                *[
+                    "All"
+                    if len(names) == len(review.analyses)
+                    else listed(map(short.get, names), _MOST_OUTCOMES_NAMED)
+                ]
                 * several,
             ]
         )
