@@ -2,11 +2,14 @@
 
 import io
 import re
+from functools import cache
 
 import docx
 import pandas as pd
 from pypdf import PdfReader
 
+import pseudoipd as ipd
+from pseudoipd.review.certainty import Certainty, Judgement
 from pseudoipd.trials import Trials
 
 AWKWARD = [
@@ -67,3 +70,36 @@ def word_tables(path):
 def word_text(path, style=""):
     """The paragraphs outside tables, or those whose style's name starts so."""
     return [part.text for part in docx.Document(path).paragraphs if part.style.name.startswith(style)]
+
+
+@cache
+def whole_review():
+    """Pain in six trials and falls in four, with judgements and planned analyses. Sleep waits for its measure."""
+    common = {
+        "time": "12 weeks",
+        "Setting": lambda own: own.study.map(dict(zip("ABCDEF", ["Home", "Clinic"] * 3, strict=True))),
+    }
+    pain = arms(outcome="Pain", unit="mm", **common).round(3).drop(columns="r")
+    falls = arms("ABCD", outcome="Falls", **common)[["study", "arm", "n", "outcome", *common]]
+    sleep = arms("AB", outcome="Sleep", unit=["h", "h", "min", "min"], **common).round(3)
+    sheet = pd.concat([pain, falls.assign(events=[3, 9, 5, 12, 4, 15, 9, 11]), sleep])
+    sheet["arm"] = sheet.arm.map({"treatment": "Tai Chi", "control": "Usual care"})
+    certainty = Certainty(
+        grade="low",
+        risk_of_bias=Judgement(concern="serious", reason="Nobody was blinded."),
+        indirectness=Judgement(concern="not_serious"),
+        imprecision=Judgement(concern="serious"),
+    )
+    ratings = [
+        ("A", "Overall", "high"),
+        ("B", "Overall", "some"),
+        *((name, "Overall", "low") for name in "CDE"),
+    ]
+    return (
+        ipd.read_review(sheet)
+        .with_title("Tai Chi for knee pain")
+        .with_changes("Pain, 12 weeks", direction="lower", important_difference=3.5, certainty=certainty)
+        .with_bias([*ratings, ("F", "Randomisation process", "high")])
+        .with_characteristics(["Setting"])
+        .with_planned(["Setting"], {"Two trials": {"exclude": ["C", "D", "E", "F"]}, "r = 0.3": {"r": 0.3}})
+    )

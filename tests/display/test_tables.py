@@ -141,3 +141,39 @@ def test_an_empty_interval_for_tau2_is_not_printed_as_certainty():
     found = table("heterogeneity", ipd.analyse(ipd.read(arms), effect="followup"))
     assert "0 to 0" not in found.html()
     assert "has no interval" in found.html()
+
+
+def test_an_imputed_value_is_shown_only_where_it_plays_a_part():
+    assert "i" in set(table("data", ipd.analyse(review(r=None))).frame()["r mark"])
+    analysis = ipd.analyse(review(r=None), effect="followup")
+    assert "imputed" not in table("data", analysis).html() + table("origins", analysis).html()
+
+
+def test_models_with_other_fixed_effects_are_compared_by_ml():
+    trials = ipd.example("sleep_apnea")
+    frame = table("model_comparison", ipd.analyse(trials)).frame().set_index("Study effect")
+    assert frame.AIC["Random"] == pytest.approx(ipd.one_stage(trials, study="random", method="ML").aic)
+    assert frame.AIC["Stratified, with the interaction"] == pytest.approx(
+        ipd.one_stage(trials, interaction=True, method="ML").aic
+    )
+    assert "AIC" not in table("model", ipd.analyse(trials)).html()
+
+
+def test_each_convention_s_row_is_that_preset_s_result():
+    trials = ipd.example("bcg")
+    row = table("conventions", ipd.analyse(trials)).frame().set_index("Convention").loc["RevMan 5"]
+    fit = ipd.analyse(trials, preset="revman5").primary
+    assert list(row[["OR", "95% CI low", "95% CI high"]]) == pytest.approx(np.exp([fit.estimate, *fit.ci]))
+    assert row["Why it differs"]
+
+
+def test_statsmodels_is_a_second_opinion_that_can_disagree(monkeypatch):
+    analysis = ipd.analyse(ipd.example("calcium_weight"))
+    found = table("second_opinion", analysis)
+    assert list(found.frame()["statsmodels Estimate"]) == pytest.approx(list(analysis.primary.studies.estimate))
+    assert "in 9 of 9 fits" in found.notes[1]
+    people = ipd.pseudo_ipd(analysis.trials)
+    people.loc[0, "followup"] += 0.01
+    monkeypatch.setattr("pseudoipd.review.second_opinion.pseudo_ipd", lambda trials: people)
+    assert table("second_opinion", analysis).notes[1] == "The two differ for Chee."
+    assert table("second_opinion", analysis.replace(effect="change")) is None

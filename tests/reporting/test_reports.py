@@ -4,6 +4,7 @@ import math
 import re
 from itertools import pairwise
 
+import openpyxl
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -168,3 +169,38 @@ def test_a_long_name_late_in_a_long_table_does_not_squeeze_another_column(tmp_pa
     placed = [(text, x) for text, x in placed if text]
     gaps = [after - x for (text, x), (n, after) in pairwise(placed) if text == "treatment" and n.isdigit()]
     assert len(gaps) == 52 and min(gaps) > 33  # points; the word is that wide
+
+
+def test_the_workbook_keeps_marks_bold_and_levels(tmp_path):
+    book = openpyxl.load_workbook(ipd.report(ipd.analyse(review(r=None), level=0.9), tmp_path / "a.xlsx"))
+    head, *rows = book["Data"].values
+    assert {row[head.index("r mark")] for row in rows} == {"i"}
+    estimators = book["Estimators"]
+    assert [cell.font.bold for cell in estimators["A"]] == [True, True, False, False, False]
+    assert [cell.value for cell in estimators[1][3:5]] == ["90% CI low", "90% CI high"]
+
+
+def test_the_slider_has_scales_and_rests_where_the_analysis_is(tmp_path, page):
+    def opened(analysis):
+        page.goto(ipd.report(analysis, tmp_path / "a.html", template="summary").as_uri())
+        return page.get_by_role("slider")
+
+    analysis = ipd.analyse(review(r=None), r=0.637)
+    assert opened(analysis).input_value() == "0.637"
+    ticks = {tick.inner_text(): tick.bounding_box() for tick in page.locator("tfoot .scale span").all()}
+    zero, four = (ticks[text]["x"] + ticks[text]["width"] / 2 for text in ("0", "−4"))
+    dot = page.locator(".live circle").first.bounding_box()
+    assert -4 * (dot["x"] + dot["width"] / 2 - zero) / (four - zero) == pytest.approx(analysis.primary.estimate, abs=0.03)
+
+    slider = opened(ipd.analyse(review()))
+    assert float(slider.input_value()) < 0 and "each arm's own r" in page.locator("output").inner_text()
+    slider.press("ArrowRight")
+    assert slider.input_value() == "0"
+
+
+def test_the_page_reads_on_a_phone(html, page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto(html.as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.locator("figure svg").first.bounding_box()["width"] >= 600
+    assert page.locator(".ipd-slider svg").first.bounding_box()["width"] > 300

@@ -41,9 +41,9 @@ def slider_html(analysis: Analysis) -> str | None:
 
     def stop(r: float, name: str, values: dict[str, tuple[float, float, float]]) -> dict[str, Any]:
         estimate, low, high = values[headline]
-        reach = "includes" if low <= 0 <= high else "excludes"
+        reach = "crosses" if low <= 0 <= high else "does not cross"
         said = (
-            "the data are impossible" if math.isnan(estimate) else f"the headline interval {reach} no effect"
+            "the data are impossible" if math.isnan(estimate) else f"the headline interval {reach} the line of no effect"
         )
         return {
             "r": r,

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from pseudoipd.display import prose
 from pseudoipd.display.methods import further
 from pseudoipd.display.methods.data import describe_data
 from pseudoipd.display.presenter import model_of, presenter
@@ -60,8 +59,8 @@ def _asked(review: Review, name: str, cite: Citations) -> Iterator[str]:
 
 def _checks(analysis: Analysis, cite: Citations) -> Iterator[str]:
     for probe in analysis.sensitivity.overview.probes:
-        if probe.code in _VARIED and (ends := probe.facts.get("range")):
-            yield f"We varied {_VARIED[probe.code]} from {prose.span(ends)}."
+        if probe.code in _VARIED:
+            yield f"We varied {_VARIED[probe.code]} over the range that is stated with the result."
     if analysis.sensitivity.most_influential is not None:
         yield f"We left out {analysis.sensitivity.left_out_in_turn} in turn."
     yield from further.describe_small_studies(analysis, cite)

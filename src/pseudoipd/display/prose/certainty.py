@@ -72,14 +72,14 @@ def _imprecision(finding: Finding) -> str:
 
 
 def _holds(finding: Finding, interval: Interval) -> str:
-    held = [name if name == "no effect" else f"an {name}" for name in finding.thresholds_within(interval)]
+    held = finding.thresholds_within(interval)
+    said = f"{'crosses' if 'no effect' in held else 'does not cross'} the line of no effect"
     if finding.threshold is None:
-        return f"{'includes' if held else 'excludes'} no effect"
-    if min(map(abs, interval)) > finding.threshold and not held:
-        return "lies wholly beyond the important difference"
-    if not held:
-        return "excludes both no effect and an important one"
-    return f"includes {listed(held)}" + ", but not no effect" * ("no effect" not in held)
+        return said
+    if crossed := [f"an {name}" for name in held if name != "no effect"]:
+        return f"{said}, and crosses the threshold for {' and for '.join(crossed)}"
+    where = "beyond" if min(map(abs, interval)) > finding.threshold else "short of"
+    return f"{said}, and lies wholly {where} the important difference"
 
 
 def _publication_bias(finding: Finding) -> str:

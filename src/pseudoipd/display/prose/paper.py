@@ -146,7 +146,7 @@ def planned_subgroups(review: Review) -> str:
     tests = counted(len(frame), "test")
     if not found:
         return f"The effect did not clearly differ between subgroups, in {tests}."
-    return f"In {tests} between subgroups, the effect differed {listed(found)}."
+    return f"We made {tests} between subgroups. The effect differed {listed(found)}."
 
 
 def planned_sensitivity(review: Review) -> str:

@@ -31,8 +31,8 @@ def mid_sentence(name: str) -> str:
 
 
 def span(ends: tuple[float, float]) -> str:
-    """A range that the analyst chose, as typed: 0 to 0.95."""
-    return "{:g} to {:g}".format(*ends).replace("-", "−")
+    """A range of assumptions: 0 to 0.95."""
+    return "{:.3g} to {:.3g}".format(*ends).replace("-", "−")
 
 
 def with_interval(result: Estimate, level: float, style: Format | None = None) -> str:

@@ -201,10 +201,12 @@ def set_aside(analysis: Analysis) -> Table | None:
 
 
 def _findings(title: str, found: pd.DataFrame) -> Table | None:
-    rows = [
-        [one.severity.capitalize(), ", ".join(filter(None, map(_text, (one.study, one.arm)))), one.message]
-        for one in found.itertuples()
-    ]
+    """One row for each finding, with all the places where it was made."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for one in found.itertuples():
+        place = ", ".join(filter(None, map(_text, (one.study, one.arm))))
+        places.setdefault((one.severity.capitalize(), one.message), []).append(place)
+    rows = [[level, listed(filter(None, own), len(own)), message] for (level, message), own in places.items()]
     return _words(title, ["Level", "Trial", "Finding"], rows)
 
 

@@ -92,7 +92,7 @@ def overview(review: Review) -> Table | None:
     rows = [Row([row.analysis, *shared.cells(row), row.verdict]) for row in frame.itertuples()]
     rows += _waiting_rows(review)
     columns = [Column("Outcome"), *shared.columns, Column("Verdict")]
-    return Table("Overview of the review", columns, rows, shared.notes) if rows else None
+    return Table("Overview of the review", columns, rows, shared.notes, wide=True) if rows else None
 
 
 def waiting(review: Review) -> Table | None:

@@ -13,6 +13,7 @@ from pseudoipd.display.document import (
     Block,
     Caption,
     Document,
+    Drawing,
     Entry,
     Heading,
     Label,
@@ -179,6 +180,12 @@ def shrunk(width: float, height: float, within: Room) -> Room:
     return Room(width * scale, height * scale)
 
 
+def printed(drawing: Drawing, within: Room) -> Room:
+    """No larger than it was drawn for, so that it keeps its resolution."""
+    scale = drawing.width_mm * MILLIMETRE / PIXEL / drawing.width
+    return shrunk(scale * drawing.width, scale * drawing.height, within)
+
+
 def runs(document: Document) -> Iterator[tuple[bool, list[Block]]]:
     """The blocks that are printed, in runs, each with whether its pages are turned to landscape."""
     blocks = list(_printed(document.blocks))
@@ -189,8 +196,10 @@ def runs(document: Document) -> Iterator[tuple[bool, list[Block]]]:
     # What introduces a table goes on to its page.
     for index in reversed(range(len(blocks) - 1)):
         block = blocks[index]
-        mentions = isinstance(block, Paragraph) and any(isinstance(one, Label) for one in inlines(block.text))
-        if isinstance(block, Caption) or (isinstance(block, Heading) and block.level > 1) or mentions:
+        leads = isinstance(block, Paragraph) and (
+            block.role == "byline" or any(isinstance(one, Label) for one in inlines(block.text))
+        )
+        if isinstance(block, Caption | Heading) or leads:
             turned[index] = turned[index + 1]
     for landscape, pairs in groupby(zip(turned, blocks, strict=True), lambda pair: pair[0]):
         yield landscape, [block for _, block in pairs]

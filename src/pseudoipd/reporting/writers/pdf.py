@@ -165,7 +165,7 @@ class _Source:
                 width = f"{picture.width * page.PIXEL}pt" if picture.width else "auto"
                 pictures.append(f"fitted({self._file(picture)}, {width})")
             else:
-                width = f"{page.shrunk(picture.width, picture.height, room).width}pt"
+                width = f"{page.printed(picture, room).width}pt"
                 pictures.append(f"image({self._file(picture)}, width: {width})")
         floats = figure.floats and (len(figure.pages) > 1 or getattr(figure.pages[0], "height", 0) > _TALL)
         later = _literal(str(figure.caption.label)) if figure.caption else "none"

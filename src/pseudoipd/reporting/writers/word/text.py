@@ -6,9 +6,12 @@ from itertools import count
 from typing import Any
 from xml.sax.saxutils import escape
 
+import docx.image.image
 import PIL.Image
 from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
 from docx.oxml.shape import CT_Inline
+from docx.parts.image import ImagePart
 from docx.shared import Pt
 from lxml import etree
 
@@ -112,14 +115,15 @@ class Runs:
             size = page.shrunk(scale * width, scale * height, room)
             return self._drawing(content, size, description or picture.description)
         return self._drawing(
-            picture.png(PRINT_DPI), page.shrunk(picture.width, picture.height, room), description
+            picture.png(PRINT_DPI), page.printed(picture, room), description
         )
 
     def _drawing(self, content: bytes, size: page.Room, description: str, properties: str = "") -> str:
-        relation, image = self._part.get_or_add_image(io.BytesIO(content))
-        inline = CT_Inline.new_pic_inline(
-            next(self._ids), relation, image.filename, Pt(size.width), Pt(size.height)
-        )
+        # The library's own way compares each picture with all those before it.
+        identity, image = next(self._ids), docx.image.image.Image.from_blob(content)
+        stored = ImagePart.from_image(image, PackURI(f"/word/media/image{identity}.{image.ext}"))
+        relation = self._part.relate_to(stored, RELATIONSHIP_TYPE.IMAGE)
+        inline = CT_Inline.new_pic_inline(identity, relation, image.filename, Pt(size.width), Pt(size.height))
         inline.docPr.set("descr", legal(description))
         for side in "TBLR":  # LibreOffice would otherwise leave a gap on each side
             inline.set(f"dist{side}", "0")
