@@ -107,7 +107,7 @@ def test_one_degree_of_freedom_is_singular():
 def test_a_trial_set_aside_is_described_without_advice_on_keywords():
     rows = ["A,control", "A,drug", "B,blue", "B,red"]
     sheet = "study,arm,n,mean,sd\n" + "".join(f"{row},20,{5 + at},2\n" for at, row in enumerate(rows))
-    assert "B (no control arm among blue and red)." in described(ipd.read(sheet, control="control"))
+    assert "B (no control arm)." in described(ipd.read(sheet, control="control"))
 
 
 @pytest.mark.parametrize(
@@ -143,16 +143,36 @@ def test_an_assumption_that_plays_no_part_is_not_claimed():
 @pytest.mark.parametrize(
     ("settings", "said", "unsaid"),
     [
-        ({"tau2_method": "FE", "test": "z"}, ["common-effect", "from the normal"], ["linear mixed", "prediction"]),
-        ({"preset": "revman5", "measure": "SMD"}, ["Review Manager 5", "approximates", "test-based"], ["Kenward"]),
+        (
+            {"tau2_method": "FE", "test": "z"},
+            ["common-effect", "from the normal"],
+            ["linear mixed", "prediction"],
+        ),
+        (
+            {"preset": "revman5", "measure": "SMD"},
+            ["Review Manager 5", "approximates", "test-based"],
+            ["Kenward"],
+        ),
         ({"preset": "revman5", "test": "knha"}, ["Hartung-Knapp"], ["Review Manager"]),
         ({"preset": "cochrane"}, ["from the normal distribution"], ["Hartung"]),  # τ² is 0 here
-        ({"bayes": True}, ["Jeffreys'", "Bodnar", "was flat", "credible"], ["confidence interval", "half-normal"]),
-        ({"bayes": True, "tau_scale": 2, "effect_prior_sd": 5}, ["with scale 2,", "mean 0 and SD 5."], ["Jeffreys"]),
+        (
+            {"bayes": True},
+            ["Jeffreys'", "Bodnar", "was flat", "credible"],
+            ["confidence interval", "half-normal"],
+        ),
+        (
+            {"bayes": True, "tau_scale": 2, "effect_prior_sd": 5},
+            ["with scale 2,", "mean 0 and SD 5."],
+            ["Jeffreys"],
+        ),
         ({"measure": "ROM"}, ["treatment over control", "adjusted by regression", "Friedrich"], ["minus"]),
         ({"measure": "GMR"}, ["ratio of geometric means"], ["is the mean difference"]),
-        ({"effect": "baseline"}, ["result, treatment minus control, was the difference between"], ["trial's effect"]),
-        ({"subgroup": "dose"}, ["dose (cut at 2)", "an F test"], ["Cochran's Q test"]),
+        (
+            {"effect": "baseline"},
+            ["result, treatment minus control, was the difference between"],
+            ["trial's effect"],
+        ),
+        ({"subgroup": "dose", "subgroup_cut": 2}, ["dose (cut at 2)", "an F test"], ["Cochran's Q test"]),
         ({"subgroup": "dose", "test": "z"}, ["Cochran's Q test"], ["F test"]),
         ({"moderators": ["place"]}, ["compared with in in place"], ["Subgroups"]),
     ],

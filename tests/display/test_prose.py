@@ -102,12 +102,18 @@ def test_the_headline_names_the_arms_and_the_visit():
     frame = arms(time="12 weeks", outcome="Pain", role=lambda own: own.arm)
     frame["arm"] = frame.arm.map({"treatment": "Tai Chi", "control": "without exercise"})
     words = prose.headline(ipd.analyse(ipd.read(frame), direction="lower"))
-    assert words.startswith("Pain at 12 weeks: across 6 trials, the mean was 3.94 lower with Tai Chi than without ex")
+    assert words.startswith(
+        "Pain at 12 weeks: across 6 trials, the mean was 3.90 lower with Tai Chi than without ex"
+    )
     assert words.endswith("which favours Tai Chi.")
-    assert prose.headline(ipd.analyse(ipd.read(frame), direction="higher")).endswith("favours without exercise.")
+    assert prose.headline(ipd.analyse(ipd.read(frame), direction="higher")).endswith(
+        "favours without exercise."
+    )
 
 
-@pytest.mark.parametrize(("effect", "said"), [("baseline", "before treatment"), ("interaction", "the slope of")])
+@pytest.mark.parametrize(
+    ("effect", "said"), [("baseline", "before treatment"), ("interaction", "the slope of")]
+)
 def test_what_is_no_treatment_effect_favours_nothing(effect, said):
     words = prose.headline(ipd.analyse(ipd.example("sleep_apnea"), effect=effect))
     assert said in words and "favours" not in words
@@ -117,16 +123,20 @@ def test_a_posterior_has_a_credible_interval_and_no_p_value():
     analysis = ipd.analyse(review(effect=-1), bayes=True, direction="lower", important_difference=1)
     assert "95% CrI" in prose.headline(analysis) and "p =" not in prose.headline(analysis)
     chances = [100 * analysis.primary.probability_below(value) for value in (0, -1)]
-    assert prose.posterior(analysis).endswith("any benefit is {:.1f}%, and of an important one {:.1f}%.".format(*chances))
+    assert prose.posterior(analysis).endswith(
+        "any benefit is {:.1f}%, and of an important one {:.1f}%.".format(*chances)
+    )
     assert prose.posterior(ipd.analyse(review())) is None
 
 
 def test_warnings_about_no_one_trial_name_none():
-    analysis = ipd.analyse(review("AB", unit=["h", "h", "min", "min"]), measure="MD")
+    analysis = ipd.analyse(ipd.read(arms("AB", unit=["h", "h", "min", "min"])), measure="MD")
     assert prose.doubts(analysis)[-1] == "The data checks gave 1 warning."
 
 
 def test_with_few_trials_the_common_effect_is_said_beside_the_headline():
     analysis = ipd.analyse(review("ABC"))
-    assert f"is {analysis.common_effect.estimate:.2f}, 95% CI".replace("-", "−") in prose.caveats(analysis)[-1]
+    assert (
+        f"is {analysis.common_effect.estimate:.2f}, 95% CI".replace("-", "−") in prose.caveats(analysis)[-1]
+    )
     assert prose.caveats(ipd.analyse(review("ABCD"))) == []

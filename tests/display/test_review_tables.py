@@ -21,7 +21,10 @@ def review():
 
 
 def printed(found):
-    return [[entry.text + (entry.mark and f"^{entry.mark}") for entry in line.entries] for line in found.tabular().body]
+    return [
+        [entry.text + (entry.mark and f"^{entry.mark}") for entry in line.entries]
+        for line in found.tabular().body
+    ]
 
 
 def test_every_table_prints_in_each_form(review):
@@ -39,7 +42,10 @@ def test_the_summary_of_findings(review):
         PAIN, "Means from 49 to 59 mm", "MD 3.94 mm lower\n(5.66 lower to 2.21 lower)", "–", "576\n(6 trials)",
         "⊕⊕⊖⊖\nLow^a,b", "Lower is better.",
     ]  # fmt: skip
-    assert found.footnotes == [("a", "Risk of bias: serious. Nobody was blinded."), ("b", "Imprecision: serious.")]
+    assert found.footnotes == [
+        ("a", "Risk of bias: serious. Nobody was blinded."),
+        ("b", "Imprecision: serious."),
+    ]
     fit, control = review.analyses[FALLS].primary, np.median([9 / 30, 12 / 37, 15 / 44, 11 / 51])
     odds = np.exp([fit.estimate, *fit.ci]) * control / (1 - control)
     risks = "{:.0f} per 1,000\n({:.0f} to {:.0f})".format(*1000 * odds / (1 + odds))
@@ -52,8 +58,17 @@ def test_nothing_is_rated_for_the_reviewer(review):
     assert table("grade_profile", bare) is None
     assert prose.certainty_summary(bare) == "The certainty of the evidence is unrated."
     assert "GRADE" not in methods(bare).text
-    assert prose.certainty_summary(review) == "The certainty of the evidence was low for Pain; and unrated for Falls."
-    assert printed(table("grade_profile", review))[0][2:7] == ["Serious^a", "Unrated", "Not serious", "Serious", "Unrated"]
+    assert (
+        prose.certainty_summary(review)
+        == "The certainty of the evidence was low for Pain; and unrated for Falls."
+    )
+    assert printed(table("grade_profile", review))[0][2:7] == [
+        "Serious^a",
+        "Unrated",
+        "Not serious",
+        "Serious",
+        "Unrated",
+    ]
 
 
 def test_a_standardised_difference_is_given_on_a_familiar_scale(review):
@@ -80,7 +95,9 @@ def test_the_interval_is_set_against_the_important_difference(review, important,
 def test_the_evidence_gives_the_weight_at_high_risk_and_on_assumptions(review):
     weights = review.analyses[PAIN].primary.studies.set_index("study").weight
     rows = printed(table("grade_evidence", review))
-    assert rows[1][1].startswith(f"The weight is {weights.A + weights.F:.0f}% from trials at high risk, {weights.B:.0f}%")
+    assert rows[1][1].startswith(
+        f"The weight is {weights.A + weights.F:.0f}% from trials at high risk, {weights.B:.0f}%"
+    )
     assert rows[1][2] == "Serious\nNobody was blinded."
     assert [row[1] for row in rows if row[0] == "Assumptions"] == [
         "An assumed correlation between baseline and follow-up enters 6 trials, with 100% of the weight."
@@ -91,7 +108,12 @@ def test_the_trials_and_their_risk_of_bias(review):
     rows = printed(table("characteristics", review))
     assert rows[0] == ["A", "Tai Chi (31)", "Usual care (30)", "Home", "All"]
     assert rows[5] == ["F", "Tai Chi (66)", "Usual care (65)", "Clinic", "Pain"]
-    assert [row[-1] for row in printed(table("bias", review))] == ["High", "Some concerns", *["Low"] * 3, "High^*"]
+    assert [row[-1] for row in printed(table("bias", review))] == [
+        "High",
+        "Some concerns",
+        *["Low"] * 3,
+        "High^*",
+    ]
     assert prose.bias_summary(review).endswith("“low” in 3, “some concerns” in 1 and “high” in 2.")
     assert prose.trials_summary(review).endswith("each of the 2 outcomes rests on between 4 and 6 trials.")
 
@@ -104,10 +126,17 @@ def test_planned_analyses_say_which_conclusions_change(review):
     assert rows[-1][1] == "The same as the main analysis."
     assert prose.planned_sensitivity(review).endswith("the conclusion changed under “Two trials” for Pain.")
     split = review.attempt(FALLS, subgroup="Setting").subgroups
-    frame = table("planned_subgroups", review).frame().set_index(["Section", "Subgroup"]).loc[f"{FALLS}, by Setting"]
+    frame = (
+        table("planned_subgroups", review)
+        .frame()
+        .set_index(["Section", "Subgroup"])
+        .loc[f"{FALLS}, by Setting"]
+    )
     assert frame.Effect["Home"] == pytest.approx(math.exp(split.fits["Home"].estimate))
     assert frame.Remark.iloc[-1] == f"p = {split.p:.2f}"
-    assert prose.planned_subgroups(review) == "The effect did not clearly differ between subgroups, in 2 tests."
+    assert (
+        prose.planned_subgroups(review) == "The effect did not clearly differ between subgroups, in 2 tests."
+    )
 
 
 def test_a_difference_between_subgroups_is_named():

@@ -170,7 +170,9 @@ def test_each_convention_s_row_is_that_preset_s_result():
 def test_statsmodels_is_a_second_opinion_that_can_disagree(monkeypatch):
     analysis = ipd.analyse(ipd.example("calcium_weight"))
     found = table("second_opinion", analysis)
-    assert list(found.frame()["statsmodels Estimate"]) == pytest.approx(list(analysis.primary.studies.estimate))
+    assert list(found.frame()["statsmodels Estimate"]) == pytest.approx(
+        list(analysis.primary.studies.estimate)
+    )
     assert "in 9 of 9 fits" in found.notes[1]
     people = ipd.pseudo_ipd(analysis.trials)
     people.loc[0, "followup"] += 0.01

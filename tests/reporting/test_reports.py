@@ -190,7 +190,9 @@ def test_the_slider_has_scales_and_rests_where_the_analysis_is(tmp_path, page):
     ticks = {tick.inner_text(): tick.bounding_box() for tick in page.locator("tfoot .scale span").all()}
     zero, four = (ticks[text]["x"] + ticks[text]["width"] / 2 for text in ("0", "−4"))
     dot = page.locator(".live circle").first.bounding_box()
-    assert -4 * (dot["x"] + dot["width"] / 2 - zero) / (four - zero) == pytest.approx(analysis.primary.estimate, abs=0.03)
+    assert -4 * (dot["x"] + dot["width"] / 2 - zero) / (four - zero) == pytest.approx(
+        analysis.primary.estimate, abs=0.03
+    )
 
     slider = opened(ipd.analyse(review()))
     assert float(slider.input_value()) < 0 and "each arm's own r" in page.locator("output").inner_text()

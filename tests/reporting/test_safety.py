@@ -41,7 +41,11 @@ def test_a_report_replaces_only_a_report_that_nobody_has_worked_on(tmp_path):
     edited.save(tmp_path / "a.docx")
     (tmp_path / "mine.R").write_text("library(metafor)")
     (tmp_path / "a.xlsx").chmod(0o444)
-    for name, cause in (("a.docx", "not a report as"), ("mine.R", "not a report as"), ("a.xlsx", "read-only")):
+    for name, cause in (
+        ("a.docx", "not a report as"),
+        ("mine.R", "not a report as"),
+        ("a.xlsx", "read-only"),
+    ):
         with pytest.raises(ipd.ReportError, match=cause):
             ipd.report(review(), tmp_path / name, progress=never)
 
@@ -52,7 +56,17 @@ def command(tmp_path, source, **environment):
     scratch.mkdir()
     ipd.analyse(review(AWKWARD)).save(tmp_path / "a.json")
     write(new_notebook(cells=[new_code_cell(source)]), tmp_path / "own.ipynb")
-    arguments = [sys.executable, "-m", "pseudoipd", "report", "a.json", "-o", "é.pdf", "--template", "own.ipynb"]
+    arguments = [
+        sys.executable,
+        "-m",
+        "pseudoipd",
+        "report",
+        "a.json",
+        "-o",
+        "é.pdf",
+        "--template",
+        "own.ipynb",
+    ]
     environment = {**os.environ, "TMPDIR": str(scratch), **environment}
     return subprocess.Popen(arguments, cwd=tmp_path, env=environment, stderr=subprocess.PIPE), scratch
 

@@ -43,7 +43,9 @@ def slider_html(analysis: Analysis) -> str | None:
         estimate, low, high = values[headline]
         reach = "crosses" if low <= 0 <= high else "does not cross"
         said = (
-            "the data are impossible" if math.isnan(estimate) else f"the headline interval {reach} the line of no effect"
+            "the data are impossible"
+            if math.isnan(estimate)
+            else f"the headline interval {reach} the line of no effect"
         )
         return {
             "r": r,

@@ -1,6 +1,7 @@
 """Running a notebook in a kernel of its own, on this interpreter."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
@@ -62,7 +63,7 @@ def kernel(template: Path) -> Iterator[KernelManager]:
 def execute(
     template: Template, manager: KernelManager, advance: Callable[[float], object]
 ) -> list[list["NotebookNode"]]:
-    """Each cell's outputs."""
+    """Each cell's outputs. The kernel is then ended."""
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError, DeadKernelError
     from nbconvert.preprocessors import CoalesceStreamsPreprocessor
@@ -77,24 +78,33 @@ def execute(
         iopub_timeout=_STARTUP_SECONDS,
         record_timing=False,
     )
-    try:
+    # nbclient's event loop cannot be interrupted cleanly, so it gets a thread, and this one waits for Ctrl-C.
+    with ThreadPoolExecutor(1) as thread:
         try:
-            client.start_new_kernel_client()
-        except RuntimeError as error:
-            raise ReportError(f"The Python kernel that runs the report did not start: {error}") from None
-        for index, (cell, node) in enumerate(zip(template.cells, notebook.cells, strict=True)):
-            advance(index / len(template.cells))
             try:
-                client.execute_cell(node, index, execution_count=client.code_cells_executed + 1)
-            except CellExecutionError as error:
-                raise template.failure(cell, f"{error.ename}: {error.evalue}") from None
-            except DeadKernelError:
-                raise template.failure(cell, "Python stopped while running it.") from None
-    finally:
-        if client.kc:
-            client.kc.stop_channels()
+                _awaited(thread.submit(client.start_new_kernel_client))
+            except RuntimeError as error:
+                raise ReportError(f"The Python kernel that runs the report did not start: {error}") from None
+            for index, (cell, node) in enumerate(zip(template.cells, notebook.cells, strict=True)):
+                advance(index / len(template.cells))
+                try:
+                    _awaited(thread.submit(client.execute_cell, node, index, client.code_cells_executed + 1))
+                except CellExecutionError as error:
+                    raise template.failure(cell, f"{error.ename}: {error.evalue}") from None
+                except DeadKernelError:
+                    raise template.failure(cell, "Python stopped while running it.") from None
+        finally:
+            manager.shutdown_kernel(now=True)  # which also ends the thread's wait
+            thread.submit(lambda: client.kc and client.kc.stop_channels())
     CoalesceStreamsPreprocessor().preprocess(notebook, {})
     return [node.get("outputs", []) for node in notebook.cells]
+
+
+def _awaited(future: "Future[object]") -> None:
+    # On Windows, Ctrl-C does not break a wait that has no end.
+    while not future.done():
+        wait([future], timeout=0.2)
+    future.result()
 
 
 def node_of(cell: Cell) -> "NotebookNode":

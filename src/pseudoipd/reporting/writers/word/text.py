@@ -114,9 +114,7 @@ class Runs:
             scale = picture.width / width if picture.width else 1
             size = page.shrunk(scale * width, scale * height, room)
             return self._drawing(content, size, description or picture.description)
-        return self._drawing(
-            picture.png(PRINT_DPI), page.printed(picture, room), description
-        )
+        return self._drawing(picture.png(PRINT_DPI), page.printed(picture, room), description)
 
     def _drawing(self, content: bytes, size: page.Room, description: str, properties: str = "") -> str:
         # The library's own way compares each picture with all those before it.
