@@ -106,8 +106,8 @@ def test_analyses_are_added_renamed_and_removed(driver):
 
 def test_an_outcomes_direction_is_set_from_the_overview(driver):
     assert "benefit" not in driver.text("top")
-    assert "1 shows a benefit" in driver.act(f"Better for {PAIN}", "Lower").text("top")
-    assert "1 shows a harm" in driver.act(f"Better for {PAIN}", "Higher").text("top")
+    assert "1 shows a benefit" in driver.act("Better for Grip, 24 weeks", "Higher").text("top")
+    assert "1 shows a harm" in driver.act("Better for Grip, 24 weeks", "Lower").text("top")
 
 
 def test_groupings_are_made_changed_and_removed(driver):

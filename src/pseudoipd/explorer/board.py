@@ -64,7 +64,7 @@ class Board(anywidget.AnyWidget):
             self._superseded = threading.Event()
             if not self._width:
                 return
-            view = View(session, self._width, self._dark)
+            view = View(session, self._width, self._dark, self._superseded.is_set)
             later = [key for key in cards if self._worker and not self._is_urgent(key)]
             made = {key: self._make(key, card, view) for key, card in cards.items() if key not in later}
             self._publish(made, later, resting=dragging)
@@ -121,7 +121,8 @@ class Board(anywidget.AnyWidget):
             element = card(view) or _NOTHING
         except Exception as error:  # one card's failure must not take the others with it
             element = section(key.split(":")[-1].replace("_", " ").capitalize(), failure(explain(error)))
-        self._was_slow[key] = time.thread_time() - started > QUICK
+        if not view.is_superseded():
+            self._was_slow[key] = time.thread_time() - started > QUICK
         return element
 
     def _publish(self, made: Mapping[str, Element], stale: list[str], resting: bool = False) -> None:

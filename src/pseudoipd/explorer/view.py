@@ -9,11 +9,12 @@ from pseudoipd.review import Review
 
 
 class View(NamedTuple):
-    """`width` is the room for a chart, in pixels."""
+    """`width` is the room for a chart, in pixels. A long card may give up once it `is_superseded`."""
 
     session: Session
     width: int = 760
     dark: bool = False
+    is_superseded: Callable[[], bool] = bool
 
     @property
     def review(self) -> Review:

@@ -137,6 +137,10 @@ def analyses(view: View) -> Element | None:
     review = view.review
     if not review.recipes:
         return None
+    for analysis in review.analyses.values():
+        if view.is_superseded():
+            return None
+        _ = analysis.sensitivity.overview
     shifts, found = _shifts(review), review.summary(verdicts=True, i2_intervals=False).set_index("analysis")
 
     def line(name: str) -> list[Child]:
@@ -156,6 +160,7 @@ def analyses(view: View) -> Element | None:
             return [
                 about,
                 why,
+                "",
                 tag("span.flag", "Needs an answer" if is_question(error) else "No result"),
                 "",
                 actions,
