@@ -18,7 +18,7 @@ from pseudoipd.display.numbers import Format
 from pseudoipd.display.prose import headline
 from pseudoipd.explorer.hosts.app import free_port
 
-PATIENCE = 120  # seconds; the machine may be busy
+PATIENCE = 90  # seconds; the machine may be busy
 
 SETTLED = """panel => {
     const busy = [...panel.querySelectorAll("[aria-busy=true], .ipd-stale")].filter(one => one.checkVisibility());

@@ -184,6 +184,14 @@ def test_a_newer_sheet_keeps_the_work_and_shows_what_changed(driver):
     assert driver.act("Done with the changes").text("changes") == ""
 
 
+def test_a_failure_that_nobody_foresaw_is_shown_and_can_be_undone(driver, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("pseudoipd.review.pairwise.Analysis", lambda *_: 1 / 0)
+        assert "ZeroDivisionError" in driver.slide(0.123).text("top")
+    assert driver.act("Undo").failures == {}
+    assert not is_hidden(driver.explorer.sidebar)
+
+
 def test_python_sees_the_review_and_moves_the_controls_on_screen(driver):
     driver.explorer.update(r=0.7)
     assert driver.review.methods == {"r": 0.7}

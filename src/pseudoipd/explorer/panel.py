@@ -110,15 +110,18 @@ class Explorer(ui.VBox):
             self.content.show(session, page.cards, page.key, dragging)
             self.side.show(session, page.side)
             self.bar.show(session, pages.BAR)
+            self._summaries.show(session)
             if page.has_settings:
                 self.sidebar.show(session, dragging)
-            self._summaries.show(session)
-            self.downloads.forget_failure()
-            self.bridge.confirm()
+        except Exception as error:  # the bar must still lead away from it, and Undo still work
+            mark(self.sidebar, "hidden", True)
+            self.head.show(session.saying(explain(error), is_refusal=True), pages.HEAD)
         finally:
             self._showing = False
-            if self._autosave:
-                self._autosave.keep(session, dragging)
+        self.downloads.forget_failure()
+        self.bridge.confirm()
+        if self._autosave:
+            self._autosave.keep(session, dragging)
 
     def _saved(self, saved: Saved) -> None:
         mark(self, "unsaved", saved.error)
