@@ -103,7 +103,9 @@ def test_a_pasted_sheet_is_corrected_and_becomes_a_pdf(empty, page):
     assert cell.locator("..").inner_text() == "i"
     cell.select_text()
     # The second cell is typed while the first is answered, and the click follows with no Enter.
-    page.keyboard.type("2,9\t0.45", delay=40)
+    page.keyboard.type("2,9", delay=40)
+    page.keyboard.press("Tab")
+    page.keyboard.type("0.45", delay=40)
     empty.click("Include Berg 2014")
     assert empty.root.locator("[data-origin=edited]").count() == 2
     corrected = trials.edit("Evans 2020", arm, sd_followup=2.9, r=0.45)

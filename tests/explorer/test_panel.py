@@ -175,8 +175,9 @@ def test_number_boxes_take_commas_and_a_refused_value_changes_nothing():
     driver = Driver(CALCIUM).set("level", "95")
     assert "Confidence level" in driver.text("notice")
     assert driver.control("level").widget.value == "0.95"
+    assert "Confidence level" in driver.act("Data").text("notice")  # the click that left the box
     driver.set("level", "0,9").set("r_range", "0,2 to 0,9").set("important_difference", "1,5")
-    assert driver.text("notice") == ""
+    assert driver.act("Dismiss").text("notice") == ""
     same(driver, CALCIUM, level=0.9, r_range=(0.2, 0.9), important_difference=1.5)
 
 

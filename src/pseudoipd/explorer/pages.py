@@ -182,7 +182,9 @@ def _notice(view: View) -> Element | None:
     if (notice := view.session.notice) is None:
         return None
     words = (failure if notice.is_refusal else callout)(notice.text)
-    return tag("div.notice", words, button("Dismiss", lambda session: session, "✕", "quiet"), role="alert")
+    return tag(
+        "div.notice", words, button("Dismiss", lambda session: session.saying(""), "✕", "quiet"), role="alert"
+    )
 
 
 def _tabs(view: View) -> Element | None:

@@ -24,6 +24,7 @@ from pseudoipd.explorer.session import Session
 from pseudoipd.review import Review
 
 _ONE_DRAG = 1.0  # seconds between a slider's moves, within which they are undone together
+_TO_READ = 1.0  # seconds for which a refusal outlasts other steps
 _COPIED = (
     "This review was changed or deleted in another tab, so your work here carries on as a copy. "
     "Reviews lists them."
@@ -38,6 +39,7 @@ class Explorer(ui.VBox):
         self._lock = threading.RLock()  # a notebook's cells and its widgets may run in different threads
         self._showing = False
         self._last_drag = ("", 0.0)
+        self._refused_at = -_TO_READ
 
         inputs = Inputs(self._take)
         self.bridge = Bridge(inputs)
@@ -84,11 +86,14 @@ class Explorer(ui.VBox):
         with self._lock:
             if self._showing:  # the panel moved the control, not the user
                 return
-            before = self._session.saying("") if self._session.notice else self._session
+            # Leaving a box by a click both enters it and takes another step, which must not hide its refusal.
+            is_unread = time.monotonic() - self._refused_at < _TO_READ
+            before = self._session.saying("") if self._session.notice and not is_unread else self._session
             try:
                 after = step(before)
             except Exception as error:  # a refused step changes nothing, and its control goes back
                 after = before.saying(f"{explain(error)} Nothing was changed.", is_refusal=True)
+                self._refused_at = time.monotonic()
             if isinstance(after, Download):
                 self.downloads.start(after)
                 return
