@@ -57,7 +57,8 @@ def _is_report(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".docx"):
         return _last_saved_by(REPORT_AUTHOR, path)
-    return suffix != ".ipynb" or _opens_with(f'"{HANDOVER_TAG}"')(path)
+    marks = {".ipynb": f'"{HANDOVER_TAG}"', ".r": "# A second opinion on the results of pseudoipd"}
+    return suffix not in marks or _opens_with(marks[suffix])(path)
 
 
 def _is_table_of_trials(path: Path) -> bool:

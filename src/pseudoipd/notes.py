@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from types import MappingProxyType
 from typing import Any, Literal, NoReturn, Self
 
+from pseudoipd.wording import listed
+
 Severity = Literal["error", "warning", "note"]
 _MOST_OFFERED = 30
 
@@ -93,6 +95,26 @@ class Note(str):
 def offered(**choices: Iterable[Any]) -> list[Remedy]:
     """A remedy for each value that each keyword may take."""
     return [Remedy(keyword, value) for keyword, values in choices.items() for value in values]
+
+
+def about(studies: Iterable[str], note: Note) -> Note:
+    """The note, ending in the trials of which it is true."""
+    names = tuple(dict.fromkeys(studies))
+    facts = {**note.facts, "statement": note.message, "studies": names}
+    return note.changed(message=f"{note.message}: {listed(names)}.", facts=facts)
+
+
+def gathered(notes: Iterable[Note]) -> list[Note]:
+    """Each note once, and those that `about` made of one statement as one."""
+    groups: dict[str, list[Note]] = {}
+    for note in notes:
+        groups.setdefault(note.facts.get("statement", note), []).append(note)
+    return [
+        about((study for note in own for study in note.facts["studies"]), own[0].changed(message=statement))
+        if "statement" in own[0].facts
+        else own[0]
+        for statement, own in groups.items()
+    ]
 
 
 def choices_in(remedies: Iterable[Remedy]) -> dict[str, list[Any]]:

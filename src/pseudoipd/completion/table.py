@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.completion.fields import LABEL_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from pseudoipd.errors import DataError
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, about
 from pseudoipd.settings import Role
-from pseudoipd.wording import listed
 
 ROLES: tuple[Role, Role] = ("control", "treatment")  # the order of every axis of arms
 
@@ -141,8 +140,7 @@ class ArmTable:
 
 def about_trials(code: str, statement: str, names: Iterable[str]) -> Note:
     """A statement, and the trials of which it is true."""
-    studies = tuple(names)
-    return Note(f"{statement}: {listed(studies)}.", code=code, facts={"studies": studies})
+    return about(names, Note(statement, code=code))
 
 
 def cell_error(code: str, why: str, study: str | None, arm: str | None, field: str, value: object) -> Note:

@@ -119,13 +119,18 @@ class MultilevelAnalysis:
         return {name: self.primary.model.pairs.each(partial(among, used)) for name, used in finders.items()}
 
     @cached_property
-    def size(self) -> Size:
-        """A trial's people are counted once, at the visit that has the most."""
+    def people(self) -> dict[str, float]:
+        """Each trial's, at the visit that has the most."""
         pairs, people = self.primary.model.pairs, dict.fromkeys(self.primary.contributions.names, np.nan)
         for whole in pairs.wholes:
             for study, count in zip(whole.studies, whole.participants, strict=True):
                 if study in people:
                     people[study] = np.fmax(people[study], count)
+        return people
+
+    @cached_property
+    def size(self) -> Size:
+        pairs, people = self.primary.model.pairs, self.people
         assuming = (
             study for layer in pairs.layers for study in assuming_r(layer.summaries, _own_effects(layer))
         )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pseudoipd.models.fit import Fit
+from pseudoipd.models.fit import Estimate, Fit
 from pseudoipd.review.model import model_named
 from pseudoipd.review.proposals import description
 from pseudoipd.trials.selection import comparison
@@ -22,7 +22,7 @@ _ABOUT = ("model", "comparison", "visit", "unit", "direction", "assumes_r", "own
 _COMPARED = ("trials", "participants", "scale", "estimate", "ci_low", "ci_high", "level", "conclusion")
 
 
-def conclusion(fit: Fit, direction: str | None) -> str:
+def conclusion(fit: Estimate, direction: str | None) -> str:
     """What the interval shows: "benefit", "harm" or "unclear"; with no direction, "lower" or "higher"."""
     side = "lower" if fit.ci[1] < 0 else "higher" if fit.ci[0] > 0 else None
     if side is None:

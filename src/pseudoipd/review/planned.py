@@ -7,10 +7,11 @@ import pandas as pd
 from pydantic import field_validator
 
 from pseudoipd.errors import DataError
+from pseudoipd.models.fit import Estimate
 from pseudoipd.notes import Note
 from pseudoipd.review.bias import COLUMN
 from pseudoipd.review.model import model_named
-from pseudoipd.review.overview import RESULT_COLUMNS, result
+from pseudoipd.review.overview import RESULT_COLUMNS, conclusion, result
 from pseudoipd.review.recipe import Recipe, plain
 from pseudoipd.settings import Options
 from pseudoipd.settings.options import FrozenDict
@@ -55,6 +56,9 @@ def subgroup_table(review: "Review") -> pd.DataFrame:
 
 def _subgroups(review: "Review", name: str, column: str) -> Iterator[dict[str, Any]]:
     own = review.analyses[name]
+    if review.recipes[name].model == "multilevel":
+        yield from _as_moderator(review.attempt(name, subgroup=column, moderators=None, curves=None), column)
+        return
     if not hasattr(type(own), "subgroups"):
         yield {"note": Note("This kind of analysis has no subgroups.", code="no_subgroups")}
         return
@@ -75,6 +79,40 @@ def _subgroups(review: "Review", name: str, column: str) -> Iterator[dict[str, A
         size = sum(people[study] for study in fit.contributions.names)
         test = {"q": groups.q, "df": groups.df, "p_difference": groups.p}
         yield {"subgroup": label, **result(fit, analysis.direction, size), **test}
+
+
+def _as_moderator(analysis: Any, column: str) -> Iterator[dict[str, Any]]:
+    """In a multilevel model, groups share their variances. Only two groups have a test."""
+    fit = analysis.regression
+    if fit is None or fit.model.bases[0].shape != "categories":
+        numeric = Note(
+            "A multilevel model needs a numeric column to be cut into bands.", code="numeric_subgroup"
+        )
+        yield {"note": analysis.refusals.get("moderators", numeric)}
+        return
+    groups = fit.curve(column)
+    test = {"df": 1, "p_difference": fit.coefficients.p[1]} if len(groups) == 2 else {}
+    for group in groups.itertuples():
+        studies = set(fit.model.pairs.study[fit.model.values[column] == group.x])
+        yield {
+            "subgroup": group.x,
+            "trials": len(studies),
+            "participants": sum(analysis.people[study] for study in studies),
+            "scale": fit.scale,
+            "level": fit.level,
+            **{name: getattr(group, name) for name in ("estimate", "ci_low", "ci_high", "se", "p")},
+            "conclusion": conclusion(
+                Estimate(
+                    estimate=group.estimate,
+                    se=group.se,
+                    ci=(group.ci_low, group.ci_high),
+                    p=group.p,
+                    df=group.df,
+                ),
+                analysis.direction,
+            ),
+            **test,
+        }
 
 
 def sensitivity_table(review: "Review") -> pd.DataFrame:

@@ -25,7 +25,7 @@ _POINTS = 10
 class MultilevelSmallStudyTest(SmallStudyTest):
     @property
     def name(self) -> str:
-        return "a multilevel Egger's test"
+        return "Egger's test in the multilevel model"
 
 
 def small_study_test(fit: MultilevelFit) -> SmallStudyTest:

@@ -55,7 +55,7 @@ def forest(analysis: Any, look: Look) -> Ladder:
     lights = Lights(look.bias, studies, brief=True) if look.bias and options.bias else None
     offered = {"n": Column("People", after_plot=False), "effect": words.column, "weight": Column("Weight")}
     columns = {part: column for part, column in offered.items() if part in options.columns}
-    rated = lights.columns() if lights else []
+    rated = list(lights.columns()) if lights else []
 
     def row(
         label: str,

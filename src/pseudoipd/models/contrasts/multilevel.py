@@ -20,7 +20,7 @@ from pseudoipd.models.fit import Contributions, Fit, IntervalRule, estimate_of
 from pseudoipd.models.intervals import Inference, prediction_interval, wald
 from pseudoipd.models.two_stage.heterogeneity import i_squared
 from pseudoipd.models.two_stage.regression import Observations
-from pseudoipd.notes import Note, Remedy
+from pseudoipd.notes import Note, Remedy, gathered
 from pseudoipd.trials import Trials
 from pseudoipd.wording import counted, listed
 
@@ -236,7 +236,7 @@ def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> Mu
             routes=pairs.routes_by_trial,
         ),
         set_aside_reasons=pairs.set_aside_reasons,
-        notes=tuple(dict.fromkeys([*pairs.notes(), *model.notes, *_notes(model, solution, reliable)])),
+        notes=tuple(gathered([*pairs.notes(), *model.notes, *_notes(model, solution, reliable)])),
         converged=bool(solution.converged[0]),
         boundary=bool((solution.theta == 0)[solution.free].any()),
         model=model,

@@ -9,9 +9,8 @@ from pseudoipd.completion.cells import DERIVED
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
 from pseudoipd.models.effects.routes import REGRESSION_FIELDS
-from pseudoipd.notes import Note, Remedy
+from pseudoipd.notes import Note, Remedy, about
 from pseudoipd.settings import Effect, Settings
-from pseudoipd.wording import listed
 
 # Some trials, as a mask (K,), and something to say about them.
 Remark = tuple[Mask, Note]
@@ -113,12 +112,6 @@ def set_aside(summaries: Summaries, reasons: Iterable[Remark], analysis: str) ->
 def as_problems(reasons: Mapping[str, Note]) -> list[Note]:
     """Each reason, placed at its trial."""
     return [reason.changed(study=study) for study, reason in reasons.items()]
-
-
-def about(studies: Iterable[str], note: Note) -> Note:
-    """The note, ending in the trials that it is about."""
-    names = tuple(studies)
-    return note.changed(message=f"{note.message}: {listed(names)}.", facts={**note.facts, "studies": names})
 
 
 def notes_on(summaries: Summaries, used: Mask, remarks: Iterable[Remark]) -> list[Note]:

@@ -10,13 +10,12 @@ import numpy as np
 from pseudoipd.arrays import Array
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
-from pseudoipd.models.effects.remarks import about
 from pseudoipd.models.effects.trial import Effects, trial_effects
 from pseudoipd.models.fit import Contributions, IntervalRule, estimate_of, lone_trial
 from pseudoipd.models.request import continuous_measure, in_force, settings_for
 from pseudoipd.models.two_stage.observed import ObservedFit
 from pseudoipd.models.two_stage.pooling import Pooled, pool
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, about
 from pseudoipd.settings import Effect, Measure, PoolTest, Route, Settings, Tau2Method, label
 from pseudoipd.trials import Trials
 
