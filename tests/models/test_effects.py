@@ -187,3 +187,16 @@ def test_the_interaction_is_a_slope_whatever_the_measure():
     trials = table(trial("A", {"r": 0.3}, {"r": 0.6}, **VISITS))
     fit = ipd.two_stage(trials, "interaction", measure="SMD")
     assert (fit.scale, fit.estimate) == ("MD", pytest.approx(-0.3 * 12 / 10))
+
+
+def test_only_trials_of_a_design_are_said_to_be_analysed_without_it():
+    trials = table(
+        trial("Plain", **VISITS),
+        trial("Paired", **VISITS, r_paired=0.5),
+        trial("Unpaired", **VISITS, design="crossover"),
+        trial("Clustered", **VISITS, cluster_size=21, icc=0.05),
+    )
+    fit = ipd.two_stage(trials, "best")
+    assert fit.contributions.routes == ("ancova", "followup", "ancova", "ancova")
+    codes = ("paired", "crossover_as_parallel", "design_effect", "cluster_uncorrected")
+    assert list(map(fit.noted, codes)) == [("Paired",), ("Unpaired",), ("Clustered",), ()]

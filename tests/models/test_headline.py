@@ -4,6 +4,7 @@ from counted import parsed
 from reviews import people, review, summarised
 
 import pseudoipd as ipd
+from pseudoipd.models.estimators import evaluate, refit, trials_used
 from pseudoipd.models.kinds import BINARY, CONTINUOUS
 from pseudoipd.settings import choices
 
@@ -173,3 +174,18 @@ def test_the_one_stage_i2_interval_is_that_of_tau2():
     fit = ipd.one_stage(TABLES["whole"])
     typical = fit.tau2 * (100 / fit.i2 - 1)
     assert fit.i2_ci == pytest.approx([100 * end / (end + typical) for end in fit.tau2_ci])
+
+
+@pytest.mark.parametrize("key", ["one_stage", "change"])
+def test_a_batch_keeps_the_cap_and_names_the_trials_of_a_single_fit(key):
+    trials, settings = TABLES["mixed"], ipd.Settings()
+    fit, summaries = ipd.analyse(trials).fit(key), trials.summaries(settings)
+    capped = evaluate(summaries, settings, key).effect.capped
+    assert (capped.dtype, capped[0]) == (bool, fit.capped)
+    assert trials_used(summaries, settings, "followup") == trials.studies
+    assert trials_used(summaries, settings, key) == fit.contributions.names
+
+
+def test_a_refit_is_refused_where_its_trials_cannot_identify_the_model():
+    with pytest.raises(ipd.DataError, match="too few"):
+        refit(ipd.one_stage(TABLES["whole"], study="random"), np.array([[0, 1]]))

@@ -102,11 +102,11 @@ def test_a_presets_smd_of_changes_is_in_sds_of_the_change():
 @pytest.mark.parametrize(("measure", "kind"), [("SMD", "smd"), ("MD", "followup"), ("MD", "change")])
 def test_the_sheets_own_effect_can_be_a_route(measure, kind):
     own = {f"diff_{kind}": -0.7, f"se_diff_{kind}": 2.5}
-    trials = table(trial("A", own, **VISITS, r=0.5), trial("B", **VISITS, r=0.5))
+    trials = table(trial("A", own, **VISITS, r=0.5), trial("B", mean_followup=46.0, sd_followup=12.0))
     assert ipd.analyse(trials, measure=measure).primary.studies.estimate[0] == 0
     for options in ({"routes": {"A": "sheet"}}, {"effect": "sheet"}):
         studies = ipd.analyse(trials, measure=measure, **options).primary.studies
-        assert (*studies.route, studies.estimate[0], studies.se[0]) == ("sheet", "ancova", -0.7, 2.5)
+        assert (*studies.route, studies.estimate[0], studies.se[0]) == ("sheet", "followup", -0.7, 2.5)
     assert ipd.analyse(trials, measure=measure, effect="sheet").primary_reason.facts["studies"] == ("B",)
     with pytest.raises(ipd.DataError, match="B: reports too little"):
         ipd.two_stage(trials, "best", measure=measure, routes={"B": "sheet"})
@@ -144,7 +144,7 @@ def test_a_convention_names_just_what_it_does_otherwise(name, options, preset, d
     assert row.prediction_low <= row.ci_low
 
 
-@pytest.mark.parametrize(("q", "k", "limits"), [(1.0, 5, (0, 79.2)), (0.5, 2, None)])
+@pytest.mark.parametrize(("q", "k", "limits"), [(1.0, 5, (0, 79.2)), (3.5, 5, (0, 79.2)), (0.5, 2, None)])
 def test_the_test_based_interval_below_its_df_is_metas(q, k, limits):
     assert higgins_thompson_interval(q, k, 0.95) == (limits and pytest.approx(limits, abs=0.05))
 

@@ -135,3 +135,23 @@ def test_a_design_effect_of_two_doubles_the_variance(measure, effect):
     own = ipd.two_stage(trials, effect, measure=measure).contributions
     assert own.variance[1] == pytest.approx(2 * own.variance[0])
     assert own.n.tolist() == [[40, 40], [20, 20]]
+
+
+def test_each_arms_own_design_effect_inflates_its_share_of_an_ancova():
+    arms = {"n": 80, "cluster_size": 41}, {"n": 20, "cluster_size": 1}
+    trials = table(
+        trial("Plain", {"n": 80}, {"n": 20}, **VISITS), trial("Clustered", *arms, **VISITS, icc=0.05)
+    )
+    plain, clustered = ipd.two_stage(trials).contributions.variance
+    assert clustered / plain == pytest.approx((3 / 80 + 1 / 20) / (1 / 80 + 1 / 20))
+
+
+def test_near_a_ratio_of_one_the_adjusted_ratio_is_ancova_over_the_mean_for_medians_too():
+    quartiles = {"q1": 40.0, "median": 48.0, "q3": 61.0}
+    arm = {
+        f"{name}_{visit}": value for name, value in quartiles.items() for visit in ("baseline", "followup")
+    }
+    trials = table(trial("A", **arm, n=400))
+    ratio, difference = (ipd.two_stage(trials, measure=measure, r=0.7) for measure in ("ROM", "MD"))
+    # Its slope also allows for the error of converting, so it gains a little on least squares.
+    assert 0.97 < ratio.se * trials.summaries().mean_followup[0, 0, 0] / difference.se < 1

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from arms import table, trial
 from reviews import people, review, summarised
 from scipy import stats
 
@@ -110,3 +111,13 @@ def test_trials_that_systematic_imbalance_biases_are_named(shifted, warned):
     notes = ipd.analyse(trials, routes={"T3": "followup"}).primary.notes
     assert any("systematically at baseline" in note and note.endswith(": T3.") for note in notes) == warned
     assert not ipd.two_stage(trials, "best").notes
+
+
+def test_the_interval_that_allows_for_converted_medians_agrees_with_its_se():
+    skewed = {"q1_followup": 4.0, "median_followup": 7.0, "q3_followup": 19.0}
+    even = {"q1_followup": 4.0, "median_followup": 9.0, "q3_followup": 14.0}
+    trials = table(*(trial(name, skewed, even) for name in "ABC"))
+    fit, alone = ipd.two_stage(trials, "followup"), ipd.two_stage(trials, "followup", exclude=["B", "C"])
+    assert fit.noted("shared_conversion")
+    assert fit.ci == pytest.approx(stats.t.interval(0.95, fit.df, fit.estimate, fit.se))
+    assert (alone.se, alone.q, alone.q_p) == (pytest.approx(alone.studies.se[0]), None, None)

@@ -280,9 +280,8 @@ class Reach:
                 effects = effects_for(self.trials.summaries(own, **batch), own, key)
             except DataError:
                 return True
-            return not all(
-                np.allclose(*pair, rtol=1e-9, atol=0) for pair in (effects.estimate, effects.variance)
-            )
+            first, second = np.stack([effects.estimate, effects.variance], axis=1)
+            return not np.allclose(first, second, rtol=1e-9, atol=0)
 
         r = np.array([0.3, 0.6])[:, None, None]
         by_r = differ(settings, r=r)

@@ -177,8 +177,9 @@ def test_risk_ratios_and_differences_agree_with_metafor(model, measure, expected
 def test_the_model_is_never_switched():
     trials = ipd.example("bcg")
     assert ipd.binary(trials, measure="RR").model == "two_stage"
-    with pytest.raises(ipd.DataError, match="odds ratios only"):
+    with pytest.raises(ipd.DataError, match="odds ratios only") as raised:
         ipd.binary(trials, "random", measure="RR")
+    assert raised.value.choices == {"binary_model": ["two_stage", "mantel_haenszel"]}
     with pytest.raises(ipd.DataError, match="not a measure for event counts"):
         ipd.binary(trials, measure="SMD")
     with pytest.raises(ipd.DataError, match="this model is for event counts"):
@@ -236,6 +237,7 @@ def test_absolute_risks_in_words_and_at_the_edges():
         "If 40 in 10,000 control patients have the event (the median of the trials), then with treatment "
         f"{10_000 * fit.estimate:.0f} more would (95% CI {low} more to {high} more)."
     )
+    assert ipd.analyse(ipd.example("bcg"), control_risk=0.3).absolute_risks.control_risk == 0.3
     assert absolute_risks(fit, 0.99).cut and not risks.cut
     rare = ipd.binary(parsed("2/50 v 0/50; 3/50 v 0/50; 4/100 v 5/100"), "peto")
     assert absolute_risks(rare).control_risk == 5 / 200
@@ -274,3 +276,11 @@ def test_a_widened_interval_never_claims_the_df_that_it_left():
     widened = [fit for fit in fits if fit.interval_rule == "widened"]
     assert widened and all(fit.df < 2 and "on 2 df" not in fit.interval for fit in widened)
     assert all(fit.df == 2 for fit in fits if fit.interval_rule == "t")
+
+
+def test_the_two_stage_pool_gives_its_plain_se_and_its_q_to_others():
+    trials = ipd.example("bcg")
+    pooled = ipd.binary(trials, "two_stage", test="z")
+    batch = binary_batch(pooled.events[None], pooled.n[None], pooled.settings.replace(test="knha"))
+    assert batch.model_se[0] == pytest.approx(pooled.se)
+    assert ipd.binary(trials, "mantel_haenszel").q == pytest.approx(pooled.q)

@@ -153,10 +153,7 @@ def model_of(settings: Settings) -> Model:
     model, measure = MODELS[settings.binary_model], measure_of(settings)
     if measure not in model.measures:
         able = [key for key, other in MODELS.items() if measure in other.measures]
-        message = (
-            f"The model “{label('binary_model', settings.binary_model)}” gives odds ratios only, "
-            f"and no {label('measure', measure).lower()}."
-        )
+        message = f"This model gives odds ratios only, and no {label('measure', measure).lower()}."
         raise SettingsError(Note(message, code="odds_ratios_only", remedies=offered(binary_model=able)))
     return model
 

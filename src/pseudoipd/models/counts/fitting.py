@@ -76,8 +76,7 @@ def fit_binary(trials: Trials, settings: Settings) -> BinaryFit:
     events, n = events[~dropped], n[~dropped]
 
     if obstacle := _obstacle(events, n, settings):
-        name = label("binary_model", settings.binary_model)
-        message = f"The model “{name}” has no finite estimate, because {obstacle}."
+        message = f"This model has no finite estimate, because {obstacle}."
         remedies = _alternatives(summaries.events, summaries.n, settings)
         raise DataError(Note(message, code="no_estimate", remedies=remedies), remarks.as_problems(reasons))
     solution = model.solve(events[None], n[None], settings)
@@ -137,12 +136,10 @@ def _cautions(
             "The likelihood is only roughly approximated for these counts: a finer grid moves the result by "
             f"{error:.2f} of a standard error."
         )
-        finer = (
-            ("nodes", min(2 * settings.nodes + 1, 51))
-            if settings.binary_method == "aghq"
-            else ("binary_method", "aghq")
-        )
-        remedies = [Remedy(*finer, "to compare")]
+        more_nodes = Remedy("nodes", min(2 * settings.nodes + 1, 51), "to compare")
+        remedies = [
+            more_nodes if settings.binary_method == "aghq" else Remedy("binary_method", "aghq", "to compare")
+        ]
         notes.append(Note(message, code="rough_likelihood", severity="warning", remedies=remedies))
     return notes
 
