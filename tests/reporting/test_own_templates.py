@@ -62,7 +62,7 @@ def document(analysis, tmp_path_factory):
 
 
 def outputs_of(path):
-    with kernel(path) as manager:
+    with kernel(path, ".html") as manager:
         return execute(read_template(path), manager, lambda fraction: None)
 
 

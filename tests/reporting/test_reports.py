@@ -204,5 +204,8 @@ def test_the_page_reads_on_a_phone(html, page):
     page.set_viewport_size({"width": 375, "height": 667})
     page.goto(html.as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") == 375
-    assert page.locator("figure svg").first.bounding_box()["width"] >= 600
+    assert (
+        page.locator(".folded svg").first.bounding_box()["width"] == 347
+        and page.locator("figure").first.is_hidden()
+    )
     assert page.locator(".ipd-slider svg").first.bounding_box()["width"] > 300

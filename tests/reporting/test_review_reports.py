@@ -117,8 +117,8 @@ def test_a_template_about_one_analysis_is_run_for_each(review, tmp_path):
     ]
     write(new_notebook(cells=cells), tmp_path / "own.ipynb")
     path = ipd.report(review, tmp_path / "a.docx", template=tmp_path / "own.ipynb")
-    assert [name for name in word_text(path, "Heading 1") if name != "My part"] == list(review.analyses)
-    assert word_text(path, "Heading 2") == ["Plain", "Plain"]
+    assert word_text(path, "Heading 1") == list(review.analyses)
+    assert word_text(path, "Heading 2") == ["My part", "Plain"] * 2
     tables = word_tables(path)
     assert [len(tables[f"{name}. Each trial's effect"]) for name in review.analyses] == [7, 5]
 

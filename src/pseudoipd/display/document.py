@@ -169,12 +169,13 @@ class TableBlock:
 
 @dataclass(frozen=True)
 class FigureBlock:
-    """One that `floats` lets the text after it fill a page that it cannot fit on."""
+    """One that `floats` lets the text after it fill a page that it cannot fit on. `folded` is for a phone."""
 
     pages: Sequence[Drawing | Image]
     caption: Caption | None = None
     note: str = ""
     floats: bool = False
+    folded: Drawing | None = None
 
 
 @dataclass(frozen=True)

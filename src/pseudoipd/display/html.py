@@ -13,6 +13,7 @@ TABLE_CSS = """
 .ipd-table thead tr:last-child th { border-bottom: 1px solid currentColor; }
 .ipd-table thead tr:not(:last-child) th { padding-bottom: 0; }
 .ipd-table .number { text-align: right; }
+.ipd-table .long { min-width: 15em; }
 .ipd-table .centred { text-align: center; }
 .ipd-table td.number { white-space: nowrap; }
 .ipd-table tbody tr + tr > * { border-top: 1px solid color-mix(in srgb, currentColor 12%, transparent); }
@@ -23,6 +24,7 @@ TABLE_CSS = """
 .ipd-note { font-size: .9em; opacity: .8; margin: .4em 0 0; }
 .ipd-preamble { margin: 0 0 .5em; }
 """
+_LONG = 45  # characters
 _ALIGNED = {"left": "", "center": ' class="centred"', "right": ' class="number"'}
 
 
@@ -58,7 +60,8 @@ def _line(line: Line, tag: str, attributes: str = "") -> str:
 
 
 def _entry(entry: Entry, tag: str, attributes: str) -> str:
-    attributes += _ALIGNED[entry.align] + f' colspan="{entry.across}"' * (entry.across > 1)
+    attributes += _ALIGNED[entry.align] or ' class="long"' * (len(entry.text) > _LONG)
+    attributes += f' colspan="{entry.across}"' * (entry.across > 1)
     return f"<{tag}{attributes}>{text_html(entry.text)}{_mark(entry.mark)}</{tag}>"
 
 

@@ -143,12 +143,12 @@ def _from_template(
         from pseudoipd.reporting.notebook.direct import run_directly
 
         template, subject = _suited(read_template(source), subject)
-        run_directly(template, subject, title, advance)
+        run_directly(template, subject, title, suffix, advance)
     else:
         from pseudoipd.reporting.notebook.kernel import execute, kernel
 
         # Everything heavy is imported after the kernel has been launched, so that the two start side by side.
-        with kernel(source) as manager:
+        with kernel(source, suffix) as manager:
             from pseudoipd.reporting.notebook.outputs import collect, executed
 
             template, subject = _suited(read_template(source), subject)

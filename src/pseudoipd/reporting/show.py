@@ -39,6 +39,8 @@ from pseudoipd.review.saving import is_review
 from pseudoipd.review.sources import file_named
 from pseudoipd.trials import Trials
 
+_PHONE = 360  # pixels
+
 
 def receive(parcel: str) -> Any:
     """Take what `report` hands over, and set the kernel up to print for a page."""
@@ -112,10 +114,10 @@ def opening(review: Review) -> None:
     table("waiting", review)
 
 
-def chapter(review: Review, index: int) -> Any:
+def chapter(index: int) -> Any:
     """Begin the part about one of a review's analyses, counted from 0, and give that analysis."""
     stage = STAGE.get()
-    name, stage.analysis = list(review.analyses.items())[index]
+    name, stage.analysis = list(stage.review.analyses.items())[index]
     stage.in_chapter = True
     heading(name)
     return stage.analysis
@@ -187,9 +189,11 @@ def figure(
         return
     chosen, stage = _chosen(what, analysis, _figures_of), STAGE.get()
     name = stage.name_of(analysis)
-    if pages := chosen.pages(analysis, look=Look() if name is None else Look.of(stage.review, name)):
+    look = Look() if name is None else Look.of(stage.review, name)
+    if pages := chosen.pages(analysis, look=look):
         above = _introduced("Figure", caption or _about(analysis, chosen.title), text)
-        _emit(FigureBlock(pages, above, chosen.caption(analysis), floats))
+        folded = chosen.drawing(analysis, _PHONE, look) if stage.for_browser and len(pages) == 1 else None
+        _emit(FigureBlock(pages, above, chosen.caption(analysis), floats, folded))
 
 
 def results(analysis: Any, *, text: str = "", everything: bool = False) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pseudoipd.display.document import Block, Heading
+from pseudoipd.display.document import Block, Heading, Markup
 from pseudoipd.errors import ReportError
 from pseudoipd.files import HANDOVER_TAG
 from pseudoipd.reporting.templates import is_bundled
@@ -85,7 +85,7 @@ def in_chapters(template: Template, pairwise: Sequence[bool]) -> Template:
     """A template about one analysis, made to cover a review: the overview, then its cells for each analysis."""
     cells = [Cell("code", "review = show.review()\nshow.opening(review)")]
     for index, repeats in enumerate(pairwise):
-        cells.append(Cell("code", f"analysis = show.chapter(review, {index})"))
+        cells.append(Cell("code", f"analysis = show.chapter({index})"))
         own = template.cells if repeats else [Cell("code", _OTHER_KINDS)]
         cells += [replace(cell, in_chapter=True, shown=[]) for cell in own]
     return Template(template.path, cells, {**template.metadata, "one_page": False})
@@ -111,10 +111,20 @@ def kept(cells: Sequence[Cell]) -> list[Cell]:
 def blocks_of(template: Template) -> Iterator[Block]:
     for cell in kept(template.cells):
         for block in _text(cell, template) if cell.kind == "markdown" else cell.shown:
-            if cell.in_chapter and isinstance(block, Heading):
-                yield Heading(block.text, min(max(block.level + 1, 3), 6))
-            else:
-                yield block
+            yield _demoted(block) if cell.in_chapter else block
+
+
+def _demoted(block: Block) -> Block:
+    """A heading goes below that of its chapter."""
+
+    def lower(level: int) -> int:
+        return min(max(level + 1, 3), 6)
+
+    if isinstance(block, Markup):
+        return replace(
+            block, html=re.sub(r"(</?h)([1-6])\b", lambda tag: f"{tag[1]}{lower(int(tag[2]))}", block.html)
+        )
+    return Heading(block.text, lower(block.level)) if isinstance(block, Heading) else block
 
 
 def _text(cell: Cell, template: Template) -> list[Block]:

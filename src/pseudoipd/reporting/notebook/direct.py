@@ -10,10 +10,10 @@ from pseudoipd.reporting.notebook.stage import STAGE, Stage
 
 
 def run_directly(
-    template: Template, subject: Any, title: str | None, advance: Callable[[float], object]
+    template: Template, subject: Any, title: str | None, suffix: str, advance: Callable[[float], object]
 ) -> None:
     """Fill in what each cell shows."""
-    stage = Stage()
+    stage = Stage(for_browser=suffix == ".html")
     stage.begin(subject, title)
     names = {"show": show, "review": stage.review, "analysis": stage.analysis}
     earlier = STAGE.set(stage)

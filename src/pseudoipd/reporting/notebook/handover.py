@@ -11,7 +11,7 @@ import zlib
 
 from pseudoipd.display.document import Block
 
-# Set in the environment of a kernel whose blocks are being collected.
+# In the environment of a kernel whose blocks are being collected, this holds the ending of the report's name.
 EXPORTING = "PSEUDOIPD_EXPORTING"
 BLOCK = "application/x-pseudoipd-block"
 

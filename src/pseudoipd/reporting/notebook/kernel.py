@@ -34,7 +34,7 @@ _STARTUP_SECONDS = 180
 
 
 @contextmanager
-def kernel(template: Path) -> Iterator[KernelManager]:
+def kernel(template: Path, suffix: str) -> Iterator[KernelManager]:
     """Launch a kernel without waiting for it, and end it whatever happens."""
     with TemporaryDirectory(prefix="pseudoipd-", ignore_cleanup_errors=True) as scratch:
         manager = KernelManager(
@@ -44,7 +44,7 @@ def kernel(template: Path) -> Iterator[KernelManager]:
         )
         environment = {
             **child_environment(),
-            EXPORTING: "1",
+            EXPORTING: suffix,
             "IPYTHONDIR": scratch,  # a report must not depend on one person's start-up scripts
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         }

@@ -35,6 +35,7 @@ class Stage:
     """Run by hand, a template `is_reporting` nothing. In a review's chapters, `analysis` is the one reached."""
 
     emit: Callable[[Block], object] = _display
+    for_browser: bool = os.environ.get(EXPORTING) == ".html"
     is_reporting: bool = False
     title: str | None = None
     review: Any = None

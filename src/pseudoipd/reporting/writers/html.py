@@ -81,9 +81,7 @@ def block_html(block: Block) -> str:
         case Caption(label, text):
             return f'<p class="ipd-caption" id="{label.anchor}"><b>{label}.</b> {escape(text)}</p>'
         case TableBlock(table, caption):
-            return (
-                f'{block_html(caption) if caption else ""}<div class="ipd-scroll">{table_html(table)}</div>'
-            )
+            return f'{block_html(caption) if caption else ""}<div class="ipd-scroll{" wide" * table.wide}">{table_html(table)}</div>'
         case FigureBlock():
             return _figure(block)
         case Markup(html):
@@ -97,6 +95,8 @@ def _figure(figure: FigureBlock) -> str:
     first = block_html(caption) if caption else ""
     later = f'<p class="ipd-caption"><b>{caption.label},</b> continued</p>' if caption else ""
     pictures = later.join(f"<figure>{_picture(page)}</figure>" for page in figure.pages)
+    if figure.folded:
+        pictures = f'<div class="unfolded">{pictures}</div><div class="folded">{figure.folded.svg()}</div>'
     return first + pictures + (figure.note and block_html(Paragraph(figure.note, "note")))
 
 
