@@ -81,7 +81,8 @@ def block_html(block: Block) -> str:
         case Caption(label, text):
             return f'<p class="ipd-caption" id="{label.anchor}"><b>{label}.</b> {escape(text)}</p>'
         case TableBlock(table, caption):
-            return f'{block_html(caption) if caption else ""}<div class="ipd-scroll{" wide" * table.wide}">{table_html(table)}</div>'
+            above = block_html(caption) if caption else ""
+            return f'{above}<div class="ipd-scroll{" wide" * table.wide}">{table_html(table)}</div>'
         case FigureBlock():
             return _figure(block)
         case Markup(html):
