@@ -1,10 +1,13 @@
 """The multilevel model: coverage of its intervals, and speed beside metafor with clubSandwich.
 
-python benchmarks/multilevel.py coverage | speed      (speed needs R, with metafor and clubSandwich)
+python benchmarks/multilevel.py coverage | speed | sliders      (speed needs R, with metafor and clubSandwich)
 """
 
 import sys
+import tempfile
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,6 +117,24 @@ def speed() -> None:
     show(rows)
 
 
+def sliders() -> None:
+    """From a key press to the painted result, in Chromium, at 200 effects."""
+    from painting import MOVE, Panel, chromium, painted, stand_alone
+
+    sheet = pd.concat(trials.to_frame() for trials in review(200, seed=5)).dropna(axis="columns", how="all")
+    whole = ipd.read_review(sheet.drop(columns="r", errors="ignore"))
+    saved = replace(whole, asked=()).with_analysis("All", model="multilevel", r=0.3, rho=0.3)
+    with tempfile.TemporaryDirectory() as folder, chromium() as page:
+        path = saved.save(Path(folder, "review.json"))
+        with stand_alone(Path(folder), str(path)) as server:
+            page.goto(server.address)
+            panel, effects = Panel(page).settle(), len(saved.analyses["All"].primary.effects)
+            show(
+                {"slider": name, "effects": effects, **painted(panel, MOVE.replace("set-r", f"set-{name}"))}
+                for name in ("r", "rho")
+            )
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("coverage", "speed"):
-        {"coverage": coverage, "speed": speed}[name]()
+    for name in sys.argv[1:] or ("coverage", "speed", "sliders"):
+        {"coverage": coverage, "speed": speed, "sliders": sliders}[name]()

@@ -14,7 +14,7 @@ from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models.contrasts.multilevel import MultilevelFit, fit_multilevel
 from pseudoipd.models.contrasts.multilevel import multilevel as multilevel_of_tables
-from pseudoipd.models.contrasts.options import MultilevelSettings, settings_of
+from pseudoipd.models.contrasts.options import MultilevelSettings, not_offered, settings_of
 from pseudoipd.models.contrasts.pairs import Layer
 from pseudoipd.models.fit import Contributions
 from pseudoipd.models.kinds import KINDS, OutcomeKind
@@ -65,6 +65,16 @@ class MultilevelAnalysis:
     @property
     def refusals(self) -> dict[str, Note]:
         return {"moderators": self._moderated.note} if isinstance(self._moderated, DataError) else {}
+
+    @property
+    def idle(self) -> dict[str, Note]:
+        """The settings that cannot move the result."""
+        idle = not_offered(MultilevelSettings)
+        if not self.sensitivity.has_repeats:
+            idle["rho"] = Note("No trial has more than one scale or visit.", code="no_repeats")
+        if self.primary.scale != "SMD":
+            idle["standardiser"] = Note("The effect is not standardised.", code="not_standardised")
+        return idle
 
     @cached_property
     def sensitivity(self) -> MultilevelSensitivity:

@@ -58,18 +58,25 @@ Chosen = TypeVar("Chosen", MultilevelSettings, NetworkSettings)
 _MODEL_FIELDS = (
     *ONE_STAGE_SETTINGS,
     "preset", "tau2_method", "i2_method", "prediction_rule", "smd_formula", "zero_cells", "bayes", "binary_model",
+    "binary_method", "nodes", "control_risk", "subgroup_cut", "tau_prior", "tau_scale", "effect_prior_sd",
+    "effect_prior_mean", "average_over_r",
 )  # fmt: skip
+
+
+def not_offered(kind: type[Chosen]) -> dict[str, Note]:
+    """The settings that this model has no use for."""
+    own = ("df", "stages") if kind is MultilevelSettings else ("test",)
+    return dict.fromkeys((*_MODEL_FIELDS, *own), Note("This model has no such choice.", code="not_offered"))
 
 
 def settings_of(kind: type[Chosen], inherited: Settings | None, options: dict[str, Any]) -> Chosen:
     """The options, on top of the inherited settings less those that choose among the pairwise models."""
     given = (inherited or DEFAULTS).changed()
     if not isinstance(inherited, kind):
-        pairwise = (*_MODEL_FIELDS, "test", "df")
+        pairwise = (*not_offered(kind), "test", "df")
         given = {name: given[name] for name in given if name in kind.model_fields and name not in pairwise}
     settings = kind(**{**given, **options})
-    unused = "df" if kind is MultilevelSettings else "test"
-    if fixed := [name for name in (*_MODEL_FIELDS, unused) if name in settings.changed()]:
+    if fixed := [name for name in settings.changed() if name in not_offered(kind)]:
         problems = [Note("does not apply", column=name, value=getattr(settings, name)) for name in fixed]
         summary = Note(
             "This model has random effects, is fitted by REML, and has no such choice:", code="not_offered"
