@@ -1,13 +1,16 @@
 """The cards of an analysis of every scale and visit."""
 
+from functools import partial
+
 from pseudoipd.explorer.elements import Element, button, callout, caption, row, section
 from pseudoipd.explorer.kinds import Kind
+from pseudoipd.explorer.results.cards import chart_card
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import Slow, View
 
 _TABS = {
     "Results": "text:caveats table:heterogeneity text:time chart:regression table:regression table:windows "
-    "chart:curve chart:forest table:effects",
+    "chart:forest chart:curve table:effects",
     "Sensitivity": "text:verdict chart:curve table:assumptions",
     "Diagnostics": "chart:leave_one_out chart:funnel chart:traffic_lights",
 }
@@ -41,6 +44,8 @@ KIND = Kind(
     adopted={"time": None},
     cards={
         "text:time": _over_time,
+        # Moving either correlation changes the whole sweep over the other.
+        "chart:curve": Slow(partial(chart_card, "curve")),
         "text:verdict": Slow(
             lambda view: section("Does the conclusion hold?", callout(view.analysis.sensitivity.verdict))
         ),
