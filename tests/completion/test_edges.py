@@ -196,3 +196,51 @@ def test_a_moderator_keeps_its_fractions_and_a_row_needs_its_study():
         table(trial(None, **VISITS), WHOLE)
     with pytest.raises(DataError, match="above 0"):
         table(WHOLE).summaries(sd_ratio=[0])
+
+
+@pytest.mark.filterwarnings("ignore::pseudoipd.PseudoIPDWarning")
+def test_a_ready_made_smd_takes_its_se_from_the_arms_sizes():
+    smd = {"diff_smd": -0.6, "n": 20}
+    trials = table(
+        trial("A", smd), trial("Unsized", smd, {"n": None}), trial("Paired", smd, design="crossover")
+    )
+    found = effects(trials, measure="SMD")
+    assert (found.names, found.variance.item()) == (("A",), approx(1 / 20 + 1 / 40 + 0.36 / 120))
+
+
+def test_a_follow_up_sd_is_preferred_to_a_borrowed_change_sd():
+    trials = table(
+        trial("Lender", mean_change=-3, sd_change=3), trial("A", **MEANS, sd_followup=12), trial("B", **MEANS)
+    )
+    assert cell(trials.complete(), "A", "sd_change")[0] == approx(12)
+    assert cell(trials.complete(), "Lender", "r") is None
+
+
+def test_an_excluded_or_parallel_trial_is_given_no_icc():
+    trials = table(
+        trial("A", **VISITS, clusters=4), trial("B", **VISITS, clusters=4, icc=0.02), WHOLE
+    ).complete()
+    assert [cell(trials, name, "icc") for name in ("A", "B")] == [(0.02, "imputed"), (0.02, "reported")]
+
+
+def test_a_published_se_of_the_follow_up_outlives_an_override():
+    published = trial(
+        "A", {"se_diff_followup": 2}, **MEANS, sd_baseline=10, median_followup=46, iqr_followup=30
+    )
+    assert effects(table(published), "followup", r=0.5, override=True).variance.item() == approx(4)
+
+
+def test_both_visits_sds_stop_a_pooled_change_sd_that_no_r_could_give():
+    trials = table(trial("A", {"se_diff_change": 0.1}, **VISITS)).complete()
+    assert cell(trials, "A", "sd_change")[1] == "imputed"
+
+
+def test_an_interval_beside_both_kinds_of_mean_is_the_arithmetic_ones():
+    both = trial("A", mean_followup=10, gmean_followup=8, ci_low_followup=8, ci_high_followup=12)
+    assert np.isnan(table(both).summaries(Settings(measure="GMR")).sd_followup).all()
+
+
+def test_a_baseline_from_two_sets_of_medians_is_the_difference_of_the_medians():
+    quartiles = {"q1_followup": 38, "median_followup": 44, "q3_followup": 53}
+    found = table(trial("A", **quartiles, q1_change=-5, median_change=-3, q3_change=4)).summaries()
+    assert found.at_medians.mean_baseline == approx(47)

@@ -147,6 +147,13 @@ def test_the_verdict_says_when_leaving_a_trial_out_leaves_no_estimate():
     assert "no estimate without T1" in sensitivity.verdict(trials, binary_model="mantel_haenszel")
 
 
+def test_bounds_of_a_larger_review_still_hold_every_common_r():
+    trials = review(5, k=12, without_r=range(12))
+    bounds, curve = sensitivity.r_bounds(trials), ipd.sweep(trials).query("analysis == 'one_stage'")
+    assert "two-stage ANCOVA, which guided" in bounds.guarantee
+    assert bounds.ci[0] < curve.ci_low.min() and curve.ci_high.max() < bounds.ci[1]
+
+
 def test_bounds_vary_only_the_arms_that_an_override_reaches():
     analysis = ipd.analyse(review(1, k=3), r={"treatment": 0.3}, override=True)
     bounds = analysis.sensitivity.bounds

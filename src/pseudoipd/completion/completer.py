@@ -77,10 +77,9 @@ class Completer:
         return self.usable & ~self.table.arms_of(settings.exclude)
 
     def _takes_logs(self, settings: Settings) -> bool:
-        measure = settings.measure
-        return measure == "GMR" or (
-            measure == "SMD" and (self._geometric & self._arms_in_use(settings)).any()
-        )
+        if settings.measure == "SMD":
+            return bool((self._geometric & self._arms_in_use(settings)).any())
+        return settings.measure == "GMR"
 
     def _believed(self, settings: Settings) -> Cells:
         """The derived cells on the scale of the analysis, without what follows from a test that a check doubts."""

@@ -139,7 +139,7 @@ def icc_source(designs: Designs, names: Sequence[str], settings: Settings) -> No
     if lenders == 1:
         unset = "that of the one trial that reports it"
     trials: dict[tuple[float, str], list[str]] = {}
-    for k in np.flatnonzero(designs.icc_assumed & ~np.isnan(designs.effect[:, 0])):
+    for k in np.flatnonzero(designs.icc_assumed & ~np.isnan(designs.effect[:, 0])).tolist():
         given = names[k] in settings.icc if isinstance(settings.icc, Mapping) else settings.icc is not None
         trials.setdefault((designs.icc[k], "the value given" if given else unset), []).append(names[k])
     if not trials:
@@ -155,7 +155,7 @@ def icc_source(designs: Designs, names: Sequence[str], settings: Settings) -> No
 def require_cluster_sizes(designs: Designs, names: Sequence[str]) -> None:
     """A guessed size could change a trial's weight many times over, so it is asked for."""
     if designs.unsized.any():
-        unsized = tuple(names[k] for k in np.flatnonzero(designs.unsized))
+        unsized = tuple(names[k] for k in np.flatnonzero(designs.unsized).tolist())
         raise DataError(
             Note(
                 f"Clusters were randomised in {listed(unsized)}, but neither their number nor their size is "

@@ -222,6 +222,12 @@ RULES = (
 WEAKER_RULES = (
     *map(_sd_from_median_interval, VISITS),
     *_TWO_ROOTS,
+    Rule(
+        "se_diff_smd",
+        ("diff_smd", "n", "other.n", "_parallel"),
+        lambda g, n, other_n, _: np.sqrt(1 / n + 1 / other_n + g**2 / (2 * (n + other_n))),
+        "from the SMD and the arms' sizes",
+    ),
     _pooled_sd("followup"),
     _pooled_sd("change", *_VISIT_SDS, *_OTHER_SDS),
 )

@@ -25,6 +25,7 @@ def _plain(label: str) -> str:
     return "".join(letter for letter in label.casefold() if letter not in " -_–")
 
 
+@lru_cache(maxsize=4)  # most checks ask for it
 def scale_codes(table: ArmTable) -> Index:
     """A code per arm for its trial's scale, unit and outcome; 0 where none is named."""
     if table.text.keys().isdisjoint(_LABELS):

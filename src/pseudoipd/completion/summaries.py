@@ -133,7 +133,7 @@ class Summaries:
     def imputed_in(self, fit: Routed) -> dict[str, tuple[str, ...]]:
         """The trials whose effect in a fit rests on imputed values, and the fields that hold them."""
         corrected = self.designs.icc_assumed & ~np.isnan(self.designs.effect[:, 0])
-        marked = {field: (grades >= ASSUMED).any(axis=1) for field, grades in self.grades.items()}
+        marked = {field: np.asarray(self.is_imputed(field).any(axis=1)) for field in self.grades}
         return self._used_in(fit, {**marked, "icc": corrected})
 
     def estimated_in(self, fit: Routed) -> dict[str, tuple[str, ...]]:

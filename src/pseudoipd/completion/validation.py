@@ -134,12 +134,15 @@ def _has_mean(table: ArmTable, visit: str) -> Mask:
 
 
 def has_contrast(table: ArmTable, differences: Sequence[str] = _DIFFERENCES) -> Mask:
-    """The treated arms that carry a difference from control, and some measure of its precision."""
+    """The treated arms that carry a difference from control, and its precision or, for an SMD, both arms' sizes."""
     found = np.zeros(len(table), bool)
     for name in differences:
         if name in table.numbers or f"ci_low_{name}" in table.numbers:
             found |= table.has(name) & table.has(*(f"{how}_{name}" for how in ("se", "var", "t", "p")))
             found |= table.has(f"ci_low_{name}") & table.has(f"ci_high_{name}")
+    if "diff_smd" in differences:
+        sized = table.has("n")
+        found |= table.has("diff_smd") & sized & table.anywhere_in_trial(sized & ~table.treated)
     return found & table.treated
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pseudoipd.arrays import Array
 from pseudoipd.errors import SettingsError
+from pseudoipd.notes import Note
 from pseudoipd.quantiles.boxcox import fit_bc, fit_mln
 from pseudoipd.quantiles.candidates import Candidate
 from pseudoipd.quantiles.families import FAMILIES, Beta, Family, FamilyName, Normal
@@ -37,12 +38,19 @@ class Options:
         allowed = {"method": (*METHODS,), "family": (None, *FAMILIES), "combine": get_args(Combine)}
         for name, choices in allowed.items():
             if getattr(self, name) not in choices:
-                raise SettingsError(f"{name} = {getattr(self, name)!r}: choose from {choices}.")
+                raise SettingsError(
+                    Note(f"{name} = {getattr(self, name)!r}: choose from {choices}.", code="quantile_option")
+                )
         if self.family and self.method not in ("ir", "qe"):
-            raise SettingsError(f'Only "ir" and "qe" take a family; "{self.method}" does not.')
+            raise SettingsError(
+                Note(f'Only "ir" and "qe" take a family; "{self.method}" does not.', code="quantile_option")
+            )
         if self.resolution is not None and not 0 <= self.resolution < np.inf:
             raise SettingsError(
-                f"resolution = {self.resolution!r}: give the rounding unit, such as 1 or 0.1."
+                Note(
+                    f"resolution = {self.resolution!r}: give the rounding unit, such as 1 or 0.1.",
+                    code="quantile_option",
+                )
             )
 
     def families(self, arms: Samples) -> list[type[Family]]:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pseudoipd.arrays import Array, Index, Mask
 from pseudoipd.errors import DataError, SettingsError
+from pseudoipd.notes import Note
 from pseudoipd.wording import listed
 
 Bounds = tuple[float, float]
@@ -41,13 +42,26 @@ class Samples:
             table = np.stack(np.broadcast_arrays(*given), axis=-1)
         except (TypeError, ValueError) as error:
             raise DataError(
-                "Give quantiles as {probability: value}, such as {0.25: 3, 0.5: 5, 0.75: 9}. Each value, n "
-                f"and the mean must be a number, or a list with one number per arm ({error})."
+                Note(
+                    "Give quantiles as {probability: value}, such as {0.25: 3, 0.5: 5, 0.75: 9}. Each value, n "
+                    f"and the mean must be a number, or a list with one number per arm ({error}).",
+                    code="quantiles",
+                )
             ) from None
         if table.ndim != 2:
-            raise DataError("Each quantile must be a number, or a flat list with one number per arm.")
+            raise DataError(
+                Note(
+                    "Each quantile must be a number, or a flat list with one number per arm.",
+                    code="quantiles",
+                )
+            )
         if not np.all((p >= 0) & (p <= 1)):
-            raise DataError("A quantile's probability lies between 0 and 1: write the median as 0.5, not 50.")
+            raise DataError(
+                Note(
+                    "A quantile's probability lies between 0 and 1: write the median as 0.5, not 50.",
+                    code="quantiles",
+                )
+            )
         return cls(table[:, 0], p, table[:, 2:], table[:, 1], _checked(bounds))
 
     def __len__(self) -> int:
@@ -103,7 +117,12 @@ def _checked(bounds: Bounds | None) -> Bounds | None:
     except (TypeError, ValueError):
         low = high = np.nan
     if not low < high:
-        raise SettingsError(f"bounds = {bounds!r}: give the lowest and the highest possible value, in order.")
+        raise SettingsError(
+            Note(
+                f"bounds = {bounds!r}: give the lowest and the highest possible value, in order.",
+                code="quantile_option",
+            )
+        )
     return low, high
 
 

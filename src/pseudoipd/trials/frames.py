@@ -1,7 +1,7 @@
 """Between data frames and the arrays that completion works on."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from pseudoipd.wording import listed
 
 _ALWAYS_SHOWN = (*SUMMARY_FIELDS, *(f"se_{visit}" for visit in VISITS), "events")
 # A frame, or its columns as arrays.
-Columns = pd.DataFrame | Mapping[str, Any]
+Columns: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 
 def arrays_of(frame: Columns) -> dict[str, np.ndarray]:

@@ -53,7 +53,7 @@ def moderator(
         deciding = given & (table.treated | (not _describes_arms(table, given, cells)))
         if column not in TEXT_FIELDS or column == "time":
             with suppress(*() if strict else (DataError,)):
-                read = quantities(np.where(given, cells, None), deciding, column)
+                read = quantities(np.where(given, cells, ""), deciding, column)
     found = _words(table, given, cells) if read is None else _numbers(table, arms, given, read.values, column)
     values = pd.Series(found, index=pd.Index(table.names, name="study"), name=column, dtype=found.dtype)
     values = values[table.per_trial(arms) > 0]

@@ -62,8 +62,8 @@ def _unit(text: str) -> _Unit:
     return _Unit(f"{name}/{per_name}" if per else name, f"{dimension}/{per_name}", size)
 
 
-def _quantity(cell: str | None) -> tuple[float, _Unit | None]:
-    if cell is None or not (match := _QUANTITY.fullmatch(cell)):
+def _quantity(cell: str) -> tuple[float, _Unit | None]:
+    if not (match := _QUANTITY.fullmatch(cell)):
         return np.nan, None
     number, space, word = match.groups()
     # Phase "2b" is a name, and "2g" a quantity.

@@ -148,7 +148,8 @@ def _from_a_test(cells: Cells, visit: str) -> Mask:
 
 def doubted_tests(cells: Cells) -> dict[str, Mask]:
     """For each field that holds a t or a p, the arms in which it gives an SD that cannot be believed."""
-    table, doubted = cells.table, {}
+    table = cells.table
+    doubted: dict[str, Mask] = {}
     for visit in ("followup", "change"):
         if tests := _sources(table, visit)[1]:
             odd = _odd_derived(cells, visit)[0] & _from_a_test(cells, visit)
