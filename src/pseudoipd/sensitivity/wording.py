@@ -103,13 +103,13 @@ def phrase(probe: "Probe") -> str:
     return _PROBES[probe.code][1](probe.holds, probe.facts)
 
 
-def _estimates(verdict: "Robustness") -> str:
-    """To two decimals, or to as many as show the standard error's first two figures."""
+def _estimates(verdict: "Robustness") -> list[str]:
+    """The range's distinct ends, to two decimals, or to as many as show the standard error's first two figures."""
     fit = verdict.fit
     ends = [math.exp(end) if fit.is_ratio else end for end in verdict.estimates]
     spread = fit.se * (math.exp(fit.estimate) if fit.is_ratio else 1)
     places = max(2 if spread < 100 else 0, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
-    return " to ".join(f"{end:z,.{places}f}".replace("-", "−") for end in ends)
+    return list(dict.fromkeys(f"{end:z,.{places}f}".replace("-", "−") for end in ends))
 
 
 def _small_studies(verdict: "Robustness") -> list[str]:
@@ -147,7 +147,9 @@ def in_full(verdict: "Robustness") -> str:
         for verb, phrases in (("changes", changed), ("holds", held))
         if phrases
     ]
-    sentences.append(f"Across these checks the estimate runs from {_estimates(verdict)}.")
+    ends = _estimates(verdict)
+    moves = "runs from" if len(ends) > 1 else "stays at"
+    sentences.append(f"Across these checks the estimate {moves} {' to '.join(ends)}.")
     sentences += _small_studies(verdict)
     return " ".join([*sentences, *([verdict.important.sentence] if verdict.important else [])])
 
@@ -165,5 +167,5 @@ def in_short(verdict: "Robustness") -> str:
     if verdict.small_studies_differ:
         parts.append("small trials differ from large ones")
     if verdict.probes:
-        parts.append(f"estimates {_estimates(verdict)}")
+        parts.append(f"estimates {' to '.join(_estimates(verdict))}")
     return "; ".join(parts)
