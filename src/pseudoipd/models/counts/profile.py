@@ -3,12 +3,14 @@
 The likelihood is restricted as REML's is, by Cox and Reid's adjustment for the estimated effect.
 """
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from pseudoipd.arrays import Array
+from pseudoipd.memory import Memory
 from pseudoipd.models.counts.likelihood import Design, maximise, with_tau
 from pseudoipd.models.counts.logistic import starts_for
 from pseudoipd.models.counts.tables import trial_contrasts
@@ -17,6 +19,7 @@ from pseudoipd.models.counts.tables import trial_contrasts
 _LARGEST_TAU = 10.0
 _COARSE, _FINER, _PLOTTED = np.linspace(0, 1, 7), (np.arange(4) + 0.4) / 4, np.linspace(0, 1, 801)
 _NODES, _TOLERANCE = 5, 1e-3
+_FOUND = Memory()
 
 
 def deviance_at(design: Design, events: Array, n: Array, tau: Array) -> Array:
@@ -32,9 +35,15 @@ def deviance_at(design: Design, events: Array, n: Array, tau: Array) -> Array:
     return (-2 * top.loglik - np.log(top.covariance[:, 0, 0])).reshape(tau.shape)
 
 
-@np.errstate(all="ignore")
 def profile_limits(design: Design, events: Array, n: Array, level: float) -> Array:
-    """(B, 2). The deviance is smooth in u = asinh(tau / unit), so it is found at a dozen points and interpolated."""
+    """(B, 2). Several methods of fitting share one model, and so one interval."""
+    counts = hashlib.sha256(np.array([events, n]).tobytes()).digest()
+    return _FOUND.recall((design.tau_axes, n.shape, counts, level), lambda: _limits(design, events, n, level))
+
+
+@np.errstate(all="ignore")
+def _limits(design: Design, events: Array, n: Array, level: float) -> Array:
+    """The deviance is smooth in u = asinh(tau / unit), so it is found at a dozen points and interpolated."""
     limit = special.chdtri(1, 1 - level)
     unit = np.sqrt(trial_contrasts(events, n)[1].min(axis=1))
     farthest = np.arcsinh(_LARGEST_TAU / unit)
