@@ -189,3 +189,10 @@ def test_a_batch_keeps_the_cap_and_names_the_trials_of_a_single_fit(key):
 def test_a_refit_is_refused_where_its_trials_cannot_identify_the_model():
     with pytest.raises(ipd.DataError, match="too few"):
         refit(ipd.one_stage(TABLES["whole"], study="random"), np.array([[0, 1]]))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("model", [ipd.one_stage, ipd.two_stage])
+def test_a_value_that_overflows_is_refused(model):
+    with pytest.raises(ipd.DataError, match="far too large"):
+        model(TABLES["whole"].edit("T1", "control", mean_followup=1e308))

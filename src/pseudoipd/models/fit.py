@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array, Index
+from pseudoipd.errors import DataError
 from pseudoipd.models.inconsistency import i2_from_tau2
 from pseudoipd.models.intervals import Inference, prediction_df, prediction_interval, quantile
 from pseudoipd.models.kinds import RATIOS
@@ -217,6 +218,15 @@ def lone_trial(names: Sequence[str]) -> list[Note]:
         return []
     message = f"Only one trial ({names[0]}) is used, so this is its own result and not a pool."
     return [Note(message, code="one_trial", facts={"studies": tuple(names)})]
+
+
+def require_finite(*numbers: float) -> None:
+    """Refuse a fit that has overflowed."""
+    if not np.isfinite(numbers).all():
+        message = (
+            "This model cannot be fitted, because some value is far too large or too small beside the others."
+        )
+        raise DataError(Note(message, code="overflow"))
 
 
 def estimate_of(inference: Inference, index: int | tuple[int, ...] = 0) -> Estimate:

@@ -49,6 +49,9 @@ class NetworkSettings(_OwnSettings):
     treatments: dict[str, str] = Field(
         frozen({}), title="Treatments", description="The treatment of each arm that is not named after it."
     )
+    treatment_column: str | None = Field(
+        None, title="Treatment column", description="A column that names each treated arm's treatment."
+    )
     df: Literal["capped-kr", "kenward-roger", "studies", "normal"] = Field(
         "capped-kr", title="Interval method", description="How the intervals allow for few trials."
     )

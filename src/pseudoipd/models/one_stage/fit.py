@@ -8,7 +8,15 @@ import numpy as np
 from pseudoipd.arrays import Array
 from pseudoipd.errors import ConvergenceWarning, warn
 from pseudoipd.models.effects.trial import trial_effects
-from pseudoipd.models.fit import Contributions, Estimate, Fit, Interval, IntervalRule, estimate_of
+from pseudoipd.models.fit import (
+    Contributions,
+    Estimate,
+    Fit,
+    Interval,
+    IntervalRule,
+    estimate_of,
+    require_finite,
+)
 from pseudoipd.models.one_stage.profile import tau2_interval
 from pseudoipd.models.one_stage.solution import Solution, solve
 from pseudoipd.models.one_stage.support import one_stage_support, supported_arms
@@ -101,6 +109,7 @@ def fit_one_stage(trials: Trials, settings: Settings) -> OneStageFit:
     summaries = trials.summaries(settings)
     support = one_stage_support(summaries, settings)
     solution = solve(supported_arms(summaries, support, settings), settings)
+    require_finite(solution.loglik[0], solution.optimum.point.root.sum())
     terms = [estimate_of(solution.terms, (term, 0)) for term in range(len(solution.coordinates))]
     effect, tau2, converged = terms[0], float(solution.tau2[0]), bool(solution.optimum.converged[0])
     if not converged:

@@ -11,7 +11,7 @@ from pseudoipd.arrays import Array
 from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
 from pseudoipd.models.effects.trial import Effects, trial_effects
-from pseudoipd.models.fit import Contributions, IntervalRule, estimate_of, lone_trial
+from pseudoipd.models.fit import Contributions, IntervalRule, estimate_of, lone_trial, require_finite
 from pseudoipd.models.request import continuous_measure, in_force, settings_for
 from pseudoipd.models.two_stage.observed import ObservedFit
 from pseudoipd.models.two_stage.pooling import Pooled, pool
@@ -145,6 +145,7 @@ def pool_contributions(
     if conversion is not None and conversion.any() and len(names) > 1 and allows_for_conversion(settings):
         notes = [*notes, about((names[k] for k in np.flatnonzero(conversion)), _SHARED_ERROR)]
     effect, tau2 = estimate_of(pooled.terms, (0, 0)), float(pooled.tau2[0])
+    require_finite(effect.estimate, tau2)
     varies = len(names) > 1 and settings.tau2_method != "FE"
     return TwoStageFit(
         **vars(effect),
