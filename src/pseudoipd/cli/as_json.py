@@ -17,7 +17,7 @@ _FIT_FIGURES = (
     "sigma2", "rho", "probability_benefit", "probability_important", "converged", "boundary", "notes",
     "loglik", "aic", "interval_rule", "prediction_df",
 )  # fmt: skip
-_FRAMES = ("effects", "coefficients", "comparisons")
+_FRAMES = ("effects", "coefficients", "comparisons", "evidence", "transitivity")
 
 
 def as_json(subject: Any, sensitivity: bool) -> str:
@@ -48,7 +48,8 @@ def _review(review: Review, sensitivity: bool) -> dict[str, Any]:
 
 def _analysis(analysis: Any, sensitivity: bool) -> dict[str, Any]:
     fit = analysis.primary
-    document = _fit(fit) | {"studies": fit.studies, "settings": analysis.settings.model_dump(mode="json")}
+    whole = _fit(fit) if isinstance(fit, Fit) else _figures(fit)  # a network has no one estimate
+    document = whole | {"studies": fit.studies, "settings": analysis.settings.model_dump(mode="json")}
     if isinstance(analysis, Analysis):
         document |= _pairwise(analysis)
     else:
@@ -82,8 +83,12 @@ def _estimate(estimate: Estimate) -> dict[str, Any]:
 
 
 def _fit(fit: Fit) -> dict[str, Any]:
+    return _estimate(fit) | _figures(fit)
+
+
+def _figures(fit: Any) -> dict[str, Any]:
     figures = {name: getattr(fit, name) for name in _FIT_FIGURES if hasattr(fit, name)}
-    return _estimate(fit) | figures | {"left_out": fit.set_aside_reasons}
+    return figures | {"left_out": fit.set_aside_reasons}
 
 
 def _plain(value: Any) -> Any:

@@ -12,7 +12,7 @@ from pseudoipd.models.kinds import important_size
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import Level
 from pseudoipd.review.certainty import Certainty, FamiliarScale
-from pseudoipd.review.model import Size, model_named
+from pseudoipd.review.model import Size
 from pseudoipd.trials.columnar import key_of
 
 if TYPE_CHECKING:
@@ -63,20 +63,22 @@ class Finding:
         )
 
 
-def finding(review: "Review", name: str) -> Finding:
-    analysis, recipe = review.analyses[name], review.recipes[name]
-    fit, size = analysis.primary, model_named(recipe.model).size(analysis)
+def finding(review: "Review", title: str) -> Finding:
+    """For one of the review's `headlines`."""
+    headline = review.headlines[title]
+    analysis, recipe = headline.analysis, headline.recipe
+    fit, size = analysis.primary, headline.size
     weights = fit.studies.groupby("study", sort=False)["weight"].sum()
-    overall = review.bias(name).overall
+    overall = review.bias(headline.name).overall
     by_bias: dict[Level | None, float] = {}
     for study, weight in weights.items():
         by_bias[overall.get(study)] = by_bias.get(overall.get(study), 0.0) + weight
     arms = _arms_used(analysis)
     return Finding(
-        name=name,
+        name=title,
         analysis=analysis,
         size=size,
-        certainty=recipe.certainty,
+        certainty=headline.certainty,
         control_means=_control_means(fit, arms),
         reexpressed=_reexpressed(analysis, arms, recipe.familiar_scale) if fit.scale == "SMD" else None,
         weight_by_bias=by_bias,

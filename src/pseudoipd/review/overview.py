@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.models.fit import Estimate, Fit
-from pseudoipd.review.model import model_named
+from pseudoipd.review.headlines import Headline
 from pseudoipd.review.proposals import description
 from pseudoipd.trials.selection import comparison
 from pseudoipd.wording import counted
@@ -18,7 +18,7 @@ RESULT_COLUMNS = (
     "trials", "participants", "scale", "estimate", "ci_low", "ci_high", "level", "se", "p", "tau2", "i2", "i2_low",
     "i2_high", "prediction_low", "prediction_high", "conclusion",
 )  # fmt: skip
-_ABOUT = ("model", "comparison", "visit", "unit", "direction", "assumes_r", "own_r")
+_ABOUT = ("model", "comparison", "visit", "unit", "direction", "assumes_r", "own_r", "title")
 _COMPARED = ("trials", "participants", "scale", "estimate", "ci_low", "ci_high", "level", "conclusion")
 
 
@@ -42,16 +42,15 @@ def result(fit: Fit, direction: str | None, participants: float, i2_interval: bo
     return dict(zip(RESULT_COLUMNS, values, strict=True))
 
 
-def _row(review: "Review", name: str, i2_interval: bool = False) -> dict[str, Any]:
-    analysis, recipe = review.analyses[name], review.recipes[name]
-    size = model_named(recipe.model).size(analysis)
-    row = {"analysis": name, "model": recipe.model, **description(recipe, review.data)}
-    if recipe.model != "network":
-        compared = comparison(analysis.trials, analysis.primary.contributions.names)
-        row["comparison"] = f"{compared.treated_name} against {compared.control_name}"
-        row["visit"] = compared.when or row["visit"]
+def _row(review: "Review", headline: Headline, i2_interval: bool = False) -> dict[str, Any]:
+    analysis, recipe, size = headline.analysis, headline.recipe, headline.size
+    row = {"analysis": headline.name, "model": recipe.model, **description(recipe, review.data)}
+    compared = comparison(analysis.trials, analysis.primary.contributions.names)
+    row["comparison"] = headline.comparison or f"{compared.treated_name} against {compared.control_name}"
+    row["visit"] = compared.when or row["visit"]
     return row | {
         **result(analysis.primary, analysis.direction, size.participants, i2_interval),
+        "title": headline.title,
         "trials": size.trials,
         "unit": analysis.unit,
         "direction": analysis.direction,
@@ -61,45 +60,48 @@ def _row(review: "Review", name: str, i2_interval: bool = False) -> dict[str, An
 
 
 def summary(review: "Review", verdicts: bool, i2_intervals: bool) -> pd.DataFrame:
-    rows = [_row(review, name, i2_intervals) for name in review.analyses]
+    rows = [_row(review, one, i2_intervals) for one in review.headlines.values()]
     frame = pd.DataFrame(rows, columns=["analysis", "outcome", *RESULT_COLUMNS, *_ABOUT])
     if not verdicts:
         return frame
-    tested = [analysis.sensitivity.overview for analysis in review.analyses.values()]
+    tested = [one.analysis.sensitivity.overview for one in review.headlines.values()]
     return frame.assign(verdict=[one.short for one in tested], holds=[one.holds for one in tested])
 
 
 def changes(earlier: "Review", later: "Review") -> pd.DataFrame:
-    """analysis, status, added, removed, and the result's columns as `..._before` and `..._after`.
+    """analysis, title, status, added, removed, and the result's columns as `..._before` and `..._after`.
 
     The status is "same", "changed", "new", "waiting" or "gone"; `added` and `removed` name trials.
     """
 
-    def state(review: "Review", number: int) -> tuple[str | None, dict[str, Any], tuple[str, ...]]:
-        name = review.name_of(number)
-        if name not in review.analyses:
-            return name, {}, ()
-        used = dict.fromkeys(review.analyses[name].primary.contributions.names)
-        return (
-            name,
-            {key: value for key, value in _row(review, name).items() if key in _COMPARED},
-            tuple(used),
-        )
+    def by_place(review: "Review") -> dict[tuple[int, str], Headline]:
+        return {(one.recipe.number, one.comparison): one for one in review.headlines.values()}
 
-    rows = []
+    def state(review: "Review", headline: Headline | None) -> tuple[dict[str, Any], tuple[str, ...]]:
+        if headline is None:
+            return {}, ()
+        numbers = {key: value for key, value in _row(review, headline).items() if key in _COMPARED}
+        return numbers, tuple(dict.fromkeys(headline.analysis.primary.contributions.names))
+
+    rows, old, new = [], by_place(earlier), by_place(later)
     for number in dict.fromkeys(recipe.number for recipe in (*later.asked, *earlier.asked)):
-        (old_name, before, had), (name, after, has) = state(earlier, number), state(later, number)
-        status = "gone" if name is None else "waiting" if not after else "new" if not before else "changed"
-        rows.append(
-            {
-                "analysis": name or old_name,
-                "status": "same" if after and _alike(before, after) else status,
-                "added": tuple(study for study in has if study not in had),
-                "removed": tuple(study for study in had if study not in has and after),
-                **{f"{key}_before": before.get(key) for key in _COMPARED},
-                **{f"{key}_after": after.get(key) for key in _COMPARED},
-            }
-        )
+        name = later.name_of(number)
+        shown = name or earlier.name_of(number)
+        for place in [place for place in new | old if place[0] == number] or [(number, "")]:
+            (before, had), (after, has) = state(earlier, old.get(place)), state(later, new.get(place))
+            absent = "waiting" if name and name not in later.analyses else "gone"
+            status = absent if not after else "new" if not before else "changed"
+            rows.append(
+                {
+                    "analysis": shown,
+                    "title": f"{shown}: {place[1]}" if place[1] else shown,
+                    "status": "same" if after and _alike(before, after) else status,
+                    "added": tuple(study for study in has if study not in had),
+                    "removed": tuple(study for study in had if study not in has and after),
+                    **{f"{key}_before": before.get(key) for key in _COMPARED},
+                    **{f"{key}_after": after.get(key) for key in _COMPARED},
+                }
+            )
     return pd.DataFrame(rows)
 
 
@@ -117,8 +119,8 @@ def as_text(review: "Review") -> str:
     lines = [f"{review.title or 'A review'}: {counted(len(review.data.studies), 'trial')}"]
     if question := review.question:
         return f"{lines[0]}\n{question}"
-    for name, analysis in review.analyses.items():
-        fit = analysis.primary
+    for name, headline in review.headlines.items():
+        fit = headline.analysis.primary
         shown = np.exp([fit.estimate, *fit.ci]) if fit.is_ratio else [fit.estimate, *fit.ci]
         interval = f"{100 * fit.level:g}% CI {shown[1]:.4g} to {shown[2]:.4g}"
         lines.append(f"  {name}: {fit.scale} {shown[0]:.4g} ({interval}), {counted(fit.k, 'trial')}")

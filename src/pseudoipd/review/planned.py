@@ -10,6 +10,7 @@ from pseudoipd.errors import DataError
 from pseudoipd.models.fit import Estimate
 from pseudoipd.notes import Note
 from pseudoipd.review.bias import COLUMN
+from pseudoipd.review.headlines import Headline, parts_of
 from pseudoipd.review.model import model_named
 from pseudoipd.review.overview import RESULT_COLUMNS, conclusion, result
 from pseudoipd.review.recipe import Recipe, plain
@@ -118,16 +119,15 @@ def _as_moderator(analysis: Any, column: str) -> Iterator[dict[str, Any]]:
 def sensitivity_table(review: "Review") -> pd.DataFrame:
     """`differs` says that the conclusion is not the main analysis's, and `same` that the change changed nothing."""
     rows = []
-    for name in review.analyses if review.planned.sensitivity else ():
-        recipe = review.recipes[name]
-        main = _variant(review, name, {})
-        rows.append({"analysis": name, "variant": MAIN, **main, "differs": False, "same": False})
+    for title, headline in review.headlines.items() if review.planned.sensitivity else ():
+        main, place = _variant(review, headline, {}), {"analysis": headline.name, "title": title}
+        rows.append({**place, "variant": MAIN, **main, "differs": False, "same": False})
         for label, keywords in review.planned.sensitivity.items():
-            found = _variant(review, name, _added_to(recipe, keywords))
+            found = _variant(review, headline, _added_to(headline.recipe, keywords))
             differs = found.get("conclusion", main["conclusion"]) != main["conclusion"]
             same = all(found.get(key) == main[key] for key in ("estimate", "ci_low", "ci_high"))
-            rows.append({"analysis": name, "variant": label, **found, "differs": differs, "same": same})
-    return _frame(rows, ["analysis", "variant", *RESULT_COLUMNS, "differs", "same", "note"])
+            rows.append({**place, "variant": label, **found, "differs": differs, "same": same})
+    return _frame(rows, ["analysis", "variant", *RESULT_COLUMNS, "differs", "same", "note", "title"])
 
 
 def _added_to(recipe: Recipe, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -142,11 +142,13 @@ def _added_to(recipe: Recipe, keywords: Mapping[str, Any]) -> dict[str, Any]:
     return changes
 
 
-def _variant(review: "Review", name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-    analysis = review.attempt(name, **changes)
-    if isinstance(analysis, DataError):
-        return {"note": analysis.note}
-    size = model_named(changes.get("model", review.recipes[name].model)).size(analysis)
+def _variant(review: "Review", headline: Headline, changes: Mapping[str, Any]) -> dict[str, Any]:
+    whole = review.attempt(headline.name, **changes)
+    if isinstance(whole, DataError):
+        return {"note": whole.note}
+    if (analysis := parts_of(whole).get(headline.comparison)) is None:
+        return {"note": Note("That leaves no such comparison.", code="no_such_comparison")}
+    size = model_named(changes.get("model", headline.recipe.model)).size(analysis)
     return result(analysis.primary, analysis.direction, size.participants) | {"trials": size.trials}
 
 

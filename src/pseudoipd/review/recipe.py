@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 from pseudoipd.review.certainty import Certainty, FamiliarScale
 from pseudoipd.review.figure_options import FigureOptions
 from pseudoipd.settings import CONVENTIONS, Options
-from pseudoipd.settings.options import FrozenDict
+from pseudoipd.settings.options import FrozenDict, frozen
 
 ModelName = Literal["pairwise", "multilevel", "network"]
 
@@ -48,17 +48,19 @@ class Recipe(Options):
     settings: dict[str, Any] = FrozenDict()
     figure: FigureOptions = FigureOptions()
     certainty: Certainty = Certainty()
+    certainties: dict[str, Certainty] = FrozenDict()  # a network's, by comparison
     familiar_scale: FamiliarScale | None = None
     origin: tuple[str, str, str] | None = None
     proposed: bool = False
 
     _freeze = field_validator("choices", "settings")(plain)
+    _freeze_certainties = field_validator("certainties")(frozen)
 
     def changed(self, /, **keywords: Any) -> Self:
         """A keyword is a choice, one of this record's own parts, or a setting."""
         parts = {
             name: keywords.pop(name)
-            for name in ("name", "model", "figure", "certainty", "familiar_scale")
+            for name in ("name", "model", "figure", "certainty", "certainties", "familiar_scale")
             if name in keywords
         }
         choices = updated(self.choices, {name: keywords.pop(name) for name in CHOICES if name in keywords})

@@ -16,6 +16,7 @@ from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import BiasTable, Rating
 from pseudoipd.review.data import ReviewData
 from pseudoipd.review.groupings import Groupings
+from pseudoipd.review.headlines import Headline, headlines_of
 from pseudoipd.review.model import analysis_for, settings_for, suited, tables_for
 from pseudoipd.review.planned import Planned, sensitivity_table, subgroup_table
 from pseudoipd.review.proposals import Origin, named, with_proposals
@@ -172,6 +173,15 @@ class Review:
         """Those that need no answer, by name."""
         return _Analyses({name: self.attempt(name) for name in self.recipes})
 
+    @cached_property
+    def headlines(self) -> Mapping[str, Headline]:
+        """Their results, by title: one each, but for a network one for each treatment against its reference."""
+        return {
+            one.title: one
+            for name, analysis in self.analyses.items()
+            for one in headlines_of(name, analysis, self.recipes[name]).values()
+        }
+
     @property
     def waiting(self) -> dict[str, DataError]:
         """The others, each with its question or its fault."""
@@ -272,7 +282,7 @@ class Review:
     # The results
 
     def summary(self, verdicts: bool = False, i2_intervals: bool = True) -> pd.DataFrame:
-        """One row for each of `analyses`. A ratio's numbers are logarithms, as in every fit.
+        """One row for each of `headlines`. A ratio's numbers are logarithms, as in every fit.
 
         The verdicts and the intervals of I² each cost more than the fits themselves.
         """
@@ -294,7 +304,7 @@ class Review:
         """For a summary of findings: each result, with the evidence for each GRADE domain."""
         from pseudoipd.review.findings import finding
 
-        return [finding(self, name) for name in self.analyses]
+        return [finding(self, title) for title in self.headlines]
 
     def __repr__(self) -> str:
         return overview.as_text(self)

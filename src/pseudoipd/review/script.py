@@ -51,7 +51,7 @@ def _analysis(name: str, recipe: Recipe) -> str:
     parts = {
         key: value
         for key, value in dumped(recipe).items()
-        if key in ("model", "figure", "certainty", "familiar_scale")
+        if key in ("model", "figure", "certainty", "certainties", "familiar_scale")
     }
     return _step("with_analysis", [name], {**recipe.choices, **recipe.settings, **parts})
 

@@ -24,7 +24,7 @@ _DEPENDENT_EGGER = (
     "Rodgers MA, Pustejovsky JE. Evaluating meta-analytic methods to detect selective reporting in the presence of "
     "dependent effect sizes. Psychological Methods 2021;26:141-160. doi:10.1037/met0000300"
 )
-_ROUTES = {
+ROUTES = {
     "reported_ancova": "the adjusted difference that the trial reported",
     "ancova": "an ANCOVA recovered from the arms' summaries",
     "change": "the difference in change",
@@ -94,7 +94,7 @@ def caveats(analysis: MultilevelAnalysis) -> list[str]:
 
 def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
     fit, pairs = analysis.primary, analysis.primary.model.pairs
-    routes = listed((words for route, words in _ROUTES.items() if route in set(pairs.route)), last="or")
+    routes = listed((words for route, words in ROUTES.items() if route in set(pairs.route)), last="or")
     yield (
         "We took every scale, visit and treated arm of a trial as an effect of its own, against the trial's control: "
         f"a {label('measure', fit.scale).lower()} from {routes}."
