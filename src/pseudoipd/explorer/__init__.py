@@ -18,4 +18,4 @@ def explore(source: "Source" = None, **settings: Any) -> "Explorer":
     from pseudoipd.explorer.opening import start
     from pseudoipd.explorer.panel import Explorer
 
-    return Explorer(start(settings.pop("trials", source), settings))
+    return Explorer(start(source, settings))

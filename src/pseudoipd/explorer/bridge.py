@@ -6,7 +6,7 @@ from uuid import uuid4
 import anywidget
 import traitlets
 
-from pseudoipd.display.table import TABLE_CSS
+from pseudoipd.display.html import TABLE_CSS
 from pseudoipd.explorer import STATIC
 from pseudoipd.explorer.controls.inputs import Inputs
 

@@ -111,7 +111,11 @@ def page_of(session: Session) -> Page:
     tab = session.place.tab if session.place.tab in tabs else tabs[0]
     if not session.is_inside:
         assert session.review is not None
-        return Page(tab, _REVIEW_PAGES[tab], has_settings=tab == OVERVIEW and bool(session.review.recipes))
+        return Page(
+            tab,
+            _REVIEW_PAGES[tab],
+            has_settings=tab == OVERVIEW and any(map(session.review.tables, session.review.recipes)),
+        )
     cards: dict[str, Card] = {"question": definition.question}
     if tab in (DATA, RESULTS):
         cards["read"] = data.how_read

@@ -108,13 +108,13 @@ class Explorer(ui.VBox):
         session = self._session
         self._showing = True
         try:
+            self.bar.show(session, pages.BAR)
             page = pages.page_of(session)
             mark(self.sidebar, "hidden", not page.has_settings)
             mark(self._side_column, "hidden", not page.side)
             self.head.show(session, pages.HEAD)
             self.content.show(session, page.cards, page.key, dragging)
             self.side.show(session, page.side)
-            self.bar.show(session, pages.BAR)
             self._summaries.show(session)
             if page.has_settings:
                 self.sidebar.show(session, dragging)

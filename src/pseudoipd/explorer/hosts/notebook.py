@@ -8,9 +8,9 @@ import threading
 
 from IPython.display import DisplayHandle, display
 
+from pseudoipd.display.html import TABLE_CSS
 from pseudoipd.display.presenter import presenter
-from pseudoipd.display.table import TABLE_CSS
-from pseudoipd.display.tables import table
+from pseudoipd.display.tables.overview import results
 from pseudoipd.explorer.advice import explain
 from pseudoipd.explorer.board import PAUSE
 from pseudoipd.explorer.bridge import Bridge
@@ -35,13 +35,13 @@ def plain(session: Session) -> str:
     return explain(session.error) if session.error else presenter(session.analysis).headline(session.analysis)
 
 
-def bundle(session: Session, name: str) -> dict[str, str]:
+def bundle(session: Session, name: str, with_table: bool = True) -> dict[str, str]:
     body: Child = _NO_DATA
     if session.is_inside:
-        estimators = session.analysis and presenter(session.analysis).tables.get("estimators")
+        estimators = with_table and session.analysis and presenter(session.analysis).tables.get("estimators")
         body = [summary.headline(session), estimators and table_of(estimators(session.analysis))]
     elif session.review:
-        body = [overview.headline(session.review), table_of(table("overview", session.review))]
+        body = [overview.headline(session.review), with_table and table_of(results(session.review))]
     styles = tag("style", Element(TABLE_CSS + _HIDE_DEAD_WIDGET))
     # A notebook would typeset whatever lies between two dollar signs in a trial's name.
     marks = {"class": "ipd-static mathjax_ignore tex2jax_ignore", "data_summary_of": name}
@@ -52,12 +52,13 @@ def bundle(session: Session, name: str) -> dict[str, str]:
 
 
 class Summaries:
-    """The outputs that hold one explorer's summary."""
+    """The outputs that hold one explorer's summary. The headline follows at once, and its table after a pause."""
 
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
         self._outputs: list[DisplayHandle] = []
-        self._timer: threading.Timer | None = None
+        self._lock = threading.Lock()
+        self._latest: Session | None = None
 
     def add(self, session: Session) -> None:
         self._bridge.summary = bundle(session, self._bridge.name)
@@ -66,12 +67,14 @@ class Summaries:
     def show(self, session: Session) -> None:
         if not self._outputs:
             return
-        self._bridge.summary = bundle(session, self._bridge.name)
-        if self._timer is not None:
-            self._timer.cancel()
-        self._timer = threading.Timer(PAUSE, self._update)
-        self._timer.start()
+        with self._lock:
+            self._latest, self._bridge.summary = session, bundle(session, self._bridge.name, with_table=False)
+        threading.Timer(PAUSE, self._complete, [session]).start()
 
-    def _update(self) -> None:
-        for output in filter(None, self._outputs):
-            output.update(self._bridge.summary, raw=True)
+    def _complete(self, session: Session) -> None:
+        whole = bundle(session, self._bridge.name) if session is self._latest else None
+        with self._lock:
+            if session is self._latest:
+                self._bridge.summary = whole
+                for output in filter(None, self._outputs):
+                    output.update(whole, raw=True)

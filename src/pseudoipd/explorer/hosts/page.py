@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from IPython.display import display
+from ipywidgets import Widget
 
 from pseudoipd.errors import DataError, PseudoIPDError, PseudoIPDWarning
 from pseudoipd.explorer.advice import explain
@@ -27,7 +28,7 @@ def show() -> None:
     address = parse_qs(os.environ.get("QUERY_STRING", ""), keep_blank_values=True)
     session = first_session(Shelf(), address.get("review", [None])[0], **json.loads(os.environ[LAUNCH]))
     explorer = Explorer(session).add_class("ipd-whole-page")
-    display(explorer._repr_mimebundle_(), raw=True)
+    display(Widget._repr_mimebundle_(explorer), raw=True)  # with no summary, which only a notebook needs
 
 
 def first_session(shelf: Shelf, key: str | None, source: str | None, settings: dict[str, Any]) -> Session:

@@ -26,8 +26,8 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-a
 _STOPS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
 ]
-# A Mac allows a socket a path of 103 bytes, of which our folder and the kernel's name take 68.
-_LONGEST_ROOT = 35
+# A Mac allows a socket a path of 103 bytes, of which our folder and the kernel's name take 63.
+_LONGEST_ROOT = 40
 
 
 class _ThisInterpreter(KernelSpecManager):

@@ -8,6 +8,7 @@ it gone has been overtaken, and carries on under a new key, so neither overwrite
 import json
 import os
 import secrets
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -19,6 +20,7 @@ import platformdirs
 from pseudoipd.files import replacing
 
 FOLDER_VARIABLE = "PSEUDOIPD_REVIEWS"
+_LONGEST_SAVE = 60  # seconds
 
 
 class Kept(NamedTuple):
@@ -78,8 +80,13 @@ class Shelf:
         _write_privately(self._place(key), json.dumps(about))
 
     def delete(self, key: str) -> None:
-        for path in self.folder.glob(f"{key}.*"):
-            path.unlink(missing_ok=True)
+        """Also whatever was left by a save that was killed, since that may hold the same data."""
+        for path in self.folder.iterdir():
+            with suppress(FileNotFoundError):
+                if key_of(path) == key or (
+                    path.match(".writing-*") and path.stat().st_mtime < time.time() - _LONGEST_SAVE
+                ):
+                    path.unlink()
 
     def _revision(self, key: str | None) -> Path:
         return self.folder / f"{key or secrets.token_hex(6)}.{secrets.token_hex(4)}.json"

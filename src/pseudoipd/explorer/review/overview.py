@@ -149,9 +149,15 @@ def analyses(view: View) -> Element | None:
             tag("div", _name(name, view.session)),
             bool(own) and tag("small", f"Set for it alone: {listed(own, 4)}"),
         ]
+        is_renamed = view.session.draft("renaming") == name
         actions = tag(
             "div.nowrap",
-            button(f"Rename {name}", lambda session: session.with_draft("renaming", name), "Rename", "quiet"),
+            button(
+                f"Rename {name}",
+                lambda session: session.with_draft("renaming", None if is_renamed else name),
+                "Done" if is_renamed else "Rename",
+                "quiet",
+            ),
             button(f"Remove {name}", partial(removed, name), "Remove", "quiet"),
         )
         if name not in found.index:

@@ -20,6 +20,7 @@ class Card {
   // With no markup, what it shows is still right.
   show(html) {
     if (html !== null) {
+      if (!html && this.element.contains(document.activeElement)) this.element.parentElement.focus();
       this.element.hidden = !html;
       patch(this.element, html);
     }
