@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 STATIC = Path(__file__).parent / "static"
 
 
-def explore(source: "Source" = None, **settings: Any) -> "Explorer":
+def explore(trials: "Source" = None, **settings: Any) -> "Explorer":
     """Open the explorer on a review, trials, an analysis, a file or an example's name; with none, it asks for data.
 
     The keywords are the fields of `Settings`.
@@ -18,4 +18,4 @@ def explore(source: "Source" = None, **settings: Any) -> "Explorer":
     from pseudoipd.explorer.opening import start
     from pseudoipd.explorer.panel import Explorer
 
-    return Explorer(start(source, settings))
+    return Explorer(start(trials, settings))

@@ -152,7 +152,7 @@ def text_box(label: str, text: str | None, act: Act, rows: int = 1, **attributes
     return control("input", label, entered, type="text", value=text or "", autocomplete="off", **attributes)
 
 
-def number_box(label: str, number: float | None, act: Act, **attributes: object) -> Element:
+def number_box(label: str, number: float | None, act: Act, **attributes: Any) -> Element:
     def entered(session: "Session", text: str | None) -> "Session | Download":
         return act(session, text and typed.number(text, label))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
-from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.session import Session, is_saved
 from pseudoipd.reading import Sheet
 from pseudoipd.reading.files.limits import check_bytes
 from pseudoipd.review import Analysis, Review
@@ -17,7 +17,7 @@ PASTED = "Pasted table"
 
 def review_in(name: str, content: bytes) -> Review:
     """A sheet, a saved review or a saved analysis. Raises DataError if it is none of them."""
-    if PurePath(name).suffix.lower() == ".json":
+    if is_saved(name):
         return Review.from_json(content)
     return Review.of(Sheet.open(content, name=name))
 
@@ -34,7 +34,7 @@ def start(source: Source, settings: Mapping[str, Any], blank: Session | None = N
         path = file_named(source)
         if path is None:
             source = example(str(source))
-        elif path.suffix.lower() == ".json":
+        elif is_saved(path.name):
             source = review_in(path.name, contents(path))
         else:
             source = Review.of(

@@ -166,8 +166,9 @@ def _trail(view: View) -> Element:
     return tag(
         "nav.trail",
         crumb(HOME, HOME, HOME, is_home),
-        review and ["›", crumb("The whole review", title_of(review), OVERVIEW, not is_home and name is None)],
-        review
+        review is not None
+        and ["›", crumb("The whole review", title_of(review), OVERVIEW, not is_home and name is None)],
+        review is not None
         and bool(review.recipes)
         and ["› ", menu("Analysis", review.recipes, name, opened, blank="All analyses")],
         tag("span.spring"),

@@ -153,7 +153,7 @@ class Session:
     def with_update(self, name: str, content: bytes) -> Self:
         """Raises DataError if the file cannot be read."""
         assert self.review is not None
-        if name.lower().endswith(".json"):
+        if is_saved(name):
             raise DataError(f"{name} is no sheet. To open a saved review, go to {HOME}.")
         review, notes = self.review.updated(content, name)
         return replace(self, review=review, update=Update(self.review, notes)).at(OVERVIEW)
@@ -225,6 +225,11 @@ class Session:
 
     def _back_at(self, moment: Self, **history: Any) -> Self:
         return replace(moment, pinned=self.pinned if moment.slot is self.slot else moment.pinned, **history)
+
+
+def is_saved(name: str) -> bool:
+    """Whether a file of this name is a saved review or analysis, and not a sheet."""
+    return name.lower().endswith(".json")
 
 
 def _is_doubtful(sheet: "Sheet") -> bool:

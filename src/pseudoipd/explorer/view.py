@@ -1,6 +1,7 @@
 """What a card is, and what it is drawn from."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pseudoipd.explorer.elements import Element
@@ -31,7 +32,8 @@ class View(NamedTuple):
 Card = Callable[[View], Element | None]
 
 
-class Slow(NamedTuple):
+@dataclass(frozen=True)
+class Slow:
     """A card that waits for the others, until it has been timed and found to be quick."""
 
     card: Card

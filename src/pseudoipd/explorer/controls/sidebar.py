@@ -88,6 +88,8 @@ class _TrialGroup(Group):
 class Sidebar(ui.VBox):
     """A control for every setting that applies. One that no group names goes under "More"."""
 
+    children: tuple[ui.Widget, ...]
+
     def __init__(self, inputs: Inputs, refresh: Callable[[], None]) -> None:
         self._inputs, self._refresh = inputs, refresh
         self.correlation = Correlation(inputs)

@@ -19,7 +19,7 @@ from pseudoipd.explorer.hosts.autosave import reopened
 from pseudoipd.explorer.hosts.shelf import Shelf
 from pseudoipd.explorer.opening import contents, start
 from pseudoipd.explorer.panel import Explorer
-from pseudoipd.explorer.session import HOME, Session
+from pseudoipd.explorer.session import HOME, Session, is_saved
 
 
 def show() -> None:
@@ -56,7 +56,7 @@ def _launched(shelf: Shelf, source: str | None, settings: dict[str, Any]) -> Ses
     ):  # a damaged one stays on the shelf, and must not block the command
         before = reopened(shelf, next(earlier))
     is_changed = before is not None and before.slot.launch["digest"] != digest
-    if before is None or (is_changed and path and path.suffix.lower() == ".json"):
+    if before is None or (is_changed and path and is_saved(path.name)):
         session = start(source, settings, Session(shelf=shelf))
     elif is_changed and path:
         session = before.with_update(path.name, content).after(before)

@@ -45,7 +45,7 @@ class _Kernels(AsyncMappingKernelManager):
 
     async def start_kernel(self, *, env: Mapping[str, str], **options: Any) -> str:  # type: ignore[override]
         env = {**env, **self.environment, "TMPDIR": self.connection_dir}
-        silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        silent: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return await super().start_kernel(env=env, **silent, **options)
 
 

@@ -67,7 +67,7 @@ class Shelf:
     def write(self, text: str, follows: Path | None) -> Path:
         """The new revision. It has another key if the one that it `follows` is no longer the latest."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        revision = self._revision(follows and key_of(follows))
+        revision = self._revision(key_of(follows) if follows else None)
         _write_privately(revision, text)
         try:
             if follows:

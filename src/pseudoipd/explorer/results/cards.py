@@ -11,7 +11,6 @@ from pseudoipd.explorer.advice import advised
 from pseudoipd.explorer.elements import Act, Download, Element, button, caption, control, section, tag
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
-from pseudoipd.review.figure_options import FigureOptions
 
 
 def table_of(table: Table | None) -> Element | None:
@@ -29,7 +28,7 @@ def table_of(table: Table | None) -> Element | None:
 def picture(drawing: Drawing, name: str, dpi: int) -> list[Element]:
     """A button for each kind of file, which saves this very drawing."""
 
-    def download(kind: str, _: Session) -> Download:
+    def download(kind: Any, _: Session) -> Download:
         return Download(f"{name}.{kind}", lambda path, _: path.write_bytes(drawing.file(kind, dpi)))
 
     return [
@@ -59,7 +58,7 @@ def chart_card(key: str, view: View) -> Element | None:
     """It fills the width, in colour. The Figures tab shows it as it will be printed."""
     session, figure = view.session, presenter(view.analysis).figures[key]
     look = Look.of(view.review, session.name or "", pinned_beside(session))
-    options = FigureOptions(**vars(look.options) | {"width_mm": None, "grey": False})
+    options = look.options.model_copy(update={"width_mm": None, "grey": False})
     return chart_of(figure, view.analysis, replace(look, options=options), view)
 
 

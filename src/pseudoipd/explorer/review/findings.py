@@ -27,6 +27,8 @@ from pseudoipd.review.certainty import CONCERNS, DOMAINS, GRADES, FamiliarScale,
 from pseudoipd.review.findings import finding
 from pseudoipd.settings import LABELS
 
+_NO_SCALE = FamiliarScale(name="", sd=None, direction=None)
+
 
 def _certain(part: str, session: Session, value: Any) -> Session:
     return session.with_changes(certainty=session.recipe.certainty.replace(**{part: value}))
@@ -91,12 +93,12 @@ def _familiar_scale(session: Session) -> list[Element]:
         return []
 
     def change(part: str, session: Session, value: Any) -> Session:
-        parts = {**vars(session.recipe.familiar_scale or FamiliarScale(name="")), part: value}
+        parts = {**vars(session.recipe.familiar_scale or _NO_SCALE), part: value}
         if part != "name" and not parts["name"]:
             raise DataError("Name the familiar scale first.")
         return session.with_changes(familiar_scale=FamiliarScale(**parts) if parts["name"] else None)
 
-    given, about = session.recipe.familiar_scale or FamiliarScale(name=""), FamiliarScale.model_fields
+    given, about = session.recipe.familiar_scale or _NO_SCALE, FamiliarScale.model_fields
     worded = partial(words, "direction")
     controls = {
         "name": text_box("Familiar scale", given.name, partial(change, "name")),

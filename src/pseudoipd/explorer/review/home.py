@@ -23,7 +23,7 @@ from pseudoipd.explorer.elements import (
 from pseudoipd.explorer.hosts.autosave import reopened
 from pseudoipd.explorer.hosts.shelf import Kept, key_of
 from pseudoipd.explorer.opening import PASTED, review_in
-from pseudoipd.explorer.session import Session
+from pseudoipd.explorer.session import Session, is_saved
 from pseudoipd.explorer.view import Card, View
 from pseudoipd.reading import write_template
 from pseudoipd.review import Review
@@ -33,14 +33,8 @@ from pseudoipd.trials import EXAMPLES, example
 def _with_file(session: Session, name: str, content: bytes) -> Session:
     """A corrected copy of the open sheet keeps what was said about it. The very same sheet starts afresh."""
     review, earlier = review_in(name, content), session.review
-    is_sheet = review.sheet and not name.lower().endswith(".json")
-    if (
-        earlier
-        and (old := earlier.sheet)
-        and is_sheet
-        and review.sheet.grids != old.grids
-        and old.fits(content)
-    ):
+    old, new = earlier and earlier.sheet, None if is_saved(name) else review.sheet
+    if earlier and old and new and new.grids != old.grids and old.fits(content):
         updated, notes = earlier.updated(content, name)
         said = f"This was read as {old.name} was, and has the same analyses."
         return session.beginning(updated).saying(" ".join([said, *notes]))

@@ -118,7 +118,9 @@ def _form(review: Review, draft: Mapping[str, Any]) -> list[Element]:
             )
         )
         tables = [one for name in review.recipes for one in review.tables(name) if column in one.moderators]
-        values = dict.fromkeys(words("", own) for one in tables for own in one.trial_values(column).dropna())
+        values = dict.fromkeys(
+            words("", own) for one in tables for own in one.trial_values(column or "").dropna()
+        )
         fields += [field("Values", ticks("Values", values, value or (), _tick))] if values else []
     elif offered := literals(Settings.model_fields[keyword]):
         fields.append(
