@@ -104,6 +104,8 @@ def jupyter_lab(page, folder, theme="JupyterLab Light"):
 class Panel:
     """One explorer on a page."""
 
+    downloads = None  # the folder to watch, for a browser that does not announce them
+
     def __init__(self, page, index=0):
         self.page = page
         self.root = page.locator(".ipd-explorer").nth(index)
@@ -190,6 +192,17 @@ class Panel:
         return self.settle()
 
     def download(self, label):
+        if self.downloads:
+            earlier = set(self.downloads.iterdir())
+            self.labelled(label).click()
+
+            def finished():
+                new = set(self.downloads.iterdir()) - earlier
+                return (
+                    len(new) == 1 and (path := new.pop()).suffix != ".part" and path.stat().st_size and path
+                )
+
+            return eventually(finished, self.page)
         with self.page.expect_download() as started:
             self.labelled(label).click()
         return Path(started.value.path())

@@ -41,14 +41,16 @@ function takeOverReadouts(model, panel) {
     if (event.type === "keydown" && event.key !== "Enter") return;
     event.stopPropagation();
     event.preventDefault();
-    if (readout.shown === undefined) return;
+    if (!readout.isBeingTyped) return;
     const [, slider] = readout.closest(".ipd-control").className.match(/ipd-set-(\w+)/);
     const text = readout.textContent;
-    [readout.textContent, readout.shown] = [readout.shown, undefined]; // an answer may move it
+    Object.assign(readout, { textContent: readout.shown, isBeingTyped: false }); // an answer may move it
     panel.toggleAttribute("data-typed", true);
     model.send({ slider, text });
   };
-  panel.addEventListener("beforeinput", ({ target }) => (target.shown ??= target.textContent));
+  const remember = ({ target }) => target.isBeingTyped || (target.shown = target.textContent);
+  for (const type of ["focusin", "beforeinput"]) panel.addEventListener(type, remember);
+  panel.addEventListener("input", ({ target }) => target.isContentEditable && (target.isBeingTyped = true));
   for (const type of ["keydown", "blur"]) panel.addEventListener(type, enter, { capture: true });
 }
 
