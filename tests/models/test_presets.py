@@ -89,6 +89,8 @@ def test_a_preset_pools_what_each_trial_reported():
         "followup",
         "reported_ancova",
     )
+    by_se = trial("F", adjusted, **no_sd, se_followup=2.0)
+    assert routes(by_se, trial("G", **no_sd, r=0.5)) == ("followup", "followup")
     mixed = ipd.analyse(table(only_change, only_visits), preset="revman5", measure="SMD").primary
     assert "mixed_standardisers" in [note.code for note in mixed.notes]
 

@@ -139,10 +139,8 @@ def test_a_design_effect_of_two_doubles_the_variance(measure, effect):
 
 def test_each_arms_own_design_effect_inflates_its_share_of_an_ancova():
     arms = {"n": 80, "cluster_size": 41}, {"n": 20, "cluster_size": 1}
-    trials = table(
-        trial("Plain", {"n": 80}, {"n": 20}, **VISITS), trial("Clustered", *arms, **VISITS, icc=0.05)
-    )
-    plain, clustered = ipd.two_stage(trials).contributions.variance
+    plain = ipd.two_stage(table(trial("Plain", {"n": 80}, {"n": 20}, **VISITS))).se ** 2
+    clustered = ipd.two_stage(table(trial("Clustered", *arms, **VISITS, icc=0.05))).se ** 2
     assert clustered / plain == pytest.approx((3 / 80 + 1 / 20) / (1 / 80 + 1 / 20))
 
 

@@ -127,3 +127,9 @@ def test_saving_never_replaces_the_sheet_or_another_file(tmp_path):
         with pytest.raises(ipd.DestinationError):
             ipd.analyse(ipd.read(sheet)).save(path)
         assert path.read_bytes() == before
+
+
+def test_a_version_1_cluster_trial_at_full_weight_is_shown_as_a_choice():
+    analysis = ipd.Analysis.from_json(json.dumps(VERSION_1["clusters"]["file"]))
+    assert analysis.settings.changed() == {"icc": {"Egea": 0, "Haensel": 0}, "cluster_size": {"Loredo99": 1}}
+    assert analysis.primary.noted("cluster_uncorrected") == ("Egea", "Haensel", "Loredo99")

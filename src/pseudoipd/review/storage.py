@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from pseudoipd import __version__
 from pseudoipd.errors import DataError
-from pseudoipd.models.request import TWIN_OF, is_default
 from pseudoipd.notes import Note
+from pseudoipd.review.analysis_upgrade import from_version_1
 from pseudoipd.settings import Settings
 from pseudoipd.trials import Trials
 
@@ -57,20 +56,7 @@ def decode(text: str | bytes) -> tuple[Trials, Settings]:
     with damage_refused():
         trials, settings = Trials.from_dict(document["trials"]), Settings(**document["settings"])
         encode(trials, settings).encode()
-        return trials, _from_version_1(settings) if version == 1 else settings
-
-
-def _from_version_1(settings: Settings) -> Settings:
-    """Settings that give the headline which version 1 gave.
-
-    There, one stage's settings never reached the other's, and the headline was always a treatment effect.
-    """
-    changes: dict[str, Any] = {}
-    if not all(is_default(settings, name) for name, _ in TWIN_OF):
-        changes["stages"] = "one"
-    if settings.effect in ("baseline", "interaction"):
-        changes["effect"] = "best"
-    return settings.replace(**changes)
+        return trials, from_version_1(trials, settings) if version == 1 else settings
 
 
 def canonical(trials: Trials) -> str:
