@@ -16,6 +16,9 @@ from reports import AWKWARD, numbers_after, pdf_pages, whole_review, word_tables
 from reports import review as trials
 
 import pseudoipd as ipd
+from pseudoipd.display.document import Document, Heading, Paragraph, TableBlock
+from pseudoipd.display.tables import table
+from pseudoipd.reporting.writers import pdf, word
 
 
 @pytest.fixture(scope="module")
@@ -87,9 +90,17 @@ def test_figures_are_at_print_resolution_and_tables_fit_their_pages(manuscript):
     for shape in opened.inline_shapes:
         stored = opened.part.related_parts[shape._inline.graphic.graphicData.pic.blipFill.blip.embed]
         assert Image.open(io.BytesIO(stored.blob)).width / shape.width.inches >= 299
+    assert {round(sum(column.width.pt for column in one.columns)) for one in opened.tables} == {496}
+
+
+def test_a_long_summary_of_findings_gets_a_landscape_page(review):
+    longer = review.with_analysis("Again", outcome="Pain").with_analysis("Once more", outcome="Pain")
+    blocks = [Paragraph("Before"), Heading("Above"), TableBlock(table("findings", longer).tabular()), Paragraph("After")]
+    opened = docx.Document(io.BytesIO(word.write(Document("", blocks))))
     rooms = [round((one.page_width - one.left_margin - one.right_margin) / 12700) for one in opened.sections]
     assert rooms == [496, 743, 496]
-    assert {round(sum(column.width.pt for column in table.columns)) for table in opened.tables} == {496, 743}
+    assert round(sum(column.width.pt for column in opened.tables[0].columns)) == 743
+    assert [page.split()[0] for page in pdf_pages(pdf.write(Document("", blocks)))] == ["Before", "Above", "After"]
 
 
 def test_the_pdf_opens_with_the_overview_and_names_what_waits(review, tmp_path):
@@ -121,6 +132,20 @@ def test_a_template_about_one_analysis_is_run_for_each(review, tmp_path):
     assert word_text(path, "Heading 2") == ["My part", "Plain"] * 2
     tables = word_tables(path)
     assert [len(tables[f"{name}. Each trial's effect"]) for name in review.analyses] == [7, 5]
+
+
+@pytest.mark.parametrize("template", ["review", "full"])
+def test_no_heading_is_left_with_nothing_under_it(template, tmp_path):
+    review = (
+        ipd.Review.of(trials("AB"))
+        .with_changes("Outcome", effect="change")
+        .with_analysis("More", effect="change")
+    )
+    soup = BeautifulSoup(
+        ipd.report(review, tmp_path / "a.html", template=template).read_bytes(), "html.parser"
+    )
+    headings = {heading.get_text() for heading in soup(["h2", "h3", "h4"])}
+    assert "More" in headings and not headings & {"Sensitivity analyses", "A second opinion"}
 
 
 def test_one_analysis_of_a_review_keeps_its_risk_of_bias(review, tmp_path):

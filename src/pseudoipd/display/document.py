@@ -104,7 +104,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Tabular:
-    """A table as printed. `footnotes` gives the meaning of marks, and a `wide` table gets a landscape page."""
+    """A table as printed. `footnotes` gives the meaning of marks, and a `wide` table suits a landscape page."""
 
     head: Sequence[Line]
     body: Sequence[Line]

@@ -134,7 +134,7 @@ def finding(analysis: Any) -> None:
     _emit(Paragraph(own.headline(analysis), "finding"), KeyNumbers(own.key_numbers(analysis)))
 
 
-def verdict(analysis: Analysis, *, quick: bool = False) -> None:
+def verdict(analysis: Any, *, quick: bool = False) -> None:
     """Whether the conclusion survives the assumptions. A `quick` one tests what a review's overview does."""
     if sentences := analysis.sensitivity.overview.text if quick else analysis.sensitivity.verdict:
         _emit(Paragraph(sentences, "verdict"))

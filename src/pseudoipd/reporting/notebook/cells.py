@@ -16,6 +16,7 @@ from pseudoipd.reporting.templates import is_bundled
 OPTIONAL = "if-output"
 REMOVE = "remove-cell"
 _OTHER_KINDS = """show.finding(analysis)
+show.verdict(analysis)
 show.caveats(analysis)
 show.results(analysis, everything=True)
 show.methods(analysis)"""
@@ -85,7 +86,8 @@ def in_chapters(template: Template, pairwise: Sequence[bool]) -> Template:
     """A template about one analysis, made to cover a review: the overview, then its cells for each analysis."""
     cells = [Cell("code", "review = show.review()\nshow.opening(review)")]
     for index, repeats in enumerate(pairwise):
-        cells.append(Cell("code", f"analysis = show.chapter({index})"))
+        # The empty cell ends the section above, which may then be left out.
+        cells += [Cell("markdown", ""), Cell("code", f"analysis = show.chapter({index})")]
         own = template.cells if repeats else [Cell("code", _OTHER_KINDS)]
         cells += [replace(cell, in_chapter=True, shown=[]) for cell in own]
     return Template(template.path, cells, {**template.metadata, "one_page": False})
@@ -128,6 +130,8 @@ def _demoted(block: Block) -> Block:
 
 
 def _text(cell: Cell, template: Template) -> list[Block]:
+    if not cell.source.strip():
+        return []
     # A plain heading needs no parser, whose import takes a second.
     if plain := _PLAIN_HEADING.fullmatch(cell.source.strip()):
         return [Heading(plain[2], len(plain[1]))]

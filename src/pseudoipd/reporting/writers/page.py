@@ -37,8 +37,9 @@ _TYPE, _SMALLEST_UPRIGHT, _SMALLEST = 8.0, 7.0, 4.0
 _PADDING = 0.55
 _SLACK = 0.25  # the letters' widths are known only roughly
 _LONGEST_WORD = 16
-_COMFORTABLE = 11  # a column of sentences should be at least this wide
+_COMFORTABLE = 11  # a column of sentences should be at least this wide, and wider for long ones
 _MOST_LINES_KEPT_TOGETHER = 22
+_FEWEST_ROWS_TURNED = 4
 
 
 class Room(NamedTuple):
@@ -125,7 +126,7 @@ def _needs(table: Tabular) -> list[list[float]]:
             else:
                 own = (
                     word,
-                    whole if entry.align == "right" else max(word, min(whole, _COMFORTABLE)),
+                    whole if entry.align == "right" else max(word, min(whole, max(_COMFORTABLE, 2.2 * whole**0.5))),
                     whole,
                     whole,
                 )
@@ -216,4 +217,5 @@ def _printed(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _is_wide(table: Tabular, paper: str) -> bool:
-    return table.wide or sum(_needs(table)[0]) * _SMALLEST_UPRIGHT > room(paper).width
+    deserves_a_page = table.wide and len(table.body) >= _FEWEST_ROWS_TURNED
+    return deserves_a_page or sum(_needs(table)[0]) * _SMALLEST_UPRIGHT > room(paper).width

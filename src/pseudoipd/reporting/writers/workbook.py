@@ -59,8 +59,7 @@ def write(subject: Analysis | Review, title: str | None) -> bytes:
 def _findings(analysis: Any, prefix: str) -> Iterator[tuple[str, str]]:
     own = presenter(analysis)
     yield f"{prefix}Finding", own.headline(analysis)
-    if isinstance(analysis, Analysis):
-        yield f"{prefix}Verdict", analysis.sensitivity.verdict
+    yield f"{prefix}Verdict", analysis.sensitivity.verdict
     yield from ((f"{prefix}Note", note) for note in own.caveats(analysis))
 
 
