@@ -123,7 +123,7 @@ def test_a_paper_s_paragraph_has_the_size_the_visit_and_the_heterogeneity():
     )
     assert statistics in said
     assert prose.result_paragraph(ipd.analyse(review("A"))).startswith("In the one trial (61 participants)")
-    assert prose.paper_notes(ipd.analyse(review("A"))) == []
+    assert prose.paper_notes(ipd.analyse(review("A"))) == prose.paper_notes(ipd.analyse(review("AB"))) == []
 
 
 def test_a_review_s_summaries_count_people_and_give_the_range_of_scores():

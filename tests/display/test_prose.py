@@ -54,7 +54,7 @@ def test_ratios_are_given_on_their_own_scale(measure, subject):
 
 def test_a_risk_difference_is_in_percentage_points():
     analysis = ipd.analyse(ipd.example("lee2004"), measure="RD")
-    printed = re.search(r"was ([\d.]+) percentage points lower", prose.headline(analysis))[1]
+    printed = re.search(r"was (\d+(?:\.\d)?) percentage points lower", prose.headline(analysis))[1]
     assert float(printed) == pytest.approx(-100 * analysis.primary.estimate, abs=0.5)
 
 

@@ -144,6 +144,7 @@ def test_a_difference_between_subgroups_is_named():
     frame.loc[(frame.arm == "treatment") & (frame.place == "in"), "mean_followup"] -= 9
     review = ipd.Review.of(ipd.read(frame)).with_planned(["place"])
     assert "The effect differed by place (p" in prose.planned_subgroups(review)
+    assert "differed for Outcome by place (p" in prose.planned_subgroups(review.with_analysis("Again"))
 
 
 def test_an_update_s_table_marks_the_conclusion_that_changed(review):

@@ -95,12 +95,21 @@ def test_figures_are_at_print_resolution_and_tables_fit_their_pages(manuscript):
 
 def test_a_long_summary_of_findings_gets_a_landscape_page(review):
     longer = review.with_analysis("Again", outcome="Pain").with_analysis("Once more", outcome="Pain")
-    blocks = [Paragraph("Before"), Heading("Above"), TableBlock(table("findings", longer).tabular()), Paragraph("After")]
+    blocks = [
+        Paragraph("Before"),
+        Heading("Above"),
+        TableBlock(table("findings", longer).tabular()),
+        Paragraph("After"),
+    ]
     opened = docx.Document(io.BytesIO(word.write(Document("", blocks))))
     rooms = [round((one.page_width - one.left_margin - one.right_margin) / 12700) for one in opened.sections]
     assert rooms == [496, 743, 496]
     assert round(sum(column.width.pt for column in opened.tables[0].columns)) == 743
-    assert [page.split()[0] for page in pdf_pages(pdf.write(Document("", blocks)))] == ["Before", "Above", "After"]
+    assert [page.split()[0] for page in pdf_pages(pdf.write(Document("", blocks)))] == [
+        "Before",
+        "Above",
+        "After",
+    ]
 
 
 def test_the_pdf_opens_with_the_overview_and_names_what_waits(review, tmp_path):
@@ -108,7 +117,9 @@ def test_the_pdf_opens_with_the_overview_and_names_what_waits(review, tmp_path):
     assert "Table 1. Overview of the review" in pages[0]
     assert "Sleep, 12 weeks Waits for an answer" in pages[0]
     for name, analysis in review.analyses.items():
-        assert numbers_after(name, pages[0], 5)[2:] == pytest.approx(shown(analysis.primary), abs=0.0051)
+        assert numbers_after("|", pages[0].split(name)[1], 5)[2:] == pytest.approx(
+            shown(analysis.primary), abs=0.0051
+        )
     text = " ".join(pages)
     for words in (
         "Subgroup analyses",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.models.fit import Estimate
 from pseudoipd.models.kinds import RATIOS
 from pseudoipd.settings import label
 
@@ -192,7 +192,3 @@ def _exponent(size: float) -> int:
 def _scientific(size: float) -> str:
     mantissa, exponent = f"{size:.2e}".split("e")
     return f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
-
-
-def i_squared(fit: Fit) -> float | None:
-    return fit.i2

@@ -91,7 +91,8 @@ def certainty_summary(review: Review) -> str:
         grades.setdefault(review.recipes[name].certainty.grade, []).append(name)
     if grades.keys() <= {None}:
         return "The certainty of the evidence is unrated."
-    words = {**{grade: word.lower() for grade, word in GRADES.items()}, None: "unrated"}
+    words: dict[str | None, str] = {grade: word.lower() for grade, word in GRADES.items()}
+    words[None] = "unrated"
     if len(grades) == 1:
         (grade,) = grades
         return (

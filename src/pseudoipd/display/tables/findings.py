@@ -40,7 +40,7 @@ class _Footnotes:
 
 def _reasons(certainty: Certainty) -> dict[str, str]:
     """By domain, for those with a concern or a reason. The reason is printed as typed."""
-    reasons = {}
+    reasons: dict[str, str] = {}
     for domain, judgement in certainty.judgements.items():
         concern = CONCERNS[judgement.concern] if judgement.concern else "Unrated"
         if judgement.reason or judgement.concern in ("serious", "very_serious"):

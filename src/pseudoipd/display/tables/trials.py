@@ -9,7 +9,7 @@ from pseudoipd.display.prose.paper import short_names, used_in
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables.parts import numeric
 from pseudoipd.review import Review
-from pseudoipd.review.bias.tools import OVERALL
+from pseudoipd.review.bias.tools import OVERALL, Level
 from pseudoipd.wording import listed
 
 UNRATED = "Unrated"
@@ -81,7 +81,7 @@ def bias(review: Review, name: str | None = None) -> Table | None:
     table = review.bias(name)
     if not table:
         return None
-    words = {None: UNRATED, **table.tool.words}
+    words: dict[Level | None, str] = dict([(None, UNRATED), *table.tool.words.items()])
     has_domains = any(own.keys() - {OVERALL} for own in table.levels.values())
     domains = [*table.domains * has_domains, *[OVERALL] * any(table.levels.values())]
     rows = [

@@ -95,7 +95,7 @@ def execute(
                     raise template.failure(cell, "Python stopped while running it.") from None
         finally:
             manager.shutdown_kernel(now=True)  # which also ends the thread's wait
-            thread.submit(lambda: client.kc and client.kc.stop_channels())
+            thread.submit(lambda: client.kc.stop_channels() if client.kc else None)
     CoalesceStreamsPreprocessor().preprocess(notebook, {})
     return [node.get("outputs", []) for node in notebook.cells]
 

@@ -59,7 +59,7 @@ def markdown_blocks(
         if are_headings:
             blocks += [Heading(node.get_text(), int(node.name[1])) for node in nodes if isinstance(node, Tag)]
         elif between := "".join(
-            node.decode() if isinstance(node, Tag) else node.output_ready() for node in nodes
+            node.decode() if isinstance(node, Tag) else escape(str(node)) for node in nodes
         ).strip():
             blocks.append(Markup(between))
     return blocks

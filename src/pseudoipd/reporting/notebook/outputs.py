@@ -62,7 +62,7 @@ def _printed(text: str) -> Preformatted:
 def executed(template: Template, outputs: Outputs) -> bytes:
     """The notebook with its outputs, and without the text that is not printed."""
     printed = set(map(id, kept(template.cells)))
-    nodes = []
+    nodes: list[NotebookNode] = []
     for cell, own in zip(template.cells, outputs, strict=True):
         node = node_of(cell)
         if cell.kind == "code":

@@ -126,7 +126,9 @@ def _needs(table: Tabular) -> list[list[float]]:
             else:
                 own = (
                     word,
-                    whole if entry.align == "right" else max(word, min(whole, max(_COMFORTABLE, 2.2 * whole**0.5))),
+                    whole
+                    if entry.align == "right"
+                    else max(word, min(whole, max(_COMFORTABLE, 2.2 * whole**0.5))),
                     whole,
                     whole,
                 )

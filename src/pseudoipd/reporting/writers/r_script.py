@@ -103,7 +103,7 @@ def _effects(analysis: Analysis, fit: Fit) -> str:
         special = special | np.isfinite(contrast.estimate) | np.isfinite(contrast.variance)
     is_special = dict(zip(summaries.studies, special, strict=True))
     plain = ("followup", "baseline") if fit.scale == "ROM" else ("ancova", "change", "followup", "baseline")
-    whole = dict(zip(summaries.studies, ~(summaries.n % 1).any(axis=1), strict=True))
+    whole = dict(zip(summaries.studies, np.ravel(~(summaries.n % 1).any(axis=1)), strict=True))
     given = [
         is_special[study] or route not in plain or (route == "ancova" and not whole[study])
         for study, route in zip(trials.names, trials.routes, strict=True)
