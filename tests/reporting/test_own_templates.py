@@ -26,6 +26,8 @@ $$y = \sum_i \frac{a_i}{b}$$
 |:--|--:|
 | alpha | 1234 |
 
+<!-- unseen -->
+
 1. first
    - nested
 """
@@ -80,7 +82,7 @@ def test_own_content_reaches_the_pdf(document, analysis):
     assert [words for words in wanted if words not in text] == []
     assert text.count("Pyplot title") == 1
     assert f"estimate {analysis.primary.estimate!r}" in text
-    assert "import" not in text
+    assert "import" not in text and "unseen" not in text
     assert "A report template" not in text
 
 

@@ -29,6 +29,7 @@ class Presenter:
     figures: Mapping[str, "Figure"]
     main: tuple[str, ...]
     r_code: Callable[[Any], str] | None = None
+    evidence: Callable[[Any], Mapping[str, str]] = lambda _: {}  # more for a headline's GRADE domains
 
 
 def model_of(analysis: Any) -> str:

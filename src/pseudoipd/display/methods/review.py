@@ -32,7 +32,7 @@ def describe_review(review: Review, cite: Citations, checks: bool) -> Iterator[s
         labels = listed(f"“{label}”" for label in review.planned.sensitivity)
         yield f"As sensitivity analyses, we repeated each analysis with these changes, where they applied: {labels}."
     yield from merged(pairwise, _checks if checks else further.describe_small_studies)
-    if any(review.recipes[name].certainty != Certainty() for name in analyses):
+    if any(one.certainty != Certainty() for one in review.headlines.values()):
         yield f"We rated the certainty of the evidence by the GRADE approach {cite('grade')}."
 
 

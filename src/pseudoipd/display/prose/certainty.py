@@ -1,6 +1,7 @@
 """The evidence that bears on each GRADE domain. It is stated, and never judged."""
 
 from pseudoipd.display.numbers import Format, coverage, interval_name, number, p_phrase, percent
+from pseudoipd.display.presenter import presenter
 from pseudoipd.display.prose.result import heterogeneity_statistics
 from pseudoipd.review.certainty import Domain
 from pseudoipd.review.findings import Finding, Interval
@@ -16,13 +17,15 @@ _RISKS = {
 
 
 def evidence(finding: Finding) -> dict[Domain, str]:
-    return {
+    said: dict[Domain, str] = {
         "risk_of_bias": _risk_of_bias(finding),
         "inconsistency": _inconsistency(finding),
         "indirectness": "The data cannot show this: it depends on how well the trials match the review's question.",
         "imprecision": _imprecision(finding),
         "publication_bias": _publication_bias(finding),
     }
+    more = presenter(finding.analysis).evidence(finding.analysis)
+    return {domain: f"{words} {more.get(domain, '')}".strip() for domain, words in said.items()}
 
 
 def on_assumptions(finding: Finding) -> str | None:

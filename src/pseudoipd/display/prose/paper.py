@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from pseudoipd.display.numbers import Format, coverage, p_phrase
 from pseudoipd.display.presenter import model_of, presenter
 from pseudoipd.display.prose import result
 from pseudoipd.display.prose.cautions import assumptions
 from pseudoipd.review import Review
 from pseudoipd.review.certainty import GRADES
+from pseudoipd.review.model import model_named
 from pseudoipd.review.planned import MAIN
 from pseudoipd.review.proposals import description
 from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS
@@ -29,8 +32,10 @@ def short_names(review: Review) -> dict[str, str]:
 
 
 def named(review: Review, names: Iterable[str]) -> str:
-    """Some of a review's analyses, however many."""
-    return listed(map(short_names(review).get, names), len(review.recipes))
+    """Some of a review's analyses or headlines, however many."""
+    short = short_names(review)
+    every = [short.get(name, name) for name in names]
+    return listed(every, len(every))
 
 
 def used_in(review: Review) -> dict[str, list[str]]:
@@ -49,7 +54,8 @@ def review_size(review: Review) -> str:
 
 def trials_summary(review: Review) -> str:
     """People are not added up across outcomes, which share them."""
-    summary, trials = review.summary(), counted(len(used_in(review)), "trial")
+    sizes = (model_named(model_of(one)).size(one) for one in review.analyses.values())
+    summary, trials = pd.DataFrame(sizes), counted(len(used_in(review)), "trial")
     if len(summary) == 1:
         people = summary.participants.iloc[0]
         return f"The analysis includes {trials}" + (
@@ -87,8 +93,8 @@ def bias_summary(review: Review) -> str:
 
 def certainty_summary(review: Review) -> str:
     grades: dict[str | None, list[str]] = {}
-    for name in review.analyses:
-        grades.setdefault(review.recipes[name].certainty.grade, []).append(name)
+    for title, headline in review.headlines.items():
+        grades.setdefault(headline.certainty.grade, []).append(title)
     if grades.keys() <= {None}:
         return "The certainty of the evidence is unrated."
     words: dict[str | None, str] = {grade: word.lower() for grade, word in GRADES.items()}
@@ -96,7 +102,7 @@ def certainty_summary(review: Review) -> str:
     if len(grades) == 1:
         (grade,) = grades
         return (
-            f"The certainty of the evidence was {words[grade]}{' throughout' * (len(review.analyses) > 1)}."
+            f"The certainty of the evidence was {words[grade]}{' throughout' * (len(review.headlines) > 1)}."
         )
     each = [f"{word} for {named(review, grades[grade])}" for grade, word in words.items() if grade in grades]
     return f"The certainty of the evidence was {clauses(each)}."
@@ -156,9 +162,9 @@ def planned_sensitivity(review: Review) -> str:
     done = frame[frame.estimate.notna() & (frame.variant != MAIN)]
     if done.empty:
         return "None of the sensitivity analyses could be done."
-    several = len(review.analyses) > 1
+    several = len(review.headlines) > 1
     changed = [
-        f"under “{variant}”{f' for {named(review, own.analysis)}' * several}"
+        f"under “{variant}”{f' for {named(review, own.title)}' * several}"
         for variant, own in done[done.differs.astype(bool)].groupby("variant", sort=False)
     ]
     if not changed:

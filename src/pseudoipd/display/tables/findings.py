@@ -56,19 +56,20 @@ def _grade(certainty: Certainty) -> str:
 
 
 def findings(review: Review) -> Table | None:
-    found, summary = review.findings(), review.summary().set_index("analysis")
+    found, summary = review.findings(), review.summary().set_index("title")
     if not found:
         return None
     comparisons = list(summary.comparison.unique())
     # Arms that the trials merely spell differently make no separate comparison.
-    chosen = {one.name: review.recipes[one.name].choices.get("comparison", "") for one in found}
+    chosen = {one.name: review.headlines[one.name].recipe.choices.get("comparison", "") for one in found}
     order = list(dict.fromkeys(chosen.values()))
     levels = list(summary.level.unique())
     footnote, rows = _Footnotes(), []
     for one in sorted(found, key=lambda one: order.index(chosen[one.name])):
         visit, fit = summary.visit[one.name], one.analysis.primary
+        is_named = bool(review.headlines[one.name].comparison)
         outcome = [one.name, f"Follow-up: {visit}" * bool(visit and visit not in one.name)]
-        outcome += [summary.comparison[one.name] * (len(comparisons) > len(order))]
+        outcome += [summary.comparison[one.name] * (len(comparisons) > len(order) and not is_named)]
         outcome += [f"{coverage(fit.level)} intervals" * (len(levels) > 1)]
         people = number(one.size.participants, 0)
         cells: list[Cell | str] = [
@@ -151,7 +152,7 @@ def _comment(finding: Finding) -> str:
 
 def grade_profile(review: Review) -> Table | None:
     """Each judgement, if the reviewer has made any."""
-    certainties = {name: review.recipes[name].certainty for name in review.analyses}
+    certainties = {title: one.certainty for title, one in review.headlines.items()}
     if all(one == Certainty() for one in certainties.values()):
         return None
     footnote, rows = _Footnotes(), []
@@ -165,7 +166,14 @@ def grade_profile(review: Review) -> Table | None:
             for domain, one in certainty.judgements.items()
         )
         rows.append(
-            Row([name, parts.named_estimate(review.analyses[name].primary), *judged, _grade(certainty)])
+            Row(
+                [
+                    name,
+                    parts.named_estimate(review.headlines[name].analysis.primary),
+                    *judged,
+                    _grade(certainty),
+                ]
+            )
         )
     levels = listed((coverage(analysis.primary.level) for analysis in review.analyses.values()), last="or")
     effect = parts.interval_column("Effect", f"{levels} CI")

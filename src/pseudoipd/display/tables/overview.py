@@ -53,7 +53,7 @@ class _Results:
 
     def cells(self, row: Any) -> list[Cell | str]:
         # One outcome keeps one precision throughout a table.
-        analysis = self._review.analyses[row.analysis]
+        analysis = self._review.headlines[getattr(row, "title", row.analysis)].analysis
         style = Format.of(analysis.primary if row.scale == analysis.primary.scale else row)
         unit = analysis.unit if row.scale == "MD" else None
         measure = [row.scale, unit, coverage(row.level) + " CI" if self._levels[1:] else None]
@@ -82,14 +82,14 @@ def results(review: Review) -> Table | None:
     if frame.empty:
         return None
     shared = _Results(frame, review)
-    rows = [Row([row.analysis, *shared.cells(row)]) for row in frame.itertuples()]
+    rows = [Row([row.title, *shared.cells(row)]) for row in frame.itertuples()]
     return Table("The result for each outcome", [Column("Outcome"), *shared.columns], rows, shared.notes)
 
 
 def overview(review: Review) -> Table | None:
     frame = review.summary(verdicts=True)
     shared = _Results(frame, review)
-    rows = [Row([row.analysis, *shared.cells(row), row.verdict]) for row in frame.itertuples()]
+    rows = [Row([row.title, *shared.cells(row), row.verdict]) for row in frame.itertuples()]
     rows += _waiting_rows(review)
     columns = [Column("Outcome"), *shared.columns, Column("Verdict")]
     return Table("Overview of the review", columns, rows, shared.notes, wide=True) if rows else None
@@ -137,7 +137,7 @@ def planned_sensitivity(review: Review) -> Table | None:
             cells = [row.variant, "The same as the main analysis."]
         else:
             cells = [Cell(row.variant, mark="*" * row.differs), *shared.cells(row)]
-        rows.append(Row(cells, chosen=row.variant == MAIN, section=row.analysis))
+        rows.append(Row(cells, chosen=row.variant == MAIN, section=row.title))
     footnotes = [("*", "The conclusion is not that of the main analysis.")] * bool(frame.differs.any())
     columns = [Column("Analysis"), *shared.columns]
     return Table("Sensitivity analyses", columns, rows, shared.notes, footnotes=footnotes)
@@ -159,7 +159,7 @@ def changes(review: Review, earlier: Review) -> Table | None:
             before, after = (CONCLUSIONS[row[f"conclusion_{when}"]].lower() for when in ("before", "after"))
             said.append(f"From “{before}” to “{after}”.")
         change = " ".join(filter(None, said)) or "The same trials, with other numbers."
-        rows.append(Row([row["analysis"], *_state(row, "before"), *_state(row, "after"), change], turned))
+        rows.append(Row([row["title"], *_state(row, "before"), *_state(row, "after"), change], turned))
     levels = pd.concat([frame.level_before, frame.level_after]).dropna().unique()
     interval = f"{listed(map(coverage, levels), last='or')} CI".strip()
     both = [numeric("Trials"), parts.interval_column("Effect", interval)]

@@ -5,7 +5,7 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from bs4 import BeautifulSoup, PageElement, Tag
+from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
 from nbconvert.filters.markdown_mistune import InvalidNotebook, IPythonRenderer, MarkdownWithMath
 
 from pseudoipd.display.document import Block, Heading, Markup
@@ -59,7 +59,7 @@ def markdown_blocks(
         if are_headings:
             blocks += [Heading(node.get_text(), int(node.name[1])) for node in nodes if isinstance(node, Tag)]
         elif between := "".join(
-            node.decode() if isinstance(node, Tag) else escape(str(node)) for node in nodes
+            node.output_ready() if isinstance(node, NavigableString) else str(node) for node in nodes
         ).strip():
             blocks.append(Markup(between))
     return blocks
