@@ -1,3 +1,4 @@
+import arms
 import numpy as np
 import pytest
 from counted import parsed
@@ -196,3 +197,8 @@ def test_a_refit_is_refused_where_its_trials_cannot_identify_the_model():
 def test_a_value_that_overflows_is_refused(model):
     with pytest.raises(ipd.DataError, match="far too large"):
         model(TABLES["whole"].edit("T1", "control", mean_followup=1e308))
+
+
+def test_a_review_of_cluster_trials_says_that_their_correction_needs_two_stages():
+    trials = arms.table(*(arms.trial(name, **arms.VISITS, cluster_size=21, icc=0.05) for name in "AB"))
+    assert ipd.analyse(trials).primary_reason.code == "design"

@@ -76,7 +76,9 @@ def one_stage_obstacle(summaries: Summaries, settings: Settings) -> Note | None:
         return because("one_trial", "there is only one trial")
     try:
         support = one_stage_support(summaries, settings)
-    except DataError:
+    except DataError as error:
+        if any(problem.code in ("needs_two_stages", "only_paired") for problem in error.problems):
+            return because("design", "the correction for a cluster or cross-over design needs two stages")
         return because("unsupported", "no trial reported what the one-stage model needs")
     supported = {summaries.studies[index] for index in support.index}.difference(support.better_elsewhere)
     if names := [name for name in support.better_elsewhere if name in settings.routes]:
