@@ -28,7 +28,7 @@ def test_jupyterlab(page, tmp_path):
     with jupyter_lab(page, tmp_path, "JupyterLab Dark") as run:
         notebook = run(*CELLS)
         first, second = Panel(page), Panel(page, 1)
-        assert_shows(second, ipd.analyse(CALCIUM, r=0.725))
+        assert_shows(second.settle(), ipd.analyse(CALCIUM, r=0.725))
         assert_shows(first.settle(), ipd.analyse(CALCIUM))
         ink = (
             first.card("chart:estimators")

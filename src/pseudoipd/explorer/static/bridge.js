@@ -44,12 +44,15 @@ function takeOverReadouts(model, panel) {
     if (!readout.isBeingTyped) return;
     const [, slider] = readout.closest(".ipd-control").className.match(/ipd-set-(\w+)/);
     const text = readout.textContent;
-    Object.assign(readout, { textContent: readout.shown, isBeingTyped: false }); // an answer may move it
+    // It goes back to the slider's value, until an answer moves both.
+    const value = +readout.parentElement.querySelector("[role=slider]").getAttribute("aria-valuetext");
+    Object.assign(readout, { textContent: value.toFixed(readout.decimals), isBeingTyped: false });
     panel.toggleAttribute("data-typed", true);
     model.send({ slider, text });
   };
-  const remember = ({ target }) => target.isBeingTyped || (target.shown = target.textContent);
-  for (const type of ["focusin", "beforeinput"]) panel.addEventListener(type, remember);
+  panel.addEventListener("focusin", ({ target }) => {
+    if (target.isContentEditable) target.decimals = target.textContent.split(".")[1]?.length ?? 0;
+  });
   panel.addEventListener("input", ({ target }) => target.isContentEditable && (target.isBeingTyped = true));
   for (const type of ["keydown", "blur"]) panel.addEventListener(type, enter, { capture: true });
 }
