@@ -119,6 +119,8 @@ def page_of(session: Session) -> Page:
     cards: dict[str, Card] = {"question": definition.question}
     if tab in (DATA, RESULTS):
         cards["read"] = data.how_read
+    if tab in (DATA, RESULTS) and (choices := kind_named(session.recipe.model).choices):
+        cards["choices"] = choices
     if tab == DATA or not session.tables:
         cards |= {"definition": definition.definition, **data.TRIAL_CARDS}
     if session.analysis:

@@ -178,7 +178,20 @@ def _controls(question: _Question, session: Session) -> Element:
         picked(session),
         lambda session, change: question.drafted(session, toggled(picked(session), change)),
     )
-    return row(boxes, button(f"{question.about}: these are the controls", answer, "These are the controls"))
+
+    def as_networks(session: Session) -> Session:
+        review = session.review
+        assert review is not None
+        for number in [review.recipe(name).number for name in question.names]:
+            review = review.with_changes(review.name_of(number) or "", model="network")
+        return session.with_review(review)
+
+    return row(
+        boxes,
+        button(f"{question.about}: these are the controls", answer, "These are the controls"),
+        bool(question.names)
+        and button(f"{question.about}: a network", as_networks, "None: compare them all in a network"),
+    )
 
 
 def direction_menus(name: str, chosen: Mapping[str, str | None], act: Callable[..., Session]) -> Element:

@@ -140,7 +140,11 @@ class Sidebar(ui.VBox):
                 Dragged(self._inputs, name, fields[name], partial(_always, reach))
                 for name, reach in kind.sliders.items()
             ]
-            others = [name for name in fields if name not in {**Settings.model_fields, **kind.sliders}]
+            others = [
+                name
+                for name in fields
+                if name not in (*Settings.model_fields, *kind.sliders, *kind.chosen_there)
+            ]
             self._by_model[model] = sliders, self._group(kind.title, others, record)
             self._by_model[model][1].toggle.value = True
             self.children = (self.correlation, *sliders, self._by_model[model][1], *self.children[1:])
@@ -164,7 +168,8 @@ def _hidden(session: Session) -> set[str]:
     names = [session.name or ""] if session.is_inside else session.review.recipes
     kinds = {KINDS[trials.kind] for name in names for trials in session.review.tables(name)}
     hidden = Settings.model_fields.keys() - {name for kind in kinds for name in kind.settings}
-    return hidden if session.is_inside else hidden | set(_NEVER_SHARED.split())
+    elsewhere = kind_named(session.recipe.model).chosen_there if session.is_inside else _NEVER_SHARED.split()
+    return hidden | set(elsewhere)
 
 
 def _idle(session: Session) -> dict[str, str]:

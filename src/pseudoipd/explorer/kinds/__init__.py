@@ -22,7 +22,7 @@ class Kind:
     The fields that the model's settings add to `Settings` get controls: in a group of their own, or beside the
     correlation for `sliders`, which gives each one's lower end, resting place and upper end. `summaries` gives an
     analysis's completed tables, which say where r is assumed. `columns` are offered as moderators, besides the
-    trials' own.
+    trials' own. `choices` is a card that stays while the analysis waits, and holds the controls for `chosen_there`.
     """
 
     title: str
@@ -33,6 +33,8 @@ class Kind:
     cards: Mapping[str, Card] = field(default_factory=dict)
     omitted: Sequence[str] = ()
     columns: Sequence[str] = ()
+    choices: Card | None = None
+    chosen_there: Sequence[str] = ()
     sliders: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
 
 

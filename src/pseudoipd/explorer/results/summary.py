@@ -13,6 +13,8 @@ from pseudoipd.explorer.results.cards import pinned_beside
 from pseudoipd.explorer.results.export import quick_report
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
+from pseudoipd.models.fit import Fit
+from pseudoipd.review.headlines import parts_of
 
 
 def headline(session: Session) -> Element:
@@ -55,13 +57,20 @@ def pinned(view: View) -> Element | None:
     earlier, live = pinned_beside(view.session), view.analysis
     if earlier is None:
         return None
-    rows = [_row("Pinned", earlier, live or earlier), *([_row("Live", live, earlier)] if live else [])]
+    rows = [*_rows("Pinned", earlier, live or earlier), *(_rows("Live", live, earlier) if live else [])]
     numeric = [Column(name, (name,)) for name in ("Estimate", "p", "τ²", "Trials")]
     return Element(Table("", [Column("Analysis"), *numeric, Column("Differs in")], rows).html())
 
 
-def _row(name: str, analysis: Any, other: Any) -> Row:
-    fit, form = analysis.primary, Format.of(analysis.primary)
+def _rows(name: str, analysis: Any, other: Any) -> list[Row]:
+    return [
+        _row(f"{name}: {comparison}" if comparison else name, part.primary, analysis, other)
+        for comparison, part in parts_of(analysis).items()
+    ]
+
+
+def _row(name: str, fit: Fit, analysis: Any, other: Any) -> Row:
+    form = Format.of(fit)
     apart = [
         f"{title(setting)}: {words(setting, value)}"
         for setting, value in analysis.settings

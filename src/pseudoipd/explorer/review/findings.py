@@ -25,17 +25,29 @@ from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.review.certainty import CONCERNS, DOMAINS, GRADES, FamiliarScale, Judgement
 from pseudoipd.review.findings import finding
+from pseudoipd.review.headlines import Headline, headlines_of
 from pseudoipd.settings import LABELS
 
 _NO_SCALE = FamiliarScale(name="", sd=None, direction=None)
 
 
+def _headlines(session: Session) -> dict[str, Headline]:
+    return headlines_of(session.name or "", session.analysis, session.recipe)
+
+
+def _rated(session: Session) -> Headline:
+    """A network's comparisons are rated one by one."""
+    headlines = _headlines(session)
+    return headlines.get(session.draft("rated")) or next(iter(headlines.values()))
+
+
 def _certain(part: str, session: Session, value: Any) -> Session:
-    return session.with_changes(certainty=session.recipe.certainty.replace(**{part: value}))
+    headline = _rated(session)
+    return session.with_changes(**headline.rated(headline.certainty.replace(**{part: value})))
 
 
 def _judge(domain: str, part: str, session: Session, value: str | None) -> Session:
-    judged = vars(getattr(session.recipe.certainty, domain)) | {
+    judged = vars(getattr(_rated(session).certainty, domain)) | {
         part: value or Judgement.model_fields[part].default
     }
     return _certain(domain, session, Judgement(**judged))
@@ -54,7 +66,14 @@ def certainty(view: View) -> Element | None:
     )
     if session.analysis is None:
         return section("Certainty of the evidence", row(chooser), caption("This analysis has no result yet."))
-    given, found = session.recipe.certainty, evidence(finding(review, session.name))
+    headline = _rated(session)
+    given, found = headline.certainty, evidence(finding(review, headline.title))
+    comparisons = bool(headline.comparison) and menu(
+        "Comparison to rate",
+        _headlines(session),
+        headline.comparison,
+        lambda session, comparison: session.with_draft("rated", comparison),
+    )
 
     def line(domain: Any, title: str) -> list[Child]:
         judged = given.judgements[domain]
@@ -77,6 +96,7 @@ def certainty(view: View) -> Element | None:
         "Certainty of the evidence",
         row(
             chooser,
+            comparisons,
             caption("The judgements are yours. Each reason becomes a footnote of the summary of findings."),
         ),
         grid(

@@ -51,7 +51,8 @@ _DESCRIPTIVE = ("outcome_name", "unit", "direction", "important_difference", "me
 
 
 def _conclusions(review: Review) -> dict[str, str]:
-    return {name: conclusion(one.primary, one.direction) for name, one in review.analyses.items()}
+    results = {title: one.analysis for title, one in review.headlines.items()}
+    return {title: conclusion(one.primary, one.direction) for title, one in results.items()}
 
 
 def _shifts(review: Review) -> dict[str, tuple[str, str]]:
@@ -80,7 +81,8 @@ def headline(review: Review) -> Element:
     if len(review.waiting) > asked:
         parts.append(f"{len(review.waiting) - asked} cannot be analysed")
     analyses = "1 analysis" if len(review.recipes) == 1 else f"{len(review.recipes)} analyses"
-    finding = f"{analyses} of {counted(len(review.data.studies), 'trial')}: {listed(parts)}."
+    results = f", with {len(review.headlines)} results" * (len(review.headlines) > len(review.analyses))
+    finding = f"{analyses} of {counted(len(review.data.studies), 'trial')}{results}: {listed(parts)}."
     return joined(tag("p.finding", finding), tag("p.caveats", _about_r(review), tabindex=0))
 
 
@@ -141,7 +143,7 @@ def analyses(view: View) -> Element | None:
         if view.is_superseded():
             return None
         _ = analysis.sensitivity.overview
-    shifts, found = _shifts(review), review.summary(verdicts=True, i2_intervals=False).set_index("analysis")
+    shifts, found = _shifts(review), review.summary(i2_intervals=False).set_index("analysis")
 
     def line(name: str) -> list[Child]:
         own = [title(key) for key in review.recipes[name].settings if key not in _DESCRIPTIVE]
@@ -171,14 +173,23 @@ def analyses(view: View) -> Element | None:
                 "",
                 actions,
             ]
-        one = found.loc[name]
-        result = tag("span.flag" if name in shifts else "span", CONCLUSIONS[one["conclusion"]])
+        own_rows = list(found.loc[[name]].itertuples())
+        shown = [
+            tag("span.flag" if one.title in shifts else "span", CONCLUSIONS[one.conclusion])
+            for one in own_rows
+        ]
+        is_several = review.recipes[name].model == "network"
+        result = [
+            tag("div", is_several and f"{one.comparison}: ", said)
+            for one, said in zip(own_rows, shown, strict=True)
+        ]
+        verdict = review.analyses[name].sensitivity.overview
         return [
             about,
-            one["comparison"],
+            listed(review.analyses[name].primary.treatments) if is_several else own_rows[0].comparison,
             _direction(name, review.analyses[name]),
             result,
-            tag("span.flag" if one["holds"] in (False,) else "span", one["verdict"]),
+            tag("span.flag" if verdict.holds is False else "span", verdict.short),
             actions,
         ]
 
