@@ -5,6 +5,6 @@ from pseudoipd.reading.headers.fields import COLUMN_FIELDS
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Plan
 from pseudoipd.reading.sheet import Sheet
-from pseudoipd.reading.template import write_template
+from pseudoipd.trials.template import write_template
 
 __all__ = ["COLUMN_FIELDS", "Meaning", "Plan", "Sheet", "Survey", "read", "survey", "write_template"]

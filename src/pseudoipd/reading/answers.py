@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from difflib import get_close_matches
 from typing import Any
 
@@ -12,32 +13,32 @@ from pseudoipd.errors import DataError
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.reading.files import Grid, column_letter, text_of
 from pseudoipd.reading.headers.fields import meaning_of
-from pseudoipd.reading.meaning import CONTRASTS, STATISTICS, VISITS, Meaning, as_answer
+from pseudoipd.reading.meaning import CONTRASTS, STATISTICS, VISITS, Meaning
 from pseudoipd.reading.plan import CorrectedCell
 from pseudoipd.trials.columnar import key_of, several
 
 SELECTING = ("outcome", "time", "control", "arms", "where")
-KEYWORDS = (
+_READING = (
     "sheet",
     "header",
     "encoding",
     "decimal",
     "columns",
+    "codes",
     "only",
     "study",
     "rows",
     "cells",
     "contrast",
-    *SELECTING,
 )
-_MERGED = ("columns", "rows", "cells", "where")
+_MERGED = ("columns", "codes", "rows", "cells", "where")
 _ROW_ANSWERS = {"repeated": ("first", "last")}
 _CELL = re.compile(r"([A-Z]+)([1-9]\d*)")
 
 
-def place_key(table: int, place: str) -> str:
+def place_key(table: int, place: object) -> str:
     """How the answers name a row, as "7", or a cell, as "C7". In a later table it is "2!7"."""
-    return f"{table + 1}!{place}" if table else place
+    return f"{table + 1}!{place}" if table else str(place)
 
 
 def cell_key(table: int, row: int, column: int) -> str:
@@ -48,7 +49,7 @@ def merged(answers: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str,
     """The answers with these added. None takes a keyword away, or one entry of `rows` or `cells`."""
     answers = dict(answers)
     for keyword, value in keywords.items():
-        if keyword not in KEYWORDS:
+        if keyword not in (*_READING, *SELECTING):
             raise DataError(f"There is no keyword {keyword!r} for reading a sheet.")
         if keyword in _MERGED and value is not None:
             if not isinstance(value, Mapping):
@@ -63,6 +64,16 @@ def merged(answers: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str,
     }
     _check(answers)
     return answers
+
+
+def as_answer(field: str | Meaning) -> str | dict[str, Any]:
+    if isinstance(field, str):
+        return field
+    return {
+        part: list(value) if isinstance(value, tuple) else value
+        for part, value in asdict(field).items()
+        if value
+    }
 
 
 def _plain(value: Any) -> Any:
@@ -86,7 +97,7 @@ def _check(answers: Mapping[str, Any]) -> None:
                 "Rows are named by number, or as hidden, struck or repeated.",
                 choices={"rows": [{row: own} for own in allowed]},
             )
-    if not all(isinstance(row, int) and row > 0 for row in several(answers.get("header"))):
+    if not all(isinstance(row, int) and row >= 0 for row in several(answers.get("header"))):
         raise DataError("Header rows are given by their numbers, counted from 1.")
     for header in answers.get("columns", {}):
         told_for(answers, header)

@@ -16,7 +16,7 @@ from pseudoipd.reading.plan import Plan, TablePlan
 from pseudoipd.trials.columnar import filled_down, key_of, several
 
 _LETTER = re.compile(r" ?\[[A-Z]+\]$")
-_BY_HEADER = ("columns", "where", "study")
+_BY_HEADER = ("columns", "codes", "where", "study")
 
 
 def _row_names(grid: Grid, table: TablePlan, headers: Sequence[str]) -> dict[int, str]:

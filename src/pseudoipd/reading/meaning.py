@@ -1,7 +1,7 @@
 """What a column can mean, and the plain words for it."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 Kind = Literal[
     "numbers", "study", "arm", "role", "outcome", "scale", "visit", "statistic", "person", "design",
@@ -99,6 +99,9 @@ MARKS = {
     "by_row": "As each row says",
     "fallback": "Only where the arms' own numbers are missing",
     "each": "The size of each arm",
+    "total": "A total",
+    "describes": "Also describes the trial",
+    "if_shared": "Added where trials share a name",
     "whole": "A repeated control's whole size",
     "divided": "A repeated control's size, divided between its rows",
 }
@@ -135,7 +138,7 @@ class Meaning:
             visit = CONTRASTS.get(self.contrast, "Difference between arms")
         if self.time:
             visit = self.time if visit in ("", VISITS["followup"]) else f"{visit}, {self.time}"
-        marks = ", ".join(MARKS[mark] for mark in self.marks if mark in MARKS)
+        marks = ", ".join(MARKS[mark] for mark in self.marks if mark in MARKS and mark != "total")
         parts = {"what": what, "visit": visit, "arm": self.arm, "outcome": self.outcome, "marks": marks}
         return {part: words for part, words in parts.items() if words}
 
@@ -159,13 +162,3 @@ def field_of(meaning: Meaning) -> str:
     elif meaning.visit and name not in ("r", "events"):
         name = f"{name}_{meaning.visit}"
     return f"{name}_{meaning.arm}" if meaning.arm in ROLES and not meaning.contrast else name
-
-
-def as_answer(field: str | Meaning) -> str | dict[str, Any]:
-    if isinstance(field, str):
-        return field
-    return {
-        part: list(value) if isinstance(value, tuple) else value
-        for part, value in asdict(field).items()
-        if value
-    }

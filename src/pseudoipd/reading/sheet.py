@@ -171,8 +171,19 @@ class Sheet:
         said = {headers[position]: meaning for position, meaning in meanings.items() if meaning}
         return self._proposed(merged(self.plan.answers | {"columns": kept}, {"columns": said}))  # type: ignore[operator]
 
+    def with_codes(
+        self, position: int, codes: Mapping[str, Mapping[str, str]] | None, table: int = 0
+    ) -> Self:
+        """What a column's entries stand for, such as {"A": {"visit": "baseline"}} or {"no": {"drop": "yes"}}."""
+        header = next(
+            column.header for column in self.plan.tables[table].columns if column.position == position
+        )
+        return self.with_answers(
+            codes={header: codes and {**self.plan.answers.get("codes", {}).get(header, {}), **codes}}
+        )
+
     def with_header(self, row: int | None, depth: int | None = None) -> Self:
-        """`row` is the lowest row of the headers. Without `depth`, banners above it are looked for."""
+        """`row` is the headers' lowest, or -1 for none. Without `depth`, banners above it are looked for."""
         if row is None or depth is None:
             return self.with_answers(header=None if row is None else row + 1)
         return self.with_answers(header=[max(row + 2 - depth, 1), row + 1])

@@ -81,7 +81,7 @@ def _kind(column: Column) -> str:
 def _text(body: Body, column: Column) -> Values:
     cells = body.cells(column)
     if _kind(column) not in _DESCRIBES:
-        return cells if column.meaning.kind == "numbers" else body.labels.filled(column, cells)
+        return cells if column.meaning.kind == "numbers" else body.labels.filled(column.meaning.kind, cells)
     cells, trial = without_missing(cells), body.trial
     if (
         not any(cells[~is_first(trial)])

@@ -37,7 +37,7 @@ def cell_notes(body: Body, table: int) -> Iterator[Note]:
         return Note(message, code=code, severity="warning" if code in _DOUBTS else "note", facts=facts)
 
     for column in body.table.columns:
-        if column.meaning.kind == "numbers" and "both" not in column.meaning.marks:
+        if column.meaning.kind == "numbers":
             cells, is_noted = body.cells(column), body.numbers(column)[1]
             if explained := [text for text, said in column.codes.items() if "reason" in said]:
                 is_noted = is_noted | np.isin(cells, explained)

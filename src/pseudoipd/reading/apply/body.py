@@ -93,7 +93,7 @@ class Body:
             if has_names
             else each(f"{word} {{}}".format, self.rows + 1)
         )
-        return Labels(((column, self.cells(column)) for column in self.table.columns), names)
+        return Labels(((c.meaning, c.codes, self.cells(c)) for c in self.table.columns), names)
 
     @cached_property
     def trial(self) -> Values:

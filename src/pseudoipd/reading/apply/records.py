@@ -1,6 +1,7 @@
 """From a table's rows to records: one for each arm, outcome and visit that a row reports."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.labels import joined
-from pseudoipd.reading.meaning import COUNTED, SHARED, Meaning
-from pseudoipd.reading.plan import Column
+from pseudoipd.reading.meaning import COUNTED, ROLES, SHARED, Meaning
+from pseudoipd.reading.plan import Column, TablePlan
 from pseudoipd.trials.columnar import (
     COLUMNS_IN_LINE,
     Records,
@@ -47,70 +48,78 @@ def _variant(meaning: Meaning) -> str:
     )
 
 
-def blocks_of(columns: list[Column]) -> dict[Block, list[Column]]:
-    meanings = [column.meaning for column in columns]
-    own = [meaning for meaning in meanings if meaning.contrast or not SHARED.issuperset(meaning.statistics)]
-    visits = dict.fromkeys((m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline")
-    for meaning in own:
-        if not any(outcome == meaning.outcome for outcome, _, _ in visits):
-            visits[meaning.outcome, _variant(meaning), ""] = None
-    arms = list(dict.fromkeys(meaning.arm for meaning in meanings if meaning.arm)) or [""]
-    if len(arms) == 1 and arms[0] and any(meaning.contrast for meaning in own):
-        arms.append("arm 2" if arms == ["arm 1"] else "control")
+def _columns_by_block(table: TablePlan) -> dict[Block, list[Column]]:
+    columns = [column for column in table.columns if column.meaning.kind == "numbers"]
+    own = [column.meaning for column in columns if not _is_shared(column.meaning)]
+    later = {meaning.outcome for meaning in own if meaning.visit != "baseline"}
+    visits = dict.fromkeys(
+        (m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline" or m.outcome not in later
+    )
+    arms = list(dict.fromkeys(column.meaning.arm for column in columns if column.meaning.arm))
+    arms = (
+        arms
+        or [*table.sides]
+        or [arm for arm in ROLES if arm in table.roles and not _has_arms_down(table)]
+        or [""]
+    )
+    # A difference is kept with the arm that is compared with the control.
+    treated = next(
+        (arm for arm in arms if (table.roles.get(arm) or table.sides.get(arm)) != "control"), arms[0]
+    )
     blocks = [Block(*visit, arm) for visit in visits for arm in arms]
     return {
-        block: sorted((c for c in columns if _belongs(c.meaning, block)), key=_closeness(block))
-        for block in blocks
+        b: sorted((c for c in columns if _belongs(c.meaning, b, treated)), key=partial(_distance, b))
+        for b in blocks
     }
 
 
-def _belongs(meaning: Meaning, block: Block) -> bool:
-    if meaning.statistics and SHARED.issuperset(meaning.statistics) and not meaning.contrast:
-        names = zip(
-            (meaning.outcome, meaning.time, meaning.arm), (block.outcome, block.time, block.arm), strict=True
-        )
-        return all(own in ("", wanted) for own, wanted in names) and (
-            block.variant != "events" or meaning.statistics != ("r",)
-        )
-    is_at_visit = meaning.visit == "baseline" or meaning.time == block.time
-    return (meaning.outcome, meaning.arm, _variant(meaning)) == (
-        block.outcome,
-        block.arm,
-        block.variant,
-    ) and is_at_visit
+def _has_arms_down(table: TablePlan) -> bool:
+    return any(column.meaning.kind in ("arm", "role") and not column.meaning.arm for column in table.columns)
 
 
-def _closeness(block: Block):  # type: ignore[no-untyped-def]
+def _is_shared(meaning: Meaning) -> bool:
+    return SHARED.issuperset(meaning.statistics) and not meaning.contrast
+
+
+def _belongs(meaning: Meaning, block: Block, treated: str) -> bool:
+    if _is_shared(meaning):
+        fits = (
+            meaning.outcome in ("", block.outcome)
+            and meaning.time in ("", block.time)
+            and meaning.arm in ("", block.arm)
+        )
+        return fits and (block.variant != "events" or meaning.statistics != ("r",))
+    arm = meaning.arm or treated * bool(meaning.contrast)
+    return (
+        Block(
+            meaning.outcome,
+            _variant(meaning),
+            block.time if meaning.visit == "baseline" else meaning.time,
+            arm,
+        )
+        == block
+    )
+
+
+def _distance(block: Block, column: Column) -> tuple[bool, ...]:
     """Where several columns give an n, the one that is said to be this block's own comes first."""
-
-    def distance(column: Column) -> tuple[bool, ...]:
-        meaning = column.meaning
-        is_total = "total" in meaning.marks
-        return (
-            not meaning.outcome,
-            not meaning.arm,
-            is_total != (block.variant == "events"),
-            not meaning.time,
-            not meaning.visit,
-        )
-
-    return distance
+    own = column.meaning
+    is_other_kind = ("total" in own.marks) != (block.variant == "events")
+    return "fallback" in own.marks, not own.outcome, not own.arm, is_other_kind, not own.time, not own.visit
 
 
 def records_of(body: Body, first_line: int) -> Records | None:
-    columns = [c for c in body.table.columns if c.meaning.kind == "numbers" and "both" not in c.meaning.marks]
-    blocks = blocks_of(columns)
+    blocks = _columns_by_block(body.table)
     if not blocks or not len(body.rows):
         return None
     lines = np.arange(len(body.rows)) + first_line
-    parts = [_with_labels(_numbers(body, block, own, lines), body, block) for block, own in blocks.items()]
-    records = Records.joined(parts)
-    if any("adjusted" in column.meaning.marks and not column.meaning.contrast for column in columns):
+    records = Records.joined(
+        [_with_labels(_numbers(body, b, own, lines), body, b) for b, own in blocks.items()]
+    )
+    if "r_covariate" in records.numbers:
         records = _with_adjusted_means(records)
-    block = np.repeat(np.arange(len(parts)), len(lines))
-    is_kept = _is_reported(records, list(blocks), block)
-    order = np.flatnonzero(is_kept)
-    return _named_once(records.take(order[np.argsort(records["line"][order], kind="stable")]))
+    kept = np.flatnonzero(_is_reported(records, list(blocks), np.repeat(np.arange(len(blocks)), len(lines))))
+    return _named_once(records.take(kept[np.argsort(records["line"][kept], kind="stable")]))
 
 
 def _is_reported(records: Records, blocks: list[Block], block: Values) -> Values:
@@ -142,7 +151,7 @@ def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> 
         numbers[field] = np.where(is_new, values, known)
         cells[field] = np.where(is_new, lines * COLUMNS_IN_LINE + column if column >= 0 else -1, sources)
 
-    for column in sorted(columns, key=lambda column: "fallback" in column.meaning.marks):
+    for column in columns:
         found, unread = body.numbers(column)
         meaning = column.meaning
         own = [

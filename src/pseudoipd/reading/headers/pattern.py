@@ -10,7 +10,7 @@ from pseudoipd.reading.headers.words import glued_words, words_of
 _PLAIN_STATISTICS = CENTRES | {"n", "events", "sd", "se"}
 
 
-def read_together(texts: Sequence[str]) -> list[Parse]:
+def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Parse]:
     """Each header takes the name that the most headers share, so that no word inside that name means anything.
 
     In "Post-prandial glucose baseline mean", the name "Post-prandial glucose" is shared with the headers of the
@@ -21,6 +21,9 @@ def read_together(texts: Sequence[str]) -> list[Parse]:
     texts = [spelt.get(key, text) for key, text in zip(keys, texts, strict=True)]
     cuts = glued_words(texts)
     options = {text: parses(text, cuts.intersection(word.text for word in words_of(text))) for text in texts}
+    options = {
+        text: tuple(p for p in own if may_name_arms or not p.arm) or own for text, own in options.items()
+    }
     sharing, varied = defaultdict(set), defaultdict(set)
     for text, own in options.items():
         for parse in own:

@@ -45,3 +45,20 @@ def role_of(name: str) -> str:
             return "treatment"
     words = words_in(name)
     return "healthy" if _HEALTHY.fullmatch(words) else "unsure" if _MAY_BE_CONTROL.fullmatch(words) else ""
+
+
+def is_matched_control(name: str, beside: list[str]) -> bool:
+    """Such as "No drain" beside "Drain", or "Training + placebo" beside "Training + creatine"."""
+    words, others = words_in(name), [words_in(other) for other in beside if other != name]
+    if "control" in map(role_of, others):
+        return False
+    if match := re.fullmatch(r"(?:no|non|without) (.+)", words):
+        return match[1] in others
+    match = re.fullmatch(r"(.+ (?:\+|plus|and|with)) (?:placebo|sham)\b.*", words)
+    return bool(match and any(other.startswith(match[1]) for other in others))
+
+
+def legend_in(text: str) -> dict[str, str]:
+    """Codes and their names, from "0 = drug; 1 = placebo" or "drug = 0; placebo = 1"."""
+    pairs = [(left, right.strip(" .")) for left, right in re.findall(r"(\w+) ?= ?([^;,=()]+)", text)]
+    return dict(pair[::-1] if pair[1].isdecimal() else pair for pair in pairs)

@@ -4,6 +4,8 @@ Spellings are lower case, without accents, and separated by commas. A spelling o
 whatever separates them, or with nothing between them.
 """
 
+import re
+
 
 def spellings(text: str) -> frozenset[str]:
     return frozenset(" ".join(spelling.split()) for spelling in text.split(","))
@@ -24,13 +26,15 @@ PARTS: dict[str, dict[str, str]] = {
         "spread": """spread, dispersion, variability, variation, error, sd or se, se or sd, sd se, se sd,
             sd sem, sem sd, sd or sem""",
         "x": "x",
-        "value": "value, values, score, scores, result, results, y, val, aval",
+        "value": "value, values, score, scores, result, results, y, val, aval, outcome",
         "n": """n, sample size, group size, arm size, ss, number, num, participants, patients, subjects, sample,
             size, no of, nr of, npts, pts, denominator, nobs, at risk, anzahl""",
         "total": "total, tot, totals",
         "events": """events, event, ev, evt, cases, responders, responder, resp, successes, success, numerator,
-            deaths, death, died, dead, pos, count, with event, with events, with outcome""",
-        "nonevents": "nonevents, non events, non event, no event, no events, non cases, non responders, neg",
+            deaths, death, died, dead, count, with event, with events, with outcome, yes, fav outcome,
+            favourable outcome, favorable outcome, good outcome""",
+        "nonevents": """nonevents, non events, non event, no event, no events, non cases, non responders, no,
+            neg outcome, unfavourable outcome, unfavorable outcome""",
         "r": "r, ri, cor, corr, correl, correlation, rho, correlation coefficient, pearson, test retest",
         "median": "median, medians, med, mdn, q 2, p 50, mediana",
         "q1": """q 1, q 25, p 25, lq, 25 th, 25 th percentile, 25 percentile, percentile 25, 25 %,
@@ -103,11 +107,11 @@ EVENTS_IN_A_TRIAL = spellings(
 )
 # Short words that mean a statistic only among others of their set.
 WEAK = spellings(
-    "m, x, s, v, p, r, t, y, min, max, count, sample, size, pos, neg, g, d, or, ss, med, cluster, error, number, num"
+    "m, x, s, v, p, r, t, y, min, max, count, sample, size, yes, no, g, d, or, ss, med, cluster, error, number, num"
 )
 # A count headed by one of these has no name of its own, as "Deaths" has.
 PLAIN_COUNTS = spellings(
-    "events, event, ev, evt, cases, numerator, pos, count, with event, with events, with outcome"
+    "events, event, ev, evt, cases, numerator, yes, count, with event, with events, with outcome"
 )
 LINKS = spellings("of, the, at, in, for, and, or, to, from, with, by, de, del")
 FILLERS = LINKS | spellings(
@@ -149,10 +153,20 @@ LABELS = {
     "type": "type, category, description, class",
 }
 
-BIAS = (
+BIAS = re.compile(
     r"\brob\b|\brob ?(2|ins)|\bbias\b|\bblind(ing|ed)?\b|conceal|sequence gen|random sequence|randomi[sz]ation\b|"
     r"incomplete outcome|missing outcome|selective|deviations? from|measurement of (the )?outcome|"
     r"outcome assess|selection of (the )?report|^d ?[1-7]$|^domain ?[1-7]\b"
+)
+
+TOTAL_ROW = re.compile(
+    r"(?i)((sub|grand)[ -]?)?(totals?|overall|pooled|summary|average|mean|median|sum|all (studies|trials))"
+    r"( (events|effect|estimate|result|mean|n|participants|patients|sample))?\s*(\(.*\))?:?"
+    r"|(heterogeneity|test for|(fixed|random|common)[ -]effects?)\b.*"
+)
+NOTE_ROW = re.compile(
+    r"(?i)[*†‡§#]|(foot)?notes?\b|n\.?b\b|sources?\b|abbreviations?\b|legend\b|key:|"
+    r"(values|data) (are|were)|(extracted|exported|generated|updated|printed|last updated|checked)\b"
 )
 
 # Headers whose words would mislead, as they are spelt out when all of the set are present.
@@ -173,6 +187,7 @@ CONVENTIONS: tuple[dict[str, str], ...] = (
     {"ee": "events treatment", "ec": "events control"},
     {"xt": "events treatment", "xc": "events control", "nt": "n treatment", "nc": "n control"},
     {"cov_outcome_r": "covariate correlation"},
+    {"tpos": "events t", "tneg": "nonevents t", "cpos": "events c", "cneg": "nonevents c"},
     {"ni": "n"},
     {"mi": "mean", "sdi": "sd"},
     {"sete": "se te"},
@@ -184,7 +199,7 @@ DESCRIPTORS = spellings(
     duration, length, sessions, session, sets, reps, frequency, education, years, yrs, weeks, months, days, dropout,
     dropouts, drop, outs, lost, withdrawals, withdrawn, attrition, adherence, attendance, compliance, missing,
     excluded, screened, pooled, overall, total, all, sites, centres, centers, studies, disease, illness, sample,
-    participant, participants, assumed"""
+    participant, participants, assumed, mean"""
 )
 YES = spellings("1, yes, y, true, t, x")
 NO = spellings("0, -1, no, n, false, f")

@@ -55,7 +55,11 @@ def plain(text: str) -> str:
     text = text.lower()
     if text.isascii():
         return text
-    text = {"δ": "delta", "∆": "delta", "pós": "post"}.get(text, text).replace("µ", "u").replace("μ", "u")
+    text = (
+        {"δ": "delta", "∆": "delta", "pós": "post", "µ": "mu", "μ": "mu"}.get(text, text)
+        .replace("µ", "u")
+        .replace("μ", "u")
+    )
     return "".join(
         letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
     )

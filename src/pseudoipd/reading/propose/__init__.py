@@ -38,8 +38,8 @@ def propose(
         tables[place], draft = plan_table(
             grids[table.grid], table, place, max(earlier, default=0), answers, name
         )
-        questions += draft.questions
-        notes += [*grids[table.grid].notes, *draft.notes]
+        questions += [note for note in draft.notes if note.severity == "error"]
+        notes += [note for note in (*grids[table.grid].notes, *draft.notes) if note.severity != "error"]
         studies.append(set(draft.labels().study))
     if not questions or questions[0].code != "sheet":
         check_headers(answers, [column.header for table in tables for column in table.columns])

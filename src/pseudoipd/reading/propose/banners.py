@@ -22,7 +22,7 @@ def is_known(text: str) -> bool:
 
 def combine(rows: Values) -> list[str]:
     """One header a column, from the bottom row and whatever the banners above add to it."""
-    texts = list(rows[-1])
+    texts = list(rows[-1]) if len(rows) else [""] * rows.shape[1]
     for level in range(len(rows) - 2, -1, -1):
         counts, above = Counter(texts), rows[:level]
         edges = ((above != "") & (above != np.roll(above, 1, axis=1))).any(axis=0)

@@ -3,171 +3,91 @@
 import numpy as np
 
 from pseudoipd.notes import Remedy
-from pseudoipd.reading.headers.parsing import SPREADS
 from pseudoipd.reading.meaning import CONTRASTS
-from pseudoipd.reading.propose.blocks import release
 from pseudoipd.reading.propose.draft import Draft, Entry
-from pseudoipd.reading.propose.names import is_location
-from pseudoipd.reading.propose.results import is_spread, of_arms
+from pseudoipd.reading.propose.sets import has_sizes
 from pseudoipd.trials.columnar import Values
-from pseudoipd.wording import listed
 
-_RATIO = "a ratio is worked out from counts of events, and cannot be pooled ready-made"
+_DIFFERENCES = ("difference", "between")
 
 
-def find_contrasts(draft: Draft, rows_are_arms: bool, is_control: Values | None) -> None:
+def find_contrasts(draft: Draft) -> None:
     """A "difference" that every arm has is its own change. Any other compares two arms."""
-    effects = [
-        entry
-        for entry in draft.of_kind("numbers")
-        if entry.parse.effect and not entry.told and not entry.meaning.contrast
-    ]
-    differences = [
-        entry for entry in effects if entry.parse.effect == "difference" and is_location(entry.meaning)
-    ]
-    on_controls = is_control is None or any(
-        (entry.is_filled & is_control & (entry.numbers != 0)).any() for entry in differences
+    effects = [entry for entry in draft.open if entry.effect]
+    plain = [entry for entry in effects if entry.effect == "difference" and entry.is_location]
+    on_controls = draft.is_control is None or any(
+        np.nansum(np.abs(e.numbers[draft.is_control])) for e in plain
     )
-    is_within = len({entry.meaning.arm for entry in differences} - {""}) > 1 or (
-        rows_are_arms and on_controls and bool(differences)
-    )
-    for entry in effects:
-        meaning, effect = entry.meaning, entry.parse.effect
-        if effect == "difference" and is_within and (rows_are_arms or meaning.arm):
-            entry.change(visit="change", statistics=meaning.statistics or ("mean",))
-            entry.parse = entry.parse._replace(effect="", marks=entry.parse.marks | {"difference"})
-        elif effect == "ratio":
-            draft.skip(entry, _RATIO)
-        elif meaning.statistics[:1] in (("n",), ("sd",), ("r",), ("value",)) or (
-            meaning.arm and "iv" not in entry.parse.spelling("arm") and effect != "difference"
-        ):
-            release(entry)
-        else:
-            is_difference = effect in ("difference", "between")
-            kind = (
-                "smd"
-                if effect == "smd"
-                else "ancova"
-                if "adjusted" in meaning.marks
-                else meaning.visit
-                if is_difference
-                else ""
-            )
-            names = (
-                meaning.statistics
-                if is_location(meaning) or not entry.holds_pairs
-                else ("mean", *meaning.statistics)
-            )
-            entry.change(
-                statistics=names or ("mean",),
-                contrast=kind if kind in CONTRASTS else "unknown",
-                visit="",
-                arm="",
-            )
-    for entry in (entry for entry in draft.of_kind("numbers") if entry.meaning.contrast == "unknown"):
-        kinds = {
-            e.meaning.contrast
-            for e in draft.of_kind("numbers")
-            if e.meaning.outcome == entry.meaning.outcome and is_location(e.meaning)
-        } - {""}
-        if len(kinds) == 1:
-            entry.change(contrast=kinds.pop())
-
-
-def settle_contrasts(draft: Draft, arms: list[str], is_control: Values | None) -> None:
-    """Beside the arms' own numbers, a difference is used only if its kind is known."""
-    columns = [entry for entry in draft.of_kind("numbers") if entry.meaning.contrast]
+    is_within = len({entry.arm for entry in plain} - {""}) > 1 or (draft.is_long and on_controls and plain)
     said = draft.labels("statistic").get("contrast")
-    for entry in columns if len(said) and (said == "ratio").all() else ():
-        draft.skip(entry, _RATIO)
-    columns = [entry for entry in columns if entry.meaning.contrast]
-    unknown: list[Entry] = []
-    rows = np.zeros(len(draft.rows), bool)
-    for entry in columns:
-        meaning = entry.meaning
-        own = [
-            other
-            for other in columns
-            if other.meaning.outcome == meaning.outcome and other.meaning.contrast == meaning.contrast
+    for entry in effects:
+        if entry.effect == "difference" and is_within and (draft.is_long or entry.arm):
+            entry.visit, entry.effect, entry.statistics = "change", "", entry.statistics or ("mean",)
+        elif entry.effect == "ratio" or (said == "ratio").all():
+            draft.skip(entry, "a ratio is worked out from counts of events, and cannot be pooled ready-made")
+        elif entry.first in ("n", "sd", "r", "value") or (entry.arm and entry.effect != "difference"):
+            entry.read_as("moderator")
+        else:
+            kind = "ancova" if "adjusted" in entry.marks else entry.visit * (entry.effect in _DIFFERENCES)
+            entry.contrast = "smd" if entry.effect == "smd" else kind if kind in CONTRASTS else "unknown"
+            is_bare = not entry.statistics or (entry.holds_pairs and not entry.is_location)
+            entry.statistics, entry.visit, entry.arm = ("mean",) * is_bare + entry.statistics, "", ""
+    for entry in (entry for entry in effects if entry.contrast == "unknown"):
+        kinds = {e.contrast for e in effects if e.outcome == entry.outcome and e.contrast and e.is_location}
+        entry.contrast = kinds.pop() if len(kinds) == 1 else "unknown"
+
+
+def settle_contrasts(draft: Draft) -> None:
+    """Beside the arms' own numbers, a difference is used only if its kind is known."""
+    columns = [e for e in draft.of_kind("numbers") if e.contrast and not (e.told or e.is_whole)]
+    said = draft.labels("statistic").get("contrast")
+    later = [entry for entry in draft.results if entry.visit != "baseline"]
+    has_one_visit = {e.visit for e in draft.results} <= {"", "followup"} and not draft.said(
+        "visit", "visit", "statistic"
+    )
+    for outcome, kind in dict.fromkeys((entry.outcome, entry.contrast) for entry in columns):
+        own = [entry for entry in columns if (entry.outcome, entry.contrast) == (outcome, kind)]
+        estimates = [entry for entry in own if entry.is_location]
+        results = [e for e in later if e.outcome == outcome] or [
+            e for e in later if not (e.outcome and outcome)
         ]
-        results = [
-            e
-            for e in of_arms(draft)
-            if e.meaning.visit != "baseline"
-            and (e.meaning.outcome == meaning.outcome or not _has_results(draft, meaning.outcome))
-        ]
-        estimates = [other for other in own if is_location(other.meaning)]
         # A test alone adds only what is needed to work out a missing SD.
         has_own = _filled(
-            draft, [e for e in results if (is_location(e.meaning) if estimates else is_spread(e))], arms
+            draft, [e for e in results if (e.is_location if estimates else e.is_spread)], draft.arms
         )
-        is_needed = _filled(draft, estimates or own, []) & ~has_own & (is_control is None or ~is_control)
-        has_precision = any(
-            not SPREADS.isdisjoint(e.meaning.statistics) or e.meaning.statistics in (("t",), ("p",))
-            for e in own
+        is_needed = (
+            _filled(draft, estimates or own, []) & ~has_own & (draft.is_control is None or ~draft.is_control)
         )
-        is_difference = entry.parse.effect in ("difference", "between")
-        kind = draft.answers.get("contrast") if meaning.contrast == "unknown" else meaning.contrast
-        if entry.told or entry.text.endswith(tuple(f"diff_{kind}" for kind in CONTRASTS)):
-            continue
-        if (
-            not kind
-            and not estimates
-            and {e.meaning.visit for e in of_arms(draft)} <= {"", "followup"}
-            and not draft.of_kind("visit", "statistic")
-        ):
-            kind = "followup"
-        is_known = is_difference and (kind not in (None, "smd") or any(said))
-        if not has_precision or (not is_known and not is_needed.any()):
-            entry.parse = entry.parse._replace(marks=frozenset({"spare"}))
-            continue
-        entry.parse = entry.parse._replace(marks=frozenset({"kind " + (kind or "unknown")}))
-        if not is_known and results:
-            entry.mark("fallback")
-        if not kind and (is_needed & (said == "")).any():
-            unknown.append(entry)
-            rows |= is_needed & (said == "")
-    for entry in columns:
-        if "spare" in entry.parse.marks:
-            draft.skip(
-                entry,
-                "the arms' own numbers are used" if of_arms(draft) else "it has no SE, variance or interval",
+        if kind == "unknown":
+            kind = draft.answers.get("contrast", "followup" if has_one_visit and not estimates else kind)
+        is_known = own[0].effect in _DIFFERENCES and (kind not in ("unknown", "smd") or any(said))
+        has_precision = any(entry.is_spread or entry.first in ("t", "p") for entry in own)
+        has_precision |= kind in ("unknown", "smd") and has_sizes(draft) and not has_own.any()
+        for entry in own:
+            entry.contrast = kind
+            entry.marks |= {"fallback"} if has_own.any() and not is_known else set()
+            if not has_precision or not (is_known or is_needed.any()):
+                draft.skip(
+                    entry, "the arms' own numbers are used" if has_own.any() else "it has no SE or interval"
+                )
+        if kind == "unknown" and has_precision and (rows := is_needed & (said == "")).any():
+            options = {
+                f"if it is the {words.lower()}": Remedy("contrast", name) for name, words in CONTRASTS.items()
+            }
+            draft.ask(
+                "contrast",
+                "The sheet does not say what kind of difference is under {}.",
+                own,
+                options,
+                rows=rows,
             )
-        elif kind := next((mark[5:] for mark in entry.parse.marks if mark.startswith("kind ")), ""):
-            entry.status = (
-                "answered" if kind != entry.meaning.contrast and "contrast" in draft.answers else entry.status
-            )
-            entry.change(contrast=kind)
-    if unknown:
-        remedies = [
-            Remedy("contrast", kind, f"if it is the {words[0].lower()}{words[1:]}")
-            for kind, words in CONTRASTS.items()
-        ]
-        question = (
-            "The sheet does not say what kind of difference is under "
-            f"{listed(entry.header for entry in unknown)}."
-        )
-        draft.ask("contrast", question, unknown, remedies, rows=draft.rows[rows].tolist())
-
-
-def _has_results(draft: Draft, outcome: str) -> bool:
-    """Whether an effect's name is an outcome's, in a sheet that has no unnamed one."""
-    return bool(outcome) and not any(is_location(e.meaning) and not e.meaning.outcome for e in of_arms(draft))
 
 
 def _filled(draft: Draft, columns: list[Entry], arms: list[str]) -> Values:
     """The rows in which one of these columns has a value, for at least two arms if arms run across."""
-    count = np.zeros(len(draft.rows), int)
-    for arm in arms or [None]:
-        count += np.any([e.is_filled for e in columns if arm in (None, e.meaning.arm)] or [count < 0], axis=0)
-    return count >= min(max(len(arms), 1), 2)
-
-
-def give_to_treated(draft: Draft, arms: list[str], rows_are_arms: bool) -> None:
-    """A difference is kept with the arm that is compared with the control."""
-    treated = next(
-        (arm for arm in arms if draft.roles.get(arm, draft.sides.get(arm)) != "control"), "treatment"
-    )
-    for entry in draft.of_kind("numbers"):
-        if entry.meaning.contrast and not rows_are_arms and not entry.meaning.arm:
-            entry.change(arm=treated)
+    none = np.zeros(len(draft.rows), bool)
+    by_arm = [
+        np.any([none, *(e.is_filled for e in columns if not arms or e.arm == arm)], axis=0)
+        for arm in arms or [""]
+    ]
+    return np.sum(by_arm, axis=0) >= min(len(by_arm), 2)

@@ -1,246 +1,305 @@
 """Questions that the numbers raise about what their headers say."""
 
+import re
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.reading.headers.parsing import CENTRES, SPREADS, alone
+from pseudoipd.reading.apply.numbers import ENDS, THREE, tidy
+from pseudoipd.reading.headers.parsing import CENTRES, alone
 from pseudoipd.reading.meaning import STATISTICS, field_of
-from pseudoipd.reading.propose.draft import Draft, Entry, choice
-from pseudoipd.reading.propose.names import is_location
-from pseudoipd.reading.propose.results import ask_about_shares, is_spread, of_arms, unanswered
-from pseudoipd.trials.columnar import Values
+from pseudoipd.reading.propose.draft import Draft, Entry
+from pseudoipd.reading.propose.sets import has_sizes
+from pseudoipd.trials.columnar import Values, variety
 from pseudoipd.wording import listed
 
+_PAIR_IN_NOTE = re.compile(
+    r"(?i)\b(?:means?|medians?) ?(?:\([^()]+\)|\[[^\[\]]+\]|(?:±|\+/-|and) ?(?:standard )?\w+)"
+)
+_SIGNED = ("ci", "ci_low", "ci_high", "q1", "q3", "iqr", "min", "max", *CENTRES)
+_NAMED_SPREADS = frozenset({"sd", "se", "var", "iqr", "range"})
 
-def _headers(columns: list[Entry]) -> str:
-    return listed((repr(entry.header) for entry in columns), 4)
+
+def settle_pairs(draft: Draft) -> None:
+    """Cells such as "12.3 (4.5)" are split as their header, their row or a note says. Otherwise it is asked."""
+    said = draft.said("spread", "statistic")
+    noted = {alone(words).statistics for remark in draft.remarks for words in _PAIR_IN_NOTE.findall(remark)}
+    unnamed = []
+    for entry in draft.open:
+        if entry.statistics in (("mean",), ("median",)) and entry.holds_pairs:
+            entry.statistics = min(noted) if len(noted) == 1 and not said else (entry.first, "spread")
+        elif entry.statistics == ("var",) and said and "var" not in said:
+            entry.statistics = ("spread",)
+        if {"spread", "any"} & set(entry.statistics):
+            entry.marks.add("by_row")
+            unnamed += [entry] if entry.values and not said else []
+    if unnamed:
+        has_ends = any(
+            e.share(lambda v: THREE.fullmatch(tidy(v)) or ENDS.fullmatch(tidy(v))) > 0.5 for e in unnamed
+        )
+        pairs = (
+            {"iqr": "median", "range": "median", "ci": "mean"}
+            if has_ends
+            else {"sd": "mean", "se": "mean", "iqr": "median"}
+        )
+        options = {
+            f"if {centre} and {STATISTICS[spread]}": {
+                e: f"{centre} ({spread})" if e.is_centre else spread for e in unnamed
+            }
+            for spread, centre in pairs.items()
+        }
+        draft.ask("spread_kind", "Nothing says what kind of spread is under {}.", unnamed, options)
 
 
-def _at(draft: Draft, entry: Entry, visit: str) -> Values | None:
-    """The same arm's and outcome's means at a visit."""
-    wanted = entry.meaning
-    for other in of_arms(draft):
-        own = other.meaning
-        if (
-            (own.outcome, own.arm, own.visit) == (wanted.outcome, wanted.arm, visit)
-            and own.statistics[0] in CENTRES
-            and own.time in ("", wanted.time)
+def one_for_each_field(draft: Draft) -> None:
+    """Of two columns for one field, a copy or a lesser one gives way. Otherwise it is asked which to use."""
+    rivals = defaultdict(list)
+    for e in draft.of_kind("numbers"):
+        visit = e.visit or ("" if draft.said("visit", "visit", "statistic") or e.first == "n" else "followup")
+        rivals[e.first, e.outcome, e.arm, visit, e.time, e.contrast, "percent" in e.marks].append(e)
+
+    def standing(e: Entry) -> tuple[bool, ...]:
+        is_vague = (e.is_weak and e.first != "mean") or not (e.parse.statistics or e.contrast)
+        marks = ("adjusted" in e.marks, "analysed" not in e.marks, "total" in e.marks, "completed" in e.marks)
+        return not e.told, not e.values, *marks, is_vague
+
+    has_counts = any(entry.is_count for entry in draft.results)
+    for own in (own for own in rivals.values() if len(own) > 1):
+        best = min(own, key=standing)
+        others = [entry for entry in own if not np.array_equal(entry.cells, best.cells)]
+        equals = [best, *(entry for entry in others if standing(entry) == standing(best))]
+        if len(equals) > 1 and best.first != "n_enrolled":
+            options = {
+                f"to use {kept.header!r}": {e: "ignore" for e in equals if e is not kept} for kept in equals
+            }
+            draft.ask(
+                "rival_columns", f"{{}} seem to hold the same thing: {best.meaning.words}.", equals, options
+            )
+        for entry in (
+            e for e in own if e is not best and not e.told and not (has_counts and "total" in e.marks)
         ):
-            return other.numbers
-    return None
+            if entry.is_shared or not entry.parse.statistics:
+                entry.read_as("moderator")
+            else:
+                draft.skip(entry, f"{best.header!r} is used instead", entry in others and entry not in equals)
+
+
+def check_sizes(draft: Draft) -> None:
+    """A trial's total is not given to each of its arms."""
+    sizes = [
+        entry
+        for entry in draft.results
+        if {"n", "n_enrolled", "clusters", "nonevents"} & set(entry.statistics)
+    ]
+    has_own = any(entry.arm for entry in sizes) or any("sizes" in entry.marks for entry in draft.entries)
+    for entry in (
+        e
+        for e in sizes
+        if e in draft.open and e.is_shared and e.values and not e.arm and "each" not in e.marks
+    ):
+        is_total = "total" in entry.marks and entry.text.lower() != "total"
+        if not (draft.arms or (is_total and (variety(draft.trial, entry.cells) == 1).all())):
+            continue
+        if (
+            has_own
+            or entry.first != "n"
+            or not any(e.is_location for e in draft.results)
+            or (draft.is_long and len(sizes) > 1)
+        ):
+            entry.read_as("moderator")
+        else:
+            question = (
+                "{} gives one number for a trial's arms. A total cannot be used: each arm needs its own n."
+            )
+            draft.ask("one_size", question, [entry], {"if it is the size of each arm": {entry: "n per arm"}})
 
 
 def find_changes_in_names(draft: Draft) -> None:
     """An outcome that is given once, under a name such as "Weight change", is a change."""
-    columns = unanswered(draft)
-    dated = {entry.meaning.outcome for entry in columns if entry.meaning.visit}
-    has_baseline = any(entry.meaning.visit == "baseline" and not entry.meaning.outcome for entry in columns)
-    for entry in (entry for entry in columns if entry.meaning.outcome and entry.meaning.outcome not in dated):
-        parse = alone(entry.meaning.outcome)
-        is_reduction = "reduction" in parse.marks
-        is_plain = parse.spelling("visit") in ("change", "changes", "delta", "cfb", "change from baseline")
-        if parse.visit == "change" and (is_plain or has_baseline):
-            entry.change(
-                visit="change", marks=(*entry.meaning.marks, *(parse.marks & {"percent", "reduction"}))
+    dated = {entry.outcome for entry in draft.results if entry.visit}
+    has_baseline = any(entry.place[::2] == ("", "baseline") for entry in draft.results)
+    for entry in (entry for entry in draft.open if entry.outcome and entry.outcome not in dated):
+        parse = alone(entry.outcome)
+        if parse.visit == "change" and (
+            has_baseline or re.match("change|delta|cfb", parse.spelling("visit"))
+        ):
+            entry.visit, entry.marks = "change", entry.marks | (parse.marks & {"percent", "reduction"})
+            entry.doubt("Its name says that it is a change.")
+
+
+def _means(draft: Draft, entry: Entry, visit: str) -> Values:
+    """The same arm's and outcome's means at a visit; NaN if there are none."""
+    wanted = {(entry.outcome, entry.arm, visit, time) for time in ("", entry.time)}
+    return next(
+        (e.numbers for e in draft.results if e.is_centre and e.place in wanted), entry.numbers * np.nan
+    )
+
+
+def ask_about_changes(draft: Draft) -> None:
+    """A reduction has the opposite sign to a change. Beside a baseline, a mean that names no visit may be a change."""
+    backwards, bare = set(), set()
+    for entry in (entry for entry in draft.open if entry.is_centre and entry.visit in ("", "change")):
+        own, before, after = entry.numbers, _means(draft, entry, "baseline"), _means(draft, entry, "followup")
+        is_known, gaps = ~np.isnan(own + before), [np.abs(own - sign * (after - before)) for sign in (1, -1)]
+        if entry.visit:
+            is_reduction = "reduction" in entry.marks and not np.isnan([before, after]).all()
+            backwards |= (
+                {entry.outcome}
+                if is_reduction or (gaps[1] < 0.2 * gaps[0]).sum() > (gaps[0] < gaps[1]).sum()
+                else set()
             )
-            entry.status, entry.reason = (
-                "proposed",
-                f"Its name says that it is a {'reduction' if is_reduction else 'change'}.",
-            )
-
-
-def ask_about_signs(draft: Draft) -> None:
-    """A reduction, or a difference taken backwards, has the opposite sign to a change."""
-    doubted = []
-    for entry in (
-        e for e in unanswered(draft) if e.meaning.visit == "change" and e.meaning.statistics[0] in CENTRES
-    ):
-        before, after = _at(draft, entry, "baseline"), _at(draft, entry, "followup")
-        is_backwards = False
-        if before is not None and after is not None:
-            gaps = [np.abs(entry.numbers - sign * (after - before)) for sign in (1, -1)]
-            is_backwards = (gaps[1] < 0.2 * gaps[0]).sum() > (gaps[0] < gaps[1]).sum()
-        if is_backwards or ("reduction" in entry.meaning.marks and (before is not None or after is not None)):
-            doubted.append(entry)
-    if not doubted:
-        return
-    outcomes = {entry.meaning.outcome for entry in doubted}
-    signed = [
-        e
-        for e in unanswered(draft)
-        if e.meaning.visit == "change"
-        and e.meaning.outcome in outcomes
-        and e.meaning.statistics[0] in (*CENTRES, "ci", "ci_low", "ci_high", "q1", "q3", "iqr", "min", "max")
-    ]
-    is_simple = all(entry.meaning.statistics == ("mean",) for entry in signed)
-
-    def answer(*marks: str) -> dict[Entry, object]:
-        return {
-            e: ("mean_reduction" if marks else "mean_change")
-            if is_simple
-            else replace(e.meaning, marks=marks)
-            for e in signed
+        elif np.isnan(_means(draft, entry, "change")).all() and not draft.said("visit", "visit", "statistic"):
+            is_far = (np.abs(own) < 0.25 * np.abs(before)) | (own * before < 0)
+            bare |= {entry.outcome} if 2 * is_far.sum() > is_known.sum() else set()
+    if columns := [
+        e for e in draft.open if e.outcome in backwards and e.visit == "change" and e.first in _SIGNED
+    ]:
+        options = {
+            "if it is baseline minus follow-up": {
+                e: "mean_reduction" if e.statistics == ("mean",) else e.but(marks=("negated",))
+                for e in columns
+            },
+            "if it is follow-up minus baseline": {entry: field_of(entry.but(arm="")) for entry in columns},
         }
-
-    remedies = [
-        choice("if it is baseline minus follow-up", answer("negated")),
-        choice("if it is follow-up minus baseline", answer()),
-    ]  # type: ignore[arg-type]
-    draft.ask("sign", f"Which way round is the change under {_headers(doubted)}?", doubted, remedies)
-
-
-def ask_about_bare_means(draft: Draft) -> None:
-    """Beside a baseline, a mean that names no visit may be a change."""
-    if any("visit" in said for entry in draft.of_kind("visit", "statistic") for said in entry.codes.values()):
-        return
-    doubted = set()
-    for entry in (e for e in unanswered(draft) if not e.meaning.visit and e.meaning.statistics[0] in CENTRES):
-        if (before := _at(draft, entry, "baseline")) is not None and _at(draft, entry, "change") is None:
-            is_known = ~np.isnan(before + entry.numbers)
-            is_small = np.abs(entry.numbers) < 0.25 * np.abs(before)
-            if is_known.any() and (is_small | (entry.numbers * before < 0))[is_known].mean() > 0.5:
-                doubted.add(entry.meaning.outcome)
-    columns = [
-        e
-        for e in unanswered(draft)
-        if e.meaning.outcome in doubted and not e.meaning.visit and (is_location(e.meaning) or is_spread(e))
-    ]
-    if columns:
-        options = {"change": "if changes from baseline", "followup": "if values at follow-up"}
-        remedies = [
-            choice(why, {e: field_of(replace(e.meaning, visit=visit, arm="")) for e in columns})
-            for visit, why in options.items()
-        ]
+        draft.ask("sign", "Which way round is the change under {}?", columns, options)
+    if columns := [
+        e for e in draft.open if e.outcome in bare and not e.visit and (e.is_centre or e.is_spread)
+    ]:
+        visits = {"if changes from baseline": "change", "if values at follow-up": "followup"}
+        options = {
+            why: {e: field_of(e.but(visit=visit, arm="")) for e in columns} for why, visit in visits.items()
+        }
         draft.ask(
-            "bare_mean",
-            f"The numbers under {_headers(columns)} are far from the baseline's. What are they?",
-            columns,
-            remedies,
+            "bare_mean", "The numbers under {} are far from the baseline's. What are they?", columns, options
         )
 
 
 def ask_about_rows_statistics(draft: Draft) -> None:
     """A row marked SE or median, with its numbers under SD or mean, may or may not have been converted."""
-    labels = draft.labels("statistic")
-    columns = [entry for entry in unanswered(draft) if "by_row" not in entry.meaning.marks]
-    present = {name for entry in of_arms(draft) for name in entry.meaning.statistics} | {"ci"}
-    present |= {"iqr", "range"} if "median" in present else set()
-    rows, doubted = np.zeros(len(draft.rows), bool), []
-    for label, kind in (
-        ("centre", CENTRES),
-        ("spread", SPREADS - {"ci_low", "ci_high", "q1", "q3", "min", "max"}),
-    ):
-        is_other = np.isin(labels.get(label), list(kind - present))
-        for entry in (
-            entry for entry in columns if kind.intersection(entry.meaning.statistics) and is_other.any()
-        ):
-            if (is_other & entry.is_filled).any():
-                rows |= is_other & entry.is_filled
-                doubted.append(entry)
     marking = [
-        entry
-        for entry in draft.of_kind("statistic")
-        if any({"centre", "spread"} & said.keys() for said in entry.codes.values())
+        e
+        for e in draft.of_kind("statistic")
+        if any({"centre", "spread"} & own.keys() for own in e.codes.values())
     ]
-    if doubted and all(entry.told for entry in marking):
-        for entry in doubted:
-            entry.mark("by_row")
-    elif doubted:
-        remedies = [
-            choice("if the numbers are as the rows say", dict.fromkeys(marking, "statistic")),
-            choice("if they have been converted", dict.fromkeys(marking, "moderator")),
-        ]
-        question = (
-            f"{_headers(marking)} names another statistic for some rows than the header "
-            f"{_headers(doubted[:1])} does."
-        )
-        draft.ask("row_statistic", question, marking, remedies, rows=draft.rows[rows].tolist())
-
-
-def ask_about_uneven_arms(draft: Draft, arms: list[str]) -> None:
-    """Arms that are not given at the same visits suggest that a header has been misread."""
-    visits: dict[str, dict[str, set[tuple[str, str]]]] = defaultdict(lambda: defaultdict(set))
-    columns = [entry for entry in of_arms(draft) if is_location(entry.meaning) and entry.meaning.arm]
-    for meaning in (entry.meaning for entry in columns):
-        visits[meaning.outcome][meaning.arm].add((meaning.visit or "followup", meaning.time))
-    for outcome, by_arm in visits.items():
-        own = [entry for entry in columns if entry.meaning.outcome == outcome]
-        if len({frozenset(found) for found in by_arm.values()}) > 1 and not any(entry.told for entry in own):
-            remedies = [choice("if they are read rightly", {own[0]: own[0].meaning})]
-            draft.ask(
-                "uneven",
-                f"The arms {listed(by_arm)} do not have the same columns. Are the headers read rightly?",
-                own,
-                remedies,
-            )
-
-
-def ask_what_is_missing(draft: Draft, has_arms: bool) -> None:
-    columns = draft.of_kind("numbers")
-    numeric = [entry for entry in draft.free if entry.has_numbers]
-    if not len(draft.rows):
-        draft.ask("no_rows", "The sheet has headers, but no trials under them.", [], [])
-    elif not any(
-        entry.meaning.visit != "baseline" and (is_location(entry.meaning) or entry.meaning.contrast)
-        for entry in columns
-    ):
-        shares = [entry for entry in numeric if "%" in entry.text]
-        if shares and columns:
-            ask_about_shares(draft, shares)
-        else:
-            why = [
-                f" {entry.header!r} is not used: {entry.reason}."
-                for entry in draft.of_kind("ignore")
-                if entry.reason and entry.values
-            ]
-            question = (
-                "No column was found that holds a result after baseline: a mean, a median, "
-                "counts of events or a difference."
-            )
-            draft.ask(
-                "no_results",
-                question + "".join(why[:2]),
-                [],
-                [choice("to say what each column holds", {})],
-                unread=[e.header for e in numeric],
-            )
-    elif not has_arms and not any(entry.meaning.contrast for entry in columns):
-        varying = sorted(
-            (
-                entry
-                for entry in draft.free
-                if draft.varies(entry) >= 0.5 and len(entry.values) < len(draft.rows) + 1
-            ),
-            key=lambda e: (not e.is_text, -draft.varies(e)),
-        )
-        remedies = [choice(f"if it is {entry.header!r}", {entry: "arm"}) for entry in varying[:8]]
+    present = {name for entry in draft.results for name in entry.statistics}
+    present |= {"iqr", "range"} if "median" in present else set()
+    labels, rows = draft.labels("statistic"), np.zeros(len(draft.rows), bool)
+    for label, kind in (("centre", CENTRES), ("spread", _NAMED_SPREADS)) if marking else ():
+        for entry in (e for e in draft.open if kind.intersection(e.statistics) and "by_row" not in e.marks):
+            rows |= (own := np.isin(labels.get(label), list(kind - present)) & entry.is_filled)
+            entry.marks |= {"by_row"} if own.any() else set()
+    if rows.any() and not all(entry.told for entry in marking):
+        kinds = {
+            "if the numbers are as the rows say": "statistic",
+            "if they have been converted": "moderator",
+        }
+        options = {purpose: dict.fromkeys(marking, kind) for purpose, kind in kinds.items()}
         draft.ask(
-            "no_arms",
-            "No column was found that says which arm each row is about.",
-            [],
-            remedies or [choice("to name it", {})],
+            "row_statistic",
+            "For some rows, {} names another statistic than the headers do.",
+            marking,
+            options,
+            rows=rows,
         )
-    elif not any(
-        {"n", "n_enrolled", "nonevents", "value", "event", "any"} & set(e.meaning.statistics)
-        or e.meaning.contrast
+
+
+def ask_about_uneven_arms(draft: Draft) -> None:
+    """Arms that are not given at the same visits suggest that a header has been misread."""
+    for outcome in dict.fromkeys(entry.outcome for entry in draft.results):
+        own = [
+            entry for entry in draft.results if entry.is_location and entry.arm and entry.outcome == outcome
+        ]
+        visits = {
+            frozenset((e.visit or "followup", e.time) for e in own if e.arm == entry.arm) for entry in own
+        }
+        if len(visits) > 1 and not any(entry.told for entry in own):
+            question = (
+                f"The arms {listed(e.arm for e in own)} do not have the same columns. "
+                "Are the headers read rightly?"
+            )
+            draft.ask("uneven", question, own, {"if they are": {own[0]: own[0].meaning}})
+
+
+def tidy_marks(draft: Draft) -> None:
+    """A change in a percentage is no percentage change. Adjusted means are said beside the result."""
+    results = draft.results
+    in_percent = {
+        e.outcome
+        for e in results
+        if e.visit != "change" and ("percent" in e.marks or e.share(lambda v: "%" in v))
+    }
+    for entry in (entry for entry in draft.of_kind("numbers") if not entry.told):
+        if entry.visit != "change" or entry.outcome in in_percent or entry.is_shared:
+            entry.marks.discard("percent")
+        elif entry.is_location and "percent" not in entry.marks:
+            entry.codes |= {
+                v: {f"variant@{entry.outcome}": "percent change"} for v in entry.entries if "%" in v
+            }
+    adjusted = listed((e.header for e in results if e.is_centre and "adjusted" in e.marks and e.values), 4)
+    if adjusted and not any(entry.first == "r_covariate" for entry in results):
+        message = (
+            f"The means under {adjusted} are adjusted ones. "
+            "An SD that follows from their SE is too small for an SMD."
+        )
+        draft.say("adjusted_means", message, "warning")
+
+
+def ask_what_is_missing(draft: Draft) -> None:
+    """Each question offers the columns that could fill the gap; the mapper can say anything else."""
+    columns, other = draft.of_kind("numbers"), {"to say what each column holds": {}}
+    numeric = [entry for entry in draft.free if entry.has_numbers]
+    whole = [e for e in numeric if not np.nansum(e.numbers % 1) and np.nanmin(e.numbers, initial=0) == 0]
+    if not len(draft.rows):
+        draft.ask("no_rows", "The sheet has headers, but no trials under them.", [], {})
+    elif not any(entry.visit != "baseline" and (entry.is_location or entry.contrast) for entry in columns):
+        question = (
+            "No column was found with a result after baseline: a mean, a median, "
+            "counts of events or a difference."
+        )
+        draft.ask("no_results", question, [], _could_be_results(draft, numeric, whole) | other)
+    elif not (draft.arms or draft.is_long):
+        varying = sorted(
+            (entry for entry in draft.free if draft.varies(entry) >= 0.5), key=lambda e: not e.is_text
+        )
+        options = {f"if it is {entry.header!r}": {entry: "arm"} for entry in varying[:8]}
+        draft.ask(
+            "no_arms", "No column was found that says which arm each row is about.", [], options or other
+        )
+    elif not has_sizes(draft) and not any(
+        e.first in ("value", "event", "any") or e.contrast or e.share(re.compile("[/=]").search)
         for e in columns
     ):
-        has_own = any(
-            entry.share(lambda value: "/" in value or "=" in value)
-            for entry in (*columns, *draft.of_kind("arm"))
+        options = {
+            f"if it is {e.header!r}": {e: "n"}
+            for e in whole[:8]
+            if draft.is_long and np.nanmedian(e.numbers) > 2
+        }
+        draft.ask(
+            "no_size", "No column was found that gives each arm's number of people.", [], options or other
         )
-        whole = [
+
+
+def _could_be_results(
+    draft: Draft, numeric: list[Entry], whole: list[Entry]
+) -> dict[str, dict[Entry, object]]:
+    """Sets of columns that were taken to describe the trials, but have an outcome's shape."""
+    options: dict[str, dict[Entry, object]] = {}
+    for name in dict.fromkeys(entry.outcome for entry in numeric):
+        own = [entry for entry in numeric if entry.outcome == name and (draft.is_long or entry.arm)]
+        counted = [
             entry
-            for entry in numeric
-            if not np.nansum(entry.numbers % 1) and np.nanmin(entry.numbers, initial=2) > 1
-        ]
-        if not has_own:
-            remedies = [choice(f"if it is {entry.header!r}", {entry: "n"}) for entry in whole[:8]]
-            draft.ask(
-                "no_size",
-                f"No column was found that gives each arm's {STATISTICS['n'].lower()}.",
-                [],
-                remedies or [choice("to name it", {})],
-            )
+            for entry in own
+            if entry in whole and entry.first in ("", "n") and "%" not in entry.text + entry.values[0]]
+        shares = [entry for entry in own if "%" in entry.text]
+        for purpose, found, statistic in (
+            (f"if {name} is the outcome", own * any(entry.is_spread for entry in own), ""),
+            (f"if {name} counts the people with an event", counted, "events"),
+            (f"if {name} is the percentage with an event", shares, "events_percent"),
+        ):
+            if found and (not statistic or len(found) == max(len(draft.arms), 1)):
+                parts = {
+                    e: {"statistics": (statistic or e.first or "mean",), "arm": e.arm, "outcome": name}
+                    for e in found
+                }
+                options[purpose] = {entry: entry.but(**own) for entry, own in parts.items()}
+    return dict(list(options.items())[:12])

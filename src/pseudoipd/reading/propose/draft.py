@@ -8,43 +8,79 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.notes import Note, Remedy
-from pseudoipd.reading.answers import place_key
+from pseudoipd.notes import Note, Remedy, Severity
+from pseudoipd.reading.answers import as_answer, place_key
 from pseudoipd.reading.apply.labels import Labels
-from pseudoipd.reading.apply.numbers import holds_two, is_missing, is_numeric, plain_numbers, read_cells, tidy
+from pseudoipd.reading.apply.numbers import holds_two, is_missing, is_numeric, read_cells, tidy
 from pseudoipd.reading.files import Grid
-from pseudoipd.reading.headers.parsing import Parse
-from pseudoipd.reading.headers.vocabulary import NO, YES
+from pseudoipd.reading.headers.parsing import CENTRES, SPREADS, Parse
+from pseudoipd.reading.headers.vocabulary import NO, WEAK, YES
 from pseudoipd.reading.headers.words import labels_in
-from pseudoipd.reading.meaning import Meaning, as_answer
-from pseudoipd.reading.plan import Column, DroppedRow, Status
+from pseudoipd.reading.meaning import COUNTED, MARKS, SHARED, Kind, Meaning
+from pseudoipd.reading.plan import DroppedRow, Status
 from pseudoipd.trials.columnar import Values, blank, distinct, each, groups, variety
 from pseudoipd.trials.times import time_in
+from pseudoipd.wording import listed
 
 _SAMPLE = 150
-_LABEL = re.compile(r"^(sd|sem?|iqr|mean|median)[ =:]+", re.IGNORECASE)
-MODERATOR = Meaning("moderator")
+_NUMBER_FIRST = re.compile(r"(?i)((sd|sem?|iqr|mean|median)[ =:]+)?[-+<>=~±(\[.,n ]*\d")
+_NOT_LOCATIONS = SPREADS | SHARED | {"t", "p"}
+_PARTS = ("kind", "statistics", "visit", "time", "arm", "outcome", "contrast", "level")
 
 
 @dataclass(eq=False)
 class Entry:
-    """A column. It is a moderator until something else is made of it."""
+    """A column, with the parts of its meaning open to change. It is a moderator until more is made of it."""
 
     position: int
     header: str
     text: str  # the header as written, which may repeat
     cells: Values
-    meaning: Meaning = MODERATOR
+    kind: Kind = "moderator"
+    statistics: tuple[str, ...] = ()
+    visit: str = ""
+    time: str = ""
+    arm: str = ""
+    outcome: str = ""
+    contrast: str = ""
+    level: float | None = None
+    marks: set[str] = field(default_factory=set)
+    effect: str = ""  # the header's kind of word for a ready-made effect
+    parse: Parse = field(default_factory=Parse)
     status: Status = "certain"
     reason: str = ""
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
     told: Meaning | None = None  # what the user said that it is
-    is_told_whole: bool = False  # as a whole meaning, and not as a field that leaves names open
-    parse: Parse = field(default_factory=Parse)
+    is_whole: bool = False  # its meaning is given in full, and no step may change it
+
+    @property
+    def meaning(self) -> Meaning:
+        marks = tuple(sorted(self.marks & MARKS.keys()))
+        if self.kind != "numbers":
+            is_arm, is_visit = self.kind in ("arm", "role"), self.kind == "visit"
+            return Meaning(self.kind, arm=self.arm * is_arm, time=self.time * is_visit, marks=marks)
+        return Meaning(**{part: getattr(self, part) for part in _PARTS}, marks=marks)
+
+    def take(self, meaning: Meaning) -> None:
+        vars(self).update({part: getattr(meaning, part) for part in _PARTS}, marks=set(meaning.marks))
+
+    def read_as(self, kind: Kind, *marks: str, doubt: str = "") -> None:
+        self.kind, self.marks = kind, set(marks)
+        self.status, self.reason = "proposed" if doubt else "certain", doubt
+
+    def doubt(self, reason: str) -> None:
+        self.status, self.reason = "proposed", reason
+
+    def but(self, **parts: Any) -> Meaning:
+        return replace(self.meaning, **{"kind": "numbers", **parts})
+
+    def encode(self, say: Callable[[str], Any]) -> None:
+        """Add to what each entry stands for."""
+        self.codes |= {v: self.codes.get(v, {}) | said for v in self.entries if (said := say(v))}
 
     def keep(self, rows: Values) -> None:
         self.cells = self.cells[rows]
-        for name in ("entries", "values", "has_numbers", "numbers"):
+        for name in ("entries", "values", "has_numbers", "numbers", "is_filled", "holds_pairs"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -54,86 +90,55 @@ class Entry:
     @cached_property
     def values(self) -> list[str]:
         """Its first distinct entries, which is enough to tell what kind of column it is."""
-        return [
-            value
-            for value in distinct(self.cells[self.cells != ""][: 10 * _SAMPLE])[:_SAMPLE]
-            if not is_missing(value)
-        ]
+        first = distinct(self.cells[: 10 * _SAMPLE])[:_SAMPLE]
+        return [value for value in first if not is_missing(value)] or self.entries[:_SAMPLE]
 
     @cached_property
     def has_numbers(self) -> bool:
-        return self.share(_starts_as_number) >= 0.25
+        return self.share(_is_about_a_number) >= 0.25
 
     @cached_property
     def numbers(self) -> Values:
         """The first number in each cell, roughly."""
-        if (plain := plain_numbers(self.cells)) is not None:
-            return plain
-        found = read_cells(self.cells, ("mean", "iqr"), "," if "." not in "".join(self.values) else ".")[0]
+        found = read_cells(self.cells, ("mean", "iqr"), "." if "." in "".join(self.values) else ",")[0]
         return found.get("mean", np.full(len(self.cells), np.nan))
+
+    @cached_property
+    def is_filled(self) -> Values:
+        return ~each(is_missing, self.cells, bool)
+
+    @cached_property
+    def holds_pairs(self) -> bool:
+        return self.share(holds_two) > 0.5
 
     def share(self, test: Callable[[str], object]) -> float:
         return sum(bool(test(value)) for value in self.values) / max(len(self.values), 1)
 
-    @property
-    def is_free(self) -> bool:
-        return self.meaning is MODERATOR and self.told is None
+    def is_headed(self, *labels: str, also: Iterable[str] = ("name",), others: int = 0) -> bool:
+        """Whether its header has one of these labels, and at most so many other words."""
+        own, rest = labels_in(self.text)
+        return not own.isdisjoint(labels) and own <= {*labels, *also} and len(rest) <= others
 
-    @property
-    def is_text(self) -> bool:
-        return bool(self.values) and not self.has_numbers
-
-    @property
-    def is_numbers(self) -> bool:
-        return self.share(is_numeric) > 0.5
-
-    @property
-    def is_flag(self) -> bool:
-        return self.share(lambda value: value.lower() in YES | NO) == 1
-
-    @property
-    def holds_pairs(self) -> bool:
-        return self.share(holds_two) > 0.5
-
-    @property
-    def is_filled(self) -> Values:
-        return ~each(is_missing, self.cells, bool)
-
-    @property
-    def is_yes(self) -> Values:
-        return each(lambda cell: cell.lower() in YES, self.cells, bool)
-
-    def is_headed(self, *labels: str, also: Iterable[str] = ("name",), other_words: int = 0) -> bool:
-        """Whether its header has one of these labels, and little else."""
-        own, others = labels_in(self.text)
-        return not own.isdisjoint(labels) and own <= {*labels, *also} and len(others) <= other_words
-
-    def read_as(self, meaning: Meaning, status: Status = "certain", reason: str = "") -> None:
-        self.meaning, self.status, self.reason = meaning, "answered" if self.told else status, reason
-
-    def change(self, **parts: Any) -> None:
-        self.meaning = replace(self.meaning, **parts)
-
-    def mark(self, mark: str) -> None:
-        self.change(marks=tuple(sorted({*self.meaning.marks, mark})))
-
-    def unmark(self, *marks: str) -> None:
-        self.change(marks=tuple(mark for mark in self.meaning.marks if mark not in marks))
-
-    def encode(self, say: Callable[[str], Mapping[str, str] | None]) -> None:
-        """Add to what each entry stands for."""
-        for value in self.entries:
-            if said := say(value):
-                self.codes[value] = {**self.codes.get(value, {}), **said}
-
-    def column(self) -> Column:
-        return Column(self.position, self.header, self.meaning, self.status, self.reason, self.codes)
+    # fmt: off
+    is_text = property(lambda self: bool(self.values) and not self.has_numbers)
+    is_flag = property(lambda self: bool(self.values) and all(v.lower() in YES | NO for v in self.values))
+    is_yes = property(lambda self: each(lambda cell: cell.lower() in YES, self.cells, bool))
+    first = property(lambda self: next(iter(self.statistics), ""))
+    place = property(lambda self: (self.outcome, self.arm, self.visit, self.time))
+    is_centre = property(lambda self: self.first in CENTRES)
+    is_count = property(lambda self: not COUNTED.isdisjoint(self.statistics))
+    is_location = property(lambda self: self.first not in _NOT_LOCATIONS or self.is_count)
+    is_spread = property(lambda self: not SPREADS.isdisjoint(self.statistics))
+    is_shared = property(lambda self: self.first in SHARED and not self.is_count)
+    is_weak = property(lambda self: self.parse.spelling("statistic") in WEAK)
+    # fmt: on
 
 
-def _starts_as_number(value: str) -> bool:
-    if not is_numeric(value) and (time_in(value, whole=True) or len(re.findall(r"[^\W\d]{3,}", value)) > 2):
-        return False
-    return _LABEL.sub("", tidy(value)).lstrip("-+<>=~±([.,nN ")[:1].isdigit()
+def _is_about_a_number(value: str) -> bool:
+    if is_numeric(value):
+        return True
+    is_prose = time_in(value, whole=True) or len(re.findall(r"[^\W\d]{3,}", value)) > 2
+    return not is_prose and bool(_NUMBER_FIRST.match(tidy(value)))
 
 
 @dataclass
@@ -141,31 +146,46 @@ class Draft:
     table: int  # its place in the plan
     grid: Grid
     rows: Values  # the grid's rows that are still in use
+    trial: Values  # a code for each of their trials
     entries: list[Entry]
     answers: Mapping[str, Any]
     name: str = ""  # of the trial, if no column names one
+    is_long: bool = False  # each row is one arm
+    arms: list[str] = field(default_factory=list)  # those that run across the sheet
+    is_control: Values | None = None  # the rows of controls, if rows are arms and it is known
     remarks: list[str] = field(default_factory=list)  # titles and notes
     dropped: list[DroppedRow] = field(default_factory=list)
     headings: list[tuple[int, str]] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
     sides: dict[str, str] = field(default_factory=dict)
-    questions: list[Note] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    trial: Values = field(default_factory=lambda: np.zeros(0, int))  # a code for each row's trial
+    notes: list[Note] = field(default_factory=list)  # those that are errors are questions
+
+    def of_kind(self, *kinds: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind in kinds]
 
     @property
     def free(self) -> list[Entry]:
         """The columns with something in them, of which nothing has been made."""
-        return [entry for entry in self.entries if entry.is_free and entry.values]
+        return [e for e in self.entries if e.kind == "moderator" and not (e.told or e.marks) and e.values]
 
-    def of_kind(self, *kinds: str) -> list[Entry]:
-        return [entry for entry in self.entries if entry.meaning.kind in kinds]
+    @property
+    def results(self) -> list[Entry]:
+        """The columns of the arms' own numbers."""
+        return [entry for entry in self.entries if entry.kind == "numbers" and not entry.contrast]
+
+    @property
+    def open(self) -> list[Entry]:
+        """Those of them whose meaning was not given."""
+        return [entry for entry in self.results if not (entry.told or entry.is_whole)]
+
+    def said(self, label: str, *kinds: str) -> set[str]:
+        """All that the entries of some kinds of column say under one label."""
+        return {own[label] for e in self.of_kind(*kinds) for own in e.codes.values() if label in own}
 
     def labels(self, *kinds: str) -> Labels:
-        names = (
-            blank(len(self.rows), self.name) if self.name or self.of_kind("study") else each(str, self.rows)
-        )
-        return Labels(((entry, entry.cells) for entry in self.of_kind("study", *kinds)), names)
+        is_named = self.name or self.of_kind("study")
+        names = blank(len(self.rows), self.name) if is_named else each(str, self.rows)
+        return Labels(((e.meaning, e.codes, e.cells) for e in self.of_kind("study", *kinds)), names)
 
     def find_trials(self) -> None:
         self.trial = groups(self.labels().study)
@@ -178,57 +198,59 @@ class Draft:
         """The fraction of trials within which a column varies."""
         return self.share_of_trials(variety(self.trial, entry.cells, entry.cells != "") > 1)
 
+    def answered(self, *answers: str) -> Values:
+        """The rows of which the user said one of these."""
+        if not (said := self.answers.get("rows")):
+            return np.zeros(len(self.rows), bool)
+        return np.array([said.get(place_key(self.table, row + 1)) in answers for row in self.rows], bool)
+
     def drop(self, rows: Values, reason: str, status: Status = "certain", is_data: bool = True) -> None:
         """Leave out these rows, but not those that the user has kept."""
-        if not rows.any():
+        if not (rows := rows & ~self.answered("keep")).any():
             return
-        rows = rows & np.array([self.answer_for_row(row) != "keep" for row in self.rows.tolist()])
         self.dropped += [DroppedRow(row, reason, status, is_data) for row in self.rows[rows].tolist()]
         for entry in self.entries:
-            for at in (
-                np.flatnonzero(rows[:-1]) if is_data and entry.meaning.kind in ("study", "outcome") else ()
-            ):
+            for at in np.flatnonzero(rows[:-1]) if is_data and entry.kind in ("study", "outcome") else ():
                 entry.cells[at + 1] = entry.cells[at + 1] or entry.cells[at]
             entry.keep(~rows)
-        self.rows = self.rows[~rows]
-        self.trial = self.trial[~rows] if len(self.trial) else self.trial
-
-    def answer_for_row(self, row: int) -> str | None:
-        return self.answers.get("rows", {}).get(place_key(self.table, str(row + 1)))
+        self.rows, self.trial = self.rows[~rows], self.trial[~rows]
 
     def ask(
-        self, code: str, question: str, about: Sequence[Entry], remedies: Iterable[Remedy], **facts: Any
+        self, code: str, question: str, about: Sequence[Entry], options: Mapping[str, Any], **facts: Any
     ) -> None:
-        """The columns that it is about become proposals."""
-        for entry in about:
-            if not entry.told:
-                entry.status, entry.reason = "proposed", question
-        facts = {"table": self.table, "headers": [entry.header for entry in about], **facts}
-        if about and all(entry.meaning.kind == "numbers" for entry in about):
-            facts["positions"] = [entry.position for entry in about]
-        self.questions.append(Note(question, code=code, severity="error", facts=facts, remedies=remedies))
+        """`options` has, under its purpose, a Remedy or a field for each of some columns.
 
-    def say(self, code: str, message: str, is_caution: bool = False, **facts: Any) -> None:
-        severity = "warning" if is_caution else "note"
-        self.notes.append(Note(message, code=code, severity=severity, facts={"table": self.table, **facts}))  # type: ignore[arg-type]
+        "{}" in the question stands for the headers of the columns that it is about, which become proposals.
+        """
+        question = question.replace("{}", listed((repr(entry.header) for entry in about), 4), 1)
+        remedies = []
+        for purpose, said in options.items():
+            if not isinstance(said, Remedy):
+                said = Remedy(
+                    "columns", {entry.header: as_answer(own) for entry, own in said.items()} or None
+                )
+            remedies.append(replace(said, purpose=purpose))
+        for entry in about:
+            entry.doubt(question)
+        if about and all(entry.kind == "numbers" for entry in about):
+            facts["positions"] = [entry.position for entry in about]
+        self.say(code, question, "error", remedies, headers=[entry.header for entry in about], **facts)
+
+    def say(
+        self, code: str, text: str, severity: Severity = "note", remedies: Iterable[Remedy] = (), **facts: Any
+    ) -> None:
+        facts |= {"rows": self.rows[facts["rows"]].tolist()} if "rows" in facts else {}
+        facts["table"] = self.table
+        self.notes.append(Note(text, code=code, severity=severity, facts=facts, remedies=remedies))
 
     def flag(self, code: str, message: str, at: int, entry: Entry) -> None:
         """A doubt about one cell, to be listed among the checks."""
-        self.say(code, message, True, cell=[self.table, int(self.rows[at]), entry.position])
+        row = int(self.rows[at])
+        self.say(code, f"in row {row + 1}, {message}", "warning", cell=[self.table, row, entry.position])
 
     def skip(self, entry: Entry, reason: str, is_caution: bool = False) -> None:
-        entry.read_as(Meaning("ignore"), "proposed" if is_caution else "certain", reason)
+        entry.read_as("ignore")
+        entry.reason = reason
         if is_caution and entry.values:
-            self.say(
-                "unused_statistic",
-                f"The column {entry.header!r} is not used: {reason}.",
-                True,
-                header=entry.header,
-            )
-
-
-def choice(purpose: str, fields: Mapping[Entry, str | Meaning]) -> Remedy:
-    """An answer that says what some columns are."""
-    return Remedy(
-        "columns", {entry.header: as_answer(field) for entry, field in fields.items()} or None, purpose
-    )
+            entry.doubt(reason)
+            self.say("unused_statistic", f"The column {entry.header!r} is not used: {reason}.", "warning")

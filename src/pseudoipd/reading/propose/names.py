@@ -1,34 +1,25 @@
 """The names in headers over numbers: which are arms', and which outcomes'."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import replace
 from itertools import product
 
-from pseudoipd.reading.headers.parsing import SPREADS, Parse
 from pseudoipd.reading.headers.roles import role_of
 from pseudoipd.reading.headers.vocabulary import DESCRIPTORS
 from pseudoipd.reading.headers.words import words_of
-from pseudoipd.reading.meaning import SHARED, Meaning
-from pseudoipd.reading.propose.draft import Draft, Entry, choice
-from pseudoipd.trials.columnar import key_of
+from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.wording import listed
 
-_EDGES = " ·_.,:;-–/()[]"
+APART = " · "  # between two runs of a header's words that other words separate
 
 
 def is_descriptor(name: str) -> bool:
     return bool(name) and all(word.text in DESCRIPTORS for word in words_of(name))
 
 
-def is_location(meaning: Meaning) -> bool:
-    """Whether it could say where an arm's values lie, as a mean or a count of events does."""
-    first = next(iter(meaning.statistics), "mean")
-    return first not in SPREADS | SHARED | {"t", "p"} or meaning.statistics == ("n", "events")
-
-
-def arm_of(parse: Parse) -> str:
-    return f"{parse.arm or 'arm'} {parse.number}" if parse.number else parse.arm
+def is_result(entry: Entry) -> bool:
+    """Whether its header places it as an arm's mean or count, and not as a description."""
+    is_placed = entry.statistics or entry.visit or entry.arm
+    return bool(is_placed and entry.is_location and not entry.effect and not is_descriptor(entry.outcome))
 
 
 def _without(name: str, part: str) -> str | None:
@@ -36,85 +27,74 @@ def _without(name: str, part: str) -> str | None:
     words, own = words_of(name), [word.text for word in words_of(part)]
     texts = [word.text for word in words]
     if not own or texts == own:
-        return name if not own else ""
+        return "" if own else name
     if texts[: len(own)] == own:
         return _trimmed(name[words[len(own)].start :])
-    return _trimmed(name[: words[-len(own) - 1].end + 1]) if texts[-len(own) :] == own else None
+    return _trimmed(name[: words[-len(own)].start]) if texts[-len(own) :] == own else None
 
 
 def _trimmed(name: str) -> str:
-    name = name.strip(_EDGES)
+    name = name.strip(" ·_.,:;-–/|()[]")
     return name + ")" * (name.count("(") > name.count(")"))
+
+
+def _split(entry: Entry, arms: list[str]) -> dict[str, str]:
+    rests = ((arm, _without(entry.outcome, arm)) for arm in sorted(arms, key=len, reverse=True))
+    return next(
+        ({"arm": arm, "outcome": rest} for arm, rest in rests if rest is not None and not entry.arm), {}
+    )
 
 
 def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
     """Move the arms' names out of `outcome` and into `arm`, in a sheet whose rows are not arms."""
+    served = {entry.outcome for entry in columns if not entry.is_location}
+    unplaced = [
+        e for e in columns if not e.statistics and (e.outcome in served or e.share(lambda v: "/" in v))
+    ]
     results = [
         e
         for e in columns
-        if is_location(e.meaning) and not e.parse.effect and not is_descriptor(e.meaning.outcome)
+        if is_result(e) or (e in unplaced and not is_descriptor(e.outcome) and not e.effect)
     ]
-    results = [
-        e
-        for e in results
-        if e.meaning.statistics
-        or e.meaning.visit
-        or e.meaning.arm
-        or e.share(lambda v: "/" in v)
-        or _has_spread(e, columns)
-    ]
-    sized = dict.fromkeys(
-        e.meaning.outcome for e in columns if e.meaning.statistics == ("n",) and not e.meaning.arm
+    sized = list(
+        dict.fromkeys(e.outcome for e in columns if e.statistics == ("n",) and e.outcome and not e.arm)
     )
-    names = list(dict.fromkeys(e.meaning.outcome for e in results if not e.meaning.arm and e.meaning.outcome))
-    if outcomes := {entry.meaning.outcome for entry in results if entry.meaning.arm}:
-        arms = _beside_known_arms(columns, names, outcomes, sized)
+    names = list(dict.fromkeys(entry.outcome for entry in results if entry.outcome and not entry.arm))
+    if outcomes := sorted({entry.outcome for entry in results if entry.arm}, key=len, reverse=True):
+        # Beside "Control", a name is an arm's if it has the same outcomes, and an n if that has one.
+        rests = (
+            next(filter(None, (_without(name, own) for own in outcomes)), "")
+            for name in names
+            if name not in outcomes
+        )
+        arms = list(dict.fromkeys(filter(None, rests)))
+        if any(entry.statistics == ("n",) and entry.arm for entry in columns):
+            arms = [arm for arm in arms if any(_without(name, arm) is not None for name in sized)]
+        elif len({entry.arm for entry in results} - {""}) > 1:
+            arms = []
     else:
-        arms = [arm for arm in sized if arm and any(_without(name, arm) is not None for name in names)]
-        factors = _factors(names)
-        if factors and (len(arms) < 2 or set(arms) == set(names)):
+        arms = [arm for arm in sized if any(_without(name, arm) is not None for name in names)]
+        if (factors := _factors(names)) and (len(arms) < 2 or set(arms) == set(names)):
             arms = _arm_factor(draft, columns, factors)
         elif len(arms) < 2:
-            arms = _unshared(names) if len(names) > 1 else []
+            parts = Counter(part for name in names for part in set(name.split(APART)))
+            arms = [
+                APART.join(part for part in name.split(APART) if parts[part] < len(names)) for name in names
+            ]
     for entry in columns:
-        for arm in sorted(arms, key=len, reverse=True) if not entry.meaning.arm else ():
-            if (rest := _without(entry.meaning.outcome, arm)) is not None:
-                entry.change(arm=arm, outcome=rest)
-                break
-
-
-def _has_spread(entry: Entry, columns: list[Entry]) -> bool:
-    return entry.holds_pairs or any(
-        other.meaning.outcome == entry.meaning.outcome and not is_location(other.meaning) for other in columns
-    )
-
-
-def _beside_known_arms(
-    columns: list[Entry], names: list[str], outcomes: Collection[str], sized: Collection[str]
-) -> list[str]:
-    """Beside "Control", a name is an arm's if it has the same columns."""
-    rests = (
-        _without(name, outcome)
-        for name in names
-        if name not in outcomes
-        for outcome in sorted(outcomes, key=len, reverse=True)
-    )
-    candidates = [
-        rest for rest in dict.fromkeys(rests) if rest and not any(_without(rest, o) for o in outcomes if o)
-    ]
-    if any(entry.meaning.statistics == ("n",) and entry.meaning.arm for entry in columns):
-        return [arm for arm in candidates if any(_without(name, arm) is not None for name in sized)]
-    return candidates if len({entry.meaning.arm for entry in columns} - {""}) == 1 else []
+        vars(entry).update(_split(entry, list(filter(None, arms))))
+    # Beside "mean_control", a plain "mean" is the treated arm's.
+    if [role_of(arm) for arm in {entry.arm for entry in columns if is_result(entry)} - {""}] == ["control"]:
+        twins = {entry.but(arm="") for entry in columns if entry.arm}
+        for entry in (entry for entry in columns if entry.meaning in twins and not entry.effect):
+            entry.arm = "treatment"
 
 
 def _factors(names: list[str]) -> tuple[list[str], list[str]] | None:
     """Two lists whose every pairing is one of the names."""
-    first = next(iter(names), "")
-    for word in words_of(first)[:-1]:
-        head = _trimmed(first[: word.end])
-        tails = [
-            rest for name in names if key_of(name).startswith(key_of(head)) and (rest := _without(name, head))
-        ]
+    for word in words_of(names[0])[1:] if names else ():
+        head = _trimmed(names[0][: word.start])
+        tails = [rest for name in names if name.startswith(head) and (rest := _without(name, head))]
         heads = [rest for name in names if tails and (rest := _without(name, tails[0]))]
         pairs = product(heads, tails)
         if min(len(heads), len(tails)) > 1 and all(
@@ -126,28 +106,13 @@ def _factors(names: list[str]) -> tuple[list[str], list[str]] | None:
 
 def _arm_factor(draft: Draft, columns: list[Entry], factors: tuple[list[str], list[str]]) -> list[str]:
     with_roles = [factor for factor in factors if "control" in map(role_of, factor)]
-    if len(with_roles) == 1:
-        return with_roles[0]
-
-    def split(arms: Iterable[str]) -> dict[Entry, str | Meaning]:
-        rests = ((entry, arm, _without(entry.meaning.outcome, arm)) for entry in columns for arm in arms)
-        return {
-            entry: replace(
-                entry.meaning, arm=arm, outcome=rest, statistics=entry.meaning.statistics or ("mean",)
-            )
-            for entry, arm, rest in rests
-            if rest is not None
+    named = [entry for entry in columns if _split(entry, factors[0]) and not entry.told]
+    if len(with_roles) != 1 and named:
+        options = {
+            f"if the arms are {listed(arms)}": {
+                e: e.but(**_split(e, arms), statistics=e.statistics or ("mean",)) for e in named
+            }
+            for arms in factors
         }
-
-    if not all(entry.told for entry in split(factors[0])):
-        remedies = [choice(f"if the arms are {listed(factor)}", split(factor)) for factor in factors]
-        draft.ask("arms", "The headers pair two lists of names. Which list names the arms?", [], remedies)
-    return factors[0]
-
-
-def _unshared(names: list[str]) -> list[str]:
-    """Names without a part that all of them have, and that stands apart in their headers."""
-    parts = Counter(part for name in names for part in set(name.split(" · ")))
-    return [
-        " · ".join(part for part in name.split(" · ") if parts[part] < len(names)) or name for name in names
-    ]
+        draft.ask("arms", "The headers pair two lists of names. Which list names the arms?", [], options)
+    return (with_roles or factors)[0]

@@ -1,106 +1,77 @@
 """Rows that are not about a trial, and rows that the reviewer may have meant to leave out."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from pseudoipd.notes import Remedy
+from pseudoipd.reading.answers import place_key
 from pseudoipd.reading.apply.body import heading_of
 from pseudoipd.reading.apply.numbers import holds_two, is_missing, is_numeric
 from pseudoipd.reading.headers.roles import role_of
-from pseudoipd.reading.meaning import Meaning
+from pseudoipd.reading.headers.vocabulary import NOTE_ROW, TOTAL_ROW
 from pseudoipd.reading.plan import HEADINGS, DroppedRow, TablePlan
-from pseudoipd.reading.propose.draft import MODERATOR, Draft, Entry, choice
+from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.reading.propose.studies import is_citation
 from pseudoipd.trials.columnar import Values, blank, each, key_of
 from pseudoipd.wording import listed
 
-SECTION = "section heading"
-_TOTAL = re.compile(
-    r"((sub|grand)[ -]?)?(totals?|overall|pooled|summary|average|mean|median|sum|all (studies|trials))"
-    r"( (events|effect|estimate|result|mean|n|participants|patients|sample))?\s*(\(.*\))?:?"
-    r"|(heterogeneity|test for|(fixed|random|common)[ -]effects?)\b.*",
-    re.IGNORECASE,
-)
-_NOTE = re.compile(
-    r"[*†‡§#]|(foot)?notes?\b|n\.?b\b|sources?\b|abbreviations?\b|legend\b|key:|"
-    r"(values|data) (are|were)|(extracted|exported|generated|updated|printed|last updated|checked)\b",
-    re.IGNORECASE,
-)
-_AFTER_CROSSING = re.compile(r"(post|after)[ .-]?cross[ .-]?over")
+_REMARKS = ("a repeated header", "a note", "a total, not a trial", "a heading")
 
 
 def drop_remarks(draft: Draft, table: TablePlan, first_row: int) -> None:
     """Titles, notes, totals and repeated headers go. Section headings become a column."""
-    grid = draft.grid.cells
-    for row in range(first_row, table.header_rows[0]):
-        if text := " ".join(dict.fromkeys(filter(None, grid[row]))):
-            draft.dropped.append(DroppedRow(row, "a title"))
-            draft.remarks.append(text)
-    if not len(draft.rows):
+    grid, rows = draft.grid.cells, draft.rows
+    above = range(first_row, min(table.header_rows, default=0))
+    titles = [(row, " ".join(dict.fromkeys(filter(None, grid[row])))) for row in above if any(grid[row])]
+    draft.dropped += [DroppedRow(row, "a title") for row, _ in titles]
+    draft.remarks += [text for _, text in titles]
+    if not len(rows):
         return
-    cells, place = grid[draft.rows], np.arange(len(draft.rows))
-    filled = cells != ""
-    first = cells[place, filled.argmax(axis=1)]
-    names = next((entry.cells for entry in draft.of_kind("study")), blank(len(first)))
-    is_lone = ((cells == first[:, None]) | ~filled).all(axis=1)
+    cells, place = grid[rows], np.arange(len(rows))
+    start = (cells != "").argmax(axis=1)
+    first = cells[place, start]
+    names = next((entry.cells for entry in draft.of_kind("study")), blank(len(rows)))
+    is_lone = ((cells == first[:, None]) | (cells == "")).all(axis=1)
 
-    def among(rows: Values, test: object) -> Values:
-        rows[rows] = list(map(test, cells[rows]))  # type: ignore[call-overload]
-        return rows
+    def found(opens: Callable[[str], object], test: Callable[[Values], object]) -> Values:
+        mask = each(lambda cell: bool(opens(cell)), first, bool)
+        mask[mask] = [bool(test(row)) for row in cells[mask]]
+        return mask
 
     headers = {tuple(map(key_of, grid[row])) for row in table.header_rows}
-    openings = [next(filter(None, grid[row]), "") for row in table.header_rows]
-    is_header = among(np.isin(first, openings), lambda row: tuple(map(key_of, row)) in headers)
-    is_note = among(
-        each(lambda cell: bool(_NOTE.match(cell)), first, bool), lambda row: sum(map(is_numeric, row)) < 2
+    is_header = found(
+        set(grid[list(table.header_rows)].flat).__contains__, lambda r: tuple(map(key_of, r)) in headers
     )
-    is_note |= among(each(is_missing, first, bool), lambda row: all(map(is_missing, row)))
+    is_note = found(NOTE_ROW.match, lambda row: sum(map(is_numeric, row)) < 2)
+    is_note |= found(is_missing, lambda row: all(map(is_missing, row)))
     is_note[0] |= _is_help(cells[0])
-    is_total = each(lambda cell: bool(_TOTAL.fullmatch(cell)), np.where(names != "", names, first), bool)
-    is_total &= (names != "") | (filled.argmax(axis=1) == 0) | (not draft.of_kind("study"))
-    # A name alone on its row is a trial's if its arms follow, or if it looks like a citation.
+    is_total = each(lambda cell: bool(TOTAL_ROW.fullmatch(cell)), np.where(names != "", names, first), bool)
+    is_total &= (names != "") | (start == 0) | (not draft.of_kind("study"))
     is_text = is_lone & ~(is_note | is_total | is_header)
-    is_nested = _nests_arms(names, is_text)
+    # One column may hold each trial's name on a row of its own, and its arms under that.
+    trial = np.cumsum(is_text)
+    is_nested = is_text[0] and 2 * len(set(trial[~is_text & (each(role_of, names) == "control")])) > trial[-1]
     if not is_nested:
         is_text &= ~((names != "") & np.r_[(names[1:] == "") & ~is_lone[1:], False])
         is_text[is_text] = [not (is_citation(cell) or is_numeric(cell)) for cell in first[is_text]]
     data = np.flatnonzero(~(is_lone | is_note | is_total | is_header))
     is_note |= is_text & (place > data.max(initial=-1))
-    is_text &= ~is_note
-    titles = [(dropped.row, text) for dropped, text in zip(draft.dropped, draft.remarks, strict=True)]
     draft.remarks += [" ".join(dict.fromkeys(row)) for row in cells[is_note | is_text]]
-    headings = [*titles[-1:], *zip(draft.rows[is_text].tolist(), first[is_text], strict=True)]
-    sections = heading_of(draft.rows, headings, len(grid))
+    is_text &= ~is_note
+    headings = [*titles[-1:], *zip(rows[is_text].tolist(), first[is_text], strict=True)]
+    sections = heading_of(rows, headings, len(grid))
     if is_nested or (len(set(sections[data])) > 1 and all(sections[data])):
-        _add_headings(draft, headings, sections, is_nested)
+        for entry in draft.of_kind("study") if is_nested else ():
+            entry.read_as("arm")
+        draft.headings = headings
+        draft.entries.append(Entry(HEADINGS, "section heading", "section heading", sections))
+        draft.entries[-1].read_as("study" if is_nested else "moderator")
     else:
-        is_text[is_text] = [
-            not name or len(name.split()) > 3 or bool(re.search(r":$|^\d+\.\d", name))
-            for name in names[is_text]
-        ]
-    reasons = ["a repeated header", "a note", "a total, not a trial", "a heading"]
-    reason = np.select([is_header, is_note, is_total, is_text], reasons, "")
-    why = dict(zip(draft.rows[reason != ""].tolist(), reason[reason != ""].tolist(), strict=True))
-    for kind in set(why.values()):
-        draft.drop(np.isin(draft.rows, [row for row in why if why[row] == kind]), kind, is_data=False)
-
-
-def _nests_arms(names: Values, is_lone: Values) -> bool:
-    """One column may hold each trial's name on a row of its own, and its arms under that."""
-    if not is_lone[0]:
-        return False
-    is_control = ~is_lone & (each(role_of, names) == "control")
-    return 2 * len(np.unique(np.cumsum(is_lone)[is_control])) > is_lone.sum()
-
-
-def _add_headings(draft: Draft, headings: list[tuple[int, str]], sections: Values, is_nested: bool) -> None:
-    entry = Entry(HEADINGS, SECTION, SECTION, sections)
-    if is_nested:
-        draft.of_kind("study")[0].read_as(Meaning("arm"))
-        entry.read_as(Meaning("study"))
-    draft.headings = headings
-    draft.entries.append(entry)
+        is_text[is_text] = [bool(re.search(r"^$|:$|^\d+\.\d|( \S+){3}", name)) for name in names[is_text]]
+    for mask, reason in zip((is_header, is_note, is_total, is_text), _REMARKS, strict=True):
+        draft.drop(np.isin(draft.rows, rows[mask]), reason, is_data=False)
 
 
 def _is_help(row: Values) -> bool:
@@ -113,113 +84,78 @@ def _is_help(row: Values) -> bool:
 
 def drop_unwanted(draft: Draft) -> None:
     """Rows that are hidden, struck through or marked for leaving out are asked about."""
-    answers = draft.answers.get("rows", {})
-    if answers:
-        draft.drop(
-            np.array([draft.answer_for_row(row) == "drop" for row in draft.rows.tolist()], bool),
-            "left out by you",
-            "answered",
-        )
-    numeric = {
-        entry.position for entry in draft.entries if entry.has_numbers or entry.meaning.kind == "study"
-    }
-    struck = [row for row, column in draft.grid.struck if column in numeric]
-    for look, words, rows in (
-        ("struck", "struck through", struck),
-        ("hidden", "hidden", draft.grid.hidden_rows),
-    ):
-        is_so = np.isin(draft.rows, [row for row in rows if not draft.answer_for_row(row)])
-        if answers.get(look) == "drop":
+    draft.drop(draft.answered("drop"), "left out by you", "answered")
+    telling = {entry.position for entry in draft.entries if entry.has_numbers or entry.kind == "study"}
+    struck = [row for row, column in draft.grid.struck if column in telling]
+    for words, rows in (("struck through", struck), ("hidden", draft.grid.hidden_rows)):
+        look, is_so = words.split()[0], np.isin(draft.rows, rows) & ~draft.answered("keep")
+        if (answer := draft.answers.get("rows", {}).get(look)) == "drop":
             draft.drop(is_so, words, "answered")
-        elif is_so.any() and look not in answers:
-            found = draft.rows[is_so].tolist()
-            remedies = [
-                Remedy("rows", {look: "drop"}, "to leave them out"),
-                Remedy("rows", {look: "keep"}, "to use them"),
-            ]
-            draft.ask(
-                look,
-                f"Some rows are {words}: {listed((row + 1 for row in found), 8)}. Are they to be used?",
-                [],
-                remedies,
-                rows=found,
-            )
+        elif is_so.any() and not answer:
+            question = f"Some rows are {words}: {listed(draft.rows[is_so] + 1, 8)}. Are they to be used?"
+            drop, keep = (Remedy("rows", {look: said}) for said in ("drop", "keep"))
+            draft.ask(look, question, [], {"to leave them out": drop, "to use them": keep}, rows=is_so)
     for entry in draft.free:
-        if _AFTER_CROSSING.fullmatch(key_of(entry.text)):
-            entry.read_as(Meaning("drop"))
+        if re.fullmatch(r"(post|after)[ .-]?cross[ .-]?over", key_of(entry.text)):
+            entry.read_as("drop")
     for entry in draft.of_kind("drop", "keep"):
-        draft.drop(_is_marked(entry, entry.meaning.kind), f"marked in {entry.header!r}", entry.status)
-    for entry in draft.free:
-        kind = next(
-            (kind for kind in ("drop", "keep") if entry.is_headed(kind, also=("study",), other_words=2)), None
-        )
-        if kind and entry.is_flag and 0 < (is_marked := _is_marked(entry, kind)).sum() < len(is_marked):
-            remedies = [
-                choice("to leave them out", {entry: kind}),
-                choice("to use every row", {entry: "moderator"}),
-            ]
-            question = (
-                f"The column {entry.header!r} seems to mark {is_marked.sum()} of the rows for leaving out."
-            )
-            draft.ask("drop_column", question, [entry], remedies, rows=draft.rows[is_marked].tolist())
-            entry.meaning = MODERATOR
+        draft.drop(_is_marked(entry, entry.kind), f"marked in {entry.header!r}", entry.status)
+    for entry, kind in ((entry, kind) for entry in draft.free for kind in ("drop", "keep")):
+        is_headed = entry.is_headed(kind, also=["study"], others=2) and entry.is_flag
+        if is_headed and 0 < (rows := _is_marked(entry, kind)).sum() < len(rows):
+            options = {"to leave them out": {entry: kind}, "to use every row": {entry: "moderator"}}
+            question = f"The column {{}} seems to mark {rows.sum()} of the rows for leaving out."
+            draft.ask("drop_column", question, [entry], options, rows=rows)
 
 
 def _is_marked(entry: Entry, kind: str) -> Values:
-    if kind == "keep":
-        return ~entry.is_yes & (entry.is_filled | all(entry.is_yes[entry.is_filled]))
-    return entry.is_yes if entry.is_flag else entry.is_filled
+    """The rows to leave out. Beside both yes and no, a blank leaves out nothing."""
+    if entry.codes:
+        return each(lambda cell: bool(entry.codes.get(cell, {}).get("drop")), entry.cells, bool)
+    is_yes = entry.is_yes if entry.is_flag else entry.is_filled
+    return is_yes if kind == "drop" else ~is_yes & (entry.is_filled | all(is_yes[entry.is_filled]))
 
 
 def drop_totals(draft: Draft) -> None:
     """A row whose n is the sum of the others' is no trial, whatever its label."""
-    for entry in (entry for entry in draft.of_kind("arm") if not entry.meaning.arm):
-        draft.drop(
-            each(lambda arm: key_of(arm) in ("total", "overall"), entry.cells, bool), "a total, not an arm"
-        )
-    sizes = [
-        entry for entry in draft.of_kind("numbers") if entry.meaning.statistics == ("n",) and entry.values
-    ]
-    if not sizes or len(draft.rows) < 3:
-        return
-    n = np.nan_to_num([entry.numbers for entry in sizes])
-    is_sum = ((2 * n == n.sum(axis=1, keepdims=True)) & (n > 0)).all(axis=0)
-    if not is_sum.any():
+    for entry in draft.of_kind("arm") if draft.is_long else ():
+        draft.drop(np.isin(each(key_of, entry.cells), ["total", "overall"]), "a total, not an arm")
+    n = np.nan_to_num([e.numbers for e in draft.results if e.statistics == ("n",) and e.values])
+    if not n.size or not (is_sum := ((2 * n == n.sum(axis=1)[:, None]) & (n > 0)).all(axis=0)).any():
         return
     at = int(is_sum.argmax())
-    others = np.arange(len(is_sum)) != at
-    means = [
-        e.numbers
-        for e in draft.of_kind("numbers")
-        if e.meaning.statistics[0] == "mean" and not np.isnan(e.numbers[others]).all()
-    ]
-    is_within = all(not (m[at] < np.nanmin(m[others]) or m[at] > np.nanmax(m[others])) for m in means)
+    name, others = draft.labels().study[at], set(draft.trial[~is_sum])
+    means = [e.numbers for e in draft.results if e.first == "mean" and not np.isnan(e.numbers[~is_sum]).all()]
+    is_outside = any(own[at] < np.nanmin(own[~is_sum]) or own[at] > np.nanmax(own[~is_sum]) for own in means)
     is_unnamed = not any(entry.cells[at] for entry in draft.of_kind("study", "arm"))
-    is_own_trial = len(set(draft.trial[others])) > 1 and draft.trial[at] not in draft.trial[others]
-    name = draft.labels().study[at]
-    if (is_unnamed and len(set(draft.trial)) > 1) or (
-        is_own_trial and is_within and not is_citation(name) and others.sum() > 2
+    if (
+        len(others) < 2
+        or draft.answered("keep")[at]
+        or (not is_unnamed and (is_outside or draft.trial[at] in others))
     ):
-        draft.drop(is_sum, "a total, not a trial: its n is the sum of the others'", "proposed", is_data=False)
+        return
+    if is_unnamed or (len(others) > 2 and not is_citation(name)):
         draft.say(
-            "total_row",
-            f"The row of {name} is left out as a total: its n is the sum of the others'.",
-            not is_unnamed,
+            "total_row", f"Row {draft.rows[at] + 1} is left out: its n is the sum of the others'.", "warning"
         )
-    elif (
-        is_own_trial
-        and is_within
-        and not draft.answer_for_row(row := int(draft.rows[at]))
-        and others.sum() > 2
-    ):
-        remedies = [
-            Remedy("rows", {str(row + 1): answer}, why)
-            for answer, why in (("drop", "if it is"), ("keep", "if it is a trial"))
-        ]
-        draft.ask(
-            "total_row",
-            f"The n of {name} is the sum of the others'. Is it their total?",
-            [],
-            remedies,
-            rows=[row],
+        draft.drop(is_sum, "a total, not a trial", "proposed", is_data=False)
+    elif len(others) > 2:
+        drop, keep = (
+            Remedy("rows", {place_key(draft.table, draft.rows[at] + 1): own}) for own in ("drop", "keep")
         )
+        question = f"The n of {name} is the sum of the others'. Is it their total?"
+        draft.ask("total_row", question, [], {"if it is": drop, "if it is a trial": keep}, rows=is_sum)
+
+
+def flag_shifted(draft: Draft, table: TablePlan) -> None:
+    """A line of text with too many cells, or too few if it was split at spaces, is out of line with its header."""
+    if draft.grid.lengths and table.header_rows:
+        grid, lengths = draft.grid, np.array(draft.grid.lengths)
+        width = lengths[list(table.header_rows)].max()
+        is_shifted = (grid.cells[draft.rows, width:] != "").any(axis=1) | (
+            grid.spaced & (lengths[draft.rows] < width)
+        )
+        for at in np.flatnonzero(is_shifted & ~draft.answered("keep")):
+            draft.say(
+                "shifted", f"the cells of row {draft.rows[at] + 1} do not line up with the headers", rows=[at]
+            )

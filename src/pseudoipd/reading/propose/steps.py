@@ -9,25 +9,24 @@ import numpy as np
 from pseudoipd.reading.answers import corrections_in, told_for
 from pseudoipd.reading.apply.body import corrected, turned
 from pseudoipd.reading.files import Grid
+from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import role_of
-from pseudoipd.reading.meaning import Meaning
-from pseudoipd.reading.plan import HEADINGS, TablePlan
+from pseudoipd.reading.plan import Column, TablePlan
 from pseudoipd.reading.propose import (
     arms,
-    blocks,
     cells,
     contrasts,
     descriptions,
     doubts,
-    results,
+    placing,
     rows,
+    sets,
     studies,
     visits,
 )
 from pseudoipd.reading.propose.banners import combine, told_apart
-from pseudoipd.reading.propose.draft import MODERATOR, Draft, Entry
-from pseudoipd.reading.propose.names import find_named_arms, is_descriptor, is_location
-from pseudoipd.trials.columnar import Values, each
+from pseudoipd.reading.propose.draft import Draft, Entry
+from pseudoipd.reading.propose.names import find_named_arms, is_descriptor, is_result
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
 
 
@@ -37,209 +36,122 @@ def plan_table(
     grid = turned(grid) if table.transposed else grid
     corrections = corrections_in(answers, place, grid)
     draft = _begin(corrected(grid, corrections), table, place, answers)
-    only = bool(answers.get("only"))
-
     descriptions.find_bias(draft)
     studies.name_trials(draft)
     rows.drop_remarks(draft, table, first_row)
-    for entry in (entry for entry in draft.entries if entry.position == HEADINGS):
-        _tell(entry, answers)
+    if draft.headings:
+        _tell(draft.entries[-1], answers)
     draft.find_trials()
     rows.drop_unwanted(draft)
     studies.tell_trials_apart(draft)
-    _find_one_trial(draft, name or table.name or "unnamed trial")
-    if not only or not any(entry.told and entry.told.arm for entry in draft.entries):
-        arms.find_arms_down(draft)
-    if only:
-        for entry in (entry for entry in draft.entries if entry.is_free):
-            entry.read_as(Meaning("moderator"))
-    descriptions.find_statistics(draft)
-    descriptions.find_design(draft)
-    descriptions.find_direction(draft)
-    visits.find_visits(draft)
-    descriptions.find_outcomes(draft)
-
-    across = _read_numbers(draft, only)
-    cells.read_labels(draft)
-    cells.flag_comments(draft)
-    decimal = cells.decimal_mark(draft)
-    rows.drop_totals(draft)
-    _flag_shifted(draft, table)
-    doubts.ask_what_is_missing(draft, bool(across) or _rows_are_arms(draft))
-    for entry in draft.entries:
-        if (
-            not entry.values
-            and entry.meaning.kind in ("moderator", "bias")
-            and not (entry.told or entry.meaning.marks)
-        ):
-            entry.read_as(Meaning("ignore"))
-    plan = replace(
-        table,
-        columns=tuple(entry.column() for entry in draft.entries),
-        dropped=tuple(sorted(draft.dropped, key=lambda dropped: dropped.row)),
-        headings=tuple(draft.headings),
-        cells=corrections,
-        roles=draft.roles,
-        sides=draft.sides,
-        decimal=decimal,
-        study=draft.name,
-    )
-    return plan, draft
+    arms.find_one_trial(draft, name or table.name or "unnamed trial")
+    arms.find_arms_down(draft)
+    for entry in draft.free if answers.get("only") else ():
+        entry.read_as("moderator", "unasked")
+    for step in (
+        descriptions.find_statistics, descriptions.find_design, descriptions.find_direction, visits.find_visits,
+        descriptions.find_outcomes, placing.find_both_sizes, _read_headers, sets.check_values, placing.attach_spreads,
+        contrasts.find_contrasts, doubts.find_changes_in_names, sets.find_people, sets.name_locations,
+        placing.attach_sizes, sets.name_counts, _list_arms, sets.keep_whole_sets, placing.name_follow_ups,
+        visits.date_visits, _name_arms, contrasts.settle_contrasts, doubts.settle_pairs, doubts.one_for_each_field,
+        doubts.check_sizes, doubts.ask_about_changes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms,
+        doubts.tidy_marks, cells.read_labels, cells.flag_comments, rows.drop_totals, doubts.ask_what_is_missing,
+    ):  # fmt: skip
+        step(draft)
+    rows.flag_shifted(draft, table)
+    found = {
+        "roles": draft.roles,
+        "sides": draft.sides,
+        "study": draft.name,
+        "decimal": cells.decimal_mark(draft),
+    }
+    columns = tuple(_column(entry, answers) for entry in draft.entries)
+    dropped = tuple(sorted(draft.dropped, key=lambda dropped: dropped.row))
+    return replace(
+        table, columns=columns, dropped=dropped, headings=tuple(draft.headings), cells=corrections, **found
+    ), draft
 
 
 def _begin(grid: Grid, table: TablePlan, place: int, answers: Mapping[str, Any]) -> Draft:
     texts = combine(grid.cells[list(table.header_rows)])
     body = np.arange(*table.body)
     body = body[(grid.cells[body] != "").any(axis=1)]
-    columns = enumerate(zip(told_apart(texts), texts, strict=True))
-    entries = [Entry(at, header, text, grid.cells[body, at]) for at, (header, text) in columns]
+    entries = [
+        Entry(at, header, texts[at], grid.cells[body, at]) for at, header in enumerate(told_apart(texts))
+    ]
     for entry in entries:
+        if entry.text in COMPLETION_COLUMNS and {"role", "filled"} <= set(texts):
+            entry.read_as("moderator", "describes")
         _tell(entry, answers)
-    draft = Draft(place, grid, body, entries, answers)
-    _leave_completion_columns(draft)
-    return draft
+    return Draft(place, grid, body, np.zeros(len(body), int), entries, answers)
 
 
 def _tell(entry: Entry, answers: Mapping[str, Any]) -> None:
-    entry.told, entry.is_told_whole = told_for(answers, entry.header)
+    entry.told, entry.is_whole = told_for(answers, entry.header)
+    entry.codes = dict(answers.get("codes", {}).get(entry.header, {}))
     if entry.told:
-        entry.read_as(entry.told)
+        entry.take(entry.told)
 
 
-def _leave_completion_columns(draft: Draft) -> None:
-    """The columns that end a completed table are handed on as they are."""
-    by_header = {entry.header: entry for entry in draft.entries}
-    for header in by_header.keys() & COMPLETION_COLUMNS if {"role", "filled"} <= by_header.keys() else ():
-        by_header[header].read_as(Meaning("moderator", marks=("ours",)))
-
-
-def _find_one_trial(draft: Draft, name: str) -> None:
-    """Without a column of names, rows that have roles are one trial's, and other rows are a trial each."""
-    named = draft.of_kind("study")
-    is_serial = len(named) == 1 and named[0].text.lower() == "id" and len(named[0].entries) == len(draft.rows)
-    if (named and not is_serial) or any(entry.told for entry in named):
-        return
-    own, draft.trial = draft.trial, np.zeros(len(draft.rows), int)
-    if any(arms.marks_controls(draft, entry) for entry in draft.free):
-        draft.name = name
-        for entry in named:
-            entry.meaning = MODERATOR
-    else:
-        draft.trial = own
-    if not draft.of_kind("study"):
-        draft.say("no_study", "No column names the trials.", is_caution=True)
-
-
-def _rows_are_arms(draft: Draft) -> bool:
-    named = any(not entry.meaning.arm for entry in draft.of_kind("arm", "role"))
-    return named or any("arm" in said for entry in draft.of_kind("study") for said in entry.codes.values())
-
-
-def _arms_across(columns: list[Entry]) -> list[str]:
-    """The arms that have a result or an n of their own."""
-    own = (e.meaning for e in columns if e.meaning.kind == "numbers" and not is_descriptor(e.meaning.outcome))
-    return list(
-        dict.fromkeys(
-            m.arm for m in own if m.arm and (m.statistics == ("n",) or is_location(m) or m.contrast)
-        )
+def _column(entry: Entry, answers: Mapping[str, Any]) -> Column:
+    if entry.kind in ("moderator", "bias") and not (entry.values or entry.told or entry.marks):
+        entry.read_as("ignore")
+    codes = entry.codes | answers.get("codes", {}).get(entry.header, {})
+    meaning = entry.told if entry.told and entry.is_whole else entry.meaning
+    return Column(
+        entry.position, entry.header, meaning, "answered" if entry.told else entry.status, entry.reason, codes
     )
 
 
-def _is_long(draft: Draft, columns: list[Entry]) -> bool:
-    """Whether each row is one arm. Arms in the headers overrule a column that seems to name them."""
-    if any(entry.told and entry.told.arm for entry in columns) or not _rows_are_arms(draft):
-        return False
-    results = [
-        e
-        for e in columns
-        if not e.told
-        and is_location(e.meaning)
-        and not is_descriptor(e.meaning.outcome)
-        and (e.meaning.statistics or e.meaning.visit)
+def _read_headers(draft: Draft) -> None:
+    """Arms in the headers overrule a column that seems to name them. If rows are arms, no header names one."""
+    unread = [
+        e for e in draft.entries if e.kind == "moderator" and e.text and not (e.told or e.marks or e.is_text)
     ]
-    if any(entry.told for entry in draft.of_kind("arm", "role")):
-        return not any(entry.parse.arm for entry in results)
-    if any(role_of(entry.parse.arm or entry.meaning.outcome) == "control" for entry in results):
-        return False
-    has_controls = any(arms.marks_controls(draft, entry) for entry in draft.of_kind("arm", "role"))
-    return has_controls or len({entry.parse.number for entry in results} - {""}) < 2
-
-
-def _control_rows(draft: Draft) -> Values:
-    labels = draft.labels("arm", "role")
-    is_named = each(lambda name: draft.roles.get(name) == "control", labels.get("arm"), bool)
-    return is_named | (labels.get("role") == "control")
-
-
-def _read_numbers(draft: Draft, only: bool) -> list[str]:
-    """Returns the arms that run across the sheet, if any do."""
-    columns = blocks.read_headers(draft)
-    visits.date_columns(columns)
-    columns = [entry for entry in columns if entry.meaning.kind == "numbers"]
-    is_long, is_control = _is_long(draft, columns), None
-    if is_long:
-        blocks.number_visits(draft, columns)
-        arms.give_roles(draft, [])
-        is_control = _control_rows(draft) if _control_rows(draft).any() else None
-    else:
-        blocks.place_repeated_sets(draft, columns)
+    columns = [
+        e for e in draft.entries if e.kind == "numbers" or (e in unread and not draft.answers.get("only"))
+    ]
+    placing.read_headers(columns, may_name_arms=True)
+    results = [
+        entry
+        for entry in columns
+        if is_result(entry) and (entry.statistics or entry.visit) and not entry.told
+    ]
+    naming = [entry for entry in draft.of_kind("arm", "role") if not entry.arm]
+    is_sure = any(entry.told or arms.splits(draft, entry) for entry in naming)
+    across = {entry.parse.arm or entry.parse.number * (not is_sure) for entry in results} - {""}
+    has_control = any(role_of(entry.outcome or entry.parse.arm) == "control" for entry in results)
+    is_wide = len(across) > 1 or has_control or any(entry.told and entry.told.arm for entry in columns)
+    draft.is_long = bool(naming or draft.said("arm", "study")) and not is_wide
+    if draft.is_long:
+        placing.read_headers(columns, may_name_arms=False)
+        arms.give_roles(draft)
+    columns = visits.without_times(columns)
+    if not draft.is_long:
+        placing.place_repeated_sets(draft, columns)
         find_named_arms(draft, columns)
-        _name_unmarked_arm(columns)
-    blocks.ask_about_letters(draft, columns)
-    blocks.take_answers(columns, only)
-    results.check_values(draft)
-    blocks.attach_spreads(draft, draft.of_kind("numbers"), is_long, is_control)
-    contrasts.find_contrasts(draft, is_long, is_control)
-    doubts.find_changes_in_names(draft)
-    results.name_locations(draft, is_long)
-    blocks.attach_sizes(draft.of_kind("numbers"))
-    results.name_counts(draft)
-    across = [] if is_long else _arms_across(draft.entries)
-    results.keep_whole_sets(draft, across)
-    across = [] if is_long else _arms_across(draft.entries)
-    blocks.settle_visits(draft, draft.of_kind("numbers"))
-    visits.date_visits(draft)
-    if not is_long:
-        is_contrasted = any(entry.meaning.contrast for entry in draft.entries)
-        across = across or arms.arms_of_contrasts(draft) * is_contrasted
-        arms.find_arms_across(draft, across)
-    arms.give_roles(draft, across)
-    contrasts.settle_contrasts(draft, across, is_control)
-    contrasts.give_to_treated(draft, across, is_long)
-    results.settle_pairs(draft)
-    results.one_for_each_field(draft)
-    results.check_sizes(draft, across)
-    results.link_people(draft)
-    doubts.ask_about_signs(draft)
-    doubts.ask_about_bare_means(draft)
-    doubts.ask_about_rows_statistics(draft)
-    doubts.ask_about_uneven_arms(draft, across)
-    results.tidy_marks(draft)
-    return across
+    placing.find_coded_visits(draft, columns)
+    placing.take_answers(draft, columns)
 
 
-def _name_unmarked_arm(columns: list[Entry]) -> None:
-    """Beside "mean_control", a plain "mean" is the treated arm's."""
-    found = {
-        entry.meaning.arm for entry in columns if is_location(entry.meaning) and entry.meaning.statistics
-    } - {""}
-    if len(found) == 1 and role_of(control := found.pop()) == "control":
-        twins = {replace(entry.meaning, arm="") for entry in columns if entry.meaning.arm == control}
-        for entry in (entry for entry in columns if entry.meaning in twins and not entry.parse.effect):
-            entry.change(arm="treatment")
-
-
-def _flag_shifted(draft: Draft, table: TablePlan) -> None:
-    """A line of text with too many cells, or too few if it was split at spaces, is out of line with its header."""
-    grid = draft.grid
-    if not grid.lengths or not len(draft.rows):
-        return
-    lengths = np.array(grid.lengths)
-    width = lengths[list(table.header_rows)].max()
-    is_shifted = (grid.cells[draft.rows, width:] != "").any(axis=1) | (
-        grid.spaced & (lengths[draft.rows] < width)
+def _list_arms(draft: Draft) -> None:
+    own = (
+        e
+        for e in draft.of_kind("numbers")
+        if e.first == "n" or e.is_location
+        if e.told or not is_descriptor(e.outcome)
     )
-    for at in np.flatnonzero(is_shifted & ~is_shifted.all()):
-        message = f"the cells of row {draft.rows[at] + 1} do not line up with the headers"
-        if not draft.answer_for_row(int(draft.rows[at])):
-            draft.say("shifted", message, True, rows=[int(draft.rows[at])])
+    draft.arms = list(dict.fromkeys(entry.arm for entry in own if entry.arm))
+
+
+def _name_arms(draft: Draft) -> None:
+    _list_arms(draft)
+    if not (draft.is_long or draft.arms) and any(entry.contrast for entry in draft.of_kind("numbers")):
+        numbers = {
+            alone(entry.text).number for entry in draft.free if entry.is_text and not alone(entry.text).key
+        }
+        draft.arms = ["arm 1", "arm 2"] if numbers >= {"1", "2"} else ["treatment", "control"]
+    if not draft.is_long:
+        arms.find_arms_across(draft)
+    if not draft.is_long or draft.said("arm", "arm"):
+        arms.give_roles(draft)

@@ -5,9 +5,8 @@ from statistics import median
 
 from pseudoipd.reading.apply.numbers import is_numeric
 from pseudoipd.reading.headers.words import labels_in
-from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.propose.banners import is_known
-from pseudoipd.reading.propose.draft import Draft, Entry, choice
+from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.trials.columnar import filled_down, groups, variety
 from pseudoipd.wording import listed
 
@@ -21,70 +20,51 @@ def is_citation(text: str) -> bool:
 
 
 def name_trials(draft: Draft) -> None:
-    """Short names come before full references, and those before numbers."""
-    if draft.of_kind("study"):
-        return
-    headed = [entry for entry in draft.free if _names_a_study(entry)]
-    first = next((entry for entry in draft.free if entry.text or entry.is_text), None)
-    cited = [entry for entry in draft.free if entry.is_text and entry.share(is_citation) > 0.7]
-    unheaded = (
-        [first]
-        if first and first.is_text and (not is_known(first.text) or first.is_headed("study", also=("arm",)))
-        else []
-    )
-    if candidates := [entry for entry in headed if entry.is_text] or cited[:1] or headed or unheaded:
+    headed = list(filter(_names_a_study, draft.free))
+    texts = [entry for entry in draft.free if entry.is_text]
+    cited = [entry for entry in texts if entry.share(is_citation) > 0.7]
+    first = [e for e in draft.free if e.text or e.is_text][:1]
+    first = [e for e in first if e.is_text and (not is_known(e.text) or e.is_headed("study", also=["arm"]))]
+    candidates = [entry for entry in headed if entry.is_text] or cited[:1] or headed or first
+    if candidates and not draft.of_kind("study"):
         best = min(candidates, key=_rank)
-        best.read_as(Meaning("study"), "certain" if best in headed else "proposed")
+        best.read_as("study", doubt="" if best in headed else "Its header does not say that it names trials.")
 
 
 def _names_a_study(entry: Entry) -> bool:
-    if entry.is_headed("study", also=("name", "code", "year"), other_words=1):
-        others = labels_in(entry.text)[1]
-        is_year = entry.share(_YEAR.fullmatch) == 1 and "year" in labels_in(entry.text)[0]
-        return not is_year and set(others) <= {"and", "country", "s"}
+    if entry.is_headed("study", also=("name", "code", "year"), others=1):
+        return entry.share(_YEAR.fullmatch) < 1 and set(labels_in(entry.text)[1]) <= {"and", "country", "s"}
     return entry.is_headed("code", "name") and entry.text.lower() not in ("first", "last", "short")
 
 
 def _rank(entry: Entry) -> tuple[object, ...]:
-    labels = labels_in(entry.text)[0]
+    """Short names come before full references, and those before numbers. Of two citations, the coarser wins."""
+    labels, is_cited = labels_in(entry.text)[0], entry.share(is_citation) > 0.7
     is_vague = "study" not in labels or bool(re.search("ref|cit|pub", entry.text.lower()))
     is_long = median(map(len, entry.values)) > _LONG_NAME
-    is_uncited = entry.share(is_citation) < 0.7
-    return (
-        entry.share(is_numeric) == 1,
-        is_long,
-        is_vague,
-        is_uncited,
-        len(entry.entries) * (not is_uncited),
-        "code" in labels,
-    )
+    variants = len(entry.entries) * is_cited
+    return entry.share(is_numeric) == 1, is_long, not is_cited, is_vague, variants, "code" in labels
 
 
 def tell_trials_apart(draft: Draft) -> None:
-    """Add the year or the study's number where one name stands for several trials."""
+    """Where one name stands for several trials, its year is added. The study's number is asked about."""
     draft.find_trials()
-    named = draft.of_kind("study")
-    if len(named) != 1 or named[0].told or named[0].share(_YEAR.search) > 0.7:
+    name, *others = draft.of_kind("study") or [None]
+    if not name or others or name.told:
         return
-    years = [
-        entry for entry in draft.free if entry.is_headed("year", also=("study",)) and entry.share(_YEAR.match)
-    ]
-    numbers = [entry for entry in draft.free if labels_in(entry.text) == (frozenset({"study", "code"}), ())]
-    for entry in (*years[:1], *numbers[:1]):
+    years = [e for e in draft.free if e.is_headed("year", also=["study"]) and e.share(_YEAR.match)]
+    numbers = [entry for entry in draft.free if labels_in(entry.text) == ({"study", "code"}, ())]
+    for entry in (*years[: name.share(_YEAR.search) < 0.7], *numbers[:1]):
         part = filled_down(entry.cells, draft.trial)
         is_shared = variety(draft.trial, part, part != "") > 1
-        if not is_shared.any() or (entry in numbers and len(entry.entries) == len(draft.rows)):
+        if not is_shared.any():
             continue
         names = listed(draft.labels().study[is_shared], 5)
         if entry in years:
-            entry.read_as(Meaning("study", marks=("if_shared",)))
+            entry.read_as("study", "if_shared")
             draft.say("told_apart", f"{entry.header!r} tells apart the trials named {names}.")
             draft.find_trials()
-        elif (variety(groups(part), draft.trial) == 1).all():
-            question = (
-                f"Rows of {names} differ in {entry.header!r}. Are they different trials, of different people?"
-            )
-            apart = choice("if they are different trials", {named[0]: "study", entry: "study"})
-            draft.ask(
-                "study", question, [entry], [apart, choice("if they are one trial", {entry: "moderator"})]
-            )
+        elif len(entry.entries) < len(draft.rows) and (variety(groups(part), draft.trial) == 1).all():
+            apart, one = {name: "study", entry: "study"}, {entry: "moderator"}
+            question = f"In {{}}, the rows of {names} differ. Are they trials of different people?"
+            draft.ask("study", question, [entry], {"if they are": apart, "if they are one trial": one})

@@ -53,7 +53,7 @@ def find_tables(grid: Grid, place: int, named: Collection[str]) -> list[TablePla
         lines, header = lines[end:], following - end
     if len(tables) > 1:
         tables = [replace(t, name=f"{t.name} rows {t.body[0] + 1}-{t.body[1]}".strip()) for t in tables]
-    return [table for table in tables if table.body[1] > table.body[0] or max(scores) >= 3]
+    return tables
 
 
 def table_under(grid: Grid, table: TablePlan, rows: list[int]) -> TablePlan:
@@ -62,14 +62,16 @@ def table_under(grid: Grid, table: TablePlan, rows: list[int]) -> TablePlan:
     top, bottom = min(rows), max(rows)
     while (
         len(rows) == 1
-        and top
-        and bottom - top < _DEEPEST - 1
+        and top > 0 and bottom - top < _DEEPEST - 1
         and _is_banner(cells[top - 1], cells[top : bottom + 1])
     ):
         top -= 1
     end = table.body[1] if table.body[1] > bottom + 1 else len(cells)
     return replace(
-        table, header_rows=tuple(range(top, bottom + 1)), body=(bottom + 1, end), header_status="answered"
+        table,
+        header_rows=tuple(range(max(top, 0), bottom + 1)),
+        body=(bottom + 1, end),
+        header_status="answered",
     )
 
 

@@ -29,7 +29,8 @@ _ANALYSIS = re.compile(
 )
 _OCCASION = re.compile(r"assessment|evaluation|time|visit|follow|outcome|measure", re.IGNORECASE)
 _TEXT = ("scale", "design", "direction", "unit", "visit", "time")
-_MOST_VALUES = 8
+_MEASURED = re.compile(r"[-+]?\d*[.,]\d{2,}%?|.*\d ?%\)?")
+_MOST_VALUES = 24
 
 
 def into_arms(work: Work, records: Records) -> Records:
@@ -93,7 +94,12 @@ def _name_further_arms(work: Work, records: Records) -> Records:
     trial, arm, role = records.by("study"), records.by("study", "arm"), records.by("study", "role")
     clashes = _clashes(records, arm)
     is_steady = anywhere(role, has_result(records)) & ~anywhere(role, clashes)
-    is_further = clashes & anywhere(trial, is_steady) & ~anywhere(arm, records["is_baseline"])
+    is_further = (
+        clashes
+        & (records["columns"] != "")
+        & anywhere(trial, is_steady)
+        & ~anywhere(arm, records["is_baseline"])
+    )
     if not is_further.any():
         return records
     is_further &= ~_are_same_people(work, records, arm)
@@ -188,24 +194,25 @@ def _tellers(work: Work, clashing: Records) -> list[tuple[str, ...]]:
     cells = {header: measurements.columns[header][clashing["line"]] for header in measurements.moderators}
     varying = [header for header, own in cells.items() if (variety(arm, own) > 1).any()]
 
-    def plainness(header: str) -> tuple[bool, bool, int]:
-        values = set(cells[header])
-        return (
-            len(values) > max(len(set(clashing["line"])) // 2, 3),
-            len(values) > 2 and all(value[:1] in "-0123456789" for value in values),
-            len(values),
+    def is_label(header: str) -> bool:
+        """Not a measured number, nor a name for each row."""
+        values = set(cells[header]) - {""}
+        is_measured = any(_MEASURED.fullmatch(value) for value in values)
+        return not is_measured and len(values) <= max(
+            0.6 * len(set(clashing["line"])), 4 * np.bincount(arm).max()
         )
 
-    varying.sort(key=plainness)
-    labels = [header for header in varying if not any(plainness(header)[:2])]
-    for pool, size in ((labels, 1), (labels[:8], 2), (labels[:6], 3), (varying, 1)):
+    labels = sorted(
+        filter(is_label, varying), key=lambda header: (min(cells[header]) < "A", len(set(cells[header])))
+    )
+    for pool, size in ((labels, 1), (labels[:8], 2), (labels[:6], 3)):
         found = [
             own
             for own in combinations(pool, size)
             if not _clashes(clashing, groups(arm, *map(cells.__getitem__, own))).any()
         ]
         if found:
-            return found[: 3 if size == 1 else 2]
+            return found[: 4 - size]
     return [(header,) for header in labels[:3]]
 
 
@@ -219,12 +226,14 @@ def _ask_about_rows(work: Work, clashing: Records, tellers: list[tuple[str, ...]
         )
         remedies += [
             Remedy("where", {**where, **dict(zip(headers, own, strict=True))}, "to keep only those rows")
-            for own in list(found)[: _MOST_VALUES * len(headers)]
+            for own in list(found)[:_MOST_VALUES]
         ]
     for header in dict.fromkeys(header for headers in tellers for header in headers):
         remedies += [
             Remedy("columns", {header: field}, f"if it names the {what}")
-            for field, what in (("outcome", "outcome"), ("time", "visit"))
+            for field, what in (("outcome", "outcome"), ("time", "visit"), ("arm", "arm"))[
+                : 2 if any(clashing["columns"]) else 3
+            ]
         ]
     remedies += [Remedy("study", [*named, *headers], "if they are different people") for headers in tellers]
     headers = listed(dict.fromkeys(header for own in tellers for header in own))

@@ -1,0 +1,83 @@
+"""What the entries of a column of labels say: of the design, the direction of benefit, the statistic, the visit."""
+
+import re
+
+from pseudoipd.reading.headers.parsing import CENTRES, alone
+from pseudoipd.trials.columnar import key_of
+from pseudoipd.trials.measurements import PERCENT
+from pseudoipd.trials.times import Time, time_in
+
+_DESIGNS = {
+    "cluster": r"(?<!non-)(?<!non )(?<!not )\bcluster|^c-?rct$",
+    "crossover": r"cross[ -]?over|^x-?over$",
+    "parallel": r"parallel",
+}
+_HIGHER = re.compile(r"(high(er)?|increased?s?|more|up|greater|larger)\b|↑")
+_LOWER = re.compile(r"(low(er)?|decreased?s?|less|down|reduction|smaller)\b|↓")
+_BAD = re.compile(r"(?i)worse|bad|severe|poor|harm|symptom")
+_MEASURES = {"md": "", "wmd": "", "smd": "smd", **dict.fromkeys(("rr", "or", "rd", "hr", "rom"), "ratio")}
+# Metapsy's types of row.
+_ROWS = {
+    "msd": {},
+    "imsd": {"imputed": "yes"},
+    **{name: {"variant": name} for name in ("response", "remission")},
+}
+
+
+def design_of(value: str) -> str:
+    return next((name for name, words in _DESIGNS.items() if re.search(words, key_of(value))), value)
+
+
+def direction_of(value: str, header: str = "") -> str:
+    """Which way is better, from "higher", or "higher is worse"; empty if it does not say."""
+    if not (_HIGHER.match(key := key_of(value)) or _LOWER.match(key)):
+        return ""
+    return "higher" if bool(_HIGHER.match(key)) != bool(_BAD.search(f"{header} {value}")) else "lower"
+
+
+def statistics_said(value: str) -> dict[str, str] | None:
+    """The labels that an entry such as "median (IQR)" gives its row; None unless it is wholly about statistics."""
+    key, parse = key_of(value), alone(value)
+    if key in _MEASURES:
+        return {"measure": key.upper().removeprefix("W")} | (
+            {"contrast": _MEASURES[key]} if _MEASURES[key] else {}
+        )
+    if parse.effect in ("smd", "ratio") and not parse.key and len(key) > 1:
+        return {"contrast": parse.effect}
+    if key in _ROWS or re.search(r"\bancova\b", key):
+        return _ROWS.get(key, {"contrast": "ancova"})
+    if parse.key or parse.arm or parse.number or (len(key) < 2 and key != "n") or parse.time[:1].isdecimal():
+        return None
+    said = {
+        "centre": next((name for name in parse.statistics if name in (*CENTRES, "n", "events")), ""),
+        "spread": next(
+            (name for name in parse.statistics if name in ("sd", "se", "var", "ci", "iqr", "range")), ""
+        ),
+        "visit": parse.visit * (parse.visit != "followup"),
+        "variant": "reduction"
+        if "reduction" in parse.marks
+        else PERCENT * ("percent" in parse.marks and parse.visit == "change"),
+    }
+    return (
+        {label: text for label, text in said.items() if text} if parse.visit or any(said.values()) else None
+    )
+
+
+def visit_named(value: str) -> str:
+    """The kind of visit that an entry names and says no more of, or ""."""
+    parse = alone(re.sub(r"\(.*\)", "", value))
+    return "" if parse.key or parse.statistics or parse.arm or parse.marks else parse.visit
+
+
+def visit_said(value: str, unit: str = "", follow_up: str = "") -> dict[str, str]:
+    """The labels that an entry gives its row. Free text is only ever a follow-up's name."""
+    said = (
+        {f"time{f'@{follow_up}' * bool(follow_up)}": str(Time(t.amount, t.unit or unit))}
+        if (t := time_in(value))
+        else {}
+    )
+    if time_in(value, whole=True):
+        return said
+    return said | (
+        {"visit": visit} if (visit := visit_named(value)) in ("baseline", "change") else {"name": value}
+    )
