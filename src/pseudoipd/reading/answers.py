@@ -32,7 +32,7 @@ _READING = (
     "contrast",
 )
 _MERGED = ("columns", "codes", "rows", "cells", "where")
-_ROW_ANSWERS = {"repeated": ("first", "last")}
+_ROW_ANSWERS = {"repeated": ("first", "last", "drop")}
 _CELL = re.compile(r"([A-Z]+)([1-9]\d*)")
 
 
@@ -103,18 +103,21 @@ def _check(answers: Mapping[str, Any]) -> None:
         told_for(answers, header)
 
 
+def _key(header: object) -> str:
+    """A moderator that has a field's name is shown with "(sheet)" after it."""
+    return key_of(header).removesuffix(" (sheet)")
+
+
 def named_headers(answers: Mapping[str, Any]) -> set[str]:
     return {key_of(header) for header in (*answers.get("columns", {}), *several(answers.get("study")))}
 
 
 def told_for(answers: Mapping[str, Any], header: str) -> tuple[Meaning | None, bool]:
     """What the user said that a column is, and whether that was a whole meaning rather than a field."""
-    if key_of(header) in map(key_of, several(answers.get("study"))):
+    if _key(header) in map(_key, several(answers.get("study"))):
         return Meaning("study"), True
     columns = answers.get("columns", {})
-    key = (
-        header if header in columns else next((key for key in columns if key_of(key) == key_of(header)), None)
-    )
+    key = header if header in columns else next((key for key in columns if _key(key) == _key(header)), None)
     if key is None:
         return None, False
     if not isinstance(said := columns[key], Mapping):
@@ -134,10 +137,10 @@ def told_for(answers: Mapping[str, Any], header: str) -> tuple[Meaning | None, b
 
 
 def check_headers(answers: Mapping[str, Any], headers: Sequence[str]) -> None:
-    known = set(map(key_of, headers))
+    known = set(map(_key, headers))
     for keyword in ("columns", "study", "where"):
         for name in several(answers.get(keyword)):
-            if key_of(name) not in known and headers:
+            if _key(name) not in known and headers:
                 close = get_close_matches(text_of(name), headers, 3) or headers
                 values = [
                     header if keyword == "study" else {header: answers[keyword][name]} for header in close

@@ -67,6 +67,7 @@ class TablePlan:
     dropped: tuple[DroppedRow, ...] = ()
     headings: tuple[tuple[int, str], ...] = ()  # rows that only name what follows them
     cells: tuple[CorrectedCell, ...] = ()
+    arms: tuple[str, ...] = ()  # those that run across the columns; none if each row is an arm
     # For each arm's name: "control", "treatment", "unsure" if it only might be a control, or "" if it is silent.
     roles: Mapping[str, str] = field(default_factory=dict)
     sides: Mapping[str, str] = field(default_factory=dict)  # the roles of numbered arms, where no name says

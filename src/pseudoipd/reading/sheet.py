@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -21,6 +21,7 @@ from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Plan
 from pseudoipd.reading.propose import propose
 from pseudoipd.trials import Trials
+from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Cell, Measurements
 from pseudoipd.trials.selection import doubts, select
 from pseudoipd.wording import listed
@@ -191,10 +192,9 @@ class Sheet:
     def with_control(self, control: str | Sequence[str] | None) -> Self:
         return self.with_answers(control=control)
 
-    def with_row(self, row: int, keep: bool | None, table: int = 0) -> Self:
-        return self.with_answers(
-            rows={place_key(table, str(row + 1)): None if keep is None else "keep" if keep else "drop"}
-        )
+    def with_row(self, row: int | Iterable[int], keep: bool | None, table: int = 0) -> Self:
+        said = None if keep is None else "keep" if keep else "drop"
+        return self.with_answers(rows={place_key(table, own + 1): said for own in several(row)})
 
     def with_cell(self, row: int, column: int, text: str | None, table: int = 0) -> Self:
         """None puts back what the file has."""

@@ -50,6 +50,9 @@ class Outcome:
     studies: tuple[str, ...]
     measure: str  # the effect measure that the sheet states, or ""
 
+    def is_named_by(self, wish: object) -> bool:
+        return any(is_named(wish, self.name, scale) for scale in ("", *self.scales))
+
 
 @dataclass(frozen=True)
 class Correction:
@@ -285,6 +288,13 @@ class Measurements:
             column[self.records["line"][rows]] = _text(values.get(self.records["study"][rows[0]]))
         kinds = {**self.kinds, name: "bias" if bias else "moderator"}
         return replace(self, columns={**self.columns, name: column}, kinds=kinds)
+
+
+def is_named(wish: object, outcome: str, scale: str) -> bool:
+    """A wish names an outcome, a scale, both, or one of the parts from which the reader made an outcome's name."""
+    return key_of(wish) in map(
+        key_of, (outcome, f"{outcome}: {scale}", scale or outcome, *outcome.split(": "))
+    )
 
 
 def no_records() -> Records:

@@ -9,7 +9,7 @@ from pseudoipd.notes import Note
 from pseudoipd.reading.apply.account import cell_notes, reading_of
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.labels import joined, without_missing
-from pseudoipd.reading.apply.numbers import read_cells
+from pseudoipd.reading.apply.numbers import is_missing, read_cells
 from pseudoipd.reading.apply.records import records_of
 from pseudoipd.reading.files import Grid, text_of
 from pseudoipd.reading.plan import Column, Plan
@@ -26,7 +26,7 @@ from pseudoipd.trials.columnar import (
     is_first,
 )
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
-from pseudoipd.trials.measurements import Measurements, no_records
+from pseudoipd.trials.measurements import Measurements, is_later, no_records
 
 _DESCRIBES = ("moderator", "bias")
 
@@ -82,7 +82,11 @@ def _text(body: Body, column: Column) -> Values:
     cells = body.cells(column)
     if _kind(column) not in _DESCRIBES:
         return cells if column.meaning.kind == "numbers" else body.labels.filled(column.meaning.kind, cells)
-    cells, trial = without_missing(cells), body.trial
+    # In a rating, "?" and "-" are not missing.
+    cells = without_missing(
+        cells, lambda cell: is_missing(cell) and (column.meaning.kind != "bias" or len(cell) > 1)
+    )
+    trial = body.trial
     if (
         not any(cells[~is_first(trial)])
         and column.header not in COMPLETION_COLUMNS
@@ -101,7 +105,7 @@ def _kinds_apart(records: Records) -> Records:
     outcome, is_binary = records["outcome"], records["is_binary"]
     if is_binary.all() or not is_binary.any():
         return records
-    has_result = records.has(set(records.numbers) - {"n", "n_baseline", "n_enrolled"})
+    has_result = records.has(filter(is_later, records.numbers))
     group = groups(outcome)
     is_mixed = anywhere(group, is_binary & has_result) & anywhere(group, ~is_binary & has_result)
     kind = np.where(is_binary, "events", np.where(outcome == "", "means", "")).astype(object)
@@ -158,6 +162,7 @@ def _choices(grids: Sequence[Grid], plan: Plan) -> dict[str, object]:
             for c in t.columns
             if c.meaning.kind == "outcome" and not grids[t.grid].program
         ],
+        "as_exported": any(grids[table.grid].program for table in plan.tables),
         "repeated": plan.answers.get("rows", {}).get("repeated"),
         "control_size": next(iter(marks & {"whole", "divided"}), None),
         "size_header": min(reversed(sizes), key=lambda c: c.meaning.arm != "control").header

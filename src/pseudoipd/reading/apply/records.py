@@ -9,7 +9,7 @@ import numpy as np
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.labels import joined
-from pseudoipd.reading.meaning import COUNTED, ROLES, SHARED, Meaning
+from pseudoipd.reading.meaning import COUNTED, SHARED, Meaning
 from pseudoipd.reading.plan import Column, TablePlan
 from pseudoipd.trials.columnar import (
     COLUMNS_IN_LINE,
@@ -55,13 +55,7 @@ def _columns_by_block(table: TablePlan) -> dict[Block, list[Column]]:
     visits = dict.fromkeys(
         (m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline" or m.outcome not in later
     )
-    arms = list(dict.fromkeys(column.meaning.arm for column in columns if column.meaning.arm))
-    arms = (
-        arms
-        or [*table.sides]
-        or [arm for arm in ROLES if arm in table.roles and not _has_arms_down(table)]
-        or [""]
-    )
+    arms = table.arms or ("",)
     # A difference is kept with the arm that is compared with the control.
     treated = next(
         (arm for arm in arms if (table.roles.get(arm) or table.sides.get(arm)) != "control"), arms[0]
@@ -71,10 +65,6 @@ def _columns_by_block(table: TablePlan) -> dict[Block, list[Column]]:
         b: sorted((c for c in columns if _belongs(c.meaning, b, treated)), key=partial(_distance, b))
         for b in blocks
     }
-
-
-def _has_arms_down(table: TablePlan) -> bool:
-    return any(column.meaning.kind in ("arm", "role") and not column.meaning.arm for column in table.columns)
 
 
 def _is_shared(meaning: Meaning) -> bool:

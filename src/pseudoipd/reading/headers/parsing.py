@@ -124,12 +124,16 @@ def _parse(text: str, words: Sequence[Word], pieces: tuple[Piece, ...]) -> Parse
 
 def _clings(text: str, words: Sequence[Word], piece: Piece, named: list[int]) -> bool:
     """A lone letter or digit belongs to the name beside it, as in "Vitamin C", "FEV1" or "C-peptide"."""
+    if piece.spelling == "no":
+        return piece.end < len(words)
     if len(piece.spelling) != 1 or piece.spelling == "%":
         return False
     before = text[words[piece.start - 1].end : words[piece.start].start] if piece.start - 1 in named else "_"
     after = text[words[piece.end - 1].end : words[piece.end].start] if piece.end in named else "_"
+    if [word.text for word in words[piece.end : piece.end + 1]] == ["score"]:
+        return piece.kind == "arm"
     if piece.kind == "statistic":
-        return "-" in (before, after) or (piece.spelling != "n" and "" in (before, after))
+        return "-" in (before, after) or (piece.spelling not in "nm" and "" in (before, after))
     return not {before, after}.isdisjoint({"", " ", "-"})
 
 

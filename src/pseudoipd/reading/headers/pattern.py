@@ -25,6 +25,9 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
         text: tuple(p for p in own if may_name_arms or not p.arm) or own for text, own in options.items()
     }
     sharing, varied = defaultdict(set), defaultdict(set)
+    typed = Counter(
+        name.lower() for own in options.values() for name in {name for p in own for name in p.names}
+    )
     for text, own in options.items():
         for parse in own:
             sharing[parse.key].add((text, parse.parts))
@@ -46,7 +49,8 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
         plain = len(_PLAIN_STATISTICS.intersection(parse.statistics)) * (
             parse.spelling("statistic") not in WEAK
         )
-        whole_name = -len(parse.names), len(parse.key), -len(parse.pieces)
+        as_others_type_it = sum(typed[name.lower()] for name in parse.names)
+        whole_name = -len(parse.names), len(parse.key), as_others_type_it, -len(parse.pieces)
         return not parse.key, support[parse.key], sum(shown), plain, whole_name
 
     chosen = {text: max(own, key=lambda parse: merit(text, parse)) for text, own in options.items()}

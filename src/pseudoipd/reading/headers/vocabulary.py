@@ -131,7 +131,8 @@ LABELS = {
     "arm": "arm, arms, group, groups, grp, gp, condition, cond, allocation, gruppe, grupo, groupe, regimen, drug",
     "role": "role, arm type, group type, arm role",
     "outcome": """outcome, outcomes, outcome measure, outcome measures, variable, parameter, biomarker, marker,
-        analyte, dependent variable, dv, param, desfecho, analysis name, endpoint""",
+        analyte, dependent variable, dv, param, desfecho, analysis name, endpoint, ae term,
+        adverse event""",
     "domain": "domain, dimension, construct, constructs",
     "scale": "scale, scales, instrument, measure, measures, measurement, questionnaire, tool, test, task",
     "visit": """time, timepoint, time point, timepoints, time points, visit, timing, occasion, wave, phase, when,
@@ -156,7 +157,7 @@ LABELS = {
 BIAS = re.compile(
     r"\brob\b|\brob ?(2|ins)|\bbias\b|\bblind(ing|ed)?\b|conceal|sequence gen|random sequence|randomi[sz]ation\b|"
     r"incomplete outcome|missing outcome|selective|deviations? from|measurement of (the )?outcome|"
-    r"outcome assess|selection of (the )?report|^d ?[1-7]$|^domain ?[1-7]\b"
+    r"pedro|jadad|testex|newcastle|quality score|outcome assess|selection of (the )?report|^d ?[1-7]$|^domain ?[1-7]\b"
 )
 
 TOTAL_ROW = re.compile(

@@ -45,6 +45,7 @@ def propose(
         check_headers(answers, [column.header for table in tables for column in table.columns])
     if sum(map(len, studies)) > len(set().union(*studies)):
         tables = _as_outcomes(tables, questions, studies)
+    questions.sort(key=lambda question: question.code not in ("sheet", "no_arms"))
     names = tuple(table.name for own in found for table in own)
     return Plan(tuple(tables), answers, tuple(questions), tuple(notes), names)
 

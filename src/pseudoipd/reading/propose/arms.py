@@ -71,7 +71,11 @@ def find_arms_down(draft: Draft) -> None:
                 entry.codes = {code: {"arm": legend[code]} for code in entry.values}
     others = [e for e in draft.free if e.is_text and not e.is_flag and len(e.values) < 100 and not _arm_in(e)]
     shares = {entry: splits(draft, entry) for entry in (*headed, *others)}
-    marking = [entry for entry, share in shares.items() if share > (0 if entry in headed else 0.4)]
+    marking = [
+        entry
+        for entry, share in shares.items()
+        if share > (0 if entry in headed or entry.is_headed("arm", also=["type"]) else 0.4)
+    ]
     names = [entry for entry in headed if draft.varies(entry) >= 0.5 or shares[entry]] or marking
     if names and not draft.of_kind("arm") and not draft.said("arm", "study"):
 
@@ -194,7 +198,7 @@ def give_roles(draft: Draft) -> None:
             if name and role
         }
     trial = np.resize(draft.trial, len(names))
-    for name in [name for name, role in roles.items() if role == "unsure"]:
+    for name in [name for name, role in roles.items() if role == "unsure" and not draft.of_kind("role")]:
         if is_matched_control(name, distinct(names[anywhere(trial, names == name)]) or draft.arms):
             roles[name] = "control"
     draft.roles = dict(sorted(pair for pair in roles.items() if pair[1])) | draft.roles

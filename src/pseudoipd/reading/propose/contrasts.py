@@ -60,7 +60,9 @@ def settle_contrasts(draft: Draft) -> None:
         )
         if kind == "unknown":
             kind = draft.answers.get("contrast", "followup" if has_one_visit and not estimates else kind)
-        is_known = own[0].effect in _DIFFERENCES and (kind not in ("unknown", "smd") or any(said))
+        is_known = kind == "smd" or (own[0].effect in _DIFFERENCES and (kind != "unknown" or any(said)))
+        if is_opposed := bool(estimates) and _opposes(draft, estimates[0], results):
+            is_known = False
         has_precision = any(entry.is_spread or entry.first in ("t", "p") for entry in own)
         has_precision |= kind in ("unknown", "smd") and has_sizes(draft) and not has_own.any()
         for entry in own:
@@ -70,7 +72,17 @@ def settle_contrasts(draft: Draft) -> None:
                 draft.skip(
                     entry, "the arms' own numbers are used" if has_own.any() else "it has no SE or interval"
                 )
-        if kind == "unknown" and has_precision and (rows := is_needed & (said == "")).any():
+        if is_opposed and has_precision and is_needed.any() and kind != "unknown":
+            reversed_ = {entry: entry.but(marks=("negated",)) for entry in own}
+            options = {"to reverse it": reversed_, "to use it as it is": {e: e.meaning for e in own}}
+            draft.ask(
+                "sign",
+                "The sign under {} is opposite to that of the arms' own numbers.",
+                own,
+                options,
+                rows=is_needed,
+            )
+        elif kind == "unknown" and has_precision and (rows := is_needed & (said == "")).any():
             options = {
                 f"if it is the {words.lower()}": Remedy("contrast", name) for name, words in CONTRASTS.items()
             }
@@ -81,6 +93,19 @@ def settle_contrasts(draft: Draft) -> None:
                 options,
                 rows=rows,
             )
+
+
+def _opposes(draft: Draft, effect: Entry, results: list[Entry]) -> bool:
+    """Whether an effect mostly has the sign of control minus treated."""
+    for means in (
+        [e for e in results if e.is_centre and e.visit == visit] for visit in ("change", "followup", "")
+    ):
+        roles = [draft.roles.get(entry.arm) or draft.sides.get(entry.arm) for entry in means]
+        if len(means) == 2 and roles.count("control") == 1:
+            control = roles.index("control")
+            signs = np.sign(effect.numbers * (means[not control].numbers - means[control].numbers))
+            return bool(np.nansum(signs) * (-1 if "negated" in effect.marks else 1) < 0)
+    return False
 
 
 def _filled(draft: Draft, columns: list[Entry], arms: list[str]) -> Values:

@@ -14,15 +14,19 @@ from pseudoipd.trials.measurements import PERCENT
 _RANKS = spellings("primary, secondary, main, other, exploratory, continuous, binary, dichotomous, con, dic")
 _NOT_SCALES = spellings("effect, citation, statistical, summary, dispersion, variance, analysis")
 _CLUSTERS = re.compile("(?i)class|school|student|individual|cluster|patient|participant")
+_CHANGE = re.compile("(?i)change|delta|cfb")
 _DIRECTIONS = ("direction", "higher_is_better", "lower_is_better")
 
 
 def find_bias(draft: Draft) -> None:
-    for entry in draft.free:
-        is_rating = len(entry.values) <= 12 and not (
-            entry.has_numbers and entry.share(re.compile(r"\d\d|\.").search)
+    """A column such as "Attention bias mean" is no rating, since it names a statistic and holds measured numbers."""
+    for entry in (e for e in draft.entries if e.kind == "moderator" and not e.told and any(e.cells)):
+        parse = alone(entry.text)
+        is_result = entry.has_numbers and (
+            parse.statistics not in ((), ("value",), ("n",)) or parse.visit or parse.arm
         )
-        if is_rating and BIAS.search(" ".join(word.text for word in words_of(entry.text))):
+        is_result = is_result and (len(entry.values) > 5 or entry.share(re.compile(r"\d\d|\.").search))
+        if not is_result and BIAS.search(" ".join(word.text for word in words_of(entry.text))):
             entry.read_as("bias")
 
 
@@ -39,9 +43,7 @@ def find_statistics(draft: Draft) -> None:
                 for value in entry.values[: 150 if entry.told else 16]
                 if (own := statistics_said(value)) is not None
             }
-            is_said = any(
-                own and own != {"visit": "baseline"} and "variant" not in own for own in found.values()
-            )
+            is_said = any(own.keys() - {"visit", "variant"} or _CHANGE.search(v) for v, own in found.items())
             is_said &= len(found) > 0.6 * len(entry.values) and not entry.is_headed("visit", "unit")
             is_said &= not all(map(direction_of, entry.values))
         if is_said or entry.told:
@@ -53,9 +55,12 @@ def find_statistics(draft: Draft) -> None:
 
 def find_outcomes(draft: Draft) -> None:
     """A column of outcomes, and one of scales. Other headings count only if there is no plain one."""
-    texts = [
-        e for e in draft.free if e.is_text and not e.is_flag and not _RANKS.issuperset(map(key_of, e.values))
+    worded = [
+        e
+        for e in draft.free
+        if e.is_text or (e.is_headed("outcome") and e.share(re.compile("[A-Za-z]{3}").search) > 0.5)
     ]
+    texts = [e for e in worded if not e.is_flag and not _RANKS.issuperset(map(key_of, e.values))]
     plain = [entry for entry in texts if entry.is_headed("outcome", also=("name", "unit"))]
     # "depr_scale" beside "depr_mean" is that column's scale.
     foreign = _NOT_SCALES | {word.text for e in draft.free if e.has_numbers for word in words_of(e.text)[:1]}
@@ -74,7 +79,7 @@ def find_outcomes(draft: Draft) -> None:
         for e in texts
         if e.is_headed("outcome", "domain", also=("type", "name"), others=1) or e.position == HEADINGS
     ]
-    loose = [e for e in loose if len(e.values) > 1 and (draft.varies(e) or not labels_in(e.text)[1])]
+    loose = [e for e in loose if draft.varies(e) or not labels_in(e.text)[1]]
     for entry in (plain or loose)[: not draft.of_kind("outcome")]:
         entry.read_as(
             "outcome", doubt="" if plain else "Its header does not quite say that it names outcomes."
@@ -88,8 +93,9 @@ def find_outcomes(draft: Draft) -> None:
         entry.read_as("unit")
     for entry in draft.of_kind("unit"):
         entry.encode(
-            lambda value: {"variant": PERCENT} if PERCENT in (statistics_said(value) or {}).values() else None
+            lambda value: PERCENT in (statistics_said(value) or {}).values() and {"variant": PERCENT}
         )
+        entry.encode(lambda value: key_of(value) in ("none", "unitless") and {"unit": ""})
 
 
 def find_design(draft: Draft) -> None:

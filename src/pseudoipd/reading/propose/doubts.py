@@ -114,6 +114,32 @@ def check_sizes(draft: Draft) -> None:
             draft.ask("one_size", question, [entry], {"if it is the size of each arm": {entry: "n per arm"}})
 
 
+def ask_about_totals(draft: Draft) -> None:
+    """People with and without an event should add up to the n."""
+    counts = {(entry.first, entry.place): entry for entry in draft.results}
+    sizes, doubted = [entry for entry in draft.open if entry.statistics == ("n",)], {}
+    for entry, size in ((e, size) for e in draft.open if e.first == "nonevents" for size in sizes):
+        if (
+            (events := counts.get(("events", entry.place)))
+            and size.arm == entry.arm
+            and size.outcome in ("", entry.outcome)
+        ):
+            doubted |= (
+                {entry: size} if (np.abs(events.numbers + entry.numbers - size.numbers) > 0.5).any() else {}
+            )
+    if doubted:
+        options = {
+            f"to use {listed(size.header for size in doubted.values())}": dict.fromkeys(doubted, "ignore"),
+            "to use their sum": {entry: entry.meaning for entry in doubted},
+        }
+        draft.ask(
+            "totals",
+            "The people under {}, and those with the event, do not add up to the n.",
+            [*doubted],
+            options,
+        )
+
+
 def find_changes_in_names(draft: Draft) -> None:
     """An outcome that is given once, under a name such as "Weight change", is a change."""
     dated = {entry.outcome for entry in draft.results if entry.visit}
@@ -289,7 +315,8 @@ def _could_be_results(
         counted = [
             entry
             for entry in own
-            if entry in whole and entry.first in ("", "n") and "%" not in entry.text + entry.values[0]]
+            if entry in whole and entry.first in ("", "n") and "%" not in entry.text + entry.values[0]
+        ]
         shares = [entry for entry in own if "%" in entry.text]
         for purpose, found, statistic in (
             (f"if {name} is the outcome", own * any(entry.is_spread for entry in own), ""),

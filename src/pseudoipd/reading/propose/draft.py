@@ -23,7 +23,8 @@ from pseudoipd.trials.times import time_in
 from pseudoipd.wording import listed
 
 _SAMPLE = 150
-_NUMBER_FIRST = re.compile(r"(?i)((sd|sem?|iqr|mean|median)[ =:]+)?[-+<>=~±(\[.,n ]*\d")
+_LABEL = re.compile(r"(?i)\b(sd|sem?|iqr|ci|range|mean|median|nr|na|to|n|p)\b")
+_NUMBER_FIRST = re.compile(r"[\W]*\d[\W\d]*(?:(?<![-\d])[^\W\d]+|[a-z]+|[^\W\d])?(?:/\w+)*[\W\d]*")
 _NOT_LOCATIONS = SPREADS | SHARED | {"t", "p"}
 _PARTS = ("kind", "statistics", "visit", "time", "arm", "outcome", "contrast", "level")
 
@@ -135,10 +136,11 @@ class Entry:
 
 
 def _is_about_a_number(value: str) -> bool:
+    """As "12 kg" and "median 5 (IQR 3-8)" are, and "12 weeks", "1RM" and "6-minute walk" are not."""
     if is_numeric(value):
         return True
-    is_prose = time_in(value, whole=True) or len(re.findall(r"[^\W\d]{3,}", value)) > 2
-    return not is_prose and bool(_NUMBER_FIRST.match(tidy(value)))
+    text = _LABEL.sub("", tidy(value))
+    return bool(_NUMBER_FIRST.fullmatch(text)) and not time_in(text, whole=True)
 
 
 @dataclass
@@ -233,7 +235,7 @@ class Draft:
         for entry in about:
             entry.doubt(question)
         if about and all(entry.kind == "numbers" for entry in about):
-            facts["positions"] = [entry.position for entry in about]
+            facts.setdefault("positions", [entry.position for entry in about])
         self.say(code, question, "error", remedies, headers=[entry.header for entry in about], **facts)
 
     def say(

@@ -3,10 +3,12 @@
 from collections import Counter
 from itertools import product
 
+from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import role_of
 from pseudoipd.reading.headers.vocabulary import DESCRIPTORS
 from pseudoipd.reading.headers.words import words_of
 from pseudoipd.reading.propose.draft import Draft, Entry
+from pseudoipd.trials.columnar import groups
 from pseudoipd.wording import listed
 
 APART = " · "  # between two runs of a header's words that other words separate
@@ -41,13 +43,18 @@ def _trimmed(name: str) -> str:
 def _split(entry: Entry, arms: list[str]) -> dict[str, str]:
     rests = ((arm, _without(entry.outcome, arm)) for arm in sorted(arms, key=len, reverse=True))
     return next(
-        ({"arm": arm, "outcome": rest} for arm, rest in rests if rest is not None and not entry.arm), {}
+        (
+            {"arm": (not alone(arm).key and alone(arm).arm) or arm, "outcome": rest}
+            for arm, rest in rests
+            if rest is not None and not entry.arm
+        ),
+        {},
     )
 
 
 def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
     """Move the arms' names out of `outcome` and into `arm`, in a sheet whose rows are not arms."""
-    served = {entry.outcome for entry in columns if not entry.is_location}
+    served = {entry.outcome for entry in columns if entry.is_spread}
     unplaced = [
         e for e in columns if not e.statistics and (e.outcome in served or e.share(lambda v: "/" in v))
     ]
@@ -56,33 +63,46 @@ def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
         for e in columns
         if is_result(e) or (e in unplaced and not is_descriptor(e.outcome) and not e.effect)
     ]
-    sized = list(
-        dict.fromkeys(e.outcome for e in columns if e.statistics == ("n",) and e.outcome and not e.arm)
-    )
+    results += [
+        entry
+        for entry in columns
+        if entry.effect == "difference" and entry.is_location and entry.arm + entry.outcome
+    ]
+    sized = [
+        e.parse.spelling("arm") or e.outcome
+        for e in columns
+        if e.statistics == ("n",) and not (e.arm and e.outcome)
+    ]
+    sized = list(dict.fromkeys(filter(None, sized)))
     names = list(dict.fromkeys(entry.outcome for entry in results if entry.outcome and not entry.arm))
-    if outcomes := sorted({entry.outcome for entry in results if entry.arm}, key=len, reverse=True):
+    outcomes = sorted({entry.outcome for entry in results if entry.arm}, key=len, reverse=True)
+    arms = [
+        arm for arm in sized if any(_without(name, arm) is not None for name in names if name not in outcomes)
+    ]
+    rows = groups(draft.trial, *(entry.cells for entry in draft.of_kind("outcome", "scale", "visit")))
+    if outcomes:
         # Beside "Control", a name is an arm's if it has the same outcomes, and an n if that has one.
-        rests = (
-            next(filter(None, (_without(name, own) for own in outcomes)), "")
+        rests = [
+            rest
             for name in names
-            if name not in outcomes
-        )
-        arms = list(dict.fromkeys(filter(None, rests)))
+            for own in outcomes
+            if name not in outcomes and (rest := _without(name, own))
+        ]
         if any(entry.statistics == ("n",) and entry.arm for entry in columns):
-            arms = [arm for arm in arms if any(_without(name, arm) is not None for name in sized)]
-        elif len({entry.arm for entry in results} - {""}) > 1:
-            arms = []
-    else:
-        arms = [arm for arm in sized if any(_without(name, arm) is not None for name in names)]
-        if (factors := _factors(names)) and (len(arms) < 2 or set(arms) == set(names)):
-            arms = _arm_factor(draft, columns, factors)
-        elif len(arms) < 2:
-            parts = Counter(part for name in names for part in set(name.split(APART)))
-            arms = [
-                APART.join(part for part in name.split(APART) if parts[part] < len(names)) for name in names
-            ]
+            arms = [arm for arm in arms if arm not in names or "" in outcomes]
+            arms = [rest for rest in rests if any(_without(name, rest) for name in sized)] or arms
+        else:
+            arms = rests * (len({entry.arm for entry in results} - {""}) == 1)
+    elif (factors := _factors(names)) and (len(arms) < 2 or set(arms) == set(names)):
+        arms = _arm_factor(draft, columns, factors)
+    elif len(arms) < 2 and (len(set(rows)) > 0.6 * len(rows) or any(e.first == "nonevents" for e in results)):
+        # Names without an n of their own are outcomes if most trials have several rows, which are then the arms.
+        parts = Counter(part for name in names for part in set(name.split(APART)))
+        arms = [APART.join(part for part in name.split(APART) if parts[part] < len(names)) for name in names]
+    spelt = {entry.arm.lower(): entry.arm for entry in columns}
     for entry in columns:
         vars(entry).update(_split(entry, list(filter(None, arms))))
+        entry.arm = spelt.get(entry.arm.lower(), entry.arm)
     # Beside "mean_control", a plain "mean" is the treated arm's.
     if [role_of(arm) for arm in {entry.arm for entry in columns if is_result(entry)} - {""}] == ["control"]:
         twins = {entry.but(arm="") for entry in columns if entry.arm}

@@ -49,7 +49,7 @@ def read_headers(columns: list[Entry], may_name_arms: bool) -> None:
 
 def find_both_sizes(draft: Draft) -> None:
     """A column such as "N (treatment/control)", with cells such as "20/21"."""
-    for entry in draft.free:
+    for entry in (entry for entry in draft.of_kind("moderator") if entry.is_whole or not entry.told):
         roles = list(map(role_of, match.groups())) if (match := _BOTH_ARMS.search(entry.text)) else []
         if sorted(roles) == ["control", "treatment"] and alone(_BOTH_ARMS.sub(" ", entry.text))[:2] == (
             ("n",),
@@ -134,7 +134,7 @@ def take_answers(draft: Draft, columns: list[Entry]) -> None:
             "arm": (is_shared or not told.arm) and "each" not in told.marks and not told.contrast,
             "visit": not told.visit and not told.contrast,
             "time": told.visit != "baseline",
-            "outcome": any(other.outcome == entry.outcome and other.statistics for other in others),
+            "outcome": any(e.outcome == entry.outcome and (e.statistics or e.visit) for e in others),
             "level": not told.level,
         }
         is_open = not entry.is_whole and not draft.answers.get("only")

@@ -10,13 +10,17 @@ from pseudoipd.reading.answers import place_key
 from pseudoipd.reading.apply.body import heading_of
 from pseudoipd.reading.apply.numbers import holds_two, is_missing, is_numeric
 from pseudoipd.reading.headers.roles import role_of
-from pseudoipd.reading.headers.vocabulary import NOTE_ROW, TOTAL_ROW
+from pseudoipd.reading.headers.vocabulary import NOTE_ROW, TOTAL_ROW, spellings
+from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.plan import HEADINGS, DroppedRow, TablePlan
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.reading.propose.studies import is_citation
 from pseudoipd.trials.columnar import Values, blank, each, key_of
 from pseudoipd.wording import listed
 
+_OF_ANALYSES = spellings(
+    "in, from, for, the, meta, analysis, metaanalysis, ma, main, final, primary, row, flag, y, n"
+)
 _REMARKS = ("a repeated header", "a note", "a total, not a trial", "a heading")
 
 
@@ -32,7 +36,7 @@ def drop_remarks(draft: Draft, table: TablePlan, first_row: int) -> None:
     cells, place = grid[rows], np.arange(len(rows))
     start = (cells != "").argmax(axis=1)
     first = cells[place, start]
-    names = next((entry.cells for entry in draft.of_kind("study")), blank(len(rows)))
+    names = next((entry.cells for entry in draft.of_kind("study") or draft.of_kind("arm")), blank(len(rows)))
     is_lone = ((cells == first[:, None]) | (cells == "")).all(axis=1)
 
     def found(opens: Callable[[str], object], test: Callable[[Values], object]) -> Values:
@@ -101,7 +105,8 @@ def drop_unwanted(draft: Draft) -> None:
     for entry in draft.of_kind("drop", "keep"):
         draft.drop(_is_marked(entry, entry.kind), f"marked in {entry.header!r}", entry.status)
     for entry, kind in ((entry, kind) for entry in draft.free for kind in ("drop", "keep")):
-        is_headed = entry.is_headed(kind, also=["study"], others=2) and entry.is_flag
+        is_headed = entry.is_headed(kind, also=["study"], others=3) and entry.is_flag
+        is_headed &= _OF_ANALYSES.issuperset(labels_in(entry.text)[1])
         if is_headed and 0 < (rows := _is_marked(entry, kind)).sum() < len(rows):
             options = {"to leave them out": {entry: kind}, "to use every row": {entry: "moderator"}}
             question = f"The column {{}} seems to mark {rows.sum()} of the rows for leaving out."
@@ -121,7 +126,11 @@ def drop_totals(draft: Draft) -> None:
     for entry in draft.of_kind("arm") if draft.is_long else ():
         draft.drop(np.isin(each(key_of, entry.cells), ["total", "overall"]), "a total, not an arm")
     n = np.nan_to_num([e.numbers for e in draft.results if e.statistics == ("n",) and e.values])
-    if not n.size or not (is_sum := ((2 * n == n.sum(axis=1)[:, None]) & (n > 0)).all(axis=0)).any():
+    if (
+        draft.grid.program
+        or not n.size
+        or not (is_sum := ((2 * n == n.sum(axis=1)[:, None]) & (n > 0)).all(axis=0)).any()
+    ):
         return
     at = int(is_sum.argmax())
     name, others = draft.labels().study[at], set(draft.trial[~is_sum])

@@ -83,7 +83,7 @@ def find_people(draft: Draft) -> None:
     for entry in (entry for entry in draft.results if entry.first == "event" and entry.is_flag):
         entry.encode(lambda value: {"text": str(int(value.lower() in YES))})
     if any(entry.first in ("value", "event") and (entry.is_whole or entry.told) for entry in draft.results):
-        for entry in [entry for entry in draft.free if entry.is_headed("person", "code")][
+        for entry in [e for e in (*draft.open, *draft.free) if e.is_headed("person", "code")][
             : not draft.of_kind("person")
         ]:
             entry.read_as("person")
@@ -91,18 +91,23 @@ def find_people(draft: Draft) -> None:
 
 def name_locations(draft: Draft) -> None:
     """Columns such as "Baseline" or "x" say no statistic. Their set, or their cells, must show it."""
-    has_means = any(entry.is_centre and not is_descriptor(entry.outcome) for entry in draft.results)
+    has_means = any(e.is_centre and not is_descriptor(e.outcome) for e in draft.of_kind("numbers"))
     by_row, visits = draft.said("spread", "statistic"), defaultdict(set)
     for entry in (entry for entry in draft.results if entry.is_location and entry.visit):
         visits[entry.outcome].add(entry.visit)
     for entry in (entry for entry in draft.open if entry.first in ("", "value", "x", "r")):
         beside, is_letter = _beside(draft, entry), entry.first in ("x", "r")
-        is_counted = is_letter and not has_means and entry.values and not np.nansum(entry.numbers % 1)
+        is_counted = (
+            is_letter
+            and not (has_means or entry.outcome)
+            and entry.values
+            and not np.nansum(entry.numbers % 1)
+        )
         if entry.first == "r" and not is_counted:
             continue
         if entry.share(FRACTION.match) > 0.5 and (entry.arm or (draft.is_long and not has_means)):
             entry.statistics = ("events", "n")
-        elif any(other.is_centre for other in beside):
+        elif any(other.is_centre for other in beside) or (is_letter and has_means):
             entry.read_as("moderator")
         elif any(other.is_spread for other in beside) or (
             entry.holds_pairs and (entry.visit or entry.arm or not has_means)
@@ -225,19 +230,19 @@ def _pair_baselines(draft: Draft, outcomes: list[str]) -> None:
             "The headers do not say which outcome has the baseline under {}.",
             orphans,
             options | ignored,
+            positions=[e.position for e in draft.results],
         )
     for entry in orphans if lacking else ():
         entry.outcome = lacking[0]
 
 
 def _give_up(draft: Draft, entry: Entry, reason: str) -> None:
-    """A plain statistic that goes unused is said beside the result."""
-    if (
-        entry.outcome
-        or entry.is_weak
-        or entry.first in ("p", "t")
-        or (entry.marks and not entry.parse.statistics)
-    ):
+    """A statistic that goes unused is said beside the result, unless its header describes the trial."""
+    is_dated = (
+        entry.visit in ("followup", "change") and entry.parse.statistics and not is_descriptor(entry.outcome)
+    )
+    is_vague = entry.is_weak or entry.first in ("p", "t") or (entry.marks and not entry.parse.statistics)
+    if is_vague or (entry.outcome and not is_dated):
         entry.read_as("moderator")
     else:
         draft.skip(entry, reason, is_caution=True)

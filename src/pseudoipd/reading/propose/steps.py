@@ -1,5 +1,6 @@
 """The steps by which one table's plan is proposed, in their order."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -48,28 +49,17 @@ def plan_table(
     arms.find_arms_down(draft)
     for entry in draft.free if answers.get("only") else ():
         entry.read_as("moderator", "unasked")
-    for step in (
-        descriptions.find_statistics, descriptions.find_design, descriptions.find_direction, visits.find_visits,
-        descriptions.find_outcomes, placing.find_both_sizes, _read_headers, sets.check_values, placing.attach_spreads,
-        contrasts.find_contrasts, doubts.find_changes_in_names, sets.find_people, sets.name_locations,
-        placing.attach_sizes, sets.name_counts, _list_arms, sets.keep_whole_sets, placing.name_follow_ups,
-        visits.date_visits, _name_arms, contrasts.settle_contrasts, doubts.settle_pairs, doubts.one_for_each_field,
-        doubts.check_sizes, doubts.ask_about_changes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms,
-        doubts.tidy_marks, cells.read_labels, cells.flag_comments, rows.drop_totals, doubts.ask_what_is_missing,
-    ):  # fmt: skip
+    for step in (*_LABELS, _read_headers, *_NUMBERS, *_DOUBTS):
         step(draft)
     rows.flag_shifted(draft, table)
-    found = {
-        "roles": draft.roles,
-        "sides": draft.sides,
-        "study": draft.name,
-        "decimal": cells.decimal_mark(draft),
-    }
+    # A question lapses if none of its columns is used after all.
+    used = {entry.position for entry in draft.of_kind("numbers")}
+    draft.notes = [n for n in draft.notes if "positions" not in n.facts or used & {*n.facts["positions"]}]
+    table = replace(table, arms=tuple(draft.arms), roles=draft.roles, sides=draft.sides, study=draft.name)
+    table = replace(table, headings=tuple(draft.headings), decimal=cells.decimal_mark(draft))
     columns = tuple(_column(entry, answers) for entry in draft.entries)
     dropped = tuple(sorted(draft.dropped, key=lambda dropped: dropped.row))
-    return replace(
-        table, columns=columns, dropped=dropped, headings=tuple(draft.headings), cells=corrections, **found
-    ), draft
+    return replace(table, columns=columns, dropped=dropped, cells=corrections), draft
 
 
 def _begin(grid: Grid, table: TablePlan, place: int, answers: Mapping[str, Any]) -> Draft:
@@ -94,7 +84,7 @@ def _tell(entry: Entry, answers: Mapping[str, Any]) -> None:
 
 
 def _column(entry: Entry, answers: Mapping[str, Any]) -> Column:
-    if entry.kind in ("moderator", "bias") and not (entry.values or entry.told or entry.marks):
+    if entry.kind == "moderator" and not (entry.values or entry.told or entry.marks):
         entry.read_as("ignore")
     codes = entry.codes | answers.get("codes", {}).get(entry.header, {})
     meaning = entry.told if entry.told and entry.is_whole else entry.meaning
@@ -119,9 +109,14 @@ def _read_headers(draft: Draft) -> None:
     ]
     naming = [entry for entry in draft.of_kind("arm", "role") if not entry.arm]
     is_sure = any(entry.told or arms.splits(draft, entry) for entry in naming)
-    across = {entry.parse.arm or entry.parse.number * (not is_sure) for entry in results} - {""}
-    has_control = any(role_of(entry.outcome or entry.parse.arm) == "control" for entry in results)
-    is_wide = len(across) > 1 or has_control or any(entry.told and entry.told.arm for entry in columns)
+    across = {(e.outcome, e.parse.arm or e.parse.number * (not is_sure)) for e in results}
+    named = [outcome for outcome, arm in across if arm]
+    shapes = Counter((entry.statistics, entry.visit) for entry in results)
+    twinned = (entry for entry in results if shapes[entry.statistics, entry.visit] > 1)
+    has_control = any(role_of(entry.outcome or entry.parse.arm) == "control" for entry in twinned)
+    is_wide = (
+        len(named) > len(set(named)) or has_control or any(entry.told and entry.told.arm for entry in columns)
+    )
     draft.is_long = bool(naming or draft.said("arm", "study")) and not is_wide
     if draft.is_long:
         placing.read_headers(columns, may_name_arms=False)
@@ -155,3 +150,19 @@ def _name_arms(draft: Draft) -> None:
         arms.find_arms_across(draft)
     if not draft.is_long or draft.said("arm", "arm"):
         arms.give_roles(draft)
+
+
+_LABELS = (
+    descriptions.find_statistics, descriptions.find_design, descriptions.find_direction, visits.find_visits,
+    descriptions.find_outcomes, placing.find_both_sizes,
+)  # fmt: skip
+_NUMBERS = (
+    sets.check_values, placing.attach_spreads, contrasts.find_contrasts, doubts.find_changes_in_names,
+    sets.find_people, sets.name_locations, placing.attach_sizes, sets.name_counts, _list_arms, sets.keep_whole_sets,
+    placing.name_follow_ups, visits.date_visits, _name_arms, contrasts.settle_contrasts,
+)  # fmt: skip
+_DOUBTS = (
+    doubts.settle_pairs, doubts.one_for_each_field, doubts.check_sizes, doubts.ask_about_totals,
+    doubts.ask_about_changes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, doubts.tidy_marks,
+    cells.read_labels, cells.flag_comments, rows.drop_totals, doubts.ask_what_is_missing,
+)  # fmt: skip

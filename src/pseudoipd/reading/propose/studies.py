@@ -7,7 +7,7 @@ from pseudoipd.reading.apply.numbers import is_numeric
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.propose.banners import is_known
 from pseudoipd.reading.propose.draft import Draft, Entry
-from pseudoipd.trials.columnar import filled_down, groups, variety
+from pseudoipd.trials.columnar import Values, filled_down, groups, variety
 from pseudoipd.wording import listed
 
 _YEAR = re.compile(r"(19|20)\d\d[a-z]?\b")
@@ -43,28 +43,37 @@ def _rank(entry: Entry) -> tuple[object, ...]:
     is_vague = "study" not in labels or bool(re.search("ref|cit|pub", entry.text.lower()))
     is_long = median(map(len, entry.values)) > _LONG_NAME
     variants = len(entry.entries) * is_cited
-    return entry.share(is_numeric) == 1, is_long, not is_cited, is_vague, variants, "code" in labels
+    return entry.share(is_numeric) == 1, is_long, is_vague, not is_cited, variants, "code" in labels
 
 
 def tell_trials_apart(draft: Draft) -> None:
-    """Where one name stands for several trials, its year is added. The study's number is asked about."""
+    """Where one name stands for several trials, its year is added. A rival grouping by numbers is asked about."""
     draft.find_trials()
     name, *others = draft.of_kind("study") or [None]
     if not name or others or name.told:
         return
     years = [e for e in draft.free if e.is_headed("year", also=["study"]) and e.share(_YEAR.match)]
-    numbers = [entry for entry in draft.free if labels_in(entry.text) == ({"study", "code"}, ())]
-    for entry in (*years[: name.share(_YEAR.search) < 0.7], *numbers[:1]):
-        part = filled_down(entry.cells, draft.trial)
-        is_shared = variety(draft.trial, part, part != "") > 1
-        if not is_shared.any():
-            continue
-        names = listed(draft.labels().study[is_shared], 5)
-        if entry in years:
-            entry.read_as("study", "if_shared")
+    for entry in years[: name.share(_YEAR.search) < 0.7]:
+        if (is_shared := _differs(draft.trial, filled_down(entry.cells, draft.trial))).any():
+            names = listed(draft.labels().study[is_shared], 5)
             draft.say("told_apart", f"{entry.header!r} tells apart the trials named {names}.")
+            entry.read_as("study", "if_shared")
             draft.find_trials()
-        elif len(entry.entries) < len(draft.rows) and (variety(groups(part), draft.trial) == 1).all():
-            apart, one = {name: "study", entry: "study"}, {entry: "moderator"}
-            question = f"In {{}}, the rows of {names} differ. Are they trials of different people?"
-            draft.ask("study", question, [entry], {"if they are": apart, "if they are one trial": one})
+    for entry in [e for e in draft.free if e.is_headed("study", also=["code"]) and e.has_numbers][:1]:
+        code = filled_down(entry.cells, draft.trial)
+        splits, joins = _differs(draft.trial, code), _differs(groups(code), draft.trial) & (code != "")
+        if splits.any() != joins.any() and 1 < len(entry.entries) < len(draft.rows):
+            names = listed(draft.labels().study[splits | joins], 4)
+            by_code = {entry: "study"} | ({name: "study"} if splits.any() else {})
+            options = {
+                f"to go by {name.header!r}": {entry: "moderator"},
+                f"to go by {entry.header!r}": by_code,
+            }
+            question = (
+                f"{{}} groups the rows into trials in another way than {name.header!r} does, for {names}."
+            )
+            draft.ask("study", question, [entry], options, rows=splits | joins)
+
+
+def _differs(group: Values, values: Values) -> Values:
+    return variety(group, values, values != "") > 1

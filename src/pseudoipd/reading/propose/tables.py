@@ -62,7 +62,8 @@ def table_under(grid: Grid, table: TablePlan, rows: list[int]) -> TablePlan:
     top, bottom = min(rows), max(rows)
     while (
         len(rows) == 1
-        and top > 0 and bottom - top < _DEEPEST - 1
+        and top > 0
+        and bottom - top < _DEEPEST - 1
         and _is_banner(cells[top - 1], cells[top : bottom + 1])
     ):
         top -= 1

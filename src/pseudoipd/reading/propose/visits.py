@@ -76,7 +76,7 @@ def date_visits(draft: Draft) -> None:
             amount = times.get(value, np.nan)
             if amount < 0 or (amount == 0 and is_start) or (has_waves and alone(value).time == "T1"):
                 entry.codes[value]["visit"] = "baseline"
-    for entry in draft.of_kind("study", "arm") if not draft.of_kind("visit") else ():
+    for entry in draft.of_kind("study", "arm") if not (draft.of_kind("visit") or draft.grid.program) else ():
         if not entry.codes and entry.share(_VISIT_IN_LABEL.fullmatch):
             _split_labels(draft, entry)
 

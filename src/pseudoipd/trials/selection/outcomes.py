@@ -21,7 +21,7 @@ from pseudoipd.trials.columnar import (
     several,
     variety,
 )
-from pseudoipd.trials.measurements import PERCENT
+from pseudoipd.trials.measurements import PERCENT, is_named
 from pseudoipd.trials.provenance import Unused
 from pseudoipd.trials.selection.work import Work, has_result
 from pseudoipd.wording import listed
@@ -72,10 +72,7 @@ def keep_where(work: Work, records: Records, where: Mapping[Any, Any]) -> Record
     return records
 
 
-def _matches(wish: object, outcome: str, scale: str) -> bool:
-    """A wish names an outcome, a scale, both, or a part of the outcome's name that the reader added."""
-    names = (outcome, f"{outcome}: {scale}", *([scale] if scale else []), *outcome.split(": "))
-    return key_of(wish) in map(key_of, names)
+_matches = is_named
 
 
 def wanted_records(work: Work, wishes: list[Any]) -> Values:
@@ -84,11 +81,7 @@ def wanted_records(work: Work, wishes: list[Any]) -> Values:
     found = []
     for wish in wishes:
         exact = [name for name in measurements.positions if key_of(name) == key_of(wish)]
-        names = exact or [
-            name
-            for name, own in measurements.outcomes.items()
-            if any(_matches(wish, name, scale) for scale in ("", *own.scales))
-        ]
+        names = exact or [name for name, own in measurements.outcomes.items() if own.is_named_by(wish)]
         if not names and len(measurements.outcomes) == 1 and key_of(wish) in ("", "means", "events"):
             names = list(measurements.outcomes)
         if not names:
@@ -99,8 +92,8 @@ def wanted_records(work: Work, wishes: list[Any]) -> Values:
             )
         for at in map(measurements.positions.__getitem__, names):
             name, scales = measurements.records["outcome"][at[0]], measurements.records["scale"][at]
-            is_named = each(lambda scale: _matches(wish, name, scale), scales, bool)  # noqa: B023
-            found.append(at[is_named] if is_named.any() else at)
+            is_wanted = each(lambda scale: _matches(wish, name, scale), scales, bool)  # noqa: B023
+            found.append(at[is_wanted] if is_wanted.any() else at)
     return np.unique(np.concatenate(found))
 
 
@@ -162,8 +155,8 @@ def _one_kind(work: Work, records: Records, wishes: list[Any]) -> Records:
     if (is_plain | ~counts).all() or len(set(records.by("is_percent", "is_binary")[counts])) == 1:
         return records
     keys = set(map(key_of, wishes))
-    is_named = each(lambda name: key_of(name) in keys, records["outcome"], bool)
-    if (is_named & ~is_plain & counts).any() or not (is_plain & counts).any():
+    is_wanted = each(lambda name: key_of(name) in keys, records["outcome"], bool)
+    if (is_wanted & ~is_plain & counts).any() or not (is_plain & counts).any():
         if not wishes:
             return records
         work.ask(

@@ -1,7 +1,7 @@
 """From records to arms: rows about one arm are joined, and rows that contradict each other are not."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations
 
 import numpy as np
@@ -29,7 +29,7 @@ _ANALYSIS = re.compile(
 )
 _OCCASION = re.compile(r"assessment|evaluation|time|visit|follow|outcome|measure", re.IGNORECASE)
 _TEXT = ("scale", "design", "direction", "unit", "visit", "time")
-_MEASURED = re.compile(r"[-+]?\d*[.,]\d{2,}%?|.*\d ?%\)?")
+_MOST_CODES = 12
 _MOST_VALUES = 24
 
 
@@ -39,6 +39,8 @@ def into_arms(work: Work, records: Records) -> Records:
     if not is_first(records.by("study", "arm")).all():
         _flag_duplicates(work, records)
         records = _merged(work, _refuse_clashes(work, _name_further_arms(work, records)))
+    if work.choices.get("as_exported"):
+        return records
     renamed = name_shared_controls(work, records)
     return without_subtotals(work, records if renamed is records else _merged(work, renamed))
 
@@ -132,7 +134,7 @@ def _are_same_people(work: Work, records: Records, arm: Values) -> Values:
 
 
 def _refuse_clashes(work: Work, records: Records) -> Records:
-    """Ask what repeated rows are. If nothing tells them apart, or they are few, their trials are set aside."""
+    """Ask what repeated rows are. If nothing tells them apart, their trials are set aside."""
     arm = records.by("study", "arm")
     clashes = _clashes(records, arm)
     if not clashes.any():
@@ -150,15 +152,15 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
         & ~_clashes(records, arm, ("n", "mean_followup", "mean_change", "events"))
         & records.has(["mean_followup", "mean_change"])
     )
-    if is_retyped.any():
+    if is_retyped.any() and work.choices.get("repeated") != "drop":
         return _refuse_clashes(work, _one_typing(work, records, arm, is_retyped))
     clashing = records.take(clashes)
     lines = defaultdict(list)
     for study, line in zip(clashing["study"], clashing["line"], strict=True):
         lines[study].append(line)
     tellers = _tellers(work, clashing)
-    if tellers and (4 * len(lines) > len(distinct(records["study"])) or len(lines) > 2):
-        _ask_about_rows(work, clashing, tellers)
+    if tellers and work.choices.get("repeated") != "drop":
+        _ask_about_rows(work, records, clashing, tellers)
     why = f"; they differ in {tellers[0][0]!r}" if tellers else ", and no column tells them apart"
     return work.set_aside(
         records,
@@ -176,7 +178,7 @@ def _one_typing(work: Work, records: Records, arm: Values, is_retyped: Values) -
         values = listed(f"{value:g}" for value in records.numbers[fields[0]][rows])
         question = (
             f"In {records['study'][rows[0]]}, {work.rows(records['line'][rows])} give the arm "
-            f"{records['arm'][rows[0]]!r} two values of {fields[0]}: {values}."
+            f"{records['arm'][rows[0]]!r} two values for one thing: {values}."
         )
         work.ask(
             "repeated",
@@ -192,53 +194,54 @@ def _tellers(work: Work, clashing: Records) -> list[tuple[str, ...]]:
     """The columns that tell an arm's rows apart: each alone if any can, or else two or three together."""
     measurements, arm = work.measurements, clashing.by("study", "arm")
     cells = {header: measurements.columns[header][clashing["line"]] for header in measurements.moderators}
-    varying = [header for header, own in cells.items() if (variety(arm, own) > 1).any()]
+    varying = [
+        header
+        for header, own in cells.items()
+        if header not in measurements.bias and (variety(arm, own) > 1).any()
+    ]
 
     def is_label(header: str) -> bool:
-        """Not a measured number, nor a name for each row."""
-        values = set(cells[header]) - {""}
-        is_measured = any(_MEASURED.fullmatch(value) for value in values)
-        return not is_measured and len(values) <= max(
-            0.6 * len(set(clashing["line"])), 4 * np.bincount(arm).max()
+        """Not a measured number, nor prose."""
+        values = distinct(measurements.columns[header])
+        is_counted = all(value[:1] in "-+0123456789" for value in values)
+        is_measured = (
+            is_counted
+            and ("dose" not in header.lower())
+            and (len(values) > _MOST_CODES or any("." in v for v in values))
         )
+        return not is_measured and not all(len(value) > 60 for value in values)
 
-    labels = sorted(
-        filter(is_label, varying), key=lambda header: (min(cells[header]) < "A", len(set(cells[header])))
-    )
-    for pool, size in ((labels, 1), (labels[:8], 2), (labels[:6], 3)):
-        found = [
-            own
-            for own in combinations(pool, size)
-            if not _clashes(clashing, groups(arm, *map(cells.__getitem__, own))).any()
-        ]
-        if found:
+    def left(headers: tuple[str, ...]) -> int:
+        return int(_clashes(clashing, groups(arm, *map(cells.__getitem__, headers))).sum())
+
+    def merit(header: str) -> tuple[int, bool, int]:
+        return left((header,)), min(cells[header]) < "A", len(set(cells[header]))
+
+    labels = sorted(filter(is_label, varying), key=merit)
+    few = [header for header in labels if len(set(cells[header])) <= _MOST_CODES][:6]
+    for pool, size in ((labels, 1), (few, 2), (few, 3)):
+        if found := [own for own in combinations(pool, size) if not left(own)]:
             return found[: 4 - size]
-    return [(header,) for header in labels[:3]]
+    return [(header,) for header in dict.fromkeys([*labels[:3], *few[:3]])]
 
 
-def _ask_about_rows(work: Work, clashing: Records, tellers: list[tuple[str, ...]]) -> None:
+def _ask_about_rows(work: Work, records: Records, clashing: Records, tellers: list[tuple[str, ...]]) -> None:
     measurements, where = work.measurements, work.choices.get("where") or {}
-    named = [header for header, kind in measurements.kinds.items() if kind == "study"]
+    headers = list(dict.fromkeys(header for own in tellers for header in own))
     remedies = []
-    for headers in tellers:
-        found = dict.fromkeys(
-            zip(*(measurements.columns[header][clashing["line"]] for header in headers), strict=True)
-        )
+    for own in tellers:
+        cells = [measurements.columns[header][records["line"]] for header in own]
+        trials = Counter(values[1:] for values in dict.fromkeys(zip(records["study"], *cells, strict=True)))
+        for values, count in trials.most_common(_MOST_VALUES):
+            purpose = f"to keep only those rows, from {count} of the {len(set(records['study']))} trials"
+            remedies.append(Remedy("where", {**where, **dict(zip(own, values, strict=True))}, purpose))
+    for kind in ("outcome", "visit") if any(clashing["columns"]) else ("outcome", "visit", "arm"):
+        known = {header: kind for header, own in measurements.kinds.items() if own == kind}
         remedies += [
-            Remedy("where", {**where, **dict(zip(headers, own, strict=True))}, "to keep only those rows")
-            for own in list(found)[:_MOST_VALUES]
+            Remedy("columns", {**known, header: kind}, f"if it names the {kind}") for header in headers
         ]
-    for header in dict.fromkeys(header for headers in tellers for header in headers):
-        remedies += [
-            Remedy("columns", {header: field}, f"if it names the {what}")
-            for field, what in (("outcome", "outcome"), ("time", "visit"), ("arm", "arm"))[
-                : 2 if any(clashing["columns"]) else 3
-            ]
-        ]
-    remedies += [Remedy("study", [*named, *headers], "if they are different people") for headers in tellers]
-    headers = listed(dict.fromkeys(header for own in tellers for header in own))
-    question = (
-        f"In {listed(clashing['study'], 6)}, an arm has several rows, "
-        f"which differ in their numbers and in {headers}."
-    )
-    work.ask("rival_rows", question, remedies)
+    named = [header for header, kind in measurements.kinds.items() if kind == "study"]
+    remedies += [Remedy("study", [*named, *own], "if they are different people") for own in tellers]
+    remedies.append(Remedy("rows", {"repeated": "drop"}, "to set those trials aside"))
+    question = f"In {listed(clashing['study'], 6)}, an arm has several rows with different numbers."
+    work.ask("rival_rows", f"{question} The rows differ in {listed(headers)}.", remedies, headers=headers)

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 from pseudoipd.trials.columnar import COLUMNS_IN_LINE, Records, anywhere, distinct, key_of, members, several
 from pseudoipd.trials.findings import findings_in
+from pseudoipd.trials.frames import plain
 from pseudoipd.trials.measurements import Measurements
 from pseudoipd.trials.provenance import Reading, Unused
 from pseudoipd.trials.record import Edit, Trials
@@ -327,8 +329,21 @@ def _placed(measurements: Measurements, arms: Records, note: Note) -> Iterator[N
             yield note.changed(row=cell.row + 1, facts={**note.facts, "cell": list(cell)})
 
 
+def _as_number(text: str) -> float | str | None:
+    try:
+        return float(text)
+    except ValueError:
+        return text or None
+
+
 def _edits(measurements: Measurements, arms: Records) -> Iterator[Edit]:
     """The corrections that reach these arms."""
+    for note in (note for note in measurements.notes if note.code == "corrected"):
+        for field, numbers in arms.cells.items():
+            for at in np.flatnonzero(numbers % COLUMNS_IN_LINE == note.facts["cell"][2]):
+                if field in NUMBER_FIELDS and list(measurements.cell(numbers[at])) == note.facts["cell"]:
+                    old, new = plain([_as_number(note.facts["text"]), arms.numbers[field][at]])
+                    yield Edit(arms["study"][at], arms["arm"][at], field, old, new)
     cells = measurements.records.cells
     for record, field, old, new in measurements.corrected:
         is_own = arms["record"] == record
@@ -340,10 +355,4 @@ def _edits(measurements: Measurements, arms: Records) -> Iterator[Edit]:
         ):
             is_own = arms.cells[field] == cells[field][record]
         for at in np.flatnonzero(is_own):
-            yield Edit(
-                arms["study"][at],
-                arms["arm"][at],
-                field,
-                old.item() if isinstance(old, np.generic) else old,
-                new,
-            )
+            yield Edit(arms["study"][at], arms["arm"][at], field, *plain([old, new]))

@@ -25,6 +25,7 @@ from pseudoipd.trials.times import Time, time_in
 from pseudoipd.wording import listed
 
 _TIMING = ("visit", "time", "amount", "days", "stage")
+_FINAL = ("mean_followup", "median_followup", "events")
 _SLACK = 1e-9
 
 
@@ -39,6 +40,7 @@ def settle_visits(work: Work, records: Records) -> Records:
         return records
     is_named = records["visit"] != ""
     is_lone = (variety(trial, records["time"], is_named) == 1) & ~is_named & ~records["is_baseline"]
+    is_lone &= ~anywhere(groups(trial, records["arm"]), is_named & records.has(_FINAL)) | ~records.has(_FINAL)
     source = np.where(is_lone, first_in(trial, is_named), np.arange(len(trial)))
     records = records.labelled(**{label: records[label][source] for label in _TIMING})
     arm = groups(trial, records["arm"])
