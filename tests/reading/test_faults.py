@@ -54,7 +54,7 @@ def test_the_pooled_effect(name, keywords, expected):
         ("drop_column.csv", {}, "columns", [{"Drop": "drop"}, {"Drop": "moderator"}]),
         ("points_as_thousands.csv", {}, "decimal", [".", ","]),
         ("struck_rows.xlsx", {}, "rows", [{"struck": "drop"}, {"struck": "keep"}]),
-        ("three_pairs_of_arms.csv", {}, "rows", [{"repeated": "first"}, {"repeated": "last"}]),
+        ("three_pairs_of_arms.csv", {}, "rows", [{"repeated": own} for own in ("first", "last", "drop")]),
     ],
 )
 def test_what_is_asked(name, keywords, keyword, choices):

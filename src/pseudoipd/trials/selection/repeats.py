@@ -29,6 +29,9 @@ _ANALYSIS = re.compile(
 )
 _OCCASION = re.compile(r"assessment|evaluation|time|visit|follow|outcome|measure", re.IGNORECASE)
 _TEXT = ("scale", "design", "direction", "unit", "visit", "time")
+_SERIAL = re.compile(r"(?i)(\b|_)(id|no|nr|es|code|row)\d*$|^\[")
+_MEANS = ("mean_followup", "mean_change")
+_SET_ASIDE = Remedy("rows", {"repeated": "drop"}, "to set such trials aside")
 _MOST_CODES = 12
 _MOST_VALUES = 24
 
@@ -140,26 +143,26 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
     if not clashes.any():
         return records
     # With every pair of three arms on a row of its own, an arm is typed twice, and may be mistyped once.
-    is_retyped = (
-        clashes
-        & (variety(arm, records["columns"]) > 1)
-        & ~_clashes(records, arm, ("n", "mean_followup", "mean_change"))
-    )
-    is_retyped |= (
-        clashes
-        & (variety(records.by("study"), arm) > 2)
-        & (records["columns"] != "")
-        & ~_clashes(records, arm, ("n", "mean_followup", "mean_change", "events"))
-        & records.has(["mean_followup", "mean_change"])
-    )
-    if is_retyped.any() and work.choices.get("repeated") != "drop":
-        return _refuse_clashes(work, _one_typing(work, records, arm, is_retyped))
+    is_retyped = clashes & (records["columns"] != "") & (variety(records.by("study"), arm) > 2)
+    is_retyped &= records.has(_MEANS) & ~_clashes(records, arm, ("n", *_MEANS))
+    if (repeated := work.choices.get("repeated")) in ("first", "last"):
+        order = np.arange(len(arm))[:: -1 if repeated == "last" else 1]
+        is_used = is_first(groups(arm, has_result(records))[order])[order]
+        return work.leave(records, clashes & ~is_used, f"the arm's {repeated} row is used")
     clashing = records.take(clashes)
     lines = defaultdict(list)
     for study, line in zip(clashing["study"], clashing["line"], strict=True):
         lines[study].append(line)
     tellers = _tellers(work, clashing)
-    if tellers and work.choices.get("repeated") != "drop":
+    if not repeated and (is_retyped.any() or (not tellers and 2 * len(lines) > len(set(records["study"])))):
+        rows = members(arm, is_retyped if is_retyped.any() else clashes)[0]
+        question = f"{work.rows(records['line'][rows])} give different numbers for the arm {records['arm'][rows[0]]!r}"
+        remedies = [
+            Remedy("rows", {"repeated": which}, f"to use each arm's {which} row")
+            for which in ("first", "last")
+        ]
+        work.ask("repeated", f"In {records['study'][rows[0]]}, {question}.", [*remedies, _SET_ASIDE])
+    if tellers and not repeated:
         _ask_about_rows(work, records, clashing, tellers)
     why = f"; they differ in {tellers[0][0]!r}" if tellers else ", and no column tells them apart"
     return work.set_aside(
@@ -169,25 +172,6 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
             for study, own in lines.items()
         },
     )
-
-
-def _one_typing(work: Work, records: Records, arm: Values, is_retyped: Values) -> Records:
-    if not (repeated := work.choices.get("repeated")):
-        rows = members(arm, is_retyped)[0]
-        fields = [field for field in records.numbers if _clashes(records, arm, (field,))[rows[0]]]
-        values = listed(f"{value:g}" for value in records.numbers[fields[0]][rows])
-        question = (
-            f"In {records['study'][rows[0]]}, {work.rows(records['line'][rows])} give the arm "
-            f"{records['arm'][rows[0]]!r} two values for one thing: {values}."
-        )
-        work.ask(
-            "repeated",
-            question,
-            [Remedy("rows", {"repeated": which}, f"to use its {which} row") for which in ("first", "last")],
-        )
-    order = np.arange(len(arm))[:: -1 if repeated == "last" else 1]
-    is_used = (first_in(arm[order], has_result(records)[order]) == np.arange(len(arm)))[order]
-    return work.leave(records, is_retyped & ~is_used, f"the arm's {repeated} row is used")
 
 
 def _tellers(work: Work, clashing: Records) -> list[tuple[str, ...]]:
@@ -209,7 +193,9 @@ def _tellers(work: Work, clashing: Records) -> list[tuple[str, ...]]:
             and ("dose" not in header.lower())
             and (len(values) > _MOST_CODES or any("." in v for v in values))
         )
-        return not is_measured and not all(len(value) > 60 for value in values)
+        return not (is_measured or (is_counted and _SERIAL.search(header))) and not all(
+            len(value) > 60 for value in values
+        )
 
     def left(headers: tuple[str, ...]) -> int:
         return int(_clashes(clashing, groups(arm, *map(cells.__getitem__, headers))).sum())
@@ -242,6 +228,6 @@ def _ask_about_rows(work: Work, records: Records, clashing: Records, tellers: li
         ]
     named = [header for header, kind in measurements.kinds.items() if kind == "study"]
     remedies += [Remedy("study", [*named, *own], "if they are different people") for own in tellers]
-    remedies.append(Remedy("rows", {"repeated": "drop"}, "to set those trials aside"))
+    remedies.append(_SET_ASIDE)
     question = f"In {listed(clashing['study'], 6)}, an arm has several rows with different numbers."
     work.ask("rival_rows", f"{question} The rows differ in {listed(headers)}.", remedies, headers=headers)
