@@ -18,8 +18,9 @@ from harness import generated, seconds, show
 import pseudoipd as ipd
 from pseudoipd import sensitivity
 from pseudoipd.display.charts import image
-from pseudoipd.explorer.panel import TABS
-from pseudoipd.explorer.results.cards import View, cards
+from pseudoipd.explorer.opening import start
+from pseudoipd.explorer.pages import ANALYSIS_TABS, page_of
+from pseudoipd.explorer.view import View
 
 COUNTS = (3, 10, 100, 1000)
 COMMANDS = (
@@ -27,7 +28,7 @@ COMMANDS = (
     "fit trials.csv --sensitivity",
     "fit counts.csv",
     "fit medians.csv",
-    *(f"report trials.csv -o r.{kind}" for kind in ("xlsx", "ipynb", "html", "pdf")),
+    *(f"report trials.csv -o r.{kind}" for kind in ("xlsx", "ipynb", "html", "pdf", "docx")),
     "report counts.csv -o r.pdf",
     "report medians.csv -o r.pdf",
 )
@@ -47,8 +48,9 @@ def sweep(trials: ipd.Trials) -> object:
 
 
 def whole_tab(tab: str, trials: ipd.Trials) -> list:
-    view = View(ipd.analyse(trials), None, 900, False)
-    return [card(view) for card in cards(tab).values()]
+    session = start(trials, {})
+    session = session.inside(session.name, tab)
+    return [card(View(session)) for card in page_of(session).cards.values()]
 
 
 def features(k: int, folder: Path) -> dict[str, Callable[[], object]]:
@@ -89,7 +91,7 @@ def features(k: int, folder: Path) -> dict[str, Callable[[], object]]:
         "forest plot as SVG": lambda: image("forest", ipd.analyse(trials), "svg"),
         "explorer, open": lambda: ipd.explore(trials).close(),
         "explorer, move (Python's part)": lambda: explorer.update(r=round(moves.uniform(0, 0.9), 2)),
-        **{f"explorer, every card of {tab}": partial(whole_tab, tab, trials) for tab in TABS[:-1]},
+        **{f"explorer, every card of {tab}": partial(whole_tab, tab, trials) for tab in ANALYSIS_TABS[:4]},
     }
 
 

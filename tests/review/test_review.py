@@ -208,3 +208,13 @@ def test_a_review_of_one_analysis_is_that_analysis():
     analysis = ipd.analyse(ipd.example("calcium_weight"), r=0.9, variance="arm", exclude="Lau")
     (only,) = ipd.Review.of(analysis).analyses.values()
     assert (only.settings, figures(only.primary)) == (analysis.settings, figures(analysis.primary))
+
+
+def test_a_filter_also_leaves_out_trials_that_all_share_the_value():
+    sheet = SHEET.assign(
+        Design=np.where((SHEET.Outcome == "Pain") | (SHEET.Study == "Trial 1"), "Cohort", "Parallel")
+    )
+    table = ipd.read_review(sheet).with_planned(
+        sensitivity={"Trials only": {"without": {"design": "cohort"}}}
+    )
+    assert table.sensitivity_table().query("variant == 'Trials only'").trials.fillna(0).tolist() == [0, 5, 5]

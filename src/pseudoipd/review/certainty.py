@@ -57,10 +57,10 @@ class FamiliarScale(Options):
 
     name: str = Field(title="Familiar scale", description="One that your readers know.")
     sd: float | None = Field(
-        None, title="Its SD", description="Unset: the pooled SD of the trials that used it.", gt=0
+        default=None, title="Its SD", description="Unset: the pooled SD of the trials that used it.", gt=0
     )
     direction: Direction | None = Field(
-        None,
+        default=None,
         title="Its direction",
         description="Unset: as in the trials that used it, or as the result runs.",
     )

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -53,7 +53,7 @@ class ReviewData:
     @cached_property
     def corrected(self) -> Measurements | None:
         """The measurements under the sheet's own names."""
-        return self.sheet and self.sheet.measurements.with_corrections(self.corrections)
+        return self.sheet.measurements.with_corrections(self.corrections) if self.sheet else None
 
     @cached_property
     def measurements(self) -> Measurements | None:
@@ -186,10 +186,11 @@ def trials_with(trials: Trials, values: Mapping[str, Any]) -> list[str]:
     def key(value: Any) -> str:
         return key_of(f"{value:.12g}" if isinstance(value, float) else value)
 
+    columns = {column: attempted(partial(trials.trial_values, column)) for column in values}
     return [
         str(study)
-        for column, unwanted in values.items()
-        if column in trials.moderators
-        for study, value in trials.trial_values(column).dropna().items()
-        if key(value) in set(map(key, several(unwanted)))
+        for column, own in columns.items()
+        if not isinstance(own, DataError)  # this outcome's trials do not have it
+        for study, value in own.dropna().items()
+        if key(value) in set(map(key, several(values[column])))
     ]

@@ -61,22 +61,26 @@ class Groupings(Options):
     """Each maps a name of the user's own to what it gathers."""
 
     spellings: dict[str, Names] = Field(
-        FrozenDict(), title="Spellings", description="Names in the sheet that are one outcome."
+        default=FrozenDict(), title="Spellings", description="Names in the sheet that are one outcome."
     )
     domains: dict[str, Names] = Field(
-        FrozenDict(), title="Domains", description="Outcomes or scales. A trial gives the first that it has."
+        default=FrozenDict(),
+        title="Domains",
+        description="Outcomes or scales. A trial gives the first that it has.",
     )
     windows: dict[str, tuple[float | str, float | str]] = Field(
-        FrozenDict(), title="Windows", description="The earliest and latest visit, such as 0 and 12 weeks."
+        default=FrozenDict(),
+        title="Windows",
+        description="The earliest and latest visit, such as 0 and 12 weeks.",
     )
     treatments: dict[str, Names] = Field(
-        FrozenDict(), title="Treatments", description="Arms that had one treatment."
+        default=FrozenDict(), title="Treatments", description="Arms that had one treatment."
     )
     comparisons: dict[str, ArmSets] = Field(
-        FrozenDict(), title="Comparisons", description="The treated arms, and the controls."
+        default=FrozenDict(), title="Comparisons", description="The treated arms, and the controls."
     )
     bands: dict[str, Bands] = Field(
-        FrozenDict(), title="Bands", description="A numeric column, cut into a new one."
+        default=FrozenDict(), title="Bands", description="A numeric column, cut into a new one."
     )
 
     _freeze = field_validator("*")(frozen)

@@ -53,7 +53,7 @@ def assuming_r(summaries: Summaries, own: Contributions) -> tuple[str, ...]:
     imputed, routes = summaries.imputed_in(own), dict(zip(own.names, own.routes, strict=True))
     return tuple(
         study
-        for study, is_free in zip(summaries.studies, summaries.r_free.any(axis=1), strict=True)
+        for study, is_free in zip(summaries.studies, list(map(any, summaries.r_free)), strict=True)
         if is_free and {"r", *["sd_change"] * (routes.get(study) == "change")} & set(imputed.get(study, ()))
     )
 

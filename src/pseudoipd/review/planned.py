@@ -72,10 +72,10 @@ def _subgroups(review: "Review", name: str, column: str) -> Iterator[dict[str, A
         return
     groups = analysis.subgroups
     people = dict(zip(analysis.summaries.studies, analysis.summaries.participants, strict=True))
-    order = bands.labels if (bands := review.groupings.bands.get(column)) else list(groups.fits)
+    order = bands.labels if (bands := review.groupings.bands.get(column)) else []
     if column == COLUMN:
         order = list(review.bias(name).tool.words.values())
-    for label in sorted(groups.fits, key=order.index):
+    for label in dict.fromkeys([*(label for label in order if label in groups.fits), *groups.fits]):
         fit = groups.fits[label]
         size = sum(people[study] for study in fit.contributions.names)
         test = {"q": groups.q, "df": groups.df, "p_difference": groups.p}

@@ -35,14 +35,14 @@ def with_proposals(
     settled = {*map(current, declined), *(current(recipe.origin) for recipe in kept)}
     numbers = {recipe.origin: recipe.number for recipe in recipes}
     unused = count(max((recipe.number for recipe in recipes), default=0) + 1)
-    order = {}
+    order: dict[Origin | None, int] = {}
     for origin, members in _origins(data, data.measurements):
         order[origin] = len(order)
         if origin not in settled:
             sibling = next((one for one in kept if one.choices.get("outcome", "") == origin[0]), None)
             number = numbers.get(origin) or next(unused)
             kept.append(_proposal(data.measurements, origin, members, sibling, number))
-    return tuple(sorted(kept, key=lambda recipe: order.get(current(recipe.origin), len(order))))  # type: ignore[arg-type]
+    return tuple(sorted(kept, key=lambda recipe: order.get(current(recipe.origin), len(order))))
 
 
 def _origins(data: ReviewData, measurements: Measurements) -> Iterator[tuple[Origin, list[Outcome]]]:

@@ -58,11 +58,15 @@ class Recipe(Options):
 
     def changed(self, /, **keywords: Any) -> Self:
         """A keyword is a choice, one of this record's own parts, or a setting."""
-        parts = {
+        parts: dict[str, Any] = {
             name: keywords.pop(name)
             for name in ("name", "model", "figure", "certainty", "certainties", "familiar_scale")
             if name in keywords
         }
         choices = updated(self.choices, {name: keywords.pop(name) for name in CHOICES if name in keywords})
-        own = {"choices": choices, "settings": updated(self.settings, keywords), "proposed": False}
+        own: dict[str, Any] = {
+            "choices": choices,
+            "settings": updated(self.settings, keywords),
+            "proposed": False,
+        }
         return type(self)(**{**vars(self), **parts, **own})

@@ -238,7 +238,7 @@ class Review:
         sensitivity: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> Self:
         """The lists that are run for every outcome: columns, and {label: keywords of `with_changes`}."""
-        given = {"subgroups": subgroups, "sensitivity": sensitivity}
+        given: dict[str, Any] = {"subgroups": subgroups, "sensitivity": sensitivity}
         planned = Planned(
             **vars(self.planned) | {kind: own for kind, own in given.items() if own is not None}
         )

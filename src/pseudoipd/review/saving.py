@@ -43,7 +43,7 @@ def encode(review: "Review", whole_sheet: bool) -> str:
         "format": FORMAT,
         "format_version": storage.FORMAT_VERSION,
         "written_by": f"pseudoipd {__version__}",
-        "contains": _CONTAINS[data.sheet and whole_sheet],
+        "contains": _CONTAINS[whole_sheet if data.sheet else None],
         "title": review.title,
         "methods": review.methods,
         "analyses": list(map(dumped, review.asked)),

@@ -94,11 +94,16 @@ def forest(analysis: Any, look: Look) -> Ladder:
             *within[study],
         ]
     people = number(analysis.size.participants, 0)
-    overall = {"style": "strong", "space_above": 5, "shaded": True, "keep_with_next": options.prediction}
+    overall: dict[str, Any] = {
+        "style": "strong",
+        "space_above": 5,
+        "shaded": True,
+        "keep_with_next": options.prediction,
+    }
     rows.append(row("Overall", pooled_interval(fit), n=people, weight=percent(100, 1), **overall))
     if options.prediction:
         bar, ends = (
-            Interval(fit.estimate, *fit.prediction, _PREDICTION, "bar"),
+            Interval(fit.estimate, fit.prediction[0], fit.prediction[1], _PREDICTION, "bar"),
             words.format.interval(*fit.prediction),
         )
         rows.append(row(f"{coverage(fit.level)} prediction interval", bar, shown=f" ({ends})"))

@@ -84,7 +84,8 @@ def bias_table(
     domains = tuple(dict.fromkeys([*tool.domains, *(title for title in titles.values() if title != OVERALL)]))
     levels: dict[str, dict[str, Level]] = {study: {} for study in studies}
     numbers: dict[str, dict[str, float]] = {}
-    unread, derived, differ = {}, [], False
+    unread: dict[str, None] = {}
+    derived, differ = [], False
     for study, own in levels.items():
         for (domain, _), value in said[study].items():
             if value and domain in scores:
