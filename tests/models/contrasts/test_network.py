@@ -144,3 +144,102 @@ def test_published_differences_share_their_control():
     arms = arms.assign(diff_ancova=[None, -2, -5], se_diff_ancova=[None, 1.5, 1.5])
     found = network(arms).comparisons
     assert (found.estimate.tolist(), found.se.tolist()) == (approx([-2, -5, -3]), approx([1.5] * 3))
+
+
+def _with_gaps(arms):
+    """Some trials lack r, and in the first trials of three arms one arm lacks its baseline."""
+    arms = arms.assign(r=arms.r.where(arms.study > "T08"))
+    third = arms.index[arms.groupby("study").cumcount() == 2][:2]
+    arms.loc[third, ["mean_baseline", "sd_baseline", "r"]] = np.nan
+    return arms
+
+
+def _as_counts(arms):
+    events = np.random.default_rng(3).binomial(arms.n, 0.06)
+    return arms[["study", "arm", "n"]].assign(events=events)
+
+
+def _as_medians(arms):
+    is_median = arms.study.isin(arms.study[arms.groupby("study").cumcount() == 2])
+    middle, spread = arms.mean_followup.where(is_median), arms.sd_followup
+    return arms[["study", "arm", "n"]].assign(
+        mean_followup=arms.mean_followup.mask(is_median),
+        sd_followup=spread.mask(is_median),
+        median_followup=middle,
+        q1_followup=middle - 0.6 * spread,
+        q3_followup=middle + 0.75 * spread,
+    )
+
+
+def _clustered(arms):
+    return arms.assign(design="cluster", cluster_size=5, icc=0.05)
+
+
+@pytest.mark.parametrize(
+    ("changed", "options"),
+    [
+        (lambda arms: arms.assign(r=arms.r.where(arms.study > "T08")), {}),
+        (_with_gaps, {}),
+        (_with_gaps, {"measure": "SMD"}),
+        (_with_gaps, {"measure": "ROM"}),
+        (lambda arms: arms, {"measure": "GMR"}),
+        (_as_medians, {}),
+        (_clustered, {}),
+        (_as_counts, {"drop_double_zeros": True}),
+        (lambda arms: _clustered(_as_counts(arms)), {"measure": "RR"}),
+    ],
+)
+def test_neither_roles_nor_names_nor_the_order_of_rows_move_a_result(changed, options):
+    arms = changed(sheet())
+    other = arms.sample(frac=1, random_state=2)
+    names = {"Placebo": "Z0", "Drug A": "Z1", "Drug B": "C", "Drug C": "B", "Drug D": "A"}
+    other = other.assign(
+        arm=other.arm.replace(names), role=np.where(other.duplicated("study"), "treatment", "control")
+    )
+    one = network(arms, reference="Drug A", **options).against_reference
+    two = network(other, reference="Z1", **options).against_reference
+    for name, fit in one.items():
+        assert two[names.get(name, name)].ci == approx(fit.ci, rel=1e-5), name
+
+
+@pytest.mark.parametrize(
+    ("changed", "options"),
+    [
+        (lambda arms: arms, {"measure": "ROM", "effect": "followup"}),
+        (lambda arms: arms, {"measure": "GMR", "effect": "followup"}),
+        (_as_medians, {}),
+        (_clustered, {"effect": "change"}),
+        (lambda arms: _clustered(_as_counts(arms)).assign(events=[5, 9, 7]), {}),
+    ],
+)
+def test_every_two_arms_of_a_trial_give_what_they_would_alone(changed, options):
+    arms = sheet()
+    arms = changed(arms[arms.groupby("study").arm.transform("size") == 3].head(3))
+    for row in network(arms, df="normal", **options).comparisons.itertuples():
+        pair = arms.set_index("arm").loc[[row.versus, row.treatment]].reset_index()
+        (alone,) = network(pair, reference=row.versus, df="normal", **options).comparisons.itertuples()
+        assert (row.estimate, row.se) == approx((alone.estimate, alone.se), rel=1e-6)
+
+
+def test_two_treatments_borrow_r_as_one_stage_does_and_weigh_trials_as_two_stages_do():
+    arms = sheet().groupby("study").head(2).assign(arm=["control", "treatment"] * 20)
+    trials = ipd.Trials.from_frame(arms.assign(r=arms.r.where(arms.study > "T08")))
+    assert network(trials).against_reference["treatment"].ci == approx(ipd.one_stage(trials).ci, rel=1e-5)
+    ours = network(trials, effect="followup").against_reference["treatment"]
+    theirs = ipd.two_stage(trials, effect="followup")
+    assert ours.studies.weight.tolist() == approx(theirs.studies.weight.tolist(), rel=1e-4)
+
+
+def test_an_r_for_controls_needs_a_control_in_common():
+    with pytest.raises(ipd.DataError) as caught:
+        network(sheet().drop(columns="r"), r={"treatment": 0.4, "control": 0.8})
+    assert caught.value.note.code == "r_by_role"
+
+
+def test_a_trial_of_one_treatment_is_set_aside_and_capitals_do_not_split_one():
+    arms = sheet("network_k8")
+    fit = network(
+        arms.assign(arm=arms.arm.mask(arms.index == 2, "placebo")), treatments={"Drug A": "Placebo"}
+    )
+    assert [name.lower() for name in fit.treatments].count("placebo") == 1
+    assert fit.set_aside_reasons["T01"] == "its arms are all Placebo"

@@ -39,9 +39,7 @@ class _Results:
         self.review = review
         # The overview follows a slider, which has no time for the intervals of I². Its table gives them.
         self.heterogeneity = bool(results)
-        self.main = {
-            row.analysis: row for row in review.summary(i2_intervals=self.heterogeneity).itertuples()
-        }
+        self.main = {row.title: row for row in review.summary(i2_intervals=self.heterogeneity).itertuples()}
         fitted = [row for row in (*results, *self.main.values()) if _fitted(row)]
         self.levels = {row.level for row in fitted}
         self.scales = list(dict.fromkeys(row.scale for row in fitted))
@@ -72,10 +70,12 @@ class _Results:
         return Ladder(heading, columns, sections, legend=legend, notes=notes)
 
     def ruler(self, name: str, scale: str, guide: float | None = None) -> Ruler:
-        main, recipe = self.main[name], self.review.recipes[name]
+        main, recipe = self.main[name], self.review.headlines[name].recipe
         sides = sides_of("treatment", "control", main.direction)
         if main.model == "pairwise":
             sides = Wording(self.review.analyses[name], Look(recipe.figure)).sides
+        elif main.model == "network":
+            sides = sides_of("treatment", self.review.headlines[name].analysis.primary.versus, main.direction)
         # A difference in one outcome's units shares its axis with no other outcome.
         title = label("measure", scale)
         if scale == "MD":
@@ -100,21 +100,21 @@ class _Results:
         form = "diamond" if pen is POOLED and result.trials > 1 else "point"
         tip = {"title": title, f"{result.scale} ({coverage(result.level)} {self.interval})": effect}
         interval = Interval(result.estimate, result.ci_low, result.ci_high, pen, form)  # type: ignore[arg-type]
-        return Row(title, cells, [interval], tip=tip, link=name)
+        return Row(title, cells, [interval], tip=tip, link=main.analysis)
 
 
 def overview(review: "Review", look: Look) -> Ladder | None:
     """Neighbours that have the same axis, and the same meaning for its sides, are drawn above one copy of it."""
     results = _Results(review)
     sections = [
-        Section([results.row(row.analysis, row.analysis, row, POOLED) for row in run], ruler)
-        for ruler, run in groupby(results.main.values(), lambda row: results.ruler(row.analysis, row.scale))
+        Section([results.row(row.title, row.title, row, POOLED) for row in run], ruler)
+        for ruler, run in groupby(results.main.values(), lambda row: results.ruler(row.title, row.scale))
     ]
     return results.ladder("Outcome", sections) if sections else None
 
 
 def planned_subgroups(review: "Review", look: Look) -> Ladder | None:
-    table = list(review.subgroup_table().itertuples())
+    table = [row for row in review.subgroup_table().itertuples() if row.analysis in review.headlines]
     if not table:
         return None
     results, sections = _Results(review, table), []
@@ -143,7 +143,7 @@ def planned_sensitivity(review: "Review", look: Look) -> Ladder | None:
     if not table:
         return None
     results, sections = _Results(review, table, review.planned.sensitivity), []
-    for name, own in groupby(table, lambda row: row.analysis):
+    for name, own in groupby(table, lambda row: row.title):
         main = results.main[name]
         by_scale = {main.scale: [_heading(name)]}
         for row in own:

@@ -1,5 +1,6 @@
-"""Whether a network's direct and indirect evidence agree."""
+"""Whether a network's direct and indirect evidence agree, and whether its comparisons' trials are alike."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from pseudoipd.models.contrasts.likelihood import Likelihood
 from pseudoipd.models.contrasts.network_model import Network
 from pseudoipd.models.contrasts.solver import Solution, solve
 from pseudoipd.models.intervals import wald
+from pseudoipd.trials.selection.comparison import GROUP
 
 # Less of the evidence than this is only what a multi-arm trial's other arms add. The value is netmeta's.
 _TRACE = 5e-4
@@ -86,3 +88,40 @@ def design_by_treatment(model: Network) -> Inconsistency | None:
     by_f = within_df and model.settings.df != "normal"
     p = special.fdtrc(df, within_df, q / df) if by_f else special.chdtrc(df, q)
     return Inconsistency(q, df, float(p), float(full.theta[0, 1]), within_df)
+
+
+def _baselines(model: Network) -> dict[str, pd.Series]:
+    """Each trial's mean baseline. Scales and units that differ are kept apart."""
+    pairs, whole = model.pairs, model.pairs.wholes[0]
+    if model.trials.kind == "binary":
+        return {}
+    signs = np.where(whole.flipped, -1, 1)
+    means = pd.Series(np.vecdot(whole.n, whole.mean_baseline[0]) / whole.n.sum(-1) * signs, whole.studies)
+    if model.settings.measure == "GMR" or (model.scale == "SMD" and whole.geometric.any()):
+        return {"baseline (log)": means}
+    fields = [pairs.text(field) for field in ("outcome", "scale", "unit")]
+    varying = [own for own in fields if len(set(own)) > 1]
+    studies: dict[str, list[str]] = {}
+    for row in pairs.clusters.first:
+        named = ", ".join(dict.fromkeys(filter(None, (own[row] for own in varying))))
+        studies.setdefault(f"baseline ({named})" if named else "baseline", []).append(pairs.study[row])
+    return {name: means[own] for name, own in studies.items()}
+
+
+def transitivity(model: Network, direct: pd.DataFrame) -> pd.DataFrame:
+    """`direct` has a row for every two arms of every trial."""
+    trials, naming = model.source, (GROUP, model.settings.treatment_column)
+    columns = _baselines(model)
+    columns |= {name: trials.trial_values(name) for name in trials.moderators if name not in naming}
+    compared = direct.groupby(["treatment", "versus"], sort=False)["study"].agg(list)
+    rows = []
+    for name, column in columns.items():
+        known, is_numeric = column.dropna().to_dict(), pd.api.types.is_numeric_dtype(column)
+        for pair, studies in compared.items():
+            values = [known[study] for study in studies if study in known]
+            if not is_numeric:
+                rows += [(*pair, name, *count, *[np.nan] * 3) for count in Counter(values).most_common()]
+            elif values:
+                rows.append((*pair, name, None, len(values), np.mean(values), min(values), max(values)))
+    names = ["treatment", "versus", "moderator", "category", "trials", "mean", "low", "high"]
+    return pd.DataFrame(rows, columns=names)

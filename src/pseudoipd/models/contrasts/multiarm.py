@@ -178,3 +178,9 @@ def in_two_stages(pairs: Pairs, settings: Settings) -> Contrasts:
             covariance[:, trials] = np.where(known[..., None, None], block, covariance[:, trials])
         covariances.append(covariance)
     return Contrasts(y, covariances)
+
+
+def arm_values(pairs: Pairs, field: str) -> Array:
+    """(K + N,): each trial's anchor, and then each pair's other arm. Signs are as reported."""
+    values = _Arms(pairs)._values(field)[0]
+    return np.concatenate([values[pairs.clusters.first, 0], values[:, 1]])

@@ -12,15 +12,22 @@ from scipy import special
 
 from pseudoipd.arrays import Array
 from pseudoipd.errors import ConvergenceWarning, DataError, warn
-from pseudoipd.models.contrasts.consistency import Inconsistency, design_by_treatment, split_evidence
+from pseudoipd.models.contrasts.consistency import (
+    Inconsistency,
+    design_by_treatment,
+    split_evidence,
+    transitivity,
+)
 from pseudoipd.models.contrasts.inference import columns_of
+from pseudoipd.models.contrasts.network_comparison import ComparisonFit, contributions, trial_weights
 from pseudoipd.models.contrasts.network_model import Network
 from pseudoipd.models.contrasts.options import NetworkSettings, settings_of
 from pseudoipd.models.contrasts.solver import Solution
 from pseudoipd.models.contrasts.treatments import with_anchors
+from pseudoipd.models.fit import Contributions, estimate_of
 from pseudoipd.models.intervals import Inference, quantile
 from pseudoipd.models.kinds import RATIOS
-from pseudoipd.notes import Note, offered
+from pseudoipd.notes import Note, gathered, offered
 from pseudoipd.settings import Measure
 from pseudoipd.trials import Trials
 from pseudoipd.wording import counted
@@ -53,8 +60,16 @@ class NetworkFit:
         return self.model.scale
 
     @property
+    def is_ratio(self) -> bool:
+        return self.scale in RATIOS
+
+    @property
+    def settings(self) -> NetworkSettings:
+        return self.model.settings
+
+    @property
     def level(self) -> float:
-        return self.model.settings.level
+        return self.settings.level
 
     @property
     def k(self) -> int:
@@ -74,15 +89,17 @@ class NetworkFit:
         return bool(self.solution.converged[0])
 
     @property
+    def set_aside_reasons(self) -> dict[str, Note]:
+        return self.model.pairs.set_aside_reasons
+
+    @property
     def set_aside(self) -> pd.DataFrame:
         """The trials that this fit does not use: study, reason."""
-        return pd.DataFrame(list(self.model.pairs.set_aside_reasons.items()), columns=["study", "reason"])
+        return pd.DataFrame(list(self.set_aside_reasons.items()), columns=["study", "reason"])
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        return tuple(
-            dict.fromkeys([*self.model.pairs.notes(), *self.model.direction_notes, *self._own_notes()])
-        )
+        return tuple(gathered([*self.model.pairs.notes(), *self.model.direction_notes, *self._own_notes()]))
 
     def _own_notes(self) -> Iterator[Note]:
         if not self.heterogeneity_df:
@@ -97,12 +114,49 @@ class NetworkFit:
     def comparisons(self) -> pd.DataFrame:
         """Every two treatments once, those against the reference first, with intervals and prediction intervals."""
         found = self.inference[0]
-        df = np.inf if self.model.settings.df == "normal" else self.heterogeneity_df
+        df = np.inf if self.settings.df == "normal" else self.heterogeneity_df
         margin = np.maximum(quantile(df, self.level) * np.sqrt(self.tau2 + found.se**2), found.margin)
         margin = np.where(self.heterogeneity_df, margin, np.nan)
         prediction = {"prediction_low": found.estimate - margin, "prediction_high": found.estimate + margin}
         labels = self.model.labels(self.model.every_pair)
         return pd.DataFrame({**labels, **columns_of(found), **prediction, "capped": found.capped})
+
+    @cached_property
+    def _weights(self) -> Array:
+        return trial_weights(self.model, self.solution)
+
+    @cached_property
+    def contributions(self) -> Contributions:
+        """Each trial's weight, averaged over all comparisons."""
+        return contributions(self.model, self._weights.mean(0))
+
+    @cached_property
+    def against_reference(self) -> dict[str, ComparisonFit]:
+        """Each other treatment's comparison with the reference, as a `Fit`."""
+        shared: dict[str, Any] = {
+            name: getattr(self, name)
+            for name in (
+                "name",
+                "tau2",
+                "scale",
+                "settings",
+                "heterogeneity_df",
+                "converged",
+                "set_aside_reasons",
+            )
+        }
+        return {
+            treatment: ComparisonFit(
+                **vars(estimate_of(self.inference, (0, place))),
+                **shared,
+                treatment=treatment,
+                versus=self.reference,
+                varies=self.heterogeneity_df > 0,
+                interval_rule=self.model.test,
+                contributions=contributions(self.model, self._weights[place]),
+            )
+            for place, treatment in enumerate(self.treatments[1:])
+        }
 
     @cached_property
     def _direct(self) -> pd.DataFrame:
@@ -137,10 +191,14 @@ class NetworkFit:
         return (better @ second + (1 - better) @ first) / (len(self.treatments) - 1)
 
     @property
+    def p_scores(self) -> dict[str, float]:
+        return dict(zip(self.treatments, self._p_scores(self.inference)[0].tolist(), strict=True))
+
+    @property
     def ranking(self) -> pd.DataFrame:
         """Best first: treatment, p_score, and its effect against the reference with the interval."""
         against = self.comparisons[["estimate", "ci_low", "ci_high"]].head(len(self.treatments) - 1)
-        scores = pd.DataFrame({"treatment": self.treatments, "p_score": self._p_scores(self.inference)[0]})
+        scores = pd.DataFrame({"treatment": self.treatments, "p_score": self.p_scores.values()})
         ranking = scores.join(against.set_axis(against.index + 1)).fillna({"estimate": 0})
         return ranking.sort_values("p_score", ascending=False, ignore_index=True)
 
@@ -159,34 +217,14 @@ class NetworkFit:
 
         A number has its `mean`, `low` and `high` over trials. Text has a row for each `category`.
         """
-        trials, pairs = self.model.trials, self.model.pairs
-        whole = pairs.wholes[0]
-        baseline = (
-            np.vecdot(whole.n, whole.mean_baseline[0]) / whole.n.sum(-1) * np.where(whole.flipped, -1, 1)
-        )
-        columns = {"baseline": pd.Series(baseline, whole.studies)}
-        columns |= {name: trials.trial_values(name) for name in trials.moderators}
-        rows = []
-        for (treatment, versus), studies in self.studies.groupby(["treatment", "versus"], sort=False)[
-            "study"
-        ]:
-            for name, column in columns.items():
-                values, place = column.reindex(studies).dropna(), (treatment, versus, name)
-                if not pd.api.types.is_numeric_dtype(column):
-                    rows += [
-                        (*place, *count, np.nan, np.nan, np.nan) for count in values.value_counts().items()
-                    ]
-                elif len(values):
-                    rows.append((*place, None, len(values), values.mean(), values.min(), values.max()))
-        names = ["treatment", "versus", "moderator", "category", "trials", "mean", "low", "high"]
-        return pd.DataFrame(rows, columns=names)
+        return transitivity(self.model, self.studies)
 
     def sweep(self, r: ArrayLike) -> pd.DataFrame:
         """Every comparison at each r; with a direction, the P-scores of its two treatments too."""
         values = np.atleast_1d(r).astype(float)
         for end in (values.min(), values.max()):
-            self.model.settings.replace(r=end)
-        return self._frame(Network(self.model.trials, self.model.settings, values).solve(), "r", values)
+            self.settings.replace(r=end)
+        return self._frame(Network(self.model.source, self.settings, values).solve(), "r", values)
 
     def leave_one_out(self) -> pd.DataFrame:
         """The same without each trial; NaN where the rest are not connected."""
@@ -203,7 +241,7 @@ class NetworkFit:
         return pd.DataFrame(dict(zip(columns, flat, strict=True)))
 
     def __repr__(self) -> str:
-        scale, percent = f"log {self.scale}" if self.scale in RATIOS else self.scale, 100 * self.level
+        scale, percent = f"log {self.scale}" if self.is_ratio else self.scale, 100 * self.level
         lines = [
             f"{self.name}, {counted(self.k, 'trial')}: {scale} against {self.reference}, tau2 {self.tau2:.4g}",
             *(
@@ -211,10 +249,7 @@ class NetworkFit:
                 for row in self.comparisons.head(len(self.treatments) - 1).itertuples()
             ),
             *self.notes,
-            *(
-                f"Not used: {study} ({reason})"
-                for study, reason in self.model.pairs.set_aside_reasons.items()
-            ),
+            *(f"Not used: {study} ({reason})" for study, reason in self.set_aside_reasons.items()),
         ]
         return "\n".join(lines)
 
@@ -227,7 +262,7 @@ def network(trials: Trials | pd.DataFrame, **options: Any) -> NetworkFit:
     """
     settings = settings_of(NetworkSettings, trials.settings if isinstance(trials, Trials) else None, options)
     if not isinstance(trials, Trials):
-        trials = Trials.from_frame(pd.DataFrame(with_anchors(trials, settings.treatments)))
+        trials = Trials.from_frame(pd.DataFrame(with_anchors(trials, settings)))
     return fit_network(trials, settings)
 
 

@@ -1,6 +1,7 @@
 """A network's contrasts and design, ready to be solved."""
 
-from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +12,15 @@ from pseudoipd.errors import SettingsError
 from pseudoipd.models.contrasts.inference import Test, infer
 from pseudoipd.models.contrasts.multiarm import allows_one_stage, in_one_stage, in_two_stages
 from pseudoipd.models.contrasts.options import NetworkSettings
+from pseudoipd.models.contrasts.pairs import Pairs, pairs_of
 from pseudoipd.models.contrasts.scales import aligned, on_one_scale
 from pseudoipd.models.contrasts.solver import Solution, solve
 from pseudoipd.models.contrasts.treatments import anchored, check_connected
 from pseudoipd.models.contrasts.vectors import Vectors, turned
 from pseudoipd.models.intervals import Inference
-from pseudoipd.notes import Note
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.trials import Trials
+from pseudoipd.trials.order import alphabetical
 
 _TESTS: dict[str, Test] = {
     "capped-kr": "capped-kr",
@@ -27,16 +30,34 @@ _TESTS: dict[str, Test] = {
 }
 
 
+def _one_borrowed_r(pairs: Pairs, settings: NetworkSettings, merged: Mapping[str, str]) -> float | None:
+    """Two treatments borrow r each from its own kind. Among more, an arm's role means nothing, so all take one mean."""
+    anchors, others = ({merged[arm] for arm in side} for side in pairs.first_arms.T)
+    if isinstance(settings.r, dict) and len(anchors) > 1:
+        words = "These trials have no control in common, so one correlation must serve all their arms."
+        remedy = Remedy("r", settings.r.get("treatment", 0.5), "for all arms")
+        raise SettingsError(Note(words, code="r_by_role", remedies=[remedy]))
+    whole = pairs.wholes[0]
+    if settings.r is not None or len(anchors) == len(others) == 1 or not whole.r_free.any():
+        return None
+    donors = whole.layout.filling.donors
+    return replace(donors, treated=np.zeros(len(donors.r), bool)).mean(False) if len(donors.r) else None
+
+
 class Network:
     """`treatments` has the reference first, and `ends` (N, 2) numbers each contrast's anchor and other treatment.
 
-    `r` (B,) replaces the settings' correlation.
+    `trials` is the `source` with its anchors as controls. `r` (B,) replaces the settings' correlation.
     """
 
     def __init__(self, trials: Trials, settings: NetworkSettings, r: Array | None = None) -> None:
-        self.trials = anchored(trials, settings.treatments)
-        pairs, settings, self.scale = on_one_scale([self.trials], settings, r, settings.treatments)
-        self.settings = settings
+        self.source, arms = trials, anchored(trials, settings)
+        self.trials, merged = arms.trials or trials, arms.treatment_of
+        pairs, settings, self.scale = on_one_scale([self.trials], settings, r, merged)
+        self.settings, self.test = settings, _TESTS[settings.df]
+        self.borrowed_r = None if r is not None else _one_borrowed_r(pairs, settings, merged)
+        if self.borrowed_r is not None:
+            pairs = pairs_of([self.trials], settings.replace(r=self.borrowed_r), None, merged)
         if self.trials.kind == "binary" and settings.drop_double_zeros:
             events, clusters = pairs.each(lambda layer: layer.summaries.events), pairs.clusters
             empty = clusters.total(events.sum(-1)) * clusters.total((pairs.n - events).sum(-1)) == 0
@@ -44,13 +65,13 @@ class Network:
                 empty[clusters.trial], "nobody had the event, or everybody did", "double_zero"
             )
         self.pairs = pairs
-        named = [(settings.treatments.get(a, a), settings.treatments.get(b, b)) for a, b in pairs.first_arms]
-        check_connected(named)
-        everything = sorted({name for pair in named for name in pair})
-        anchors = Counter(named[row][0] for row in pairs.clusters.first)
-        reference = settings.reference or max(everything, key=anchors.__getitem__)
-        if reference not in everything:
-            note = Note(f"No treatment in this network is called {reference!r}.", code="no_such_treatment")
+        named = [(merged[a], merged[b]) for a, b in pairs.first_arms]
+        check_connected(pairs.study, named, settings.exclude)
+        everything = sorted({name for pair in named for name in pair}, key=alphabetical)
+        wanted = settings.reference or min(everything, key=arms.usual.index)
+        reference = next((name for name in everything if name.casefold() == wanted.casefold()), None)
+        if reference is None:
+            note = Note(f"No treatment in this network is called {wanted!r}.", code="no_such_treatment")
             raise SettingsError(note, choices={"reference": everything})
         self.treatments = (reference, *(name for name in everything if name != reference))
         place = {name: i for i, name in enumerate(self.treatments)}
@@ -88,11 +109,10 @@ class Network:
     def solve(self, present: Mask | None = None) -> Solution:
         return solve(self.vectors(self.design, present))
 
-    def compare(self, solution: Solution) -> Inference:
-        """(B, q), for `every_pair`."""
-        return infer(
-            solution, self.combinations(self.every_pair), _TESTS[self.settings.df], self.settings.level
-        )
+    def compare(self, solution: Solution, ends: Index | None = None) -> Inference:
+        """(B, q), for some `ends` or for `every_pair`."""
+        ends = self.every_pair if ends is None else ends
+        return infer(solution, self.combinations(ends), self.test, self.settings.level)
 
     def head_to_head(self, scale: Array) -> pd.DataFrame:
         """Every two arms of every trial, with its variances multiplied by `scale` (K,)."""

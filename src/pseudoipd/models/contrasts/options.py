@@ -64,11 +64,12 @@ _MODEL_FIELDS = (
     "binary_method", "nodes", "control_risk", "subgroup_cut", "tau_prior", "tau_scale", "effect_prior_sd",
     "effect_prior_mean", "average_over_r",
 )  # fmt: skip
+_MODERATING = ("subgroup", "moderators", "curves", "knots")
 
 
 def not_offered(kind: type[Chosen]) -> dict[str, Note]:
     """The settings that this model has no use for."""
-    own = ("df", "stages") if kind is MultilevelSettings else ("test",)
+    own = ("df", "stages") if kind is MultilevelSettings else ("test", *_MODERATING)
     return dict.fromkeys((*_MODEL_FIELDS, *own), Note("This model has no such choice.", code="not_offered"))
 
 

@@ -107,7 +107,13 @@ class Frame:
 
     def _texts(self, layer: Layer) -> None:
         for x, y, text in zip(layer.x, layer.y, layer.texts, strict=True):
-            self.canvas.text(self.x(x), self.y(y), text, "center", "key")
+            left, middle = self.x(x) + layer.nudge[0], self.y(y) + layer.nudge[1]
+            room = {"left": self.canvas.width - MARGIN - left, "right": left - MARGIN}
+            lines = wrap(text, room.get(layer.align, self.canvas.width / 2), "key")
+            for index, line in enumerate(lines):
+                self.canvas.text(
+                    left, middle + LINE * (index - (len(lines) - 1) / 2), line, layer.align, "key"
+                )
 
     def _name_points(self, layers: Sequence[Layer]) -> None:
         """Write each name on whichever side of its point is clear. With no room, the tooltip has it."""

@@ -39,7 +39,7 @@ class Layer:
 
     A rule or rect with no `x` or no `y` spans the panel. Layers with one `name` share an entry in the key.
     `sizes` are the points' widths in pixels, and their `texts` are set wherever there is room. A rect has its text at
-    its middle. A "heat" layer
+    its middle. A "text" is moved right and down by `nudge` pixels, and runs away from its place. A "heat" layer
     shades a grid of categories by its `values`, under its `texts`.
     """
 
@@ -54,6 +54,11 @@ class Layer:
     values: Sequence[float] = ()
     texts: Sequence[str] = ()
     tips: Sequence[Tip] = ()
+    nudge: tuple[float, float] = (0, 0)
+
+    @property
+    def align(self) -> Literal["left", "right", "center"]:
+        return "left" if self.nudge[0] > 0 else "right" if self.nudge[0] < 0 else "center"
 
     def __len__(self) -> int:
         return max(len(self.x), len(self.y))

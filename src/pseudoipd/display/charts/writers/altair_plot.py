@@ -79,6 +79,8 @@ class _Series:
                 look["yOffset"] = (round(layer.y[0]) - layer.y[0]) * panel.height / rows
         elif layer.mark in ("line", "rule"):
             look |= {"strokeWidth": pen.width, "strokeDash": list(DASHES[pen.dash] or (1, 0))}
+        elif layer.mark == "text":
+            look |= {"dx": layer.nudge[0], "dy": layer.nudge[1], "align": layer.align}
         elif layer.mark == "area":
             look["orient"] = "horizontal" if layer.x2 else "vertical"
         return alt.MarkDef(**look)

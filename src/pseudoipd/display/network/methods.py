@@ -1,0 +1,102 @@
+"""A network's methods, in sentences that are true of its fit."""
+
+from collections.abc import Iterator
+
+from pseudoipd.display.multilevel.text import ROUTES
+from pseudoipd.display.network.text import assumed_r
+from pseudoipd.display.numbers import coverage
+from pseudoipd.display.prose import span
+from pseudoipd.display.references import Citations
+from pseudoipd.review.network import NetworkAnalysis
+from pseudoipd.settings import label
+from pseudoipd.wording import listed
+
+_P_SCORES = (
+    "Rücker G, Schwarzer G. Ranking treatments in frequentist network meta-analysis works without resampling "
+    "methods. BMC Med Res Methodol 2015;15:58."
+)
+_SPLIT = (
+    "König J, Krahn U, Binder H. Visualizing the flow of evidence in network meta-analysis and characterizing mixed "
+    "treatment comparisons. Stat Med 2013;32:5414–5429."
+)
+_MODEL = (
+    "White IR, Barrett JK, Jackson D, Higgins JPT. Consistency and inconsistency in network meta-analysis: model "
+    "estimation using multivariate meta-regression. Res Synth Methods 2012;3:111–125."
+)
+
+
+def methods(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
+    fit = analysis.primary
+    yield f"In a network meta-analysis, we compared {listed(fit.treatments)}."
+    yield from _data(analysis)
+    yield from _model(analysis, cite)
+    if analysis.direction:
+        t = ", computed from the same t distributions as the intervals" * (
+            fit.model.test != "z" and fit.heterogeneity_df > 0
+        )
+        yield f"We ranked the treatments by P-scores {cite.work(_P_SCORES)}{t}."
+    if fit.evidence["p"].notna().any():
+        yield (
+            "We set each comparison's direct estimate against its indirect one, which was back-calculated from the "
+            f"network's {cite.work(_SPLIT)}."
+        )
+    if fit.inconsistency:
+        by_f = ", referred to the F distribution" * (
+            fit.inconsistency.within_df > 0 and fit.model.test != "z"
+        )
+        yield (
+            "We tested the whole network for inconsistency by the Wald test of the design-by-treatment interaction "
+            f"{cite.work(_MODEL)}{by_f}."
+        )
+    if (curve := analysis.sensitivity.curve) is not None:
+        yield f"We varied the correlation from {span((curve.r.min(), curve.r.max()))}."
+
+
+def _data(analysis: NetworkAnalysis) -> Iterator[str]:
+    fit = analysis.primary
+    codes = {note.code for note in fit.notes}
+    if "arms_combined" in codes:
+        yield "Arms of one trial that had the same treatment were combined."
+    if analysis.marks["estimated"].any():
+        method = label("quantile_method", fit.settings.quantile_method)
+        yield f"Where arms gave quantiles, a mean and SD were estimated from them ({method})."
+    if "signs_reversed" in codes:
+        yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
+    yield from (note for note in fit.notes if note.code in ("borrowed_sd", "zero_cells", "design_effect"))
+    yield from assumed_r(analysis)
+
+
+def _model(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
+    fit, model = analysis.primary, analysis.primary.model
+    if model.one_stage:
+        slope = ", slope on baseline" * model.adjusted
+        yield (
+            f"We fitted a one-stage model of the follow-up values, in which each trial had its own intercept{slope} and "
+            "residual variance. It was fitted from the arms' summaries, which are its sufficient "
+            "statistics."
+        )
+    else:
+        routes = listed(
+            (words for route, words in ROUTES.items() if route in set(model.pairs.route)), last="or"
+        )
+        shared = ", with the covariance of those that share an arm" * bool(
+            (model.pairs.clusters.sizes > 1).any()
+        )
+        measure = label("measure", fit.scale).lower()
+        yield f"We took the {measure} between arms from {routes}. We then pooled them{shared}."
+    if not fit.heterogeneity_df:
+        yield "No comparison was informed twice, so we could not allow for variation between trials."
+        return
+    yield (
+        "The model assumed consistency, and had random effects with one between-trial variance for all comparisons, "
+        f"estimated by REML {cite.work(_MODEL)}."
+    )
+    level = coverage(fit.level)
+    if model.test in ("t", "z"):
+        distribution = "normal distribution" if model.test == "z" else "t distribution"
+        yield f"The {level} confidence intervals used the model's standard errors and the {distribution}."
+    else:
+        cap = ", capped at that of the estimate that weights trials equally" * (model.test == "capped-kr")
+        yield f"Each {level} confidence interval was Kenward and Roger's {cite('kenward_roger')}{cap}."
+    if model.test != "z":
+        yield "Prediction intervals used the t distribution, on the number of contrasts less the number of effects."
