@@ -50,7 +50,7 @@ def test_the_reference_rows_from_a_sheet(name, rows):
 
 def test_arms_are_gathered_by_the_reviews_groupings():
     gathered = ipd.read_review(sheet()).with_groupings(treatments={"Old": ["Drug A", "Drug B"]})
-    by_hand = network(sheet(), treatments={"Drug A": "Old", "Drug B": "Old"})
+    by_hand = network(sheet(), reference="Placebo", treatments={"Drug A": "Old", "Drug B": "Old"})
     assert "Old" in by_hand.treatments
     pd.testing.assert_frame_equal(network(gathered).comparisons, by_hand.comparisons, rtol=1e-5)
 
@@ -111,7 +111,7 @@ def test_certainty_is_rated_by_comparison_and_saved(review):
 
 
 def test_the_verdict_names_what_single_fits_show_to_depend_on_r():
-    review = review_of(sheet("network_k14_alike").drop(columns="r"), direction="lower")
+    review = review_of(sheet("network_k20").drop(columns="r"), direction="lower")
     found = review.analyses[NAME].sensitivity
     fits = [network(review, direction="lower", r=r) for r in (None, *found.curve.r.unique())]
     sides = np.array([(fit.comparisons.ci_low > 0) * 1 - (fit.comparisons.ci_high < 0) for fit in fits])
@@ -130,10 +130,12 @@ def test_the_only_trial_of_one_treatment_can_still_be_left_out_of_the_others():
     lone = arms.iloc[[0, 1, 1]].assign(
         study="Lone", arm=["Placebo", "Drug A", "New"], mean_followup=[50, 20, 40]
     )
-    review = review_of(pd.concat([arms, lone]))
+    review = review_of(pd.concat([arms, lone]), reference="Placebo")
     (probe,) = review.analyses[NAME].sensitivity.against_reference["Drug A"].probes
     assert probe.facts["essential"] == ()
-    assert probe.estimates[1] == approx(network(arms).against_reference["Drug A"].estimate, rel=1e-5)
+    assert probe.estimates[1] == approx(
+        network(arms, reference="Placebo").against_reference["Drug A"].estimate, rel=1e-5
+    )
 
 
 def test_the_league_table_reads_from_row_to_column(review):

@@ -71,8 +71,8 @@ def _model(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
     if model.one_stage:
         slope = ", slope on baseline" * model.adjusted
         yield (
-            f"We fitted a one-stage model of the follow-up values, in which each trial had its own intercept{slope} and "
-            "residual variance. It was fitted from the arms' summaries, which are its sufficient "
+            f"We fitted a one-stage model of the follow-up values, in which each trial had its own "
+            f"intercept{slope} and residual variance. It was fitted from the arms' summaries, which are its sufficient "
             "statistics."
         )
     else:

@@ -37,7 +37,7 @@ class _Arms:
     """The pairs' values, arm by arm: (B, k, m) for the trials whose pairs are `rows` (k, m - 1)."""
 
     def __init__(self, pairs: Pairs) -> None:
-        self.pairs, self._values = pairs, cache(self._of_pairs)
+        self.pairs, self.in_pairs = pairs, cache(self._of_pairs)
 
     def _of_pairs(self, field: str) -> Array:
         pairs = self.pairs
@@ -50,7 +50,7 @@ class _Arms:
         return values * pairs.turned_round[:, None] if field.startswith("mean_") else values
 
     def __call__(self, field: str, rows: Index) -> Array:
-        values = self._values(field)
+        values = self.in_pairs(field)
         return np.concatenate([values[:, rows[:, :1], 0], values[:, rows, 1]], axis=-1)
 
 
@@ -160,17 +160,27 @@ def _from_arms(pairs: Pairs, rows: Index) -> Iterator[tuple[str, Index]]:
             yield route, trials
 
 
+def _anchors_share(arms: _Arms, settings: Settings) -> Array:
+    """(B, N), the share of each pair's variance that is its anchor's: by size, or for a ratio of means by variance."""
+    if settings.measure != "ROM":
+        return arms.pairs.control_share[None]
+    sd, mean, added = map(arms.in_pairs, ("sd_followup", "mean_followup", "added_followup"))
+    variance = (sd**2 * arms.in_pairs("design_effect") / arms.in_pairs("n") + added) / mean**2
+    share = variance[..., 0] / variance.sum(-1)
+    return np.where(np.isnan(share), arms.pairs.control_share, share)
+
+
 def in_two_stages(pairs: Pairs, settings: Settings) -> Contrasts:
-    """Each trial's best route. Contrasts that cannot be had from the arms covary by the arms' sizes."""
+    """Each trial's best route. Contrasts that cannot be had from the arms covary by the anchor's share."""
     arms, batch = _Arms(pairs), len(pairs.layers[0].summaries.r)
     y, variance = (
         np.broadcast_to(a, (batch, len(pairs.rows))).copy() for a in (pairs.estimate, pairs.variance)
     )
-    covariances = []
+    covariances, shared = [], variance * _anchors_share(arms, settings)
     for rows in pairs.clusters.blocks:
         by_arms = rows.shape[1] > 1 and settings.measure != "ROM"
         own = variance[:, rows, None] * np.eye(rows.shape[1])
-        covariance = np.maximum(own, _outer(np.sqrt(variance[:, rows] * pairs.control_share[rows])))
+        covariance = np.maximum(own, _outer(np.sqrt(shared[:, rows])))
         for route, trials in _from_arms(pairs, rows) if by_arms else ():
             found, block = _by_route(arms, rows[trials], route, settings)
             known = np.isfinite(found.sum(-1) + block.sum((-2, -1)))
@@ -182,5 +192,5 @@ def in_two_stages(pairs: Pairs, settings: Settings) -> Contrasts:
 
 def arm_values(pairs: Pairs, field: str) -> Array:
     """(K + N,): each trial's anchor, and then each pair's other arm. Signs are as reported."""
-    values = _Arms(pairs)._values(field)[0]
+    values = _Arms(pairs).in_pairs(field)[0]
     return np.concatenate([values[pairs.clusters.first, 0], values[:, 1]])

@@ -69,7 +69,7 @@ _MODERATING = ("subgroup", "moderators", "curves", "knots")
 
 def not_offered(kind: type[Chosen]) -> dict[str, Note]:
     """The settings that this model has no use for."""
-    own = ("df", "stages") if kind is MultilevelSettings else ("test", *_MODERATING)
+    own: tuple[str, ...] = ("df", "stages") if kind is MultilevelSettings else ("test", *_MODERATING)
     return dict.fromkeys((*_MODEL_FIELDS, *own), Note("This model has no such choice.", code="not_offered"))
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -73,9 +74,16 @@ def _treatments(columns: Columns, settings: NetworkSettings) -> list[str]:
     return [spelt.setdefault(name.casefold(), name) for name in names]
 
 
+def _in_trials(columns: Columns, names: list[str], among: Iterable[bool] | None = None) -> Counter[str]:
+    """How many trials have each treatment, among some rows."""
+    return Counter(
+        name for _, name in set(compress(zip(columns["study"], names, strict=True), among or repeat(True)))
+    )
+
+
 def _usual(columns: Columns, names: list[str]) -> list[str]:
-    controls = Counter(name for name, role in zip(names, columns["role"], strict=True) if role == "control")
-    common = Counter(names)
+    controls = _in_trials(columns, names, [role == "control" for role in columns["role"]])
+    common = _in_trials(columns, names)
     return sorted(common, key=lambda name: (-controls[name], -common[name], name))
 
 
@@ -90,7 +98,7 @@ def with_anchors(arms: Mapping[str, Any], settings: NetworkSettings) -> Columns:
         raise DataError(Note("A network needs a study column and an arm column.", code="missing_column"))
     roles = columns.setdefault("role", [None] * len(columns["arm"]))
     names = _treatments(columns, settings)
-    usual, common = _usual(columns, names), Counter(names)
+    usual, common = _usual(columns, names), _in_trials(columns, names)
     numbers = pd.DataFrame(
         {name: columns[name] for name in NUMBER_FIELDS if name in columns}, range(len(names))
     )
@@ -129,8 +137,12 @@ def _anchor(trials: Trials, settings: NetworkSettings) -> Anchored:
         for study, rows in _rows_by_trial(arms).items()
         if len(rows) > 1 and len({names[row] for row in rows}) == 1
     }
-    changed = {**saved, "arms": arms, "set_aside": saved["set_aside"] | alike, "reading": None, "edits": []}
-    is_same = all(arms[name] == given[name] for name in ("arm", "role"))
+    is_same = not alike and all(arms[name] == given[name] for name in ("arm", "role"))
+    kept = {
+        name: list(compress(own, (study not in alike for study in given["study"])))
+        for name, own in arms.items()
+    }
+    changed = {**saved, "arms": kept, "set_aside": saved["set_aside"] | alike, "reading": None, "edits": []}
     treatment_of = dict(zip(arms["arm"], names, strict=True))
     return Anchored(None if is_same else Trials.from_dict(changed), treatment_of, _usual(given, names))
 
