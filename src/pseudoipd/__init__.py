@@ -29,6 +29,7 @@ _HOMES = {
     "sensitivity": ["sweep"],
     "review": ["Analysis", "Review", "analyse", "load", "read_review"],
     "review.multilevel": ["multilevel"],
+    "review.network": ["network"],
     "simulation": ["simulate", "BinaryScenario", "ContinuousScenario"],
     "review.figure_options": ["FigureOptions"],
     "display.charts": ["chart", "image"],
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
     from pseudoipd.review import read_review as read_review
     from pseudoipd.review.figure_options import FigureOptions as FigureOptions
     from pseudoipd.review.multilevel import multilevel as multilevel
+    from pseudoipd.review.network import network as network
     from pseudoipd.sensitivity import sweep as sweep
     from pseudoipd.settings import Settings as Settings
     from pseudoipd.simulation import BinaryScenario as BinaryScenario

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -218,3 +220,11 @@ def test_a_filter_also_leaves_out_trials_that_all_share_the_value():
         sensitivity={"Trials only": {"without": {"design": "cohort"}}}
     )
     assert table.sensitivity_table().query("variant == 'Trials only'").trials.fillna(0).tolist() == [0, 5, 5]
+
+
+def test_the_measure_that_a_revman_file_states_is_the_default():
+    path = Path(__file__).parents[1] / "reading/faults/revman5_smd.csv"
+    stated = ipd.read_review(path).summary().iloc[0]
+    assert (stated.scale, stated.estimate) == ("SMD", pytest.approx(-0.52, abs=0.005))
+    assert ipd.analyse(ipd.read(path)).primary.estimate == stated.estimate
+    assert ipd.analyse(ipd.read(path), measure="MD").primary.scale == "MD"

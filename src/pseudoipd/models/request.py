@@ -35,7 +35,9 @@ def settings_for(trials: Trials, **options: Any) -> Settings:
 
 
 def with_measure(trials: Trials, settings: Settings) -> Settings:
-    """Geometric means are pooled as a ratio, unless another measure is chosen. Beside arithmetic ones, ask."""
+    """Unless one is chosen: the measure that the file states, or a ratio for geometric means. If only some are, ask."""
+    if not settings.measure and trials.reading and trials.reading.measure in KINDS[trials.kind].measures:
+        return settings.replace(measure=trials.reading.measure)
     if settings.measure or not (summaries := trials.summaries(settings)).geometric.any():
         return settings
     if summaries.geometric.all():

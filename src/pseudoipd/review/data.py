@@ -16,7 +16,6 @@ from pseudoipd.review.groupings import Groupings
 from pseudoipd.trials import Trials, selection
 from pseudoipd.trials.columnar import key_of, several
 from pseudoipd.trials.measurements import Correction, Measurements, Outcome
-from pseudoipd.trials.selection.outcomes import _matches
 
 if TYPE_CHECKING:
     from pseudoipd.reading import Sheet
@@ -87,10 +86,7 @@ class ReviewData:
         found: dict[str, Outcome] = {}
         for wish in (wishes := self.groupings.outcomes_in(choice)):
             exact = [one for one in outcomes if key_of(one.name) == key_of(wish)]
-            named = exact or [
-                one for one in outcomes if any(_matches(wish, one.name, s) for s in ("", *one.scales))
-            ]
-            found |= {one.name: one for one in named}
+            found |= {one.name: one for one in exact or [one for one in outcomes if one.is_named_by(wish)]}
         return list(found.values()) if wishes else outcomes
 
     def select(self, choices: Mapping[str, Any], **more: Any) -> Trials:

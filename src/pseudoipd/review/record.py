@@ -97,7 +97,7 @@ class Review:
     @property
     def question(self) -> DataError | None:
         """What must be said about the sheet before anything can be analysed."""
-        questions = self.sheet.plan.questions if self.sheet else ()
+        questions = self.sheet.questions if self.sheet else ()
         return next((DataError(one) for one in questions if not one.facts.get("outcomes")), None)
 
     def trials(self, **choices: Any) -> Trials:
