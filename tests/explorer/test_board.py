@@ -64,6 +64,24 @@ def test_a_drag_answers_what_is_on_screen_and_marks_the_rest():
     assert board.received("hidden") == ["3"]
 
 
+def test_a_card_leaves_the_drag_only_when_it_is_slow_twice(monkeypatch):
+    clock, costs = [0.0], iter([0.1, 0.01, 0.1, 0.1, 0.1])
+
+    def costly(view):
+        clock[0] += next(costs)
+        return echo(view)
+
+    monkeypatch.setattr("time.thread_time", lambda: clock[0])
+    board = Watched(card=costly)
+    board.tell(**OPEN)
+    board.tell(page="", on_screen=["card"])
+    board.messages.clear()
+    for value in range(5):
+        board.at(value, dragging=True)
+    assert [message["stale"] for message in board.messages[:5]] == [[], [], [], [], ["card"]]
+    board.close()
+
+
 def test_slow_work_leaves_the_controls_alive_and_is_dropped_when_overtaken():
     begun, gate = threading.Event(), threading.Event()
 

@@ -5,6 +5,7 @@ quick; ipywidgets holds back a slider's further moves until then, so a drag neve
 to a thread, which drops it when a newer request arrives.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -47,7 +48,7 @@ class Board(anywidget.AnyWidget):
         self._cards: Mapping[str, Card] = {}
         self._width, self._dark = 0, False  # no width: no browser has drawn the board yet
         self._on_screen: dict[str, set[str]] = {}  # by page
-        self._was_slow: dict[str, bool] = {}
+        self._times: dict[str, tuple[float, float]] = {}  # each card's last two
         self._sent: dict[str, Element] = {}
         self._pieces: list[bytes] = []
         self.on_msg(self._receive)
@@ -78,7 +79,10 @@ class Board(anywidget.AnyWidget):
         super().close()
 
     def _is_urgent(self, key: str) -> bool:
-        is_slow = self._was_slow.get(key, isinstance(self._cards[key], Slow))
+        if key not in self._times:
+            is_slow = isinstance(self._cards[key], Slow)
+        else:  # a first drawing fills caches, and any may meet the garbage collector
+            is_slow = min(self._times[key]) > QUICK or self._times[key][1] > 5 * QUICK
         return key in self._on_screen.get(self._page, ()) and not is_slow
 
     def _receive(self, _: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
@@ -122,7 +126,8 @@ class Board(anywidget.AnyWidget):
         except Exception as error:  # one card's failure must not take the others with it
             element = section(key.split(":")[-1].replace("_", " ").capitalize(), failure(explain(error)))
         if not view.is_superseded():
-            self._was_slow[key] = time.thread_time() - started > QUICK
+            earlier = self._times.get(key, (0, math.inf if isinstance(card, Slow) else 0))[1]
+            self._times[key] = earlier, time.thread_time() - started
         return element
 
     def _publish(self, made: Mapping[str, Element], stale: list[str], resting: bool = False) -> None:

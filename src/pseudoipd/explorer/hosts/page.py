@@ -1,5 +1,6 @@
 """What each tab's kernel runs: the explorer, back where the user left it."""
 
+import gc
 import hashlib
 import json
 import os
@@ -25,6 +26,7 @@ from pseudoipd.explorer.session import HOME, Session, is_saved
 def show() -> None:
     # The panel lists every trial that is set aside, and the page has nowhere else to print.
     warnings.simplefilter("ignore", PseudoIPDWarning)
+    gc.freeze()  # or each full collection would walk through every library, in the middle of a drag
     address = parse_qs(os.environ.get("QUERY_STRING", ""), keep_blank_values=True)
     session = first_session(Shelf(), address.get("review", [None])[0], **json.loads(os.environ[LAUNCH]))
     explorer = Explorer(session).add_class("ipd-whole-page")
