@@ -30,8 +30,8 @@ def describe_further(analysis: Analysis, cite: Citations) -> Iterator[str]:
     if isinstance(analysis.primary, OneStageFit) and (pools := [fit for fit in others if fit.k > 1]):
         pooled = pooling(pools[0].settings, cite)
         own = analysis.primary.interval_rule
-        used = dict.fromkeys(fit.interval_rule for fit in pools)
-        rules = " or ".join("by the same rule" if name == own != "t" else rule(name, cite) for name in used)
+        named = dict.fromkeys(fit.interval_rule for fit in pools)
+        rules = " or ".join("by the same rule" if name == own != "t" else rule(name, cite) for name in named)
         yield f"Two-stage analyses were {pooled}, and their intervals are {rules}."
     yield from describe_interaction(analysis, cite)
     yield from describe_moderators(analysis, cite)
