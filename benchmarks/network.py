@@ -1,9 +1,11 @@
 """The network: coverage of its intervals, and speed beside nlme and netmeta.
 
-python benchmarks/network.py coverage | speed      (speed needs R, with nlme and netmeta)
+python benchmarks/network.py coverage | speed | slider      (speed needs R, with nlme and netmeta)
 """
 
 import sys
+import tempfile
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 from harness import run_r, seconds, show
 
+import pseudoipd as ipd
 from pseudoipd.models.contrasts.inference import infer
 from pseudoipd.models.contrasts.network import network
 from pseudoipd.models.contrasts.solver import solve
@@ -81,6 +84,15 @@ def coverage() -> None:
     show(summary.set_axis(map(" ".join, summary.columns), axis=1).reset_index().to_dict("records"))
 
 
+def resampled(rng: np.random.Generator, arms: pd.DataFrame, trials: list[np.ndarray]) -> pd.DataFrame:
+    """Arms drawn at random into these trials, with no r."""
+    return arms.sample(sum(map(len, trials)), replace=True, random_state=rng).assign(
+        study=np.repeat([f"Trial {number}" for number in range(len(trials))], list(map(len, trials))),
+        arm=[f"Drug {treatment}" for treatment in np.concatenate(trials)],
+        r=np.nan,
+    )
+
+
 def speed() -> None:
     """Ours gives the table of comparisons, at a new r each time."""
     rng, arms = np.random.default_rng(0), pd.read_csv(K20)
@@ -96,16 +108,44 @@ def speed() -> None:
     )
     rows = []
     for df in (60, 600, 6000):
-        trials = layout(rng, 8, df)
-        large = arms.sample(sum(map(len, trials)), replace=True, random_state=1).assign(
-            study=np.repeat(np.arange(len(trials)), list(map(len, trials))),
-            arm=np.concatenate(trials),
-            r=np.nan,
-        )
-        rows.append({"trials, of 8 treatments": len(trials), "ours, ms": 1000 * timed(large)})
+        large = resampled(rng, arms, layout(rng, 8, df))
+        rows.append({"trials, of 8 treatments": large.study.nunique(), "ours, ms": 1000 * timed(large)})
+    show(rows)
+
+
+def slider() -> None:
+    """From a key press to the painted result, in Chromium, at 50 trials of 8 treatments."""
+    from painting import MOVE, Panel, chromium, painted, stand_alone
+
+    rng = np.random.default_rng(1)
+    review = ipd.read_review(resampled(rng, pd.read_csv(K20), layout(rng, 8, 70)[:50]).drop(columns="r"))
+    review = replace(review, asked=()).with_analysis("All", model="network", direction="lower", r=0.05)
+    places = [
+        ("Results", "chart:forest"),
+        ("Results", "table:league"),
+        ("Sensitivity", None),
+        ("Diagnostics", None),
+    ]
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, chromium() as page:
+        path = review.save(Path(folder, "review.json"))
+        with stand_alone(Path(folder), str(path)) as server:
+            page.goto(server.address)
+            panel = Panel(page).settle()
+            for tab, card in places:
+                panel.open(tab)
+                if card:
+                    panel.card(card).evaluate("card => card.scrollIntoView()")
+                rows.append({"tab": tab, **painted(panel.settle(), MOVE, times=20), "target ms": 100})
+    print(
+        review.analyses["All"].primary.k,
+        "trials of",
+        len(review.analyses["All"].primary.treatments),
+        "treatments",
+    )
     show(rows)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("coverage", "speed"):
-        {"coverage": coverage, "speed": speed}[name]()
+    for name in sys.argv[1:] or ("coverage", "speed", "slider"):
+        {"coverage": coverage, "speed": speed, "slider": slider}[name]()

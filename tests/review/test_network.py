@@ -61,6 +61,12 @@ def test_a_column_can_name_the_treated_arms():
     unnamed["arm"] = ["Placebo", "Intervention"] * (len(arms) // 2)
     found = network(ipd.read_review(unnamed), treatment_column="drug")
     pd.testing.assert_frame_equal(found.comparisons, network(arms).comparisons, rtol=1e-5)
+    blank = network(
+        ipd.read_review(unnamed.assign(drug=unnamed.drug.mask(unnamed.study == "T01"))),
+        treatment_column="drug",
+    )
+    assert "Intervention" in blank.treatments
+    assert "unnamed_treatment" in [note.code for note in blank.notes]
 
 
 def test_a_disconnected_network_waits_and_can_keep_its_largest_part():

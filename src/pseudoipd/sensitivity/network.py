@@ -158,7 +158,7 @@ class NetworkSensitivity:
         if self.ranks is None:
             return
         moved = [
-            f"{row.treatment} from {row.best} to {row.worst}"
+            f"{row.treatment} (rank {row.best} to {row.worst})"
             for row in self.ranks.itertuples()
             if row.best < row.worst
         ]
@@ -184,13 +184,24 @@ class NetworkSensitivity:
             )
             yield True, "not sensitive to leaving a trial out", words
 
-    @cached_property
-    def overview(self) -> Verdict:
-        fit, checks = self._fit, [*self._on_r(), *self._on_trials()]
-        said = ["No result rests on an assumed correlation."] * (not self._assumes_r and fit.model.adjusted)
-        said += [sentence for *_, sentence in checks]
+    @property
+    def on_r(self) -> str:
+        """The part of the verdict that needs no refit when r moves."""
+        said = ["No result rests on an assumed correlation."] * (
+            not self._assumes_r and self._fit.model.trials.kind != "binary"
+        )
+        return " ".join([*said, *(sentence for *_, sentence in self._on_r())])
+
+    @property
+    def on_trials(self) -> str:
+        fit, said = self._fit, [sentence for *_, sentence in self._on_trials()]
         if lone := [name for name, one in fit.against_reference.items() if one.k == 1]:
             said.append(f"Against {fit.reference}, there is only one trial's evidence for {listed(lone)}.")
+        return " ".join(said)
+
+    @cached_property
+    def overview(self) -> Verdict:
+        checks, said = [*self._on_r(), *self._on_trials()], list(filter(None, [self.on_r, self.on_trials]))
         if not checks:
             return Verdict(None, "Too little to test", " ".join([*said, "There is too little here to test."]))
         short = "; ".join(words for _, words, _ in checks)

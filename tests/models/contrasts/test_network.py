@@ -230,6 +230,12 @@ def test_two_treatments_borrow_r_as_one_stage_does_and_weigh_trials_as_two_stage
     assert ours.studies.weight.tolist() == approx(theirs.studies.weight.tolist(), rel=1e-4)
 
 
+def test_evidence_of_one_kind_has_the_networks_own_interval():
+    star = network(sheet().groupby("study").head(2).head(10).assign(arm=list("ABABABACAC")))
+    ends = star.evidence.direct_low.fillna(star.evidence.indirect_low)
+    assert ends.tolist() == approx(star.comparisons.ci_low.tolist())
+
+
 def test_an_r_for_controls_needs_a_control_in_common():
     with pytest.raises(ipd.DataError) as caught:
         network(sheet().drop(columns="r"), r={"treatment": 0.4, "control": 0.8})

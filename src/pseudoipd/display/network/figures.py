@@ -153,8 +153,9 @@ def correlations(analysis: Any, look: Look) -> Plot | None:
         return None
     fit, words = analysis.primary, _wording(analysis, look, "the treatment", analysis.primary.reference)
     lines = Curve.by(curve[curve.versus == fit.reference], "r", "treatment")
-    now = fit.model.borrowed_r if fit.settings.r is None else fit.settings.r
-    shown = [now] * isinstance(now, float)
+    whole = analysis.completed[0]
+    in_use = {r for r, _ in whole.layout.filling.r_origins(whole.settings).values()}
+    shown = list(in_use) * (len(in_use) == 1)
     ends = [end for line in lines.values() for end in (*line.low, *line.high)]
     ends += [end for one in fit.against_reference.values() for end in one.ci]
     upright, panels = words.scale(hull([0, *ends])), []

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pseudoipd.arrays import Array
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.parts import Layer, Panel, Pen, Plot, Scale
 from pseudoipd.display.numbers import number
@@ -13,6 +14,15 @@ from pseudoipd.models.contrasts.multiarm import arm_values
 _NODE, _REFERENCE = Pen("accent"), Pen("muted", "square")
 _COUNT = Pen("paper")
 _SMALLEST, _LARGEST, _THICKEST = 8, 30, 7
+_ALONG, _CLEAR = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74]), 0.2
+
+
+def _clear_place(x: Array, y: Array, taken: list[tuple[float, float]]) -> tuple[float, float]:
+    """The point of a line, as near its middle as may be, that is clear of those taken and of the ring's centre."""
+    places = np.column_stack([x, y]).T @ np.array([_ALONG, 1 - _ALONG])
+    gaps = np.linalg.norm(places.T[:, None] - np.array([(0, 0), *taken]), axis=-1).min(1)
+    across, up = places[:, np.minimum(gaps, _CLEAR).argmax()].tolist()
+    return across, up
 
 
 def graph(analysis: Any, look: Look) -> Plot:
@@ -26,13 +36,13 @@ def graph(analysis: Any, look: Look) -> Plot:
     x, y = np.sin(turns).round(9), np.cos(turns).round(9)
 
     edges = fit.studies.groupby(["versus", "treatment"], sort=False).size()
-    lines, middles = [], []
+    lines = []
+    middles: list[tuple[float, float]] = []
     for pair, own in edges.items():
         ends = list(map(names.index, pair))
         width = 1 + (_THICKEST - 1) * (own - 1) / max(edges.max() - 1, _THICKEST - 1)
         lines.append(Layer("line", Pen("muted", width=width), x[ends].tolist(), y[ends].tolist()))
-        # Off the middle, where the lines between opposite treatments cross.
-        middles.append((float(x[ends] @ (0.42, 0.58)), float(y[ends] @ (0.42, 0.58))))
+        middles.append(_clear_place(x[ends], y[ends], middles))
     across, up = map(list, zip(*middles, strict=True))
     about = [
         {"title": f"{treatment} against {versus}", "Trials": str(own)}

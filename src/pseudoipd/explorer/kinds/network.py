@@ -15,7 +15,7 @@ from pseudoipd.trials.selection.comparison import GROUP
 
 _TABS = {
     "Results": "chart:forest text:caveats chart:graph table:league table:comparisons table:ranking",
-    "Sensitivity": "text:verdict chart:curve table:over_r table:ranking",
+    "Sensitivity": "text:r chart:curve table:over_r table:ranking text:trials",
     "Diagnostics": "table:evidence chart:split table:transitivity chart:trials chart:traffic_lights",
 }
 
@@ -57,9 +57,13 @@ def _treatments(view: View) -> Element | None:
         "Gather arms into treatments", lambda session: session.at("Groupings"), style="link"
     )
     needs_direction = (
-        bool(fit) and not fit.model.direction and " Say which way is better, to rank the treatments."
+        bool(fit) and not fit.model.direction and "Say which way is better, to rank the treatments. "
     )
-    return section("Treatments", tag("div.fields", fields), caption(gather, needs_direction))
+    return section("Treatments", tag("div.fields", fields), caption(needs_direction, gather))
+
+
+def _verdict(question: str, answer: str) -> Element | None:
+    return section(question, callout(answer)) if answer else None
 
 
 KIND = Kind(
@@ -69,8 +73,9 @@ KIND = Kind(
     summaries=lambda analysis: analysis.completed,
     adopted={"comparison": None},
     cards={
-        "text:verdict": Slow(
-            lambda view: section("Do the conclusions hold?", callout(view.analysis.sensitivity.verdict))
+        "text:r": lambda view: _verdict("Does it depend on the correlation?", view.analysis.sensitivity.on_r),
+        "text:trials": Slow(
+            lambda view: _verdict("Does it depend on one trial?", view.analysis.sensitivity.on_trials)
         ),
     },
     choices=_treatments,

@@ -11,7 +11,7 @@ from pseudoipd.arrays import Array
 from pseudoipd.models.contrasts.likelihood import Likelihood
 from pseudoipd.models.contrasts.network_model import Network
 from pseudoipd.models.contrasts.solver import Solution, solve
-from pseudoipd.models.intervals import wald
+from pseudoipd.models.intervals import Inference, wald
 from pseudoipd.trials.selection.comparison import GROUP
 
 # Less of the evidence than this is only what a multi-arm trial's other arms add. The value is netmeta's.
@@ -33,8 +33,13 @@ class Inconsistency:
     within_df: int
 
 
-def split_evidence(model: Network, solution: Solution, direct: pd.DataFrame) -> pd.DataFrame:
-    """Direct evidence is pooled at the network's tau2, and the indirect is what the network has beyond it."""
+def split_evidence(
+    model: Network, solution: Solution, whole: Inference, direct: pd.DataFrame
+) -> pd.DataFrame:
+    """Direct evidence is pooled at the network's tau2, and the indirect is what the network has beyond it.
+
+    Each part's interval takes the small-sample inflation and the df of the `whole` comparison's, (q,).
+    """
     fit, ends = solution.fit, model.every_pair
     direction = model.combinations(ends) @ fit.data.to_terms @ fit.factor[0].T
     estimate, precision = direction @ fit.scores[0], 1 / np.vecdot(direction, direction)
@@ -58,14 +63,14 @@ def split_evidence(model: Network, solution: Solution, direct: pd.DataFrame) -> 
     }
     precisions["difference"] = 1 / (1 / precisions["direct"] + 1 / precisions["indirect"])
     means["difference"] = means["direct"] - means["indirect"]
-    df = np.inf if model.settings.df == "normal" else fit.data.df[0] or np.inf
+    inflation = whole.se * np.sqrt(precision)
     columns: dict[str, Array] = {
         "trials": own["trials"].to_numpy(),
         "direct_share": share,
         "network": estimate,
     }
     for name, mean in means.items():
-        part = wald(mean, precisions[name] ** -0.5, df, model.settings.level)
+        part = wald(mean, inflation * precisions[name] ** -0.5, whole.df, model.settings.level)
         columns |= {name: mean, f"{name}_se": part.se, f"{name}_low": part.low, f"{name}_high": part.high}
     return pd.DataFrame({**model.labels(ends), **columns, "p": part.p})
 

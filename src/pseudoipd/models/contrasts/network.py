@@ -30,7 +30,7 @@ from pseudoipd.models.kinds import RATIOS
 from pseudoipd.notes import Note, gathered, offered
 from pseudoipd.settings import Measure
 from pseudoipd.trials import Trials
-from pseudoipd.wording import counted
+from pseudoipd.wording import counted, listed
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,6 +102,12 @@ class NetworkFit:
         return tuple(gathered([*self.model.pairs.notes(), *self.model.direction_notes, *self._own_notes()]))
 
     def _own_notes(self) -> Iterator[Note]:
+        if unnamed := [study for study in self.model.unnamed if study in self.model.pairs.studies]:
+            words = (
+                f"The column {self.settings.treatment_column} names no treatment in {listed(unnamed)}, where the arms "
+                "keep their own names."
+            )
+            yield Note(words, code="unnamed_treatment", severity="warning")
         if not self.heterogeneity_df:
             words = "No comparison is informed twice, so the intervals allow for no variation between trials."
             yield Note(words, code="no_heterogeneity_df", severity="warning")
@@ -205,7 +211,7 @@ class NetworkFit:
     @property
     def evidence(self) -> pd.DataFrame:
         """For each comparison, the direct and the indirect estimate, their difference, and its p value."""
-        return split_evidence(self.model, self.solution, self._direct)
+        return split_evidence(self.model, self.solution, self.inference[0], self._direct)
 
     @cached_property
     def inconsistency(self) -> Inconsistency | None:

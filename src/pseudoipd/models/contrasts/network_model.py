@@ -52,7 +52,7 @@ class Network:
 
     def __init__(self, trials: Trials, settings: NetworkSettings, r: Array | None = None) -> None:
         self.source, arms = trials, anchored(trials, settings)
-        self.trials, merged = arms.trials or trials, arms.treatment_of
+        self.trials, merged, self.unnamed = arms.trials or trials, arms.treatment_of, arms.unnamed
         pairs, settings, self.scale = on_one_scale([self.trials], settings, r, merged)
         self.settings, self.test = settings, _TESTS[settings.df]
         self.borrowed_r = None if r is not None else _one_borrowed_r(pairs, settings, merged)

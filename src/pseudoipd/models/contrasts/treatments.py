@@ -25,12 +25,14 @@ _anchored: WeakKeyDictionary[object, Memory] = WeakKeyDictionary()
 class Anchored(NamedTuple):
     """`trials` is None if the table needed no change. `treatment_of` names each arm's treatment.
 
-    `usual` has the treatments in the order in which they would serve as the reference.
+    `usual` has the treatments in the order in which they would serve as the reference. `unnamed` are the trials with
+    a treated arm that the treatment column leaves blank.
     """
 
     trials: Trials | None
     treatment_of: Mapping[str, str]
     usual: Sequence[str]
+    unnamed: Sequence[str]
 
 
 def _text(cell: Any) -> str:
@@ -62,14 +64,15 @@ def _in_column(columns: Columns, column: str) -> list[str]:
 def _treatments(columns: Columns, settings: NetworkSettings) -> list[str]:
     """Each row's. Names that differ only in their capitals are one, as first written."""
     arms, given = list(map(_text, columns["arm"])), settings.treatments
-    names = [_text(group) or arm for group, arm in zip(columns.get(GROUP, arms), arms, strict=True)]
+    groups = map(_text, columns.get(GROUP, arms))
+    names = [arm if arm in given else group or arm for group, arm in zip(groups, arms, strict=True)]
     if settings.treatment_column:
         cells = _in_column(columns, settings.treatment_column)
         names = [cell or name for cell, name in zip(cells, names, strict=True)]
     if unknown := [name for name in given if name not in (*arms, *names)]:
         problems = [Note("no arm has this name", column="treatments", value=name) for name in unknown]
         raise SettingsError("These settings name arms that are not in the table:", problems)
-    names = [given.get(arm) or given.get(name, name) for arm, name in zip(arms, names, strict=True)]
+    names = [given.get(name, name) for name in names]
     spelt: dict[str, str] = {}
     return [spelt.setdefault(name.casefold(), name) for name in names]
 
@@ -126,16 +129,20 @@ def _anchor(trials: Trials, settings: NetworkSettings) -> Anchored:
     saved = trials.to_dict()
     given = saved["arms"]
     names, arms = _treatments(given, settings), with_anchors(given, settings)
-    if settings.treatment_column:  # one label, such as "intervention", may stand for several treatments
+    unnamed = []
+    if column := settings.treatment_column:
+        rows = zip(given["study"], given["role"], given[column], strict=True)
+        unnamed = [study for study, role, cell in rows if role != "control" and not _text(cell)]
+        # One label, such as "intervention", may stand for several treatments.
         repeats = Counter(zip(arms["study"], names, strict=True))
         arms["arm"] = [
             name if repeats[study, name] == 1 else f"{name} ({arm})"
             for study, arm, name in zip(arms["study"], arms["arm"], names, strict=True)
         ]
     alike = {
-        study: f"its arms are all {names[rows[0]]}"
-        for study, rows in _rows_by_trial(arms).items()
-        if len(rows) > 1 and len({names[row] for row in rows}) == 1
+        study: f"its arms are all {names[own[0]]}"
+        for study, own in _rows_by_trial(arms).items()
+        if len(own) > 1 and len({names[row] for row in own}) == 1
     }
     is_same = not alike and all(arms[name] == given[name] for name in ("arm", "role"))
     kept = {
@@ -144,7 +151,9 @@ def _anchor(trials: Trials, settings: NetworkSettings) -> Anchored:
     }
     changed = {**saved, "arms": kept, "set_aside": saved["set_aside"] | alike, "reading": None, "edits": []}
     treatment_of = dict(zip(arms["arm"], names, strict=True))
-    return Anchored(None if is_same else Trials.from_dict(changed), treatment_of, _usual(given, names))
+    return Anchored(
+        None if is_same else Trials.from_dict(changed), treatment_of, _usual(given, names), unnamed
+    )
 
 
 def anchored(trials: Trials, settings: NetworkSettings) -> Anchored:
