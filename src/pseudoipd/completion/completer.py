@@ -171,8 +171,8 @@ class Completer:
             grades = filling.cells.grade(field)
             for arm in np.flatnonzero(arms).tolist():
                 origins[arm, shown] = ORIGINS[grades[arm]], r_origins[arm][1] if how == GIVEN_R else how
-        if layout.icc_source:
-            arms = self.table.arms_of(layout.icc_source.facts["studies"]) & filling.arms
+        for source in layout.icc_sources:
+            arms = self.table.arms_of(source.facts["studies"]) & filling.arms
             put("icc", arms, designs.icc[groups.place // 2])
             origins |= {(arm, "icc"): ("imputed", "the assumed ICC") for arm in np.flatnonzero(arms).tolist()}
         return numbers, origins

@@ -10,11 +10,11 @@ from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.cells import DERIVED, REPORTED, Cells
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.fields import CONTRAST_KINDS
-from pseudoipd.completion.table import ArmTable
+from pseudoipd.completion.table import ArmTable, about_trials
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Settings
-from pseudoipd.wording import clauses, counted, listed
+from pseudoipd.wording import counted, listed
 
 DEFAULT_ICC = 0.05
 _DESIGN_NUMBERS = ("clusters", "cluster_size", "icc", "r_paired")
@@ -132,7 +132,7 @@ def designs_of(cells: Cells, groups: Groups, settings: Settings, continuous: boo
     )
 
 
-def icc_source(designs: Designs, names: Sequence[str], settings: Settings) -> Note | None:
+def icc_sources(designs: Designs, names: Sequence[str], settings: Settings) -> tuple[Note, ...]:
     """Where the ICCs that were not reported came from, if any corrects a trial."""
     lenders = int((designs.cluster & ~designs.icc_assumed).sum())
     unset = f"the median of {counted(lenders, 'trial')}" if lenders else "the default, as no trial lends one"
@@ -142,13 +142,11 @@ def icc_source(designs: Designs, names: Sequence[str], settings: Settings) -> No
     for k in np.flatnonzero(designs.icc_assumed & ~np.isnan(designs.effect[:, 0])).tolist():
         given = names[k] in settings.icc if isinstance(settings.icc, Mapping) else settings.icc is not None
         trials.setdefault((designs.icc[k], "the value given" if given else unset), []).append(names[k])
-    if not trials:
-        return None
-    parts = [f"{icc:.3g} ({source}) for {listed(own)}" for (icc, source), own in trials.items()]
-    return Note(
-        f"Where a cluster trial reports no ICC, it was set to {clauses(parts)}.",
-        code="icc_source",
-        facts={"studies": tuple(name for own in trials.values() for name in own)},
+    return tuple(
+        about_trials(
+            "icc_source", f"Where a cluster trial reports no ICC, it was set to {icc:.3g} ({source})", own
+        )
+        for (icc, source), own in trials.items()
     )
 
 

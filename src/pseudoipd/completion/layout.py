@@ -10,7 +10,7 @@ from pseudoipd.completion.cells import ASSUMED, ESTIMATED
 from pseudoipd.completion.checks import round_r
 from pseudoipd.completion.combining import Groups
 from pseudoipd.completion.correlation import given_r
-from pseudoipd.completion.designs import Contrast, contrasts_of, designs_of, given_contrasts, icc_source
+from pseudoipd.completion.designs import Contrast, contrasts_of, designs_of, given_contrasts, icc_sources
 from pseudoipd.completion.fields import SUMMARY_FIELDS, VISITS
 from pseudoipd.completion.filling import Filling
 from pseudoipd.completion.geometric import FROM_MOMENTS, is_geometric
@@ -51,8 +51,8 @@ class Layout:
             self.contrasts = self._signed(
                 contrasts_of(cells, groups, trust_se, groups.in_trial(filling.overridden))
             )
-        self.icc_source = (
-            icc_source(self.designs, groups.names, settings) if self.designs.any_marked else None
+        self.icc_sources = (
+            icc_sources(self.designs, groups.names, settings) if self.designs.any_marked else ()
         )
         self.notes = (*self._notes(), *direction_notes)
 
@@ -104,8 +104,7 @@ class Layout:
             yield Note(
                 f"Arms with no usable result were set aside: {names}.", code="arms_set_aside", facts=facts
             )
-        if self.icc_source:
-            yield self.icc_source
+        yield from self.icc_sources
 
     @cached_property
     def mixed_scales(self) -> Note | None:

@@ -261,6 +261,6 @@ class Summaries:
         return self.layout.filling.r_source(self.settings)
 
     @property
-    def icc_source(self) -> Note | None:
+    def icc_source(self) -> str:
         """The same for the ICCs of cluster trials; it is also among the `notes`."""
-        return self.layout.icc_source
+        return " ".join(self.layout.icc_sources)

@@ -1,24 +1,29 @@
 """The sensitivity analyses of a multilevel model, each computed on first use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
-from pseudoipd.models.contrasts.multilevel import MultilevelFit
+from pseudoipd.models.contrasts.multilevel import MultilevelFit, fit_multilevel
 from pseudoipd.models.contrasts.solver import solve
 from pseudoipd.models.contrasts.vectors import turned
 from pseudoipd.models.fit import estimate_of
-from pseudoipd.sensitivity.probes import Tried
+from pseudoipd.sensitivity.probes import Tried, along
 from pseudoipd.sensitivity.robustness import Probe, Robustness
 from pseudoipd.sensitivity.small_studies import EGGER_FEWEST_TRIALS, SmallStudyTest, require_spread
 from pseudoipd.sensitivity.suite import MOST_REFITS, unless_refused
+from pseudoipd.sensitivity.sweeps import plausible_iccs
 
 RHO_RANGE = (0.0, 0.9)
 _POINTS = 10
+_SD_RATIOS = (0.7, 0.85, 1.0, 1.15, 1.3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +72,30 @@ class MultilevelSensitivity:
     def rhos(self) -> pd.DataFrame | None:
         return self._over("rho", RHO_RANGE) if self.has_repeats else None
 
+    def _refitted(self, name: str, settings: Mapping[float, Any]) -> pd.DataFrame:
+        """For each value, the result with its setting; those that the data rule out have no row."""
+        rows = []
+        for value, setting in settings.items():
+            with suppress(DataError):
+                fit = fit_multilevel(self._fit.model.tables, self._fit.settings.replace(**{name: setting}))
+                rows.append((value, fit.estimate, *fit.ci))
+        return pd.DataFrame(rows, columns=[name, "estimate", "ci_low", "ci_high"], dtype=float)
+
+    @cached_property
+    def iccs(self) -> pd.DataFrame | None:
+        """The result at each ICC, given to the cluster trials that report none."""
+        pairs = self._fit.model.pairs
+        if not (assumed := pairs.each(lambda layer: layer.summaries.designs.icc_assumed)).any():
+            return None
+        values = plausible_iccs(pairs.each(lambda layer: layer.summaries.designs.icc)).tolist()
+        return self._refitted("icc", {icc: dict.fromkeys(pairs.study[assumed], icc) for icc in values})
+
+    @cached_property
+    def sd_ratios(self) -> pd.DataFrame | None:
+        if not self._fit.model.pairs.each(lambda layer: layer.summaries.sd_assumed).any():
+            return None
+        return self._refitted("sd_ratio", {ratio: ratio for ratio in _SD_RATIOS})
+
     @cached_property
     def most_influential(self) -> pd.DataFrame | None:
         """The result without each trial, or without each of the heaviest if there are very many."""
@@ -98,6 +127,8 @@ class MultilevelSensitivity:
                     changed_at=tuple(values[tried.changed].tolist()),
                     everywhere=bool(tried.changed.all()),
                 )
+        yield from along(fit, self.sd_ratios, "sd_ratio")
+        yield from along(fit, self.iccs, "icc")
         if (frame := self.most_influential) is not None:
             yield from Tried(fit, frame).left_out(frame["study"].to_numpy(), self.left_out_in_turn, fit.k)
 

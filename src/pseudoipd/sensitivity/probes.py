@@ -88,7 +88,7 @@ def _uncertain_correlations(parts: "Sensitivity") -> Iterator[Probe]:
         yield from Tried(fit, parts.imputation).probe("r_imputed")
 
 
-def _along(fit: Fit, frame: pd.DataFrame | None, code: ProbeCode) -> Iterator[Probe]:
+def along(fit: Fit, frame: pd.DataFrame | None, code: ProbeCode) -> Iterator[Probe]:
     """A sweep over the column that has the probe's name."""
     if frame is not None and (tried := Tried(fit, frame)).moves:
         values = frame[code].to_numpy()
@@ -112,8 +112,8 @@ def probes(parts: "Sensitivity", thorough: bool) -> Iterator[Probe]:
     yield from _correlations(parts, thorough)
     if thorough:
         yield from _uncertain_correlations(parts)
-    yield from _along(fit, parts.sd_ratios, "sd_ratio")
-    yield from _along(fit, parts.iccs, "icc")
+    yield from along(fit, parts.sd_ratios, "sd_ratio")
+    yield from along(fit, parts.iccs, "icc")
     if thorough and parts.specifications is not None:
         tried = Tried(fit, parts.specifications)
         yield from tried.probe(

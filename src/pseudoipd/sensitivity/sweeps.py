@@ -72,6 +72,10 @@ def over_named_r(question: Question, step: float) -> Results:
     )
 
 
+def plausible_iccs(in_use: Array) -> Array:
+    return np.unique([*ICCS, *in_use[in_use > ICCS[-1]]])
+
+
 def sweep_icc(trials: Trials, icc: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
     """The headline result at each ICC, given to the cluster trials that report none.
 
@@ -82,7 +86,7 @@ def sweep_icc(trials: Trials, icc: ArrayLike | None = None, **options: Any) -> p
     if not designs.icc_assumed.any():
         raise DataError(Note("No cluster trial lacks an ICC.", code="nothing_to_vary"))
     names = np.array(question.summaries.studies)[designs.icc_assumed].tolist()
-    values = np.ravel(icc) if icc is not None else np.unique([*ICCS, *designs.icc[designs.icc > ICCS[-1]]])
+    values = np.ravel(icc) if icc is not None else plausible_iccs(designs.icc)
     rows = []
     for value in values.tolist():
         fit = Question(trials, settings.replace(icc=dict.fromkeys(names, value))).primary

@@ -107,6 +107,11 @@ class Trials:
     def _table(self) -> ArmTable:
         return self._completer.table
 
+    def texts(self, *fields: str) -> list[np.ndarray]:
+        """For each text field, every trial's first entry or "", in the order of `studies`."""
+        first = np.unique(self._table.trial, return_index=True)[1]
+        return [self._table.trial_text(field)[first] for field in fields]
+
     @property
     def kind(self) -> Kind:
         """ "continuous" or "binary"."""

@@ -39,6 +39,11 @@ _SHAPES = {
     "window": "windows",
     "categories": "categories",
 }
+# The notes that say what was done to a trial's numbers.
+_OF_METHODS = (
+    "borrowed_sd", "design_effect", "icc_source", "cluster_uncorrected", "paired", "crossover_as_parallel",
+    "published_se", "periods_averaged", "zero_cells",
+)  # fmt: skip
 
 
 def _effects(analysis: MultilevelAnalysis) -> str:
@@ -95,25 +100,32 @@ def caveats(analysis: MultilevelAnalysis) -> list[str]:
 def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
     fit, pairs = analysis.primary, analysis.primary.model.pairs
     routes = listed((words for route, words in ROUTES.items() if route in set(pairs.route)), last="or")
+    measure = label("measure", fit.scale).lower()
     yield (
         "We took every scale, visit and treated arm of a trial as an effect of its own, against the trial's control: "
-        f"a {label('measure', fit.scale).lower()} from {routes}."
+        f"the {measure}, from {routes}."
     )
     if analysis.size.assuming_r:
         yield "An unknown correlation between baseline and follow-up was assumed, as stated with each result."
     if analysis.marks["estimated"].any():
         method = label("quantile_method", fit.settings.quantile_method)
         yield f"Where arms gave quantiles, a mean and SD were estimated from them ({method})."
+    yield from (note for note in fit.notes if note.code in _OF_METHODS)
+    if analysis.sensitivity.sd_ratios is not None:
+        relation = "equal" if fit.settings.sd_ratio == 1 else f"be {fit.settings.sd_ratio:g} times"
+        yield f"Where an arm had an SD at only one visit, the follow-up SD was taken to {relation} the baseline SD."
     if any(note.code == "signs_reversed" for note in fit.notes):
         yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
     levels = "for trials and for effects within trials" if fit.solution.free[1, 0] else "for trials"
-    repeats = (
-        f", and for a correlation of {fit.rho:g} between effects in the same people"
-        * analysis.sensitivity.has_repeats
+    repeats = f"a correlation of {fit.rho:g} between effects in the same people"
+    shared = ["shared controls"] * (
+        len(set(zip(pairs.study, fit.model.cell, strict=True))) < len(pairs.study)
     )
+    shared += [repeats] * analysis.sensitivity.has_repeats
+    covariance = f". Their sampling covariance allowed for {', and for '.join(shared)}" * bool(shared)
     yield (
-        f"We pooled the effects in a multilevel model with random effects {levels}, fitted by REML. Their sampling "
-        f"covariance allowed for shared controls{repeats} {cite.work(_WORKING_MODEL)}."
+        f"We pooled the effects in a multilevel model with random effects {levels}, fitted by REML"
+        f"{covariance} {cite.work(_WORKING_MODEL)}."
     )
     yield _intervals(fit.settings.test, cite)
     if second := analysis.regression:

@@ -140,9 +140,10 @@ def _effects(summaries: Summaries, settings: Settings, counts: bool) -> Effects:
 class Pairs:
     """N pairs, sorted by trial. `rows` picks them from the layers' effects, laid end to end.
 
-    `unused` says why each other trial or arm is not here.
+    `unused` says why each other trial or arm is not here. `tables` has those too.
     """
 
+    tables: Sequence[Trials]
     layers: Sequence[Layer]
     wholes: Sequence[Summaries]
     rows: Index
@@ -284,4 +285,4 @@ def pairs_of(
     if not layers:
         raise DataError(Note("No effect can be used:", code="no_effects"), unused)
     trial = pd.factorize(np.array([name for layer in layers for name in layer.effects.names], object))[0]
-    return Pairs(layers, wholes, np.argsort(trial, kind="stable"), tuple(dict.fromkeys(unused)))
+    return Pairs(tables, layers, wholes, np.argsort(trial, kind="stable"), tuple(dict.fromkeys(unused)))

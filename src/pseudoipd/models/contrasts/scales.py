@@ -8,7 +8,7 @@ from pseudoipd.arrays import Array
 from pseudoipd.completion.scales import _plain as plain_label
 from pseudoipd.errors import DataError
 from pseudoipd.models.contrasts.options import Chosen
-from pseudoipd.models.contrasts.pairs import Pairs, pairs_of
+from pseudoipd.models.contrasts.pairs import Pairs, Values, pairs_of
 from pseudoipd.models.kinds import KINDS, measure_for
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Direction, Measure
@@ -51,24 +51,45 @@ def _check_one_scale(pairs: Pairs) -> None:
         raise DataError(Note(reasons[0], code="mixed_scales", remedies=remedies))
 
 
+def _directions(
+    better: Values, labels: Sequence[Values], chosen: Direction | dict[str, Direction] | None
+) -> Values:
+    """The direction column, or what a dictionary says of one of the labels; the last label counts most."""
+    if isinstance(chosen, dict):
+        ways = {plain_label(key): way for key, way in chosen.items()}
+        for own in labels:
+            given = np.array([ways.get(plain_label(label), "") for label in own], object)
+            better = np.where(given != "", given, better)
+    return better
+
+
+def _all_directions(tables: Sequence[Trials], chosen: Direction | dict[str, Direction] | None) -> Values:
+    """One for each trial of each table, whether it is in use or not."""
+    found = []
+    for trials in tables:
+        better, *labels = trials.texts("direction", "outcome", "scale")
+        found.append(_directions(better, [*labels, np.array(trials.studies)], chosen))
+    return np.concatenate(found)
+
+
 def aligned(
     pairs: Pairs, chosen: Direction | dict[str, Direction] | None
 ) -> tuple[Array, Direction | None, list[Note]]:
     """Each pair's sign (N,), which way is then better, and notes.
 
     A dictionary, by trial, scale or outcome, replaces the direction column. One direction for everything
-    replaces a column that has only one, and otherwise says which way the result should run.
+    replaces a column that has only one, and otherwise says which way the result should run. The commoner
+    direction is that of the whole tables, so that leaving effects out never turns the others round.
     """
     better = pairs.text("direction")
     if not better.any() and not isinstance(chosen, dict):
         return np.ones(len(better)), chosen, []
     outcome, scale = pairs.text("outcome"), pairs.text("scale")
-    if isinstance(chosen, dict):
-        ways = {plain_label(key): way for key, way in chosen.items()}
-        for labels in (outcome, scale, pairs.study):
-            given = np.array([ways.get(plain_label(label), "") for label in labels], object)
-            better = np.where(given != "", given, better)
-    lower, higher = (better == "lower").sum(), (better == "higher").sum()
+    better, voters = (
+        _directions(better, (outcome, scale, pairs.study), chosen),
+        _all_directions(pairs.tables, chosen),
+    )
+    lower, higher = (voters == "lower").sum(), (voters == "higher").sum()
     target = chosen if isinstance(chosen, str) else "higher" if higher > lower else "lower" if lower else None
     names = np.where(scale != "", scale, np.where(outcome != "", outcome, pairs.study))
     unknown = better == ""
@@ -76,8 +97,8 @@ def aligned(
         problems = [Note("needs a direction too", value=name) for name in dict.fromkeys(names[unknown])]
         summary = "Say whether lower or higher is better, for every scale:"
         raise DataError(Note(summary, code="direction_needed", remedies=[Remedy("direction")]), problems)
-    if not (lower and higher):
-        return np.ones(len(better)), target, []
     flipped = better != target
+    if not (lower and higher and flipped.any()):
+        return np.ones(len(better)), target, []
     words = f"Signs were reversed so that {target} is better throughout: {listed(names[flipped])}."
     return 1 - 2.0 * flipped, target, [Note(words, code="signs_reversed", facts={"better": target})]
