@@ -3,6 +3,7 @@
 import re
 import urllib.error
 import urllib.request
+from contextlib import suppress
 
 import docx
 import psutil
@@ -142,8 +143,12 @@ def test_a_review_survives_a_reload_a_killed_server_and_a_restart(page, tmp_path
     sheet.write_text(review_sheet())
 
     def saved():
-        [path] = eventually(lambda: len(found := list(tmp_path.glob("reviews/[!.]*.json"))) == 1 and found)
-        return path
+        def text():
+            with suppress(FileNotFoundError, ValueError):  # a save is under way
+                [path] = tmp_path.glob("reviews/[!.]*.json")
+                return path.read_text("utf-8")
+
+        return eventually(text, page)
 
     with stand_alone(tmp_path) as server:
         page.goto(server.address)
@@ -157,7 +162,9 @@ def test_a_review_survives_a_reload_a_killed_server_and_a_restart(page, tmp_path
             "Include Berg 2014"
         )
         before = app.headline.inner_text()
-        eventually(lambda: "Berg 2014" in str(ipd.load(saved()).recipes["Sleep, 24 weeks"].settings))
+        eventually(
+            lambda: "Berg 2014" in str(ipd.Review.from_json(saved()).recipes["Sleep, 24 weeks"].settings)
+        )
         for process in [*psutil.Process(server.process.pid).children(), server.process]:
             process.kill()
         expect(page.get_by_role("alertdialog")).to_contain_text("The explorer has stopped", timeout=90_000)
@@ -167,7 +174,13 @@ def test_a_review_survives_a_reload_a_killed_server_and_a_restart(page, tmp_path
         assert app.settle().headline.inner_text() == before
         assert not app.labelled("Include Berg 2014").is_checked()
 
-        app.click("The whole review").open("Export").choose("Format", "Word")
+        # Text is saved while the cursor is still in its box.
+        app.click("The whole review").open("Findings").labelled("Imprecision: reason").press_sequentially(
+            "Few people"
+        )
+        eventually(lambda: "Few people" in saved(), page)
+
+        app.open("Export").choose("Format", "Word")
         tables = docx.Document(str(app.download("Make the report"))).tables
     text = squeezed(" ".join(cell.text for table in tables for row in table.rows for cell in row.cells))
     for outcome in ("Pain", "Sleep", "Grip", "Chair rise"):

@@ -237,6 +237,7 @@ def test_the_priors_slider_spans_the_outcomes_own_scale():
     slider = driver.control("tau_scale").widget
     assert slider.min < 1 < slider.value < 10 < slider.max
     same(driver.set("tau_scale", 2.5), CALCIUM, bayes=True, tau_scale=2.5)
+    same(driver.type_beside("tau_scale", ""), CALCIUM, bayes=True)
 
 
 def test_what_referees_ask_for_stays_out_of_sight_until_it_is_wanted():

@@ -164,6 +164,11 @@ def test_risk_of_bias_is_entered_by_trial_or_outcome_and_filters_the_analyses(dr
     assert {"chart:traffic_lights", "chart:bias_summary"} <= set(driver.cards)
 
 
+def test_rating_the_overall_risk_first_keeps_the_tool_on_screen(driver):
+    driver.act("Risk of bias").act("Abara 2011, Overall", "Some concerns")
+    assert (driver.review.bias().tool.title, len(driver.review.bias().domains)) == ("RoB 2", 5)
+
+
 def test_certainty_is_the_reviewers_and_its_reason_becomes_a_footnote(driver):
     driver.act("Findings").act("Analysis to rate", SLEEP).act("Imprecision", "Serious")
     driver.act("Imprecision: reason", "The interval holds no effect.")

@@ -57,7 +57,7 @@ def _reach(session: Session, tables: Sequence[Summaries]) -> str:
         but = f", but not in {listed(apart, 3)}, where you set it" if apart else ""
         where = f"Baseline to follow-up, wherever a trial gives none{but}."
     if r is None:
-        return f"{where} Filled in for you until you move this."
+        return f"{where} Until you move it, a value is chosen for you."
     if session.is_inside and "r" not in session.own_settings:
         return f"{where} Set in the overview; moving this changes only this analysis."
     between_steps = isinstance(r, float) and r != round(r, 2)
@@ -85,7 +85,7 @@ class Correlation(ui.VBox):
         self.override = Control(
             "override",
             ui.Checkbox(description=_FIELDS["override"].title, indent=False),
-            _FIELDS["override"].description or "",
+            "Use this r even where a trial reports its own.",
         )
         link = ui.Checkbox(True, description="Same r in both arms", indent=False)
         self.linked = Control("linked", link, "Untick for a slider for each.")

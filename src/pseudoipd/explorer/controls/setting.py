@@ -109,16 +109,21 @@ class Dragged(Slider):
     """A number on a slider. `reach` gives the slider's lower end, its resting place and its upper end."""
 
     def __init__(self, inputs: Inputs, name: str, field: FieldInfo, reach: Reach) -> None:
-        self._reach = reach
-        super().__init__(inputs, name, field.title or name, field.description or "", self._move)
+        self._reach, self._about = reach, field.description or ""
+        super().__init__(inputs, name, field.title or name, self._about, self._move)
+        number = inputs.readouts[name]  # an emptied box unsets it
+        inputs.readouts[name] = lambda session, text: (
+            number(session, text) if text.strip() else self._move(session, None)
+        )
 
-    def _move(self, session: Session, value: float) -> Session:
+    def _move(self, session: Session, value: float | None) -> Session:
         return session.with_settings(**{self.name: value})
 
     def show(self, session: Session) -> None:
         low, usual, high = self._reach(session)
         value = getattr(session.settings, self.name)
         self.widget.place(usual if value is None else value, low, high)
+        self.explanation = self._about if value is not None else f"Not set until you move it. {self._about}"
 
 
 def _prior_scales(session: Session) -> tuple[float, float, float]:

@@ -110,7 +110,11 @@ class Sidebar(ui.VBox):
             return
         hidden, idle = _hidden(session), _idle(session)
         self.correlation.show(session, idle if session.is_inside else {})
-        self.about.value = "" if session.is_inside else "Methods for every analysis that has none of its own."
+        self.about.value = (
+            ""
+            if session.is_inside
+            else "These methods apply to every analysis, unless you change them inside one."
+        )
         self._restore_groups(session)
         for group in self.groups.values():
             group.show(session, hidden, idle)
@@ -121,15 +125,20 @@ class Sidebar(ui.VBox):
         return (_TrialGroup if title == _ONE_TRIAL else Group)(self._inputs, title, fields, self._refresh)
 
     def _restore_groups(self, session: Session) -> None:
-        """The overview and each kind of outcome keep their own groups open. An outcome begins with its model's."""
+        """The overview and each kind of outcome keep their own groups open.
+
+        Someone who brings trials from Python, or opens an example, begins with the model's.
+        """
         scope = session.trials.kind if session.trials else ""
         if scope == self._scope:
             return
         if self._scope is not None:
             self._opened[self._scope] = {title for title, group in self.groups.items() if group.toggle.value}
         self._scope = scope
+        is_from_sheet = session.review and session.review.sheet
+        usual = {_MODEL, _COUNTS} if scope and not is_from_sheet else ()
         for title, group in self.groups.items():
-            group.toggle.value = title in self._opened.get(scope, {_MODEL, _COUNTS} if scope else ())
+            group.toggle.value = title in self._opened.get(scope, usual)
 
     def _show_model(self, session: Session, hidden: set[str], idle: Mapping[str, str]) -> None:
         """The controls of the settings that only the open analysis's model has."""

@@ -98,10 +98,10 @@ def _choose(keyword: str, session: Session, value: Any) -> Session:
 def _choices(session: Session, review: Review, measurements: Measurements) -> Iterator[Element]:
     choices, groupings = session.recipe.choices, review.groupings
     if len(outcomes := outcome_names(review)) > 1:
-        first = next(iter(several(choices.get("outcome"))), None)
-        yield field(
-            "Outcome", menu("Outcome", outcomes, first, partial(_choose, "outcome"), blank="Not chosen")
-        )
+        chosen = several(choices.get("outcome"))
+        shown = tuple(chosen) if len(chosen) > 1 else next(iter(chosen), None)
+        act = partial(_choose, "outcome")
+        yield field("Outcome", menu("Outcome", outcomes, shown, act, _outcome, "Not chosen"))
     visits = list(
         dict.fromkeys(visit for one in _members(session, review, measurements) for visit in one.visits)
     )
@@ -120,6 +120,10 @@ def _choices(session: Session, review: Review, measurements: Measurements) -> It
             "Model",
             menu("Model", MODELS, session.recipe.model, _adopt, lambda model: kind_named(model).title),
         )
+
+
+def _outcome(chosen: str | tuple[str, ...]) -> str:
+    return chosen if isinstance(chosen, str) else f"{len(chosen)} scales, in order"
 
 
 def _visit(time: Any) -> str:

@@ -38,7 +38,13 @@ def _with_bias(session: Session, ratings: Any = (), **options: Any) -> Session:
 
 def _rate(study: str, domain: str, outcome: str, session: Session, value: str | float | None) -> Session:
     text = value if isinstance(value, str) else typed.written(value)
-    return _with_bias(session, [(study, domain, text, outcome)])
+    assert session.review is not None
+    # The tool on screen must not change with what is rated first.
+    return _with_bias(session, [(study, domain, text, outcome)], tool=_tool_of(session.review.bias()))
+
+
+def _tool_of(table: BiasTable) -> str:
+    return next(name for name, tool in TOOLS.items() if tool is table.tool)
 
 
 def _with_sheet(session: Session, _: str, content: bytes) -> Session:
@@ -80,7 +86,7 @@ def ratings(view: View) -> Element:
         table = review.data.bias({"outcome": outcome}, review.measurements.outcomes[outcome].studies)
     else:
         table = review.bias()
-    tool = next(name for name, one in TOOLS.items() if one is table.tool)
+    tool = _tool_of(table)
     scope = menu(
         "Ratings for",
         review.outcomes,

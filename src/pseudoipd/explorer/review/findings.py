@@ -90,7 +90,7 @@ def certainty(view: View) -> Element | None:
 
     grade = menu("Certainty", GRADES, given.grade, partial(_certain, "grade"), GRADES.__getitem__, "Unrated")
     comment = text_box(
-        "Comment", given.comment, lambda session, text: _certain("comment", session, text or "")
+        "Comment", given.comment, lambda session, text: _certain("comment", session, text or ""), rows=2
     )
     return section(
         "Certainty of the evidence",

@@ -99,6 +99,14 @@ def _of_members(
     )
 
 
+_EXPLANATIONS = {
+    "spellings": "Treat several names in the sheet as one outcome.",
+    "domains": "Pool different scales of one thing, such as pain. Each trial gives the first on your list that it has.",
+    "windows": "Pool the visits that fall between two times, such as 0 and 12 weeks. Each window gets an analysis.",
+    "treatments": "Give one name to arms that had the same treatment.",
+    "comparisons": "Choose which arms are compared with which. Each comparison gets an analysis.",
+    "bands": "Cut a column of numbers, such as age, into bands that can be subgroups.",
+}
 _FORMS = {
     "spellings": _of_members("Merge spellings", "Pain", Part("Names in the sheet", _as_typed)),
     "domains": _of_members(
@@ -198,7 +206,7 @@ def _card(kind: str, view: View) -> Element | None:
     begin = button(form.action, lambda session: session.with_draft(kind, {}))
     return section(
         about.title or kind,
-        caption(about.description),
+        caption(_EXPLANATIONS[kind]),
         bool(existing) and grid(["Name", "Gathers", ""], (line(*one) for one in existing.items()), "compact"),
         row(begin) if draft is None else _form(kind, draft, review),
     )

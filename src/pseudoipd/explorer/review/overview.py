@@ -9,6 +9,7 @@ from typing import Any
 from pseudoipd.display import tables
 from pseudoipd.display.charts import REVIEW_CHARTS, Look
 from pseudoipd.display.tables.overview import CONCLUSIONS
+from pseudoipd.display.tables.parts import i2_cell
 from pseudoipd.explorer.advice import advised, title, words
 from pseudoipd.explorer.elements import (
     Child,
@@ -88,7 +89,7 @@ def headline(review: Review) -> Element:
 
 def _about_r(review: Review) -> Child:
     if "r" not in review.methods:
-        return "Click an analysis to open it." if review.analyses else None
+        return "The overview lists them, and a click there opens one." if review.analyses else None
     at = f"At r = {words('r', review.methods['r'])}"
     if not (shifts := _shifts(review)):
         return f"{at}, no conclusion changes."
@@ -142,8 +143,8 @@ def analyses(view: View) -> Element | None:
     for analysis in review.analyses.values():
         if view.is_superseded():
             return None
-        _ = analysis.sensitivity.overview
-    shifts, found = _shifts(review), review.summary(i2_intervals=False).set_index("analysis")
+        _ = analysis.sensitivity.overview, analysis.primary.i2_ci
+    shifts, found = _shifts(review), review.summary().set_index("analysis")
 
     def line(name: str) -> list[Child]:
         own = [title(key) for key in review.recipes[name].settings if key not in _DESCRIPTIVE]
@@ -171,6 +172,7 @@ def analyses(view: View) -> Element | None:
                 "",
                 tag("span.flag", "Needs an answer" if is_question(error) else "No result"),
                 "",
+                "",
                 actions,
             ]
         own_rows = list(found.loc[[name]].itertuples())
@@ -189,13 +191,17 @@ def analyses(view: View) -> Element | None:
             listed(review.analyses[name].primary.treatments) if is_several else own_rows[0].comparison,
             _direction(name, review.analyses[name]),
             result,
+            tag("span.nowrap", i2_cell(own_rows[0].i2, (own_rows[0].i2_low, own_rows[0].i2_high)).text),
             tag("span.flag" if verdict.holds is False else "span", verdict.short),
             actions,
         ]
 
     return section(
         "The analyses",
-        grid(["Analysis", "Compares", "Better is", "Shows", "Does it hold?", ""], map(line, review.recipes)),
+        grid(
+            ["Analysis", "Compares", "Better is", "Shows", "I² (CI)", "Does it hold?", ""],
+            map(line, review.recipes),
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 // Tells Python what the user does to a card's controls. See elements.py.
 
 const PIECE = 1 << 20;
+const PAUSE = 600; // milliseconds
 
 async function sendFile(model, input, file, act) {
   const status = input.parentElement.querySelector("[role=status]");
@@ -25,7 +26,7 @@ function moveAlongTabs({ target, key }) {
 
 function listenToControls(model, el, act) {
   const enter = (box) => {
-    if (!box.isBeingTyped || isPatching) return;
+    if (!box.isBeingTyped || isPatching || !box.isConnected) return;
     box.isBeingTyped = false;
     act(box, { value: box.value });
   };
@@ -42,7 +43,13 @@ function listenToControls(model, el, act) {
     if (target.type === "file") return target.files[0] && sendFile(model, target, target.files[0], act);
     act(target, { value: target.type === "checkbox" ? target.checked : target.value });
   });
-  el.addEventListener("input", ({ target }) => isBox(target) && (target.isBeingTyped = true));
+  el.addEventListener("input", ({ target }) => {
+    if (!isBox(target)) return;
+    target.isBeingTyped = true;
+    clearTimeout(target.pausing);
+    // Long text is kept as it is written. Half a number would be a wrong one, so a line waits for Enter.
+    if (target.nodeName === "TEXTAREA") target.pausing = setTimeout(enter, PAUSE, target);
+  });
   el.addEventListener("focusout", ({ target }) => enter(target));
   el.addEventListener("keydown", (event) => {
     const { target, key } = event;

@@ -10,6 +10,7 @@ dark.addEventListener("change", ({ matches }) => followTheme(matches));
 window.addEventListener("beforeunload", (event) => {
   if (!event.isTrusted) return;
   event.stopImmediatePropagation();
+  document.activeElement?.blur(); // which enters whatever is being typed
   if (document.querySelector(".ipd-unsaved")) event.preventDefault();
 });
 window.addEventListener("pagehide", () => window.dispatchEvent(new Event("beforeunload")));
