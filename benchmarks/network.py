@@ -1,6 +1,6 @@
 """The network: coverage of its intervals, and speed beside nlme and netmeta.
 
-python benchmarks/network.py coverage | speed | slider      (speed needs R, with nlme and netmeta)
+python benchmarks/network.py coverage | alarms | speed | slider      (speed needs R, with nlme and netmeta)
 """
 
 import sys
@@ -84,6 +84,31 @@ def coverage() -> None:
     show(summary.set_axis(map(" ".join, summary.columns), axis=1).reset_index().to_dict("records"))
 
 
+def false_alarms() -> None:
+    """How often a consistent network is called inconsistent at the 5% level, from tables of arms."""
+    rng, rows = np.random.default_rng(7), []
+    for df, tau2 in product((6, 20), (0, 0.1)):
+        split, whole = [], []
+        for _ in range(RUNS):
+            trials = layout(rng, 4, df)
+            study = np.repeat(np.arange(len(trials)), list(map(len, trials)))
+            n = (np.round(30 * rng.lognormal(0, 0.6, len(trials))) + 8)[study]
+            mean, sd = rng.normal(0, np.sqrt(1 / n + tau2 / 2)), np.sqrt(rng.chisquare(n - 1) / (n - 1))
+            arms = {
+                "study": study,
+                "arm": np.concatenate(trials),
+                "n": n,
+                "mean_followup": mean,
+                "sd_followup": sd,
+            }
+            fit = network(pd.DataFrame(arms))
+            split += list(fit.evidence.p.dropna() < 0.05)
+            whole += [fit.inconsistency.p < 0.05] if fit.inconsistency else []
+        shares = {"direct against indirect, %": split, "design by treatment, %": whole}
+        rows.append({"df": df, "tau2": tau2, **{name: 100 * np.mean(own) for name, own in shares.items()}})
+    show(rows)
+
+
 def resampled(rng: np.random.Generator, arms: pd.DataFrame, trials: list[np.ndarray]) -> pd.DataFrame:
     """Arms drawn at random into these trials, with no r."""
     return arms.sample(sum(map(len, trials)), replace=True, random_state=rng).assign(
@@ -147,5 +172,5 @@ def slider() -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("coverage", "speed", "slider"):
-        {"coverage": coverage, "speed": speed, "slider": slider}[name]()
+    for name in sys.argv[1:] or ("coverage", "alarms", "speed", "slider"):
+        {"coverage": coverage, "alarms": false_alarms, "speed": speed, "slider": slider}[name]()

@@ -48,6 +48,11 @@ def test_the_reference_rows_from_a_sheet(name, rows):
     assert fit.tau2 == approx(rows.tau2.iloc[0], rel=0.01, abs=0.002)
 
 
+def test_the_shared_interval_method_reaches_a_network_that_has_it(review):
+    assert network(review.with_methods(df="normal")).settings.df == "normal"
+    assert network(review.with_methods(df="satterthwaite")).settings.df == "capped-kr"
+
+
 def test_arms_are_gathered_by_the_reviews_groupings():
     gathered = ipd.read_review(sheet()).with_groupings(treatments={"Old": ["Drug A", "Drug B"]})
     by_hand = network(sheet(), reference="Placebo", treatments={"Drug A": "Old", "Drug B": "Old"})

@@ -44,6 +44,12 @@ class NetworkAnalysis(AnalysisOfPairs):
         return {f"{fit.treatment} against {fit.versus}": Part(self, fit) for fit in fits}
 
     @property
+    def completing(self) -> NetworkSettings:
+        """The settings under which `trials` shows the correlations that the network used."""
+        r = self.primary.model.borrowed_r
+        return self.settings if r is None else self.settings.replace(r=r)
+
+    @property
     def idle(self) -> dict[str, Note]:
         """The settings that cannot move the result."""
         idle = not_offered(NetworkSettings)

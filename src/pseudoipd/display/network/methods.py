@@ -23,6 +23,10 @@ _MODEL = (
     "White IR, Barrett JK, Jackson D, Higgins JPT. Consistency and inconsistency in network meta-analysis: model "
     "estimation using multivariate meta-regression. Res Synth Methods 2012;3:111–125."
 )
+_OF_METHOD = (
+    "borrowed_sd", "zero_cells", "design_effect", "cluster_uncorrected", "paired", "crossover_as_parallel",
+    "published_se", "standardiser",
+)  # fmt: skip
 
 
 def methods(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
@@ -62,7 +66,7 @@ def _data(analysis: NetworkAnalysis) -> Iterator[str]:
         yield f"Where arms gave quantiles, a mean and SD were estimated from them ({method})."
     if "signs_reversed" in codes:
         yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
-    yield from (note for note in fit.notes if note.code in ("borrowed_sd", "zero_cells", "design_effect"))
+    yield from (note for note in fit.notes if note.code in _OF_METHOD)
     yield from assumed_r(analysis)
 
 

@@ -38,7 +38,8 @@ def split_evidence(
 ) -> pd.DataFrame:
     """Direct evidence is pooled at the network's tau2, and the indirect is what the network has beyond it.
 
-    Each part's interval takes the small-sample inflation and the df of the `whole` comparison's, (q,).
+    Each part's interval takes the small-sample inflation and the df of the `whole` comparison's, (q,). Their
+    difference is referred to the normal distribution: any inconsistency has already swollen tau2.
     """
     fit, ends = solution.fit, model.every_pair
     direction = model.combinations(ends) @ fit.data.to_terms @ fit.factor[0].T
@@ -70,7 +71,8 @@ def split_evidence(
         "network": estimate,
     }
     for name, mean in means.items():
-        part = wald(mean, inflation * precisions[name] ** -0.5, whole.df, model.settings.level)
+        widening, df = (1, np.inf) if name == "difference" else (inflation, whole.df)
+        part = wald(mean, widening * precisions[name] ** -0.5, df, model.settings.level)
         columns |= {name: mean, f"{name}_se": part.se, f"{name}_low": part.low, f"{name}_high": part.high}
     return pd.DataFrame({**model.labels(ends), **columns, "p": part.p})
 

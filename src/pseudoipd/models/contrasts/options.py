@@ -1,6 +1,6 @@
 """The settings that only the multilevel model and the network have."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import Field, field_validator
 
@@ -10,6 +10,8 @@ from pseudoipd.models.kinds import ONE_STAGE_SETTINGS
 from pseudoipd.notes import Note
 from pseudoipd.settings import DEFAULTS, Settings
 from pseudoipd.settings.options import frozen
+
+NetworkDf = Literal["capped-kr", "kenward-roger", "studies", "normal"]
 
 
 class _OwnSettings(Settings):
@@ -52,7 +54,7 @@ class NetworkSettings(_OwnSettings):
     treatment_column: str | None = Field(
         None, title="Treatment column", description="A column that names each treated arm's treatment."
     )
-    df: Literal["capped-kr", "kenward-roger", "studies", "normal"] = Field(
+    df: NetworkDf = Field(
         "capped-kr", title="Interval method", description="How the intervals allow for few trials."
     )
 
@@ -67,7 +69,7 @@ _MODEL_FIELDS = (
 _MODERATING = ("subgroup", "moderators", "curves", "knots")
 
 
-def not_offered(kind: type[Chosen]) -> dict[str, Note]:
+def not_offered(kind: type[Settings]) -> dict[str, Note]:
     """The settings that this model has no use for."""
     own: tuple[str, ...] = ("df", "stages") if kind is MultilevelSettings else ("test", *_MODERATING)
     return dict.fromkeys((*_MODEL_FIELDS, *own), Note("This model has no such choice.", code="not_offered"))
@@ -77,7 +79,8 @@ def settings_of(kind: type[Chosen], inherited: Settings | None, options: dict[st
     """The options, on top of the inherited settings less those that choose among the pairwise models."""
     given = (inherited or DEFAULTS).changed()
     if not isinstance(inherited, kind):
-        pairwise = (*not_offered(kind), "test", "df")
+        shares_df = kind is NetworkSettings and given.get("df") in get_args(NetworkDf)
+        pairwise = (*not_offered(kind), "test", *["df"] * (not shares_df))
         given = {name: given[name] for name in given if name in kind.model_fields and name not in pairwise}
     settings = kind(**{**given, **options})
     if fixed := [name for name in settings.changed() if name in not_offered(kind)]:
