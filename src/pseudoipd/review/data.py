@@ -78,6 +78,8 @@ class ReviewData:
     def columns(self) -> tuple[str, ...]:
         """The trial-level columns, the review's own among them."""
         own = self.measurements.moderators if self.measurements else self.select({}).moderators
+        if self.measurements and any(self.measurements.records["design"]):
+            own = ("design", *own)
         return (*own, *self.groupings.bands, *[COLUMN] * bool(self.bias().overall))
 
     def named_by(self, choice: Any) -> list[Outcome]:

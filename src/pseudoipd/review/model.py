@@ -129,9 +129,11 @@ def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -
 
     def fitted() -> Any:
         settings = settings_for(recipe, methods, tables)
-        is_domain = any(name in data.groupings.domains for name in several(recipe.choices.get("outcome")))
-        if is_domain and "direction" not in recipe.settings:
+        domains = [name for name in several(recipe.choices.get("outcome")) if name in data.groupings.domains]
+        if domains and "direction" not in recipe.settings:
             memory.recall(_require_directions, lambda: _require_directions(tables))
+        if domains and not settings.outcome_name:
+            settings = settings.replace(outcome_name=listed(domains))
         analysis = model_named(recipe.model).analyse(tables, settings, memory)
         _ = analysis.primary
         return analysis
