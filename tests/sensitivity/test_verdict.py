@@ -50,7 +50,8 @@ def test_a_firm_result_says_what_was_tested_and_how_far_the_estimate_moved():
         f"leaves 4). Across these checks the estimate runs from {span}."
     )
     assert analysis.sensitivity.overview.short.startswith(
-        "Not sensitive to the correlation, leaving a trial out or dropping imputed values; estimates −"
+        "The conclusion does not change with the correlation, leaving a trial out or dropping imputed values; "
+        "estimates −"
     )
 
 
@@ -65,7 +66,7 @@ def test_a_tipping_point_is_given_with_its_side(r, claim, where):
         f"does not survive every check. It changes with a correlation {where} 0.60;"
         in analysis.sensitivity.verdict
     )
-    assert analysis.sensitivity.overview.short.startswith("Sensitive to the correlation")
+    assert analysis.sensitivity.overview.short.startswith("The conclusion changes with the correlation")
     assert not probes(analysis)["r"].facts["everywhere"]
     assert ("r_by_arm" in probes(analysis)) == (r == 0.8)
 

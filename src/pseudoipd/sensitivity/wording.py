@@ -157,15 +157,14 @@ def in_full(verdict: "Robustness") -> str:
 def in_short(verdict: "Robustness") -> str:
     changed = [_PROBES[probe.code][0] for probe in verdict.probes if not probe.holds]
     if changed:
-        parts = [f"Sensitive to {listed(changed)}"]
+        parts = [f"The conclusion changes with {listed(changed)}"]
     elif verdict.probes:
-        parts = [
-            f"Not sensitive to {listed((_PROBES[probe.code][0] for probe in verdict.probes), last='or')}"
-        ]
+        held = listed((_PROBES[probe.code][0] for probe in verdict.probes), last="or")
+        parts = [f"The conclusion does not change with {held}"]
     else:
         parts = ["Too little to test"]
     if verdict.small_studies_differ:
         parts.append("small trials differ from large ones")
-    if verdict.probes:
-        parts.append(f"estimates {' to '.join(_estimates(verdict))}")
+    if len(ends := _estimates(verdict)) > 1:
+        parts.append(f"estimates {' to '.join(ends)}")
     return "; ".join(parts)
