@@ -9,7 +9,7 @@ from pseudoipd.display.prose.words import sentence
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.data import patterns, words
 from pseudoipd.explorer.data.chips import Chip, chips
-from pseudoipd.explorer.data.parts import with_part
+from pseudoipd.explorer.data.parts import can_have, with_part
 from pseudoipd.explorer.data.repeating import repeating
 from pseudoipd.explorer.data.state import Mapper, letters
 from pseudoipd.explorer.elements import (
@@ -28,6 +28,7 @@ from pseudoipd.explorer.elements import (
 )
 from pseudoipd.explorer.session import Session
 from pseudoipd.reading.meaning import CONTRASTS, KINDS, MARKS, SHARED_CELLS, STATISTICS, VISITS, Meaning
+from pseudoipd.trials.times import time_in
 from pseudoipd.wording import listed
 
 _EVERYTHING = [
@@ -42,10 +43,6 @@ _USUAL = [
     ),
     *map(Meaning, ("study", "arm", "outcome", "visit", "moderator", "ignore")),  # type: ignore[arg-type]
 ]
-_NAMING_KINDS = {
-    "arm": ("arm", "role"),
-    "time": ("visit",),
-}  # labels that may hold for just some of the results
 _MOST_NAMES = 6
 _BY_ROW = "By row"
 
@@ -74,8 +71,7 @@ def about_columns(mapper: Mapper) -> list[Child]:
 
 def _reached(mapper: Mapper, part: str) -> dict[int, Meaning]:
     """The picked columns that can have this part."""
-    kinds = ("numbers", *_NAMING_KINDS.get(part, ()))
-    return {one.position: one.meaning for one in mapper.picked_columns if one.meaning.kind in kinds}
+    return {one.position: one.meaning for one in mapper.picked_columns if can_have(one.meaning, part)}
 
 
 def _changed(part: str, change: Callable[[Meaning], Meaning], session: Session) -> Session:
@@ -178,10 +174,8 @@ def _names(mapper: Mapper, part: str, title: str, first: list[Chip], hint: str) 
     own = [getattr(meaning, part) for meaning in _reached(mapper, part).values()]
     now = _common(own)
     used = [name for name in _names_in_use(mapper, part) if name not in words.ROLES]
-    at = sorted(mapper.picked.at)
-    shared = patterns.shared_name([mapper.columns[one].header for one in at])
     is_long = len(used) > _MOST_NAMES
-    names = dict.fromkeys(filter(None, [*([now] if is_long else used), len(shared) > 1 and shared]))
+    names = dict.fromkeys(filter(None, [*([now] if is_long else used), _suggested(mapper, part)]))
     offered = [
         *first,
         *(Chip(name, partial(act, value=name), name == now) for name in names if name not in words.ROLES),
@@ -195,6 +189,15 @@ def _names(mapper: Mapper, part: str, title: str, first: list[Chip], hint: str) 
         is_long and menu(f"{title} in use", used, None, act, blank="Another…"),
         text_box(f"Name the {title.lower()}", None, act, placeholder=hint),
     )
+
+
+def _suggested(mapper: Mapper, part: str) -> str:
+    """What the picked headers have in common, unless that is only their statistic, or cannot be a time."""
+    results = [column for column in mapper.picked_columns if column.meaning.kind == "numbers"]
+    if len({column.meaning.statistics for column in results}) < 2:
+        return ""
+    name = patterns.common_words([column.header for column in results])
+    return name if part != "time" or time_in(name) else ""
 
 
 def _names_in_use(mapper: Mapper, part: str) -> Iterator[str]:

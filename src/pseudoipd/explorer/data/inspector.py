@@ -7,7 +7,7 @@ from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.columns import about_columns
 from pseudoipd.explorer.data.marks import SEVERITIES, marks_of, unused_rows
 from pseudoipd.explorer.data.state import Mapper, address, letters
-from pseudoipd.explorer.elements import Child, Element, button, caption, joined, row, tag
+from pseudoipd.explorer.elements import Child, Element, button, caption, joined, row, tag, tick
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.review.cells import with_cell
@@ -58,7 +58,13 @@ def _summary(mapper: Mapper) -> Element:
         tag("h4", "Is this right?" if outcomes else "Say what the columns hold"),
         tag("div", lines),
         map(caption, _HINTS),
+        tick("Read only the columns that I set", bool(mapper.sheet.plan.answers.get("only")), _with_only),
     )
+
+
+def _with_only(session: Session, only: bool) -> Session:
+    mapper = Mapper(session)
+    return mapper.with_sheet(mapper.sheet.with_answers(only=only))
 
 
 def _with_rows(keep: bool, session: Session) -> Session:

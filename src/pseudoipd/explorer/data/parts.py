@@ -6,6 +6,11 @@ from typing import Any
 from pseudoipd.reading.meaning import Meaning
 
 NAMES = ("arm", "outcome", "time")
+_LABELS = {"arm": ("arm", "role"), "time": ("visit",)}  # columns that may label just some of the results
+
+
+def can_have(meaning: Meaning, part: str) -> bool:
+    return meaning.kind in ("numbers", *_LABELS.get(part, ()))
 
 
 def with_part(meaning: Meaning, part: str, value: str) -> Meaning:

@@ -58,6 +58,19 @@ def shared_name(headers: Sequence[str]) -> str:
     return _split(headers)[0] if len(headers) > 1 else ""
 
 
+def common_words(headers: Sequence[str]) -> str:
+    """Wherever they stand in each."""
+    others = [{word.casefold() for word in _words(header)} for header in headers[1:]]
+    return " ".join(word for word in _words(headers[0]) if all(word.casefold() in own for own in others))
+
+
+def told_apart(names: Sequence[str]) -> Sequence[str]:
+    """“Pain yoga” and “Pain rest” are “yoga” and “rest”, but “Test 1” and “Test 2” stay whole."""
+    common = common_words(names).casefold().split()
+    short = [" ".join(word for word in _words(name) if word.casefold() not in common) for name in names]
+    return short if all(any(map(str.isalpha, name)) for name in short) else names
+
+
 def repeats(headers: Sequence[str], block: range) -> list[Block]:
     """The later blocks whose headers mostly follow this one's; or, if none does, just the columns after it."""
     _, pattern = _split(headers[block.start : block.stop])

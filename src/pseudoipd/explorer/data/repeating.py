@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import Any
 
 from pseudoipd.explorer.data import patterns
 from pseudoipd.explorer.data.chips import Chip, chips
-from pseudoipd.explorer.data.parts import NAMES, with_part
+from pseudoipd.explorer.data.parts import NAMES, can_have, with_part
 from pseudoipd.explorer.data.patterns import Block
 from pseudoipd.explorer.data.state import Mapper, letters
 from pseudoipd.explorer.elements import Element, joined
@@ -26,48 +27,52 @@ def repeating(mapper: Mapper) -> Element | None:
         return None
     source = Block(block, patterns.shared_name(headers[block.start : block.stop]))
     # What already varies within the block cannot tell it from the next.
-    parts = [part for part in _NOUNS if len({getattr(one, part) for one in results} - {""}) < 2]
+    parts = [part for part in NAMES if len({getattr(one, part) for one in results} - {""}) < 2]
     if all(meaning.visit == "baseline" for meaning in results):
         parts.remove("time")
 
-    def once(part: str) -> Chip:
-        if part == "arm" and results[0].arm in _OTHER_ROLE:
-            role, text = _OTHER_ROLE[results[0].arm]
-            return Chip(text, partial(_repeated, part, source, [later[0]._replace(name=role)]))
-        return Chip(f"another {_NOUNS[part]}", partial(_repeated, part, source, later[:1]))
-
-    every = (Chip(f"other {_NOUNS[part]}s", partial(_repeated, part, source, later)) for part in parts)
+    once = [Chip(f"another {_NOUNS[part]}", partial(_repeated, part, [source, later[0]])) for part in parts]
+    if "arm" in parts and results[0].arm in _OTHER_ROLE:
+        role, text = _OTHER_ROLE[results[0].arm]
+        once.insert(0, Chip(text, partial(_repeated, "arm", [source, later[0]], names=[results[0].arm, role])))
+    every = (Chip(f"other {_NOUNS[part]}s", partial(_repeated, part, [source, *later])) for part in parts)
     return joined(
-        chips("Repeat", map(once, parts), heading=f"Repeat over {letters(later[0].positions)}, for"),
+        chips("Repeat", once, heading=f"Repeat over {letters(later[0].positions)}, for"),
         len(later) > 1
         and chips("Repeat over all", every, heading=f"Or over all {len(later)} blocks like it, for"),
     )
 
 
-def _repeated(part: str, source: Block, later: Sequence[Block], session: Session) -> Session:
-    """Each block is named by its headers, or else by a number. The last is left picked, to be repeated in turn."""
+def _repeated(part: str, blocks: Sequence[Block], session: Session, names: Sequence[str] = ()) -> Session:
+    """The first block is the pattern. The last is left picked, to be repeated in its turn."""
     mapper = Mapper(session)
-    pattern = [mapper.columns[at].meaning for at in source.positions]
-    given = next(filter(None, (getattr(meaning, part) for meaning in pattern)), "")
-    in_use = {getattr(column.meaning, part) for column in mapper.columns[: later[0].positions.start]}
-    numbered = (
-        name
-        for number in count(1 + bool(given))
-        if (name := f"{_NOUNS[part].capitalize()} {number}") not in in_use
-    )
-    meanings: dict[int, Meaning] = {}
+    pattern = [mapper.columns[at].meaning for at in blocks[0].positions]
+    meanings = {
+        at: _named(_renamed(meaning, blocks[0].name, block.name), part, name)
+        for block, name in zip(blocks, names or _names(part, blocks, mapper), strict=True)
+        for at, meaning in zip(block.positions, pattern, strict=True)
+    }
+    return Mapper(mapper.with_meanings(meanings)).picking("columns", blocks[-1].positions, reveal=True)
+
+
+def _names(part: str, blocks: Sequence[Block], mapper: Mapper) -> list[str]:
+    """The first block keeps any name that it has. The others are named by their headers, or else numbered."""
+    said = [getattr(column.meaning, part) for column in mapper.columns]
+    given = next(filter(None, (said[at] for at in blocks[0].positions)), "")
+    first, *others = patterns.told_apart([block.name for block in blocks])
+    numbered = (f"{_NOUNS[part].capitalize()} {number}" for number in count(1 + bool(given or first)))
+    unused = (name for name in numbered if name not in said[: blocks[1].positions.start])
     names: list[str] = []
-    for block in (source._replace(name=given or source.name), *later):
-        names.append(block.name if block.name and block.name not in names else next(numbered))
-        meanings |= {
-            at: _named(meaning, part, names[-1], source.name, block.name)
-            for at, meaning in zip(block.positions, pattern, strict=True)
-        }
-    return Mapper(mapper.with_meanings(meanings)).picking("columns", later[-1].positions, reveal=True)
+    for name in (given or first, *others):
+        names.append(name if name and name not in names else next(unused))
+    return names
 
 
-def _named(meaning: Meaning, part: str, name: str, old: str, new: str) -> Meaning:
-    """Any other part that holds the first block's name, `old`, takes this block's."""
-    meaning = replace(meaning, **{one: new for one in NAMES if old and getattr(meaning, one) == old})  # type: ignore[arg-type]
-    is_reached = meaning.kind == "numbers" or (part == "arm" and meaning.kind in ("arm", "role"))
-    return with_part(meaning, part, name) if is_reached else meaning
+def _renamed(meaning: Meaning, old: str, new: str) -> Meaning:
+    """A part that was named after the first block's headers is named after this block's."""
+    changes: dict[str, Any] = {part: new for part in NAMES if old and getattr(meaning, part) == old}
+    return replace(meaning, **changes)
+
+
+def _named(meaning: Meaning, part: str, name: str) -> Meaning:
+    return with_part(meaning, part, name) if can_have(meaning, part) else meaning

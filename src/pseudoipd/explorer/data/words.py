@@ -45,7 +45,7 @@ def part(meaning: Meaning, name: str, table: TablePlan) -> str:
     """The visit, arm or outcome of a column, or else where it comes from."""
     if own := _own(meaning, name):
         return arm(own, table) if name == "arm" else own
-    if meaning.kind != "numbers":
+    if meaning.kind != "numbers" or (meaning.contrast and name == "visit"):
         return ""
     if sources := [column.position for column in table.columns if column.meaning.kind in _SAID_BY[name]]:
         return f"as in column {column_letter(max(sources))}" if max(sources) >= 0 else "as in the headings"
