@@ -1,4 +1,4 @@
-"""A made-up sheet whose headers tell the reader nothing: two outcomes, two arms, a row of notes and a pilot."""
+"""A made-up sheet whose headers tell the reader nothing: two outcomes, two arms, a title and a pilot trial."""
 
 import numpy as np
 
@@ -19,16 +19,27 @@ NUMBERS = {
         "Pilot 2009": [10, 24.2, 4.6, 15.1, 4.0, 9, 23.3, 4.2, 23.8, 4.5],
     },
 }
-HEADERS = ["Wer", *(f"{outcome} {arm} {code}" for outcome in NUMBERS for arm in "QZ" for code in ("kk", "u0", "w0", "u1", "w1"))]
-ROWS = [[study, *(str(one) for outcome in NUMBERS.values() for one in outcome[study])] for study in NUMBERS["Gait"]]
+HEADERS = [
+    "Wer",
+    *(
+        f"{outcome} {arm} {code}"
+        for outcome in NUMBERS
+        for arm in "QZ"
+        for code in ("kk", "u0", "w0", "u1", "w1")
+    ),
+]
+ROWS = [
+    [study, *(str(one) for outcome in NUMBERS.values() for one in outcome[study])]
+    for study in NUMBERS["Gait"]
+]
 
 
 def text(rows=ROWS, headers=HEADERS, between=","):
     return "\n".join(between.join(row) for row in [["Knee braces: second pass"], headers, *rows])
 
 
-def pooled(outcome, without=()):
+def pooled(outcome):
     """The inverse-variance mean of the differences at follow-up."""
-    trials = np.array([numbers for study, numbers in NUMBERS[outcome].items() if study not in without])
+    trials = np.array(list(NUMBERS[outcome].values()))
     weights = 1 / (trials[:, 4] ** 2 / trials[:, 0] + trials[:, 9] ** 2 / trials[:, 5])
     return np.average(trials[:, 3] - trials[:, 8], weights=weights)

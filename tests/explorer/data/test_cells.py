@@ -73,7 +73,9 @@ def test_a_number_that_could_be_read_two_ways_is_refused(corrected):
     ],
 )
 def test_either_decimal_mark_is_taken(statistics, decimal, typed, written):
-    assert in_the_sheets_notation(typed, Column(0, "", Meaning("numbers", statistics)), decimal, "") == written
+    assert (
+        in_the_sheets_notation(typed, Column(0, "", Meaning("numbers", statistics)), decimal, "") == written
+    )
 
 
 def test_a_point_typed_in_a_sheet_of_commas_is_a_decimal_point():

@@ -34,14 +34,16 @@ def differences(mapping, name=None):
 def map_hard_sheet(mapping):
     mapping.act("Read only the columns that I set", True)
     mapping.columns("A").say("Holds: Trial's name").columns("B").say("Holds: Number of people")
-    mapping.columns("C").say("Holds: Mean", "Visit: Baseline").columns("D").say("Holds: SD", "Visit: Baseline")
+    mapping.columns("C").say("Holds: Mean", "Visit: Baseline").columns("D").say(
+        "Holds: SD", "Visit: Baseline"
+    )
     mapping.columns("E").say("Holds: Mean").columns("F").say("Holds: SD")
     mapping.columns("B", "F").say("Repeat: another arm").columns("B", "K").say("Repeat: another outcome")
     return mapping.say("The sheet: Z")
 
 
 def assert_is_the_hard_sheet(mapping):
-    review = mapping.review.with_methods(effect="followup", stages=2, tau2_method="FE")
+    review = mapping.review.with_methods(effect="followup", stages="two", tau2_method="FE")
     found = {name: analysis.primary.estimate for name, analysis in review.analyses.items()}
     assert found == pytest.approx({name: hard.pooled(name) for name in hard.NUMBERS})
 
@@ -63,11 +65,15 @@ def test_a_block_is_repeated_for_another_arm_and_outcome_and_named_by_its_header
 def test_columns_are_picked_by_a_word_of_their_headers():
     mapping = Mapping(hard.text()).act("Read only the columns that I set", True)
     steps = {"B": "kk", "C": "u0", "D": "w0", "E": "u1", "F": "w1"}
-    for (letter, word), holds in zip(steps.items(), ["Number of people", "Mean", "SD", "Mean", "SD"], strict=True):
+    for (letter, word), holds in zip(
+        steps.items(), ["Number of people", "Mean", "SD", "Mean", "SD"], strict=True
+    ):
         mapping.columns(letter).say(f"Pick all with: “{word}” (4)", f"Holds: {holds}")
         if word.endswith("0"):
             mapping.say("Visit: Baseline")
-    mapping.columns("B").say("Pick all with: “Q” (10)", "Arm: Treated", "Pick all with: “Gait” (10)", "Outcome: Gait")
+    mapping.columns("B").say(
+        "Pick all with: “Q” (10)", "Arm: Treated", "Pick all with: “Gait” (10)", "Outcome: Gait"
+    )
     mapping.columns("U").say("Pick all with: “Z” (10)", "Arm: Control", "Pick all with: “Stairs” (10)")
     assert_is_the_hard_sheet(mapping.say("Outcome: Stairs"))
 
@@ -84,14 +90,21 @@ def test_a_corrected_copy_keeps_the_plan(is_pasted):
 
 
 def test_names_taken_for_arms_become_outcomes_in_every_block_like_the_first():
-    headers = ["Author", "N", "Plan", *(f"{lift} {part}" for lift in ("Row", "Leg curl", "Dip") for part in ("pre", "SD", "post", "gain"))]
+    headers = [
+        "Author",
+        "N",
+        "Plan",
+        *(f"{lift} {part}" for lift in ("Row", "Leg curl", "Dip") for part in ("pre", "SD", "post", "gain")),
+    ]
     rows = [
         [study, str(n), plan, *[f"{60 + n},8.{n % 7},{64 + n + (plan == 'DUP') * 3},up"] * 3]
         for study, size in (("Abel", 10), ("Berg", 14), ("Cruz", 18))
         for n, plan in ((size, "NP"), (size + 1, "DUP"))
     ]
     mapping = Mapping("\n".join(map(",".join, [headers, *rows])))
-    mapping.columns("E").say("Holds: SD", "Visit: Baseline").columns("D", "F").say("Repeat over all: other outcomes")
+    mapping.columns("E").say("Holds: SD", "Visit: Baseline").columns("D", "F").say(
+        "Repeat over all: other outcomes"
+    )
     mapping.columns("C").say("Holds: Arm's name", "The sheet: NP")
     assert mapping.meanings["M"] == "SD | Baseline | as in column C | Dip"
     assert list(mapping.review.analyses) == ["Row", "Leg curl", "Dip"]
@@ -115,16 +128,26 @@ def test_the_control_given_to_an_analysis_yields_to_a_click():
 def test_unused_rows_give_their_reason_and_rows_can_be_left_out_and_brought_back():
     mapping = Mapping(f"My trials\n{CLEAN}")
     mapping.rows(3, 4).say("They are: Left out")
-    greyed = {int(row["data-row"]) + 1: row.i.text for row in mapping.html("sheet:table").select("tr.ipd-off")}
+    greyed = {
+        int(row["data-row"]) + 1: row.i.text for row in mapping.html("sheet:table").select("tr.ipd-off")
+    }
     assert list(greyed) == [1, 3, 4] and all(greyed.values())
     assert list(differences(mapping)) == ["Berg", "Cruz"]
     assert list(differences(mapping.say("They are: Used"))) == ["Abel", "Berg", "Cruz"]
 
 
 def test_the_header_row_is_chosen():
-    lines = ["Study,Group,N,Mean,SD", "Old,Yoga,9,1.1,2.3", "Old,Control,9,9.9,2.4", "a,b,c,d,e", *CLEAN.split("\n")[1:]]
+    lines = [
+        "Study,Group,N,Mean,SD",
+        "Old,Yoga,9,1.1,2.3",
+        "Old,Control,9,9.9,2.4",
+        "a,b,c,d,e",
+        *CLEAN.split("\n")[1:],
+    ]
     mapping = Mapping("\n".join(lines)).rows(4).say("It is: The headers")
-    for letter, holds in zip("ABCDE", ["Trial's name", "Arm's name", "Number of people", "Mean", "SD"], strict=True):
+    for letter, holds in zip(
+        "ABCDE", ["Trial's name", "Arm's name", "Number of people", "Mean", "SD"], strict=True
+    ):
         mapping.columns(letter).say(f"Holds: {holds}")
     assert list(differences(mapping)) == ["Abel", "Berg", "Cruz"]
 
@@ -168,7 +191,9 @@ def test_one_row_per_person_is_mapped():
 def test_no_code_name_is_shown_and_no_answer_is_offered_twice(sheet):
     mapping, given = Mapping(sheet), []
     while True:
-        shown = " ".join(mapping.columns("D").text(f"sheet:{card}") for card in ("table", "picked", "preview"))
+        shown = " ".join(
+            mapping.columns("D").text(f"sheet:{card}") for card in ("table", "picked", "preview")
+        )
         assert not re.search(r"[a-z]_[a-z]|followup|moderator", shown)
         if not mapping.answers:
             break
@@ -179,8 +204,12 @@ def test_no_code_name_is_shown_and_no_answer_is_offered_twice(sheet):
 
 def test_the_users_text_stays_text():
     quoted = '"' + HOSTILE.replace('"', '""') + '"'
-    mapping = Mapping(LONG.replace("Abel", quoted).replace("Yoga", quoted).replace("Group", quoted), f"{HOSTILE}.csv")
-    mapping.columns("B").say("Holds: Arm's name", "The sheet: Walking").columns("C", "E").act("Name the outcome", HOSTILE)
+    mapping = Mapping(
+        LONG.replace("Abel", quoted).replace("Yoga", quoted).replace("Group", quoted), f"{HOSTILE}.csv"
+    )
+    mapping.columns("B").say("Holds: Arm's name", "The sheet: Walking").columns("C", "E").act(
+        "Name the outcome", HOSTILE
+    )
     mapping.type("E3", HOSTILE).cell("E3")
     for card in ("bar", "table", "picked", "preview"):
         shown = mapping.html(f"sheet:{card}")

@@ -14,3 +14,5 @@ Eriksen 2018,Control,66,54.9,12.7,55.9,12.3
 Fujita 2022,Exercise,35,55.0,12.6,46.8,13.0
 Fujita 2022,Control,26,56.2,12.6,49.3,11.5
 """
+CORRECTIONS = {"G7": "11,2", "F8": "46.6", "G4": "11.9"}
+POOLED = -6.102  # the mean difference of the sheet without its slips

@@ -79,7 +79,7 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
         about = "\n".join([*([f"{kind}: {origin.how}"] if origin and kind != "reported" else []), *doubts])
         kind = "edited" if kind == "reported" and place in edited else kind
         box = text_box(
-            f"{arm['study']}, {arm['arm']}, {words.field(column)}",
+            _label(*place),
             text,
             partial(_edited, *place),
             style=f"width: {min(max(len(text), 5), 24) + 1}ch",
@@ -101,7 +101,7 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
             for at, arm in enumerate(arms.to_dict("records"))
         ]
         remarks = dict.fromkeys(
-            f"{'Note:' if one.severity == 'note' else '⚠'} {advised(one.changed(study=None))}"
+            f"{'Note:' if one.severity == 'note' else '⚠'} {advised(_plain(one.changed(study=None)))}"
             for one in checks
         )
         lines += [
@@ -110,10 +110,21 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
         yield tag("tbody" if is_included else "tbody.unused", lines)
 
 
+def _label(study: str, arm: str, column: str) -> str:
+    return f"{study}, {arm}, {words.field(column)}"
+
+
+def _plain(note: Note) -> Note:
+    return note.changed(column=words.field(note.column)) if note.column and note.column in FIELDS else note
+
+
 def _edited(study: str, arm: str, column: str, session: Session, text: str | None) -> Session:
     assert session.review is not None and session.name is not None
-    value = typed.number(text, f"{study}, {arm}") if text and column in NUMBER_FIELDS else text
-    return session.with_review(session.review.with_edit(session.name, study, arm, **{column: value}))
+    value = typed.number(text, _label(study, arm, column)) if text and column in NUMBER_FIELDS else text
+    try:
+        return session.with_review(session.review.with_edit(session.name, study, arm, **{column: value}))
+    except DataError as error:
+        raise DataError(_plain(error.note), map(_plain, error.problems)) from None
 
 
 def _included(study: str, session: Session, include: bool) -> Session:

@@ -108,7 +108,7 @@ def _restored(cell: Cell, session: Session) -> Session:
 def _about_cell(mapper: Mapper) -> list[Child]:
     cell = mapper.cell(*mapper.picked.at)
     mark, meaning = marks_of(mapper.review).get(cell), mapper.columns[cell.column].meaning
-    said = [words.part(meaning, part, mapper.table) for part in words.PARTS if words.is_said(meaning, part)]
+    said = [words.part(meaning, part, mapper) for part in words.PARTS if words.is_said(meaning, part)]
     return [
         tag("h4", f"Cell {address(cell)} ", tag("span", " · ".join([words.what(meaning), *said]))),
         tag("p.quoted", mapper.grid.cells[cell.row, cell.column]),

@@ -153,7 +153,9 @@ def _controls(name: str, outcome: Outcome | None, frame: pd.DataFrame | None) ->
 
 def _trials(frame: pd.DataFrame) -> Element:
     shown = frame.head(_MOST_ARMS)
-    fields = [name for name in (*NUMBER_FIELDS, *_PERSONS_FIELDS) if name in frame and frame[name].notna().any()]
+    fields = [
+        name for name in (*NUMBER_FIELDS, *_PERSONS_FIELDS) if name in frame and frame[name].notna().any()
+    ]
     has_times = "time" in frame and frame["time"].fillna("").nunique() > 1
 
     def line(arm: Mapping[Any, Any], is_first: bool) -> list[Child]:

@@ -34,7 +34,9 @@ def repeating(mapper: Mapper) -> Element | None:
     once = [Chip(f"another {_NOUNS[part]}", partial(_repeated, part, [source, later[0]])) for part in parts]
     if "arm" in parts and results[0].arm in _OTHER_ROLE:
         role, text = _OTHER_ROLE[results[0].arm]
-        once.insert(0, Chip(text, partial(_repeated, "arm", [source, later[0]], names=[results[0].arm, role])))
+        once.insert(
+            0, Chip(text, partial(_repeated, "arm", [source, later[0]], names=[results[0].arm, role]))
+        )
     every = (Chip(f"other {_NOUNS[part]}s", partial(_repeated, part, [source, *later])) for part in parts)
     return joined(
         chips("Repeat", once, heading=f"Repeat over {letters(later[0].positions)}, for"),

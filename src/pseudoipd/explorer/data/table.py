@@ -107,7 +107,7 @@ def _headings(mapper: Mapper) -> Element:
 
 def _band(mapper: Mapper, part: str) -> Element:
     """Neighbours that agree share one cell, so that a click on it picks the block."""
-    said = [words.part(column.meaning, part, mapper.table) for column in mapper.columns]
+    said = [words.part(column.meaning, part, mapper) for column in mapper.columns]
     colours = {text: at % _COLOURS for at, text in enumerate(dict.fromkeys(filter(None, said)))}
     classes = _column_classes(mapper)
 

@@ -8,9 +8,11 @@ import pandas as pd
 
 from pseudoipd.completion.fields import VISIT_TITLES
 from pseudoipd.display.prose.words import mid_sentence, sentence
+from pseudoipd.explorer.data.state import Mapper
 from pseudoipd.reading.files import column_letter
 from pseudoipd.reading.meaning import CONTRASTS, SHARED, STATISTICS, Meaning
-from pseudoipd.reading.plan import Column, TablePlan
+from pseudoipd.reading.plan import Column
+from pseudoipd.trials.columnar import several
 
 PARTS = {"visit": "Visit", "arm": "Arm", "outcome": "Outcome"}
 ROLES = {"treatment": "Treated", "control": "Control"}
@@ -41,20 +43,23 @@ def _own(meaning: Meaning, name: str) -> str:
     return meaning.parts.get(name, "")
 
 
-def part(meaning: Meaning, name: str, table: TablePlan) -> str:
+def part(meaning: Meaning, name: str, mapper: Mapper) -> str:
     """The visit, arm or outcome of a column, or else where it comes from."""
     if own := _own(meaning, name):
-        return arm(own, table) if name == "arm" else own
+        return _arm(own, mapper) if name == "arm" else own
     if meaning.kind != "numbers" or (meaning.contrast and name == "visit"):
         return ""
-    if sources := [column.position for column in table.columns if column.meaning.kind in _SAID_BY[name]]:
+    if sources := [
+        column.position for column in mapper.table.columns if column.meaning.kind in _SAID_BY[name]
+    ]:
         return f"as in column {column_letter(max(sources))}" if max(sources) >= 0 else "as in the headings"
     return "Follow-up" if name == "visit" and not SHARED.issuperset(meaning.statistics) else ""
 
 
-def arm(name: str, table: TablePlan) -> str:
-    is_control = "control" in (table.roles.get(name), table.sides.get(name))
-    return ROLES.get(name) or name + " (control)" * (is_control and name.casefold() != "control")
+def _arm(name: str, mapper: Mapper) -> str:
+    table, said = mapper.table, several(mapper.sheet.plan.answers.get("control"))
+    is_control = name in said if said else "control" in (table.roles.get(name), table.sides.get(name))
+    return arm_with_role(name, "control" if is_control else "")
 
 
 def clashes(columns: Sequence[Column]) -> dict[int, int]:

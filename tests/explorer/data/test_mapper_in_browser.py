@@ -1,0 +1,85 @@
+"""The Sheet page in a real browser."""
+
+import re
+
+import pytest
+from explorer.data import hard
+from explorer.data.typos import POOLED, TYPOS
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarning")
+# metafor's rma(measure="MD") of the changes, with the SDs that r = 0.5 gives, and without the pilot.
+STAIRS = -2.2472193
+
+
+def opened(app, folder, text):
+    (sheet := folder / "extraction.csv").write_text(text)
+    app.page.set_viewport_size({"width": 1280, "height": 640})
+    return app.click("Reviews").upload(sheet)
+
+
+def heading(app, letter):
+    return app.root.locator(".ipd-what th").nth(ord(letter) - ord("A") + 1)
+
+
+def cell(app, letter, row):
+    return app.root.locator(f'tr[data-row="{row - 1}"] td').nth(ord(letter) - ord("A"))
+
+
+def estimate(element):
+    return float(re.search(r"mean difference (−?[\d.]+\d)", element.inner_text())[1].replace("−", "-"))
+
+
+def test_a_hard_sheet_is_mapped_by_clicks_alone(app, tmp_path):
+    def say(letter, *labels):
+        heading(app, letter).click()
+        app.settle()
+        for label in labels:
+            app.click(label)
+
+    opened(app, tmp_path, hard.text()).click("Read only the columns that I set")
+    say("B", "Holds: Number of people")
+    say("C", "Holds: Mean", "Visit: Baseline")
+    say("D", "Holds: SD", "Visit: Baseline")
+    say("E", "Holds: Mean")
+    say("F", "Holds: SD")
+    heading(app, "B").drag_to(heading(app, "F"))
+    app.settle().click("Repeat: another arm")
+    say("B")
+    heading(app, "K").click(modifiers=["Shift"])
+    app.settle().click("Repeat: another outcome").click("The sheet: Z")
+    app.root.get_by_role("rowheader", name="7", exact=True).click()
+    app.settle().click("It is: Left out").click("See the results").click("Open Stairs")
+    app.unfold("Effect and pooling").control("effect").locator("select").select_option(label="Change score")
+
+    app.settle()
+    assert "with Q than with Z" in app.headline.inner_text()
+    assert estimate(app.headline) == pytest.approx(STAIRS, abs=0.005)
+
+
+def test_cells_are_corrected_by_mouse_and_by_keyboard_and_nothing_typed_is_lost(app, tmp_path):
+    keyboard = opened(app, tmp_path, TYPOS).page.keyboard
+    expect(app.root.locator("td[data-mark]")).to_have_count(3)
+
+    # Neither the second cell nor the heading waits for Python's answer to the one before.
+    cell(app, "G", 7).click()
+    keyboard.type("11,2")
+    cell(app, "F", 8).click()
+    keyboard.type("46.6", delay=30)
+    heading(app, "G").click()
+    expect(app.settle().root.locator("td[data-mark]")).to_have_count(1)
+    assert "Column G" in app.card("sheet:picked").inner_text()
+
+    for key in ["ArrowDown"] * 4 + ["9", "Escape", "1", "1", ".", "9", "Enter"]:
+        keyboard.press(key)
+    expect(app.settle().root.locator("td[data-mark]")).to_have_count(0)
+    expect(cell(app, "G", 5)).to_be_focused()
+    assert estimate(app.card("sheet:preview")) == pytest.approx(POOLED, abs=0.005)
+
+
+def test_a_name_being_typed_goes_to_the_columns_that_it_was_meant_for(app, tmp_path):
+    heading(opened(app, tmp_path, TYPOS), "D").click()
+    app.settle().labelled("Name the outcome").fill("Pain")
+    heading(app, "F").click()
+    named = app.settle().root.locator(".ipd-bands th", has_text="Pain")
+    assert named.get_attribute("data-name") == "columns 3 3"
