@@ -125,6 +125,14 @@ def test_the_control_given_to_an_analysis_yields_to_a_click():
     assert differences(mapping)["Abel"] == 2.8
 
 
+def test_changing_one_outcomes_control_leaves_the_other_outcomes_arms_alone():
+    rows = CLEAN.split("\n")[1:]
+    other = (row.replace("Yoga", "Drug").replace("Control", "Placebo") + ",Sleep" for row in rows)
+    mapping = Mapping("\n".join(["Study,Group,N,Mean,SD,Outcome", *(f"{row},Pain" for row in rows), *other]))
+    mapping.say("The control is: Yoga")
+    assert (differences(mapping, "Pain")["Abel"], differences(mapping, "Sleep")["Abel"]) == (2.8, -2.8)
+
+
 def test_unused_rows_give_their_reason_and_rows_can_be_left_out_and_brought_back():
     mapping = Mapping(f"My trials\n{CLEAN}")
     mapping.rows(3, 4).say("They are: Left out")

@@ -1,11 +1,12 @@
 """Beside the sheet: what can be said of whatever is picked or, with nothing picked, what needs a look."""
 
 from functools import partial
+from itertools import islice
 
 from pseudoipd.explorer.data import words
 from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.columns import about_columns
-from pseudoipd.explorer.data.marks import SEVERITIES, marks_of, unused_rows
+from pseudoipd.explorer.data.marks import marks_of, unused_rows
 from pseudoipd.explorer.data.state import Mapper, address, letters
 from pseudoipd.explorer.elements import Child, Element, button, caption, joined, row, tag, tick
 from pseudoipd.explorer.session import Session
@@ -120,31 +121,40 @@ def _about_cell(mapper: Mapper) -> list[Child]:
 
 
 def _doubts(mapper: Mapper) -> Element | None:
-    """The worst come first."""
-    marks = {cell: mark for cell, mark in marks_of(mapper.review).items() if mark.kind in SEVERITIES[:2]}
-    if not marks:
+    """The worst come first, and cells with the same doubt come together."""
+    marks, tables = marks_of(mapper.review), mapper.sheet.plan.tables
+    alike: dict[tuple[str, str], list[Cell]] = {}
+    for severity in ("error", "warning"):
+        for cell, mark in marks.items():
+            if mark.kind == severity:
+                alike.setdefault((severity, mark.doubts[0]), []).append(cell)
+    if not alike:
         return None
 
-    tables = mapper.sheet.plan.tables
-    grids = [
-        mapper.grid if index == mapper.index else mapper.sheet.grid(index) for index in range(len(tables))
+    def place(cell: Cell) -> str:
+        return f"{tables[cell.table].name} {address(cell)}" if len(tables) > 1 else address(cell)
+
+    def go(cells: list[Cell], session: Session) -> Session:
+        """Each click leads to the next of them."""
+        now = Mapper(session)
+        here = now.cell(*now.picked.at) if now.picked.kind == "cell" else None
+        return now.revealing(cells[(cells.index(here) + 1) % len(cells) if here in cells else 0])
+
+    items = [
+        button(
+            f"Go to {place(cells[0])}",
+            partial(go, cells),
+            [tag("b", listed(map(place, cells), 4), ": "), doubt],
+            "doubted",
+            data_mark=severity,
+        )
+        for (severity, doubt), cells in islice(alike.items(), _MOST_LISTED)
     ]
-
-    def go(cell: Cell, session: Session) -> Session:
-        return Mapper(session).revealing(cell)
-
-    def item(cell: Cell) -> Element:
-        text = grids[cell.table].cells[cell.row, cell.column]
-        place = f"{tables[cell.table].name} {address(cell)}" if len(tables) > 1 else address(cell)
-        said: list[Child] = [tag("b", f"{place}: {text[:40] or 'empty'}"), " ", marks[cell].doubts[0]]
-        return button(f"Go to {place}", partial(go, cell), said, "doubted", data_mark=marks[cell].kind)
-
-    worst = sorted(marks, key=lambda cell: marks[cell].kind != "error")[:_MOST_LISTED]
     return tag(
         "div.about",
-        tag("h4", f"{counted(len(marks), 'cell')} to check"),
-        map(item, worst),
-        len(marks) > len(worst) and caption(f"And {len(marks) - len(worst):,} more, marked in the sheet."),
+        tag("h4", f"{counted(sum(map(len, alike.values())), 'cell')} to check"),
+        items,
+        len(alike) > len(items) and caption("The rest are marked in the sheet."),
     )
 
 

@@ -11,7 +11,7 @@ from pseudoipd.review import Review
 from pseudoipd.review.cells import corrections_by_cell
 from pseudoipd.trials.measurements import Cell
 
-SEVERITIES = ("error", "warning", "note")
+_SEVERITIES = ("error", "warning", "note")
 
 
 class Mark(NamedTuple):
@@ -36,7 +36,7 @@ def marks_of(review: Review) -> dict[Cell, Mark]:
     assert review.sheet is not None
     marks = {
         cell: Mark(
-            min((note.severity for note in notes), key=SEVERITIES.index),
+            min((note.severity for note in notes), key=_SEVERITIES.index),
             tuple(dict.fromkeys(map(_said, notes))),
         )
         for cell, notes in review.sheet.doubts(measurements=review.data.corrected).items()

@@ -1,6 +1,6 @@
 """Under the sheet: the trials as they are now read, and whatever still holds up their result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ from pseudoipd.notes import Note
 from pseudoipd.review import Review
 from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Outcome
+from pseudoipd.trials.selection.comparison import GROUP
 from pseudoipd.wording import counted
 
 _PREVIEWED = "previewed analysis"
@@ -119,26 +120,33 @@ def _pointer(question: Note, mapper: Mapper) -> Child:
     return bool(positions) and button("Show the columns", shown, text, "link")
 
 
-def _with_control(name: str, control: tuple[str, ...], session: Session) -> Session:
-    """For the whole sheet. Analyses that were given the same control as this one follow it."""
+def _with_control(name: str, arms: Sequence[str], control: Sequence[str], session: Session) -> Session:
+    """Which of these arms are controls, for the whole sheet. Analyses that were told the same as this one follow."""
     mapper = Mapper(session)
     review, own = mapper.review, mapper.review.recipe(name).choices.get("control")
     for recipe in mapper.review.asked:
         if own is not None and recipe.choices.get("control") == own:
             review = review.with_changes(review.name_of(recipe.number) or "", control=None)
-    return session.with_review(review.with_sheet(mapper.sheet.with_control(list(control) or None)))
+    known = several(own or mapper.sheet.plan.answers.get("control")) or [
+        arm for outcome in mapper.sheet.measurements.outcomes.values() for arm in outcome.controls
+    ]
+    controls = dict.fromkeys([*control, *(arm for arm in known if arm not in arms)])
+    return session.with_review(review.with_sheet(mapper.sheet.with_control(list(controls) or None)))
 
 
 def _controls(name: str, outcome: Outcome | None, frame: pd.DataFrame | None) -> Child:
     """Of two arms, a click picks the one. Of more, it adds or removes, since trials may differ in their control."""
     if outcome is None or frame is None:
         return None
-    used = set(frame.loc[frame["role"] == "control", "arm group" if "arm group" in frame else "arm"])
+    used = set(frame.loc[frame["role"] == "control", GROUP if GROUP in frame else "arm"])
     now = [arm for arm in outcome.arms if arm in used]
 
     def chosen(session: Session, arm: str) -> Session:
         return _with_control(
-            name, (arm,) if len(outcome.arms) == 2 else toggled(now, (arm, arm not in now)), session
+            name,
+            outcome.arms,
+            (arm,) if len(outcome.arms) == 2 else toggled(now, (arm, arm not in now)),
+            session,
         )
 
     shown = outcome.arms if len(outcome.arms) <= _MOST_CHIPS else now[:_MOST_CHIPS]

@@ -118,8 +118,13 @@ function listenToSheet(el, act) {
   });
 
   // Python asks for a cell to be brought into view, as when a doubt is clicked.
-  let revealed = null;
+  // A wide sheet opens at its first results.
+  let [revealed, shown] = [null, null];
   new MutationObserver(() => {
+    if (table() !== shown) {
+      const first = (shown = table())?.querySelector(".ipd-results");
+      if (first?.offsetLeft > shown?.parentElement.clientWidth - 100) first.scrollIntoView({ block: "nearest", inline: "start" });
+    }
     const wanted = el.querySelector(".ipd-sheet [data-reveal]");
     if (wanted && wanted.dataset.reveal !== revealed) {
       wanted.scrollIntoView({ block: "nearest", inline: isHeading(wanted) ? "start" : "nearest" });
