@@ -26,4 +26,5 @@ def with_part(meaning: Meaning, part: str, value: str) -> Meaning:
             changes["time"] = ""
         elif part == "time" and meaning.visit == "baseline":
             return replace(meaning, **changes)  # the rest of its block is dated, and it is their baseline
-    return replace(meaning, **changes | {part: value})
+    changes[part] = value
+    return replace(meaning, **changes)
