@@ -26,5 +26,11 @@ def with_cell(review: "Review", cell: Cell, text: str | None) -> "Review":
     assert review.sheet is not None
     replaced = corrections_by_cell(review).get(cell, [])
     kept = tuple(one for one in review.data.corrections if one not in replaced)
-    sheet = review.sheet.with_cell(cell.row, cell.column, text, cell.table)
+    sheet, table = review.sheet, review.sheet.plan.tables[cell.table]
+    # Answers name a column by its header, so they are given again once a header has changed.
+    answered = {one.position: one.meaning for one in table.columns if one.status == "answered"}
+    if is_renaming := bool(answered) and cell.row in table.header_rows:
+        sheet = sheet.with_columns(dict.fromkeys(answered), cell.table)
+    sheet = sheet.with_cell(cell.row, cell.column, text, cell.table)
+    sheet = sheet.with_columns(answered, cell.table) if is_renaming else sheet
     return replace(review, data=replace(review.data, corrections=kept)).with_sheet(sheet)

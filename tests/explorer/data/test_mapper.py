@@ -160,6 +160,28 @@ def test_the_header_row_is_chosen():
     assert list(differences(mapping)) == ["Abel", "Berg", "Cruz"]
 
 
+def test_a_sheet_with_no_headers_and_coded_arms_and_visits_is_mapped():
+    rows = ["Abel,7,x,20,10.1,2.1", "Abel,7,y,20,7.1,2.3", "Abel,9,x,21,10.3,2.2", "Abel,9,y,21,9.9,2.4"]
+    mapping = Mapping(
+        "\n".join([*rows, *(row.replace("Abel", "Berg").replace("7.1", "7.5") for row in rows)])
+    )
+    mapping.rows(1).say("It is: Data: the sheet has no headers")
+    for letter, holds in zip(
+        "ACDEF", ["Trial's name", "Visit or time", "Number of people", "Mean", "SD"], strict=True
+    ):
+        mapping.columns(letter).say(f"Holds: {holds}")
+    mapping.columns("B").act("Holds something else", "Treated or control").act("“9” is", "Control")
+    mapping.cell("C3").act("“x” is", "Baseline")
+    assert differences(mapping) == {"Abel": -2.8, "Berg": -2.4}
+    assert mapping.analysis.trials.to_frame()["mean_baseline"].tolist() == [10.1, 10.3] * 2
+    assert not mapping.columns("C").say("Holds: Not used").review.sheet.plan.tables[0].columns[2].codes
+
+
+def test_a_header_can_be_retyped_after_its_column_has_been_set():
+    mapping = Mapping(CLEAN).columns("E").say("Holds: SE").type("E1", "Error")
+    assert mapping.shown("E1").text == "Error" and mapping.meanings["E"].startswith("SE")
+
+
 def test_the_worksheet_is_chosen():
     book, saved = openpyxl.Workbook(), io.BytesIO()
     for name, text in (("Draft", CLEAN.replace("7.1", "1.1")), ("Final", CLEAN)):

@@ -9,6 +9,7 @@ from pseudoipd.display.prose.words import sentence
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.data import patterns, words
 from pseudoipd.explorer.data.chips import Chip, chips
+from pseudoipd.explorer.data.entries import entries
 from pseudoipd.explorer.data.parts import can_have, with_part
 from pseudoipd.explorer.data.repeating import repeating
 from pseudoipd.explorer.data.state import Mapper, letters
@@ -43,6 +44,8 @@ _USUAL = [
     ),
     *map(Meaning, ("study", "arm", "outcome", "visit", "moderator", "ignore")),  # type: ignore[arg-type]
 ]
+_SIZE_MARKS = ("each", "whole", "divided")
+_RESULT_MARKS = ("negated", "percent", "adjusted", "by_row", "fallback")
 _MOST_NAMES = 6
 _BY_ROW = "By row"
 
@@ -61,6 +64,7 @@ def about_columns(mapper: Mapper) -> list[Child]:
         _doubt(mapper),
         _alike(mapper),
         _holds(meanings),
+        len(picked) == 1 and entries(mapper, picked[0]),
         bool(results) and _visits(mapper, results),
         bool(_reached(mapper, "arm")) and (bool(results) or has_arms_across) and _arms(mapper),
         bool(results) and _names(mapper, "outcome", "Outcome", [], "Name it…"),
@@ -217,9 +221,10 @@ def _with_level(session: Session, percent: float | None) -> Session:
 def _more(results: Sequence[Meaning]) -> Element:
     contrast, level = _common([one.contrast for one in results]), _common([one.level for one in results])
     statistics = {name for meaning in results for name in meaning.statistics}
-    is_size = statistics == {"n"}
-    marks = [mark for mark in MARKS if (mark in ("each", "whole", "divided")) == is_size]
-    ticked = [mark for mark in MARKS if all(mark in meaning.marks for meaning in results)]
+    marks = _SIZE_MARKS if statistics == {"n"} else _RESULT_MARKS
+    ticked = [
+        mark for mark in (*_SIZE_MARKS, *_RESULT_MARKS) if all(mark in meaning.marks for meaning in results)
+    ]
     act = partial(_with_part, "contrast")
     return fold(
         "More about these numbers",

@@ -6,6 +6,7 @@ from itertools import islice
 from pseudoipd.explorer.data import words
 from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.columns import about_columns
+from pseudoipd.explorer.data.entries import entries
 from pseudoipd.explorer.data.marks import marks_of, unused_rows
 from pseudoipd.explorer.data.state import Mapper, address, letters
 from pseudoipd.explorer.elements import Child, Element, button, caption, joined, row, tag, tick
@@ -70,10 +71,12 @@ def _with_only(session: Session, only: bool) -> Session:
 
 def _with_rows(keep: bool, session: Session) -> Session:
     mapper = Mapper(session)
-    sheet = mapper.sheet
-    for at in mapper.picked.at:
-        sheet = sheet.with_row(at, keep, mapper.index)
-    return mapper.with_sheet(sheet)
+    return mapper.with_sheet(mapper.sheet.with_row(mapper.picked.at, keep, mapper.index))
+
+
+def _without_header(session: Session) -> Session:
+    mapper = Mapper(session)
+    return mapper.with_sheet(mapper.sheet.with_header(-1))
 
 
 def _as_header(session: Session) -> Session:
@@ -91,8 +94,10 @@ def _about_rows(mapper: Mapper) -> list[Child]:
         Chip("Used", partial(_with_rows, True), used == {True}),
         Chip("Left out", partial(_with_rows, False), all(one in unused for one in at)),
     ] * (at[0] >= mapper.table.body[0])
-    if at[-1] - at[0] < _MOST_HEADER_ROWS:
+    if at[-1] - at[0] < _MOST_HEADER_ROWS and mapper.index == 0:  # only the first table's can be moved
         uses.append(Chip("The headers", _as_header, is_header))
+    if is_header and mapper.index == 0:
+        uses.append(Chip("Data: the sheet has no headers", _without_header))
     reasons = listed(filter(None, map(unused.get, at)), 3)
     return [
         tag("h4", f"Row{'s' * (len(at) > 1)} {listed((one + 1 for one in at), 6)}"),
@@ -109,10 +114,12 @@ def _restored(cell: Cell, session: Session) -> Session:
 def _about_cell(mapper: Mapper) -> list[Child]:
     cell = mapper.cell(*mapper.picked.at)
     mark, meaning = marks_of(mapper.review).get(cell), mapper.columns[cell.column].meaning
+    text = mapper.grid.cells[cell.row, cell.column]
     said = [words.part(meaning, part, mapper) for part in words.PARTS if words.is_said(meaning, part)]
     return [
         tag("h4", f"Cell {address(cell)} ", tag("span", " · ".join([words.what(meaning), *said]))),
-        tag("p.quoted", mapper.grid.cells[cell.row, cell.column]),
+        tag("p.quoted", text),
+        entries(mapper, mapper.columns[cell.column], [text]),
         [tag("p.doubted", doubt, data_mark=mark.kind) for doubt in mark.doubts] if mark else None,
         caption(mark.edit, " ", button("Put it back", partial(_restored, cell), style="link"))
         if mark and mark.edit

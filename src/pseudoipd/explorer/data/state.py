@@ -66,7 +66,12 @@ class Mapper:
         return self.session.with_review(self.review.with_sheet(sheet))
 
     def with_meanings(self, meanings: Mapping[int, Meaning | None]) -> Session:
-        return self.with_sheet(self.sheet.with_columns(meanings, self.index))
+        """What was said of a column's entries holds only while it holds the same kind of thing."""
+        sheet = self.sheet
+        for at, meaning in meanings.items():
+            if self.columns[at].codes and not (meaning and meaning.kind == self.columns[at].meaning.kind):
+                sheet = sheet.with_codes(at, None, self.index)
+        return self.with_sheet(sheet.with_columns(meanings, self.index))
 
     # Paging
 

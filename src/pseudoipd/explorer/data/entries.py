@@ -1,0 +1,66 @@
+"""Saying what the entries of a column of labels stand for, such as which of A and B is the baseline."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from pseudoipd.explorer.data import words
+from pseudoipd.explorer.data.state import Mapper
+from pseudoipd.explorer.elements import Element, caption, menu, tag
+from pseudoipd.explorer.session import Session
+from pseudoipd.reading.meaning import SHARED_CELLS, VISITS, Meaning
+from pseudoipd.reading.plan import Column
+
+Code = Mapping[str, str]
+_MOST_LISTED = 12
+_DESIGNS = {"parallel": "Parallel groups", "cluster": "Cluster trial", "crossover": "Cross-over trial"}
+
+
+def _options(meaning: Meaning) -> Mapping[str, Code]:
+    """Each in words, with the labels that it gives to its row."""
+    role = f"role@{meaning.arm}" if meaning.arm else "role"
+    by_kind: dict[str, Mapping[str, Code]] = {
+        "visit": {text: {"visit": visit} for visit, text in VISITS.items()},
+        "role": {text: {role: name} for name, text in words.ROLES.items()},
+        "direction": {f"{way.capitalize()} is better": {"direction": way} for way in ("lower", "higher")},
+        "design": {text: {"design": design} for design, text in _DESIGNS.items()},
+        "statistic": {
+            words.what(Meaning("numbers", (centre, spread))): {"centre": centre, "spread": spread}
+            for centre, spread in SHARED_CELLS
+            if centre != "events"
+        },
+    }
+    return by_kind.get(meaning.kind, {})
+
+
+def _with_code(position: int, entry: str, session: Session, text: str | None) -> Session:
+    mapper = Mapper(session)
+    column = mapper.columns[position]
+    options = _options(column.meaning)
+    labels = {label for code in options.values() for label in code}
+    kept = {label: said for label, said in column.codes.get(entry, {}).items() if label not in labels}
+    code = {**kept, **options.get(text or "", {})}
+    return mapper.with_sheet(mapper.sheet.with_codes(position, {entry: code}, mapper.index))
+
+
+def entries(mapper: Mapper, column: Column, only: Sequence[str] | None = None) -> Element | None:
+    """A menu for each of the column's entries, or for `only` those."""
+    if not (options := _options(column.meaning)):
+        return None
+    cells = mapper.grid.cells[slice(*mapper.table.body), column.position].tolist()
+    found = [entry for entry in dict.fromkeys(cells) if entry and (only is None or entry in only)]
+
+    def line(entry: str) -> Element:
+        said = column.codes.get(entry, {}).items()
+        now = next((text for text, code in options.items() if code.items() <= said), None)
+        act = partial(_with_code, column.position, entry)
+        return tag(
+            "label.entry",
+            tag("span", f"“{entry}” is"),
+            menu(f"“{entry}” is", options, now, act, blank="Not said"),
+        )
+
+    return tag(
+        "div.entries",
+        map(line, found[:_MOST_LISTED]),
+        len(found) > _MOST_LISTED and caption("For any other entry, click a cell that has it."),
+    )
