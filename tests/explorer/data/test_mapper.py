@@ -111,6 +111,14 @@ def test_names_taken_for_arms_become_outcomes_in_every_block_like_the_first():
     assert differences(mapping, "Dip") == {"Abel": 4, "Berg": 4, "Cruz": 4}
 
 
+def test_a_column_between_two_of_one_outcome_joins_it():
+    mapping = Mapping(hard.text()).act("Read only the columns that I set", True)
+    for letter in "CE":
+        mapping.columns(letter).say("Holds: Mean").act("Name the outcome", "Gait")
+    assert mapping.columns("D").say("Holds: SD").meanings["D"].endswith("Gait")
+    assert "Gait" not in mapping.columns("F").say("Holds: SD").meanings["F"]
+
+
 def test_the_control_is_asked_for_and_a_click_changes_it():
     mapping = Mapping(LONG).say("The sheet: Walking")
     assert differences(mapping) == {"Abel": -2.8, "Berg": -2.7, "Cruz": -1.1}

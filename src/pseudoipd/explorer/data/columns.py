@@ -35,6 +35,7 @@ from pseudoipd.wording import listed
 _EVERYTHING = [
     *(Meaning("numbers", (name,)) for name in STATISTICS),
     *(Meaning("numbers", names) for names in SHARED_CELLS),
+    *(Meaning("numbers", ("mean",), contrast=kind) for kind in CONTRASTS),
     *(Meaning(kind) for kind in KINDS if kind != "numbers"),
 ]
 _USUAL = [
@@ -119,33 +120,54 @@ def _alike(mapper: Mapper) -> Element | None:
     return chips("Pick all with", offered[:_MOST_NAMES]) if offered else None
 
 
+def _held(meaning: Meaning) -> Meaning:
+    """Just what it holds. A difference between means is another thing than a mean, but its SE is still an SE."""
+    return Meaning(
+        meaning.kind, meaning.statistics, contrast=meaning.contrast * (meaning.statistics == ("mean",))
+    )
+
+
 def _holding(session: Session, new: Meaning | None) -> Session:
     """Results keep their visit, arm and outcome when the statistic changes."""
-
-    def changed(old: Meaning) -> Meaning | None:
-        if new is None or not old.kind == new.kind == "numbers":
-            return new
-        return replace(
-            old, statistics=new.statistics, marks=tuple(mark for mark in old.marks if mark in MARKS)
-        )
-
     mapper = Mapper(session)
-    return mapper.with_meanings({one.position: changed(one.meaning) for one in mapper.picked_columns})
+
+    def changed(position: int, old: Meaning) -> Meaning | None:
+        if new is None or new.kind != "numbers":
+            return new
+        if old.kind != "numbers":
+            return _within_its_block(new, position, mapper)
+        marks = tuple(mark for mark in old.marks if mark in MARKS)
+        meaning = replace(old, statistics=new.statistics, marks=marks)
+        return with_part(meaning, "contrast", new.contrast) if new.statistics == ("mean",) else meaning
+
+    return mapper.with_meanings(
+        {one.position: changed(one.position, one.meaning) for one in mapper.picked_columns}
+    )
+
+
+def _within_its_block(meaning: Meaning, position: int, mapper: Mapper) -> Meaning:
+    """Between two results of one arm or outcome, a column is theirs too."""
+    if meaning.contrast or not 0 < position < len(mapper.columns) - 1:
+        return meaning
+    left, right = (mapper.columns[position + step].meaning for step in (-1, 1))
+    return replace(
+        meaning,
+        arm=left.arm * (left.arm == right.arm),
+        outcome=left.outcome * (left.outcome == right.outcome),
+    )
 
 
 def _holds(meanings: Sequence[Meaning]) -> Element:
-    now = _common([Meaning(meaning.kind, meaning.statistics) for meaning in meanings])
-    offered = (Chip(words.what(one), partial(_holding, new=one), one == now) for one in _USUAL)
+    def named(held: Meaning) -> str:
+        return CONTRASTS.get(held.contrast) or words.what(held)
+
+    now = _common(list(map(_held, meanings)))
+    offered = (Chip(named(one), partial(_holding, new=one), one == now) for one in _USUAL)
     others = [one for one in _EVERYTHING if one not in _USUAL]
-    rest = menu(
-        "Holds something else",
-        others,
-        None if now in _USUAL else now,
-        _holding,
-        words.what,
-        "Something else…",
+    chosen = None if now in _USUAL else now
+    return chips(
+        "Holds", offered, menu("Holds something else", others, chosen, _holding, named, "Something else…")
     )
-    return chips("Holds", offered, rest)
 
 
 def _has_column(mapper: Mapper, *kinds: str) -> bool:
