@@ -141,6 +141,19 @@ def test_changing_one_outcomes_control_leaves_the_other_outcomes_arms_alone():
     assert (differences(mapping, "Pain")["Abel"], differences(mapping, "Sleep")["Abel"]) == (2.8, -2.8)
 
 
+def test_each_outcome_is_asked_for_its_own_control_once():
+    rows = LONG.split("\n")[1:]
+    other = (row.replace("Yoga", "Tea").replace("Walking", "Coffee") + ",Sleep" for row in rows)
+    mapping = Mapping("\n".join(["Study,Group,N,Mean,SD,Outcome", *(f"{row},Pain" for row in rows), *other]))
+    mapping.say("The sheet: Walking").act("Preview", "Sleep").say("The sheet: Tea")
+    assert (differences(mapping, "Pain")["Abel"], differences(mapping, "Sleep")["Abel"]) == (-2.8, 2.8)
+
+
+def test_a_renamed_control_is_asked_about_again():
+    mapping = map_hard_sheet(Mapping(hard.text())).columns("G").say("Pick all with: “Z” (10)")
+    assert mapping.act("Name the arm", "Sleeve").answers == ["The sheet: Q", "The sheet: Sleeve"]
+
+
 def test_unused_rows_give_their_reason_and_rows_can_be_left_out_and_brought_back():
     mapping = Mapping(f"My trials\n{CLEAN}")
     mapping.rows(3, 4).say("They are: Left out")

@@ -11,6 +11,7 @@ from pseudoipd.reading.files import Grid, column_letter
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Column, TablePlan
 from pseudoipd.review import Review
+from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Cell
 from pseudoipd.wording import listed
 
@@ -62,6 +63,11 @@ class Mapper:
     def cell(self, row: int, column: int) -> Cell:
         return Cell(self.index, row, column)
 
+    @property
+    def controls(self) -> list[str]:
+        """Those that the user has named for the whole sheet."""
+        return list(several(self.sheet.plan.answers.get("control")))
+
     def with_sheet(self, sheet: Sheet) -> Session:
         return self.session.with_review(self.review.with_sheet(sheet))
 
@@ -71,7 +77,10 @@ class Mapper:
         for at, meaning in meanings.items():
             if self.columns[at].codes and not (meaning and meaning.kind == self.columns[at].meaning.kind):
                 sheet = sheet.with_codes(at, None, self.index)
-        return self.with_sheet(sheet.with_columns(meanings, self.index))
+        sheet = sheet.with_columns(meanings, self.index)
+        if self.controls and _arms_in(self.sheet).intersection(self.controls) - _arms_in(sheet):
+            sheet = sheet.with_control(None)  # it has been renamed, so it is asked about again
+        return self.with_sheet(sheet)
 
     # Paging
 
@@ -137,6 +146,10 @@ class Mapper:
                 kind, [*(at for at in earlier if at not in span), *(() if is_removal else span)]
             )
         return self.picking(kind, span)
+
+
+def _arms_in(sheet: Sheet) -> set[str]:
+    return {arm for outcome in sheet.measurements.outcomes.values() for arm in outcome.arms}
 
 
 def letters(positions: Iterable[int]) -> str:

@@ -12,7 +12,6 @@ from pseudoipd.explorer.data.state import Mapper
 from pseudoipd.reading.files import column_letter
 from pseudoipd.reading.meaning import CONTRASTS, SHARED, STATISTICS, Meaning
 from pseudoipd.reading.plan import Column
-from pseudoipd.trials.columnar import several
 
 PARTS = {"visit": "Visit", "arm": "Arm", "outcome": "Outcome"}
 ROLES = {"treatment": "Treated", "control": "Control"}
@@ -57,7 +56,7 @@ def part(meaning: Meaning, name: str, mapper: Mapper) -> str:
 
 
 def _arm(name: str, mapper: Mapper) -> str:
-    table, said = mapper.table, several(mapper.sheet.plan.answers.get("control"))
+    table, said = mapper.table, mapper.controls
     is_control = name in said if said else "control" in (table.roles.get(name), table.sides.get(name))
     return arm_with_role(name, "control" if is_control else "")
 

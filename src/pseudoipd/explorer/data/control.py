@@ -1,0 +1,72 @@
+"""Which arms are the controls. The Sheet page says so for the whole sheet, so it outlasts a change of outcomes."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from pseudoipd.explorer.data import words
+from pseudoipd.explorer.data.chips import Chip, chips
+from pseudoipd.explorer.data.state import Mapper
+from pseudoipd.explorer.elements import Act, Download, Element, menu, toggled
+from pseudoipd.explorer.session import Session
+from pseudoipd.trials.columnar import several
+from pseudoipd.trials.selection.comparison import GROUP
+
+_MOST_CHIPS = 8
+
+
+def _known(mapper: Mapper) -> Sequence[str]:
+    outcomes = mapper.sheet.measurements.outcomes.values()
+    return mapper.controls or [arm for outcome in outcomes for arm in outcome.controls]
+
+
+def _with_controls(
+    mapper: Mapper, arms: Sequence[str], chosen: Sequence[str], known: Sequence[str]
+) -> Session:
+    """`chosen` are the controls among one outcome's `arms`. Other outcomes keep those that are `known`."""
+    controls = dict.fromkeys([*chosen, *(arm for arm in known if arm not in arms)])
+    return mapper.with_sheet(mapper.sheet.with_control(list(controls) or None))
+
+
+def keeping_other_controls(question: Element, arms: Sequence[str]) -> Element:
+    """A question about one outcome's control, whose answers leave the other outcomes' alone."""
+
+    def kept(act: Act, session: Session, value: Any) -> Session | Download:
+        before, after = Mapper(session), act(session, value)
+        if isinstance(after, Download) or (now := Mapper(after)).controls == before.controls:
+            return after
+        return _with_controls(now, arms, now.controls, _known(before))
+
+    return question._replace(acts={label: partial(kept, act) for label, act in question.acts.items()})
+
+
+def _changed(name: str, arms: Sequence[str], chosen: Sequence[str], session: Session) -> Session:
+    """Analyses that were told the same as this one follow it."""
+    mapper = Mapper(session)
+    review, own = mapper.review, mapper.review.recipe(name).choices.get("control")
+    for recipe in mapper.review.asked:
+        if own is not None and recipe.choices.get("control") == own:
+            review = review.with_changes(review.name_of(recipe.number) or "", control=None)
+    return _with_controls(Mapper(session.with_review(review)), arms, chosen, [*several(own), *_known(mapper)])
+
+
+def controls(name: str, arms: Sequence[str], frame: pd.DataFrame) -> Element:
+    """Of two arms, a click picks the one. Of more, it adds or removes, since trials may differ in their control."""
+    used = set(frame.loc[frame["role"] == "control", GROUP if GROUP in frame else "arm"])
+    now = [arm for arm in arms if arm in used]
+
+    def chosen(session: Session, arm: str) -> Session:
+        return _changed(
+            name, arms, (arm,) if len(arms) == 2 else toggled(now, (arm, arm not in now)), session
+        )
+
+    shown = arms if len(arms) <= _MOST_CHIPS else now[:_MOST_CHIPS]
+    rest = [arm for arm in arms if arm not in shown]
+    return chips(
+        "The control is",
+        (Chip(words.ROLES.get(arm, arm), partial(chosen, arm=arm), arm in now) for arm in shown),
+        bool(rest)
+        and menu("Another control", rest, None, chosen, lambda arm: arm + " ✓" * (arm in now), "Another…"),
+    )
