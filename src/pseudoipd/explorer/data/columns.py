@@ -10,7 +10,7 @@ from pseudoipd.errors import DataError
 from pseudoipd.explorer.data import patterns, words
 from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.entries import entries
-from pseudoipd.explorer.data.parts import can_have, with_part
+from pseudoipd.explorer.data.parts import NAMES, can_have, with_part
 from pseudoipd.explorer.data.repeating import repeating
 from pseudoipd.explorer.data.state import Mapper, letters
 from pseudoipd.explorer.elements import (
@@ -222,7 +222,10 @@ def _suggested(mapper: Mapper, part: str) -> str:
     results = [column for column in mapper.picked_columns if column.meaning.kind == "numbers"]
     if len({column.meaning.statistics for column in results}) < 2:
         return ""
-    name = patterns.common_words([column.header for column in results])
+    said = " ".join(getattr(results[0].meaning, one) for one in NAMES if one != part).split()
+    common = patterns.common_words([column.header for column in results]).split()
+    # All of a name that is already given to another part is offered, so that it can be moved.
+    name = " ".join([word for word in common if word not in said] or common)
     return name if part != "time" or time_in(name) else ""
 
 

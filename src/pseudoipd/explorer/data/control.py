@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 from pseudoipd.explorer.data import words
 from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.state import Mapper
 from pseudoipd.explorer.elements import Act, Download, Element, menu, toggled
 from pseudoipd.explorer.session import Session
+from pseudoipd.trials import Trials
 from pseudoipd.trials.columnar import several
-from pseudoipd.trials.selection.comparison import GROUP
+from pseudoipd.trials.measurements import Outcome
+from pseudoipd.trials.selection import comparison
 
 _MOST_CHIPS = 8
 
@@ -52,9 +52,11 @@ def _changed(name: str, arms: Sequence[str], chosen: Sequence[str], session: Ses
     return _with_controls(Mapper(session.with_review(review)), arms, chosen, [*several(own), *_known(mapper)])
 
 
-def controls(name: str, arms: Sequence[str], frame: pd.DataFrame) -> Element:
+def controls(name: str, outcome: Outcome, tables: Sequence[Trials], mapper: Mapper) -> Element | None:
     """Of two arms, a click picks the one. Of more, it adds or removes, since trials may differ in their control."""
-    used = set(frame.loc[frame["role"] == "control", GROUP if GROUP in frame else "arm"])
+    if len(arms := outcome.arms) < 2:
+        return None
+    used = comparison(tables[0], tables[0].names).control if tables else _known(mapper)
     now = [arm for arm in arms if arm in used]
 
     def chosen(session: Session, arm: str) -> Session:

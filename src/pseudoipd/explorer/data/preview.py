@@ -34,13 +34,12 @@ def preview(view: View) -> Element:
     tables = review.tables(name) if name and not review.question else []
     outcome = _outcome(review, name)
     frame = tables[0].reported.to_frame() if tables else _as_measured(review, outcome)
+    is_asked = isinstance(found, DataError) and "control" in found.choices
     return joined(
         row(
             tag("h4", "What this gives"),
             len(review.recipes) > 1 and menu("Preview", review.recipes, name, _previewing),
-            controls(name, outcome.arms, frame)
-            if name and outcome and tables and frame is not None
-            else None,
+            controls(name, outcome, tables, mapper) if name and outcome and not is_asked else None,
         ),
         _held_up(found, name, outcome, mapper)
         if isinstance(found, DataError)
@@ -96,7 +95,7 @@ def _held_up(error: DataError, name: str | None, outcome: Outcome | None, mapper
     if impossible and not error.choices:
         return tag("p.error", f"{counted(impossible, 'cell')} in red cannot be right. Click to correct.")
     # This page shows how the columns were read, and is itself the advice that has no answer in it.
-    problems = [problem for problem in error.problems if problem.code != "read_as"]
+    problems = [problem for problem in error.problems if problem.code != "columns_read"]
     answers = [remedy for remedy in error.note.remedies if remedy.value is not None]
     asked = DataError(error.note.changed(remedies=answers), problems)
     if (
