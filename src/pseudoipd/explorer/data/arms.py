@@ -71,12 +71,12 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
         origin = origin_of.get(place)
         kind = origin.origin if origin else "reported"
         text = words.value(origin.value if origin else arm.get(column), exact=kind == "reported")
-        doubts = [
-            one.message
-            for one in checks
-            if column in one.facts.get("columns", ()) and one.arm in (None, arm["arm"])
+        own = [
+            one for one in checks if column in one.facts.get("columns", ()) and one.arm in (None, arm["arm"])
         ]
-        about = "\n".join([*([f"{kind}: {origin.how}"] if origin and kind != "reported" else []), *doubts])
+        is_doubted = any(one.severity != "note" for one in own)
+        how = [f"{kind}: {origin.how}"] if origin and kind != "reported" else []
+        about = "\n".join([*how, *(one.message for one in own)])
         kind = "edited" if kind == "reported" and place in edited else kind
         box = text_box(
             _label(*place),
@@ -84,8 +84,8 @@ def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: li
             partial(_edited, *place),
             style=f"width: {min(max(len(text), 5), 24) + 1}ch",
         )
-        marks = tag("sup", _MARKS.get(kind, "") + "⚠" * bool(doubts))
-        return tag("td.doubt" if doubts else "td", box, marks, data_origin=kind, title=about or None)
+        marks = tag("sup", _MARKS.get(kind, "") + "⚠" * is_doubted)
+        return tag("td.doubt" if is_doubted else "td", box, marks, data_origin=kind, title=about or None)
 
     for study, arms in reported.groupby("study", sort=False):
         checks = [one for one in findings if one.study == study]

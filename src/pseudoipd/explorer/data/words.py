@@ -27,7 +27,7 @@ _OTHER_FIELDS = {"events": "Events", "time": "Visit", "icc": "ICC", "r_paired": 
 
 
 def what(meaning: Meaning) -> str:
-    parts = meaning.parts
+    parts = replace(meaning, marks=tuple(mark for mark in meaning.marks if mark != "describes")).parts
     return ", ".join(filter(None, [parts["what"], parts.get("marks", "").lower()]))
 
 
@@ -104,9 +104,9 @@ def arm_with_role(name: str, role: str) -> str:
 
 
 def value(held: Any, *, exact: bool = True) -> str:
-    """What a cell of the table of trials shows."""
+    """What a cell of the table of trials shows. Even an `exact` one hides the long tail that a formula leaves."""
     if isinstance(held, str) or pd.isna(held):
         return held if isinstance(held, str) else ""
-    if not exact:
-        held = round(held, 2) if abs(held) >= 1 else float(f"{held:.3g}")
+    places = 4 if exact else 2
+    held = round(held, places) if abs(held) >= 1 else float(f"{held:.{places + 1}g}")
     return f"{held:.10g}"
