@@ -82,3 +82,16 @@ def test_an_assumed_sd_is_said_and_varied():
     assert "at every SD ratio from 0.7 to 1.3" in found.sensitivity.verdict
     assert "taken to equal the baseline SD" in methods(found).text
     assert "shared controls" not in methods(found).text
+
+
+def test_converted_medians_widen_the_interval_as_in_two_stages():
+    frame = sheet().rename(columns={"Final mean": "Final median"})
+    frame["Final Q1"] = frame["Final median"] - 5
+    frame["Final Q3"] = frame["Final median"] + frame.pop("Final SD") * np.where(frame.Arm == "Drug", 2, 0.6)
+    one = ipd.read(frame, time=4)
+    assert ipd.multilevel(one, test="capped-kr").ci == approx(ipd.two_stage(one, "best").ci)
+    fit = analysis(frame).primary
+    assert fit.noted("shared_conversion") == tuple(NAMES)
+    assert fit.sweep(rho=[0.5, 0.8]).ci_low[1] == approx(analysis(frame, rho=0.8).primary.ci[0])
+    assert fit.sweep(r=[0.5, 0.8]).ci_low[1] == approx(analysis(frame, r=0.8).primary.ci[0])
+    assert fit.leave_one_out().ci_low[0] == approx(analysis(frame, exclude=["Abel"]).primary.ci[0])

@@ -42,7 +42,7 @@ _SHAPES = {
 # The notes that say what was done to a trial's numbers.
 _OF_METHODS = (
     "borrowed_sd", "design_effect", "icc_source", "cluster_uncorrected", "paired", "crossover_as_parallel",
-    "published_se", "periods_averaged", "zero_cells",
+    "published_se", "periods_averaged", "zero_cells", "shared_conversion",
 )  # fmt: skip
 
 

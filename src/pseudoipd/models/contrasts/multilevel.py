@@ -18,9 +18,10 @@ from pseudoipd.models.contrasts.profile import total_interval
 from pseudoipd.models.contrasts.solver import Solution
 from pseudoipd.models.fit import Contributions, Fit, IntervalRule, estimate_of
 from pseudoipd.models.intervals import Inference, prediction_interval, wald
+from pseudoipd.models.two_stage.fit import SHARED_ERROR
 from pseudoipd.models.two_stage.heterogeneity import i_squared
 from pseudoipd.models.two_stage.regression import Observations
-from pseudoipd.notes import Note, Remedy, gathered
+from pseudoipd.notes import Note, Remedy, about, gathered
 from pseudoipd.trials import Trials
 from pseudoipd.wording import counted, listed
 
@@ -167,22 +168,24 @@ class MultilevelFit(Fit):
                 self.model.settings.replace(**{name: end})
         model = self.model if r is None else Multilevel(self.model.tables, self.model.settings, given["r"])
         labels = dict(zip(given, np.broadcast_arrays(*given.values()), strict=True))
-        return self._frame(model.solve(given.get("rho")), **labels)
+        return _frame(model, labels, rho=given.get("rho"))
 
     def leave_one_out(self, trials: Index | None = None) -> pd.DataFrame:
         """The result without each trial, or each at these positions; NaN where the others cannot give one."""
         at = np.arange(self.k) if trials is None else trials
         names = np.array(self.contributions.names, object)[at]
-        return self._frame(self.model.solve(present=at[:, None] != np.arange(self.k)), study=names)
+        return _frame(self.model, {"study": names}, present=at[:, None] != np.arange(self.k))
 
-    def _frame(self, solution: Solution, **labels: Any) -> pd.DataFrame:
-        effect, (tau2, omega2) = self.model.infer(solution, _centre(solution))[:, 0], solution.theta
-        columns = {**columns_of(effect), "tau2": tau2, "omega2": omega2}
-        shape = np.broadcast_shapes(tau2.shape, *map(np.shape, labels.values()))
-        known = np.broadcast_to(solution.free[0], shape)
-        return pd.DataFrame(
-            labels | {name: np.where(known, values, np.nan) for name, values in columns.items()}
-        )
+
+def _frame(
+    model: Multilevel, labels: dict[str, Any], rho: Array | None = None, present: Mask | None = None
+) -> pd.DataFrame:
+    solution = model.solve(rho, present)
+    effect, (tau2, omega2) = model.infer(solution, _centre(solution), rho)[:, 0], solution.theta
+    columns = {**columns_of(effect), "tau2": tau2, "omega2": omega2}
+    shape = np.broadcast_shapes(tau2.shape, *map(np.shape, labels.values()))
+    known = np.broadcast_to(solution.free[0], shape)
+    return pd.DataFrame(labels | {name: np.where(known, values, np.nan) for name, values in columns.items()})
 
 
 def multilevel(tables: Trials | Sequence[Trials], **options: Any) -> MultilevelFit:
@@ -252,6 +255,8 @@ def _notes(model: Multilevel, solution: Solution, reliable: Mask) -> Iterator[No
             "Variation within trials cannot be told from variation between them, so all of it is put between."
         )
         yield Note(words, code="one_level")
+    if model.allows_for_conversion:
+        yield about(model.pairs.study[model.conversion[0] != 0], SHARED_ERROR)
     terms = [term for basis in model.bases for term in basis.terms]
     if doubtful := [term for term, enough in zip(terms, reliable[1:], strict=True) if not enough]:
         words = f"With fewer than {FEWEST_DF} degrees of freedom, the test cannot be trusted for {listed(doubtful)}."

@@ -204,6 +204,13 @@ class Pairs:
         return self._joined([layer.effects.estimate for layer in self.layers]) * self.turned_round
 
     @cached_property
+    def conversion(self) -> Array:
+        """(B, N), the part of `estimate` that comes from converting medians."""
+        effects = [layer.effects for layer in self.layers]
+        parts = [np.zeros_like(own.estimate) if own.conversion is None else own.conversion for own in effects]
+        return self._joined(parts) * self.turned_round
+
+    @cached_property
     def variance(self) -> Array:
         return self._joined([layer.effects.variance for layer in self.layers])
 

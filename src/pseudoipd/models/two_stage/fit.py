@@ -12,6 +12,7 @@ from pseudoipd.completion.summaries import Summaries
 from pseudoipd.errors import DataError
 from pseudoipd.models.effects.trial import Effects, trial_effects
 from pseudoipd.models.fit import Contributions, IntervalRule, estimate_of, lone_trial, require_finite
+from pseudoipd.models.intervals import Inference
 from pseudoipd.models.request import continuous_measure, in_force, settings_for
 from pseudoipd.models.two_stage.observed import ObservedFit
 from pseudoipd.models.two_stage.pooling import Pooled, pool
@@ -20,7 +21,7 @@ from pseudoipd.settings import Effect, Measure, PoolTest, Route, Settings, Tau2M
 from pseudoipd.trials import Trials
 
 _CONVERSION_DOUBT = 2 / 3  # chosen by simulation: benchmarks/median_coverage.py
-_SHARED_ERROR = Note(
+SHARED_ERROR = Note(
     "The interval allows for an error in converting medians that all these trials could share",
     code="shared_conversion",
 )
@@ -117,8 +118,13 @@ def pool_by(
     if conversion is None or not allows_for_conversion(settings):
         return pooled
     shared = np.vecdot(pooled.weights, conversion) / pooled.weights.sum(axis=-1) * (pooled.data.k > 1)
-    terms, se = pooled.terms, np.hypot(pooled.terms.se, _CONVERSION_DOUBT * shared)
-    return replace(pooled, terms=replace(terms, se=se, margin=terms.margin * se / terms.se))
+    return replace(pooled, terms=with_shared_error(pooled.terms, shared))
+
+
+def with_shared_error(found: Inference, conversion: Array) -> Inference:
+    """`conversion` is the part of each estimate that comes from converting medians."""
+    se = np.hypot(found.se, _CONVERSION_DOUBT * conversion)
+    return replace(found, se=se, margin=found.margin * se / found.se)
 
 
 def allows_for_conversion(settings: Settings) -> bool:
@@ -143,7 +149,7 @@ def pool_contributions(
     settings, names, conversion = in_force(settings), own.names, own.conversion
     pooled = pool_by(settings, own.estimate[None], own.variance[None], conversion=conversion)
     if conversion is not None and conversion.any() and len(names) > 1 and allows_for_conversion(settings):
-        notes = [*notes, about((names[k] for k in np.flatnonzero(conversion)), _SHARED_ERROR)]
+        notes = [*notes, about((names[k] for k in np.flatnonzero(conversion)), SHARED_ERROR)]
     effect, tau2 = estimate_of(pooled.terms, (0, 0)), float(pooled.tau2[0])
     require_finite(effect.estimate, tau2)
     varies = len(names) > 1 and settings.tau2_method != "FE"
