@@ -149,6 +149,16 @@ def test_the_only_trial_of_one_treatment_can_still_be_left_out_of_the_others():
     )
 
 
+def test_the_verdict_varies_an_assumed_icc():
+    review = review_of(sheet("network_k8").assign(design="cluster", cluster_size=8), icc=0.05)
+    found = review.analyses[NAME].sensitivity
+    (probe,) = (one for one in found.against_reference["Drug B"].probes if one.code == "icc")
+    at_most = network(review, icc=probe.facts["range"][1]).against_reference["Drug B"]
+    assert probe.estimates[0] - 1e-6 <= at_most.estimate <= probe.estimates[1] + 1e-6
+    assert probe.estimates[0] < probe.estimates[1]
+    assert "ICC" in found.verdict
+
+
 def test_the_league_table_reads_from_row_to_column(review):
     analysis = review.analyses[NAME]
     league = table("league", analysis).frame().set_index("Treatment")

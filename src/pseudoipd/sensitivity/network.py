@@ -1,9 +1,10 @@
-"""Which of a network's comparisons and ranks depend on the correlation, or on one trial."""
+"""Which of a network's comparisons and ranks depend on the correlation, on another assumption, or on one trial."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,15 @@ from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models.contrasts.network import NetworkFit, fit_network
 from pseudoipd.models.contrasts.network_comparison import ComparisonFit
-from pseudoipd.sensitivity.probes import Tried
+from pseudoipd.sensitivity.probes import Tried, along
 from pseudoipd.sensitivity.robustness import Probe, Robustness
+from pseudoipd.sensitivity.sweeps import plausible_iccs
 from pseudoipd.wording import clauses, counted, listed
 
 _POINTS = 11
 _MOST_LEFT_OUT = 60
+_SD_RATIOS = (0.7, 0.85, 1.0, 1.15, 1.3)
+_VARIED = {"sd_ratio": "the SD ratio", "icc": "the ICC", "leave_one_out": "leaving a trial out"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,36 @@ class NetworkSensitivity:
         return pd.DataFrame(columns).sort_values("rank", ignore_index=True)
 
     @cached_property
+    def _refitted(self) -> dict[str, pd.DataFrame]:
+        """The comparisons with the reference over each other assumption that is made: the SD ratio and the ICC."""
+        pairs = self._fit.model.pairs
+        tried: dict[str, dict[float, Any]] = {}
+        if pairs.each(lambda layer: layer.summaries.sd_assumed).any():
+            tried["sd_ratio"] = {ratio: ratio for ratio in _SD_RATIOS}
+        if (assumed := pairs.each(lambda layer: layer.summaries.designs.icc_assumed)).any():
+            iccs = plausible_iccs(pairs.each(lambda layer: layer.summaries.designs.icc)).tolist()
+            tried["icc"] = {icc: dict.fromkeys(pairs.study[assumed], icc) for icc in iccs}
+        return {
+            name: pd.DataFrame(
+                [
+                    (value, one.treatment, one.estimate, *one.ci)
+                    for value, setting in settings.items()
+                    for one in self._with(**{name: setting})
+                ],
+                columns=[name, "treatment", "estimate", "ci_low", "ci_high"],
+            )
+            for name, settings in tried.items()
+        }
+
+    def _with(self, **changes: Any) -> list[ComparisonFit]:
+        """The comparisons with the reference under other settings; none if the data rule those out."""
+        fit = self._fit
+        with suppress(DataError):
+            settings = fit.settings.replace(reference=fit.reference, **changes)
+            return list(fit_network(fit.model.source, settings).against_reference.values())
+        return []
+
+    @cached_property
     def _left_out(self) -> tuple[np.ndarray, Array]:
         """Some trials, and without each the estimates and ends against the reference: (3, trials, treatments)."""
         fit, model = self._fit, self._fit.model
@@ -92,12 +126,8 @@ class NetworkSensitivity:
         )
         # A multi-arm trial may be the only one of a treatment, and still inform the others.
         for at in np.flatnonzero(~solution.fit.data.valid & (model.pairs.clusters.sizes[rows] > 1)):
-            settings = fit.settings.replace(
-                reference=fit.reference, exclude=[*fit.settings.exclude, names[at]]
-            )
-            with suppress(DataError):
-                for treatment, one in fit_network(model.source, settings).against_reference.items():
-                    numbers[:, at, fit.treatments.index(treatment) - 1] = one.estimate, *one.ci
+            for one in self._with(exclude=[*fit.settings.exclude, names[at]]):
+                numbers[:, at, fit.treatments.index(one.treatment) - 1] = one.estimate, *one.ci
         return names, numbers
 
     @property
@@ -123,6 +153,9 @@ class NetworkSensitivity:
                 changed_at=tuple(r[tried.changed].tolist()),
                 everywhere=bool(tried.changed.all()),
             )
+        for name, frame in self._refitted.items():
+            if len(own := frame[frame.treatment == one.treatment]):
+                yield from along(one, own, name)  # type: ignore[arg-type]
         if fit.k > 2 and one.k > 1:
             names, numbers = self._left_out
             numbers = numbers[..., fit.treatments.index(one.treatment) - 1]
@@ -167,41 +200,48 @@ class NetworkSensitivity:
         else:
             yield True, "the ranks hold", "The ranks stay the same."
 
-    def _on_trials(self) -> Iterator[tuple[bool, str, str]]:
-        probes = {
-            name: probe
-            for name, verdict in self.against_reference.items()
-            for probe in verdict.probes
-            if probe.code == "leave_one_out"
-        }
-        reference = self._fit.reference
-        if changed := [f"for {name} {probe.phrase}" for name, probe in probes.items() if not probe.holds]:
-            words = f"Against {reference}, the conclusion changes {clauses(changed)}."
-            yield False, "sensitive to leaving a trial out", words
-        elif probes:
-            words = (
-                f"With {self.left_out_in_turn} left out in turn, no conclusion against {reference} changes."
-            )
-            yield True, "not sensitive to leaving a trial out", words
+    def _on_refits(self) -> Iterator[tuple[bool, str, str]]:
+        opening = f"Against {self._fit.reference}"
+        for code, varied in _VARIED.items():
+            probes = {
+                name: probe
+                for name, verdict in self.against_reference.items()
+                for probe in verdict.probes
+                if probe.code == code
+            }
+            if changed := [f"for {name} {probe.phrase}" for name, probe in probes.items() if not probe.holds]:
+                yield (
+                    False,
+                    f"sensitive to {varied}",
+                    f"{opening}, the conclusion changes {clauses(changed)}.",
+                )
+            elif probes:
+                first = next(iter(probes.values()))
+                where = (
+                    f"with {self.left_out_in_turn} left out in turn"
+                    if code == "leave_one_out"
+                    else first.phrase
+                )
+                yield True, f"not sensitive to {varied}", f"{opening}, every conclusion holds {where}."
 
     @property
     def on_r(self) -> str:
         """The part of the verdict that needs no refit when r moves."""
-        said = ["No result rests on an assumed correlation."] * (
+        said = ["No result rests on a correlation that was filled in."] * (
             not self._assumes_r and self._fit.model.trials.kind != "binary"
         )
         return " ".join([*said, *(sentence for *_, sentence in self._on_r())])
 
     @property
-    def on_trials(self) -> str:
-        fit, said = self._fit, [sentence for *_, sentence in self._on_trials()]
+    def on_refits(self) -> str:
+        fit, said = self._fit, [sentence for *_, sentence in self._on_refits()]
         if lone := [name for name, one in fit.against_reference.items() if one.k == 1]:
             said.append(f"Against {fit.reference}, there is only one trial's evidence for {listed(lone)}.")
         return " ".join(said)
 
     @cached_property
     def overview(self) -> Verdict:
-        checks, said = [*self._on_r(), *self._on_trials()], list(filter(None, [self.on_r, self.on_trials]))
+        checks, said = [*self._on_r(), *self._on_refits()], list(filter(None, [self.on_r, self.on_refits]))
         if not checks:
             return Verdict(None, "Too little to test", " ".join([*said, "There is too little here to test."]))
         short = "; ".join(words for _, words, _ in checks)

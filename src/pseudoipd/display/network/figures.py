@@ -74,11 +74,16 @@ def forest(analysis: Any, look: Look) -> Ladder:
             rows.append(Row(f"{name} (reference)", ["", "", *[""] * has_prediction, *score], space_above=2))
             continue
         row = _row(
-            words, name, [str(direct.get(name, 0))], Interval(one.estimate, *one.ci, _ESTIMATE), space_above=2
+            words,
+            name,
+            [str(direct.get(name, 0))],
+            Interval(one.estimate, one.ci[0], one.ci[1], _ESTIMATE),
+            space_above=2,
         )
         if has_prediction:
-            row.intervals = [*row.intervals, Interval(one.estimate, *one.prediction, _PREDICTION, "bar")]
-            row.cells = [*row.cells, words.format.interval(*one.prediction)]
+            low, high = one.prediction
+            row.intervals = [*row.intervals, Interval(one.estimate, low, high, _PREDICTION, "bar")]
+            row.cells = [*row.cells, words.format.interval(low, high)]
         rows.append(replace(row, cells=[*row.cells, *score]))
     columns = [
         Column("Direct trials", after_plot=False),

@@ -25,7 +25,7 @@ _MODEL = (
 )
 _OF_METHOD = (
     "borrowed_sd", "zero_cells", "design_effect", "cluster_uncorrected", "paired", "crossover_as_parallel",
-    "published_se", "standardiser",
+    "published_se", "periods_averaged", "icc_source", "standardiser",
 )  # fmt: skip
 
 
@@ -67,6 +67,9 @@ def _data(analysis: NetworkAnalysis) -> Iterator[str]:
     if "signs_reversed" in codes:
         yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
     yield from (note for note in fit.notes if note.code in _OF_METHOD)
+    if fit.model.pairs.each(lambda layer: layer.summaries.sd_assumed).any():
+        relation = "equal" if fit.settings.sd_ratio == 1 else f"be {fit.settings.sd_ratio:g} times"
+        yield f"Where an arm had an SD at only one visit, the follow-up SD was taken to {relation} the baseline SD."
     yield from assumed_r(analysis)
 
 

@@ -15,7 +15,7 @@ from pseudoipd.trials.selection.comparison import GROUP
 
 _TABS = {
     "Results": "chart:forest text:caveats chart:graph table:league table:comparisons table:ranking",
-    "Sensitivity": "text:r chart:curve table:over_r table:ranking text:trials",
+    "Sensitivity": "text:r chart:curve table:over_r table:ranking text:refits",
     "Diagnostics": "table:evidence chart:split table:transitivity chart:trials chart:traffic_lights",
 }
 
@@ -53,7 +53,7 @@ def _treatments(view: View) -> Element | None:
         ),
         chooser("df", "Intervals", literals(NetworkSettings.model_fields["df"]), settings.df),
     ]
-    gather = view.review.sheet and button(
+    gather = view.review.sheet is not None and button(
         "Gather arms into treatments", lambda session: session.at("Groupings"), style="link"
     )
     needs_direction = (
@@ -74,8 +74,8 @@ KIND = Kind(
     adopted={"comparison": None},
     cards={
         "text:r": lambda view: _verdict("Does it depend on the correlation?", view.analysis.sensitivity.on_r),
-        "text:trials": Slow(
-            lambda view: _verdict("Does it depend on one trial?", view.analysis.sensitivity.on_trials)
+        "text:refits": Slow(
+            lambda view: _verdict("Does it depend on anything else?", view.analysis.sensitivity.on_refits)
         ),
     },
     choices=_treatments,

@@ -79,7 +79,7 @@ def settings_of(kind: type[Chosen], inherited: Settings | None, options: dict[st
     """The options, on top of the inherited settings less those that choose among the pairwise models."""
     given = (inherited or DEFAULTS).changed()
     if not isinstance(inherited, kind):
-        shares_df = kind is NetworkSettings and given.get("df") in get_args(NetworkDf)
+        shares_df: bool = kind is NetworkSettings and given.get("df") in get_args(NetworkDf)
         pairwise = (*not_offered(kind), "test", *["df"] * (not shares_df))
         given = {name: given[name] for name in given if name in kind.model_fields and name not in pairwise}
     settings = kind(**{**given, **options})
