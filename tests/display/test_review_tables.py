@@ -161,13 +161,13 @@ def test_a_review_s_methods_name_the_outcomes_that_each_sentence_is_true_of(revi
 
     def scope(words):
         (paragraph,) = (one for one in paragraphs if words in one)
-        return paragraph.partition(":")[0] if paragraph.startswith("For ") else "all"
+        return paragraph.partition(",")[0] if paragraph.startswith("For ") else "all"
 
-    assert [scope(words) for words in ("(ANCOVA)", "logistic", "Subgroups by", "We varied")] == [
+    assert [scope(words) for words in ("(ANCOVA)", "logistic", "Subgroups by", "we varied")] == [
         "For Pain", "For Falls", "all", "For Pain",
     ]  # fmt: skip
     more = review.with_analysis("Again", outcome="Pain")
-    assert "For every outcome but Falls: Each arm's size" in methods(more).text
+    assert "For every outcome but Falls, each arm's size" in methods(more).text
 
 
 def test_a_credible_interval_is_not_called_a_confidence_interval(review):
@@ -175,3 +175,22 @@ def test_a_credible_interval_is_not_called_a_confidence_interval(review):
     found = table("results", changed)
     assert printed(found)[1][5] == "–"
     assert f"credible interval ({FALLS})" in found.notes[-1]
+
+
+def test_grade_is_claimed_only_once_a_certainty_is_given(review):
+    judged = {"imprecision": {"concern": "serious"}}
+    begun = review.with_changes(PAIN, certainty=judged).with_changes(FALLS, certainty=judged)
+    assert "GRADE" not in methods(begun).text
+    assert "GRADE" in methods(begun.with_changes(PAIN, certainty={"grade": "low"})).text
+
+
+def test_a_paper_warns_of_heterogeneity_from_few_trials():
+    few, many = (prose.result_paragraph(ipd.analyse(ipd.read(arms(names)))) for names in ("AB", "ABCDE"))
+    assert "With only 2 trials" in few
+    assert "With only" not in many
+
+
+def test_without_one_thing_or_another_is_not_said_of_the_controls():
+    names = ["Brace", "without a brace", "Brace", "without a brace", "Brace", "usual care"]
+    trials = ipd.read(arms("ABC", arm=names), control=["without a brace", "usual care"])
+    assert "with Brace than with control" in prose.headline(ipd.analyse(trials))

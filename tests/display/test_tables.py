@@ -179,3 +179,9 @@ def test_statsmodels_is_a_second_opinion_that_can_disagree(monkeypatch):
     monkeypatch.setattr("pseudoipd.review.second_opinion.pseudo_ipd", lambda trials: people)
     assert table("second_opinion", analysis).notes[1] == "The two differ for Chee."
     assert table("second_opinion", analysis.replace(effect="change")) is None
+
+
+def test_cluster_trials_alone_have_no_second_opinion():
+    analysis = ipd.analyse(review("AB", cluster_size=8, icc=0.05))
+    assert set(analysis.primary.contributions.routes) == {"ancova"}
+    assert table("second_opinion", analysis) is None

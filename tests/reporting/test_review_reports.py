@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 from nbformat import write
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
-from reports import AWKWARD, numbers_after, pdf_pages, whole_review, word_tables, word_text
+from reports import AWKWARD, arms, numbers_after, pdf_pages, whole_review, word_tables, word_text
 from reports import review as trials
 
 import pseudoipd as ipd
@@ -115,7 +115,7 @@ def test_a_long_summary_of_findings_gets_a_landscape_page(review):
 def test_the_pdf_opens_with_the_overview_and_names_what_waits(review, tmp_path):
     pages = pdf_pages(ipd.report(review, tmp_path / "review.pdf").read_bytes())
     assert "Table 1. Overview of the review" in pages[0]
-    assert "Sleep, 12 weeks Waits for an answer" in pages[0]
+    assert "Sleep, 12 weeks No result" in pages[0]
     for name, analysis in review.analyses.items():
         assert numbers_after("|", pages[0].split(name)[1], 5)[2:] == pytest.approx(
             shown(analysis.primary), abs=0.0051
@@ -198,3 +198,12 @@ def test_the_r_script_holds_the_data_and_keeps_text_in_strings(review, tmp_path)
     script = ipd.report(analysis, tmp_path / "b.R").read_text(encoding="ascii")
     for literal in (r'"a\U{22}); q(\U{22}"', r'"M\U{fc}ller\U{5c}"', r'"x\U{a}q()"'):
         assert literal in script
+
+
+def test_a_manuscript_has_no_table_of_subgroups_that_could_not_be_done(tmp_path):
+    alike = ipd.read_review(arms(setting="Home")).with_planned(subgroups=["setting"])
+    path = ipd.report(alike, tmp_path / "paper.docx", template="manuscript")
+    assert "None of the subgroup analyses could be done." in [
+        one.text for one in docx.Document(path).paragraphs
+    ]
+    assert "Subgroup analyses" not in word_tables(path)

@@ -106,7 +106,7 @@ def title(analysis: Any, otherwise: str = "Meta-analysis", *, byline: bool = Tru
 
 
 def opening(review: Review) -> None:
-    """A review's title and overview, and the outcomes that wait for an answer."""
+    """A review's title and overview, and the outcomes that have no result."""
     title(review)
     table("overview", review)
     if len(review.analyses) > 1:

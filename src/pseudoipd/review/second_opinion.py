@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from pseudoipd.errors import PseudoIPDWarning
+from pseudoipd.errors import DataError, PseudoIPDWarning
 from pseudoipd.models.effects.formulas import ancova
 from pseudoipd.models.people import pseudo_ipd
 from pseudoipd.review.analysis import Analysis
@@ -25,8 +25,11 @@ def refitted(analysis: Analysis) -> pd.DataFrame | None:
         return None
     from statsmodels.regression.linear_model import OLS
 
-    with warnings.catch_warnings(action="ignore", category=PseudoIPDWarning):
-        people = pseudo_ipd(analysis.trials)
+    try:
+        with warnings.catch_warnings(action="ignore", category=PseudoIPDWarning):
+            people = pseudo_ipd(analysis.trials)
+    except DataError:  # cluster and cross-over trials take an ANCOVA, but have no pseudo IPD
+        return None
     arms = (summaries.mean_baseline, summaries.sd_baseline, summaries.mean_followup, summaries.sd_followup)
     (estimates,), (variances,) = ancova(summaries.n, *arms, summaries.r)
     design = np.column_stack([people.treated, np.ones(len(people)), people.baseline])

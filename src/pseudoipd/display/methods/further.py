@@ -8,6 +8,7 @@ from pseudoipd.display.references import Citations
 from pseudoipd.models.one_stage.fit import OneStageFit
 from pseudoipd.models.two_stage.subgroups import Subgroups
 from pseudoipd.review import Analysis
+from pseudoipd.sensitivity.small_studies import SIGNIFICANT_BELOW
 from pseudoipd.sensitivity.suite import Sensitivity
 from pseudoipd.wording import clauses, counted, listed
 
@@ -93,7 +94,8 @@ def describe_small_studies(analysis: Analysis, cite: Citations) -> Iterator[str]
     if test := analysis.sensitivity.egger:
         yield (
             f"Small-study effects were assessed by a contour-enhanced funnel plot {cite('contours')} and by "
-            f"{prose.mid_sentence(test.name)} {cite(test.test)}{_REGRESSIONS.get(test.test, '')}."
+            f"{prose.mid_sentence(test.name)} {cite(test.test)}{_REGRESSIONS.get(test.test, '')}, "
+            f"taking p < {SIGNIFICANT_BELOW:.2f} as evidence of asymmetry."
         )
 
 

@@ -8,10 +8,10 @@ from pseudoipd.display.methods import further
 from pseudoipd.display.methods.data import describe_data
 from pseudoipd.display.presenter import model_of, presenter
 from pseudoipd.display.prose.paper import named
+from pseudoipd.display.prose.words import mid_sentence
 from pseudoipd.display.references import Citations
 from pseudoipd.review import Analysis, Review
 from pseudoipd.review.bias.tools import TOOLS
-from pseudoipd.review.certainty import Certainty
 from pseudoipd.wording import listed
 
 Part = Callable[[Any, Citations], Iterable[str]]
@@ -32,7 +32,7 @@ def describe_review(review: Review, cite: Citations, checks: bool) -> Iterator[s
         labels = listed(f"“{label}”" for label in review.planned.sensitivity)
         yield f"As sensitivity analyses, we repeated each analysis with these changes, where they applied: {labels}."
     yield from merged(pairwise, _checks if checks else further.describe_small_studies)
-    if any(one.certainty != Certainty() for one in review.headlines.values()):
+    if any(one.certainty.grade for one in review.headlines.values()):
         yield f"We rated the certainty of the evidence by the GRADE approach {cite('grade')}."
 
 
@@ -71,7 +71,8 @@ def _merged(analyses: Mapping[str, Any], part: Part, review: Review, cite: Citat
     for sentences in _grouped(analyses, part, Citations()).values():
         cite.work(*(work for works in sentences.values() for work in works))
     for names, sentences in _grouped(analyses, part, cite).items():
-        yield _scope(names, review) + " ".join(sentences)
+        scope, said = _scope(names, review), " ".join(sentences)
+        yield f"For {scope}, {mid_sentence(said)}" if scope else said
 
 
 def _grouped(
@@ -99,8 +100,4 @@ def _scope(names: tuple[str, ...], review: Review) -> str:
     others = [name for name in review.analyses if name not in names]
     if not others:
         return ""
-    return (
-        f"For every outcome but {named(review, others)}: "
-        if len(others) < len(names)
-        else f"For {named(review, names)}: "
-    )
+    return f"every outcome but {named(review, others)}" if len(others) < len(names) else named(review, names)

@@ -5,6 +5,7 @@ from pseudoipd.display.prose.moderators import has_baseline, interaction, regres
 from pseudoipd.display.prose.paper import (
     bias_summary,
     certainty_summary,
+    has_subgroups,
     not_analysed,
     paper_notes,
     planned_sensitivity,
@@ -42,6 +43,7 @@ __all__ = [
     "correlation",
     "doubts",
     "has_baseline",
+    "has_subgroups",
     "headline",
     "heterogeneity",
     "interaction",

@@ -128,6 +128,8 @@ def result_paragraph(analysis: Any) -> str:
         said.append(
             f"The {coverage(fit.level)} prediction interval was {Format.of(fit).interval(*fit.prediction)}."
         )
+        if fit.k < result.FEW_TRIALS:
+            said.append(f"With only {fit.k} trials, heterogeneity is poorly estimated.")
     return " ".join(filter(None, said))
 
 
@@ -137,6 +139,11 @@ def paper_notes(analysis: Any) -> list[str]:
         assumptions(analysis) if model_of(analysis) == "pairwise" else presenter(analysis).caveats(analysis)
     )
     return [note for note in notes if getattr(note, "code", None) not in _SAID_ELSEWHERE]
+
+
+def has_subgroups(review: Review) -> bool:
+    """Whether any planned subgroup analysis could be done."""
+    return bool(review.subgroup_table().estimate.notna().any())
 
 
 def planned_subgroups(review: Review) -> str:

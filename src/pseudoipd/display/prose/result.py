@@ -25,7 +25,7 @@ _QUANTITIES = {
     "RD": "the risk was",
     "GMR": "the geometric mean was",
 }
-_FEW_TRIALS = 5
+FEW_TRIALS = 5
 
 
 def participants(analysis: Analysis, fit: Fit) -> float | None:
@@ -44,11 +44,15 @@ def size(analysis: Analysis) -> str:
 def arms(analysis: Analysis) -> tuple[str, str, str]:
     """The names of the treated and the control arms, and of the visit if it has one."""
     compared = comparison(analysis.trials, analysis.primary.contributions.names)
-    treated, control = (
-        name.lower() if name.lower() in ("treatment", "intervention", "control") else name
-        for name in (compared.treated_name, compared.control_name)
-    )
+    treated, control = _arm(compared.treated_name, "treatment"), _arm(compared.control_name, "control")
     return treated, control, compared.when * (analysis.primary.estimand != "baseline")
+
+
+def _arm(name: str, role: str) -> str:
+    # "Without a brace or usual care" would deny usual care too.
+    if name.lower().startswith("without ") and " or " in name:
+        return role
+    return name.lower() if name.lower() in ("treatment", "intervention", "control") else name
 
 
 def headline(analysis: Analysis) -> str:
@@ -150,7 +154,7 @@ def heterogeneity(analysis: Analysis) -> str | None:
         tau = style.se(math.sqrt(fit.tau2))
         spread = f"The true effect varied between trials with an estimated SD of {tau}{scale}."
     reach = "is expected to go the same way" if excludes_zero(fit.prediction) else "could go either way"
-    few = " With so few trials, both are uncertain." * (fit.k < _FEW_TRIALS)
+    few = " With so few trials, both are uncertain." * (fit.k < FEW_TRIALS)
     return (
         f"{spread} The {coverage(fit.level)} prediction interval for the effect in a new, similar trial is "
         f"{style.interval(*fit.prediction)}, so the effect there {reach}.{few}"

@@ -13,7 +13,7 @@ from pseudoipd.models.fit import Fit
 from pseudoipd.models.one_stage.fit import OneStageFit
 from pseudoipd.review import Analysis
 from pseudoipd.settings import label
-from pseudoipd.wording import counted, listed
+from pseudoipd.wording import counted
 
 Items = list[tuple[str, str]]
 _RULES = {"z": "Normal", "t": "t", "satterthwaite": "Satterthwaite"}
@@ -169,7 +169,7 @@ def conventions(analysis: Analysis) -> Table | None:
             Cell(style.interval(*ends), tuple(map(style.shown, ends)))
             if ends[0] < ends[1]
             else Cell(MISSING),
-            sentence(listed(fit.differences)) if fit.differences else "",
+            sentence("; ".join(fit.differences)) if fit.differences else "",
         ]
         rows.append(Row(cells, chosen=fit.chosen))
     level = coverage(analysis.settings.level)

@@ -73,7 +73,7 @@ class _Results:
 
 
 def _waiting_rows(review: Review) -> list[Row]:
-    return [Row([name, "Waits for an answer, and has no result."]) for name in review.waiting]
+    return [Row([name, "No result."]) for name in review.waiting]
 
 
 def results(review: Review) -> Table | None:
@@ -100,8 +100,8 @@ def waiting(review: Review) -> Table | None:
         Row([name, " ".join([error.note, *map(sentence, error.problems[:3])])])
         for name, error in review.waiting.items()
     ]
-    columns = [Column("Outcome"), Column("What holds it up")]
-    return Table("Outcomes that wait for an answer", columns, rows) if rows else None
+    columns = [Column("Outcome"), Column("Why")]
+    return Table("Outcomes with no result", columns, rows) if rows else None
 
 
 def planned_subgroups(review: Review) -> Table | None:
