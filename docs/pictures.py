@@ -25,14 +25,14 @@ RATINGS |= {"Elm 2020": "Low", "Hazel 2021": "Low", "Rowan 2023": "Some concerns
 
 def save(name: str, png: bytes) -> None:
     picture = Image.open(io.BytesIO(png)).convert("RGB")
-    picture.quantize(96, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
         DOCS / "pictures" / f"{name}.png", optimize=True
     )
 
 
 def screen(panel: Panel, name: str, height: int = 640) -> None:
     panel.page.mouse.move(0, 0)
-    save(name, panel.page.screenshot(clip={"x": 0, "y": 0, "width": 1100, "height": height}))
+    save(name, panel.page.screenshot(clip={"x": 0, "y": 0, "width": 1280, "height": height}))
 
 
 def walk(panel: Panel) -> Path:
@@ -42,13 +42,13 @@ def walk(panel: Panel) -> Path:
     screen(panel, "sheet")
 
     panel.open("Overview").choose(f"Better for {PAIN}", "Lower").choose(f"Better for {WALKING}", "Higher")
-    screen(panel, "overview", 580)
+    screen(panel, "overview", 560)
 
     panel.choose("Analysis", PAIN).open("Results")
     for chart in ("estimators", "curve"):
         save(chart, panel.card(f"chart:{chart}").screenshot())
     panel.open("Figures")
-    screen(panel, "forest", 560)
+    screen(panel, "forest", 580)
 
     panel.click("The whole review").open("Risk of bias")
     for study, rating in RATINGS.items():
@@ -65,7 +65,7 @@ def walk(panel: Panel) -> Path:
 
     panel.open("Export").enter("Title", "Exercise for knee pain (invented trials)")
     panel.choose("Contents", "A manuscript").choose("Format", "Word")
-    screen(panel, "export", 420)
+    screen(panel, "export", 520)
     return panel.download("Make the report")
 
 
@@ -90,7 +90,7 @@ def main() -> None:
         folder = Path(name)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with stand_alone(folder) as server:
-            page = browser.new_page(viewport={"width": 1100, "height": 640})
+            page = browser.new_page(viewport={"width": 1280, "height": 640})
             page.goto(server.address)
             word = Path(shutil.copy(walk(Panel(page).settle()), folder / "manuscript.docx"))
         browser.close()

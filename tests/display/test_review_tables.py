@@ -194,3 +194,9 @@ def test_without_one_thing_or_another_is_not_said_of_the_controls():
     names = ["Brace", "without a brace", "Brace", "without a brace", "Brace", "usual care"]
     trials = ipd.read(arms("ABC", arm=names), control=["without a brace", "usual care"])
     assert "with Brace than with control" in prose.headline(ipd.analyse(trials))
+
+
+def test_the_characteristics_can_give_each_trial_s_design():
+    sheet = arms("AB", design=["RCT", "RCT", "Cohort", "Cohort"])
+    rows = printed(table("characteristics", ipd.read_review(sheet).with_characteristics(["design"])))
+    assert [row[3] for row in rows] == ["RCT", "Cohort"]

@@ -4,6 +4,7 @@ from itertools import count, product
 from string import ascii_lowercase
 
 from pseudoipd.display.numbers import MISSING, Format, coverage, decimals, decimals_of, number, per_thousand
+from pseudoipd.display.presenter import presenter
 from pseudoipd.display.prose.certainty import evidence, on_assumptions
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
@@ -133,7 +134,8 @@ def _worded(style: Format, estimate: float, ci: tuple[float, float], unit: str =
 
 
 def _comment(finding: Finding) -> str:
-    said = [finding.certainty.comment]
+    directness = presenter(finding.analysis).evidence(finding.analysis).get("indirectness", "")
+    said = [finding.certainty.comment, directness]
     if again := finding.reexpressed:
         style = Format(decimals((again.ci[1] - again.ci[0]) / 2))
         source = (

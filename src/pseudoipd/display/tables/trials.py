@@ -38,7 +38,9 @@ def characteristics(review: Review) -> Table | None:
         )
         for study, names in used.items()
     ]
-    titles = ["Trial", "Treatment (n)", "Control (n)", *review.characteristics, *["Outcomes"] * several]
+    has_network = any(review.recipes[name].model == "network" for name in review.analyses)
+    second = "Comparator (n)" if has_network else "Control (n)"
+    titles = ["Trial", "Treatment (n)", second, *review.characteristics, *["Outcomes"] * several]
     notes = [f"n is the number analysed{several * ', and the largest where it differs between outcomes'}."]
     if unused := [study for study in review.data.studies if study not in used]:
         notes.append(f"In no analysis: {listed(unused)}.")
@@ -61,7 +63,9 @@ def _arms(review: Review) -> dict[tuple[str, str], list[str]]:
 def _described(review: Review, column: str) -> dict[str, str]:
     """A column's entries as typed. A trial whose rows differ has them all."""
     entries: Iterable[tuple[str, object]]
-    if (measured := review.measurements) and column in measured.columns:
+    if (measured := review.measurements) and column == "design":
+        entries = zip(measured.records["study"], measured.records["design"], strict=True)
+    elif measured and column in measured.columns:
         entries = zip(
             measured.records["study"], measured.columns[column][measured.records["line"]], strict=True
         )
