@@ -65,15 +65,19 @@ def advised(note: str) -> str:
     return note.advised(as_controls) if isinstance(note, Note) else note
 
 
-def problem(note: Note) -> str:
-    """A refused setting is placed by its keyword, which the user has never seen."""
-    return advised(note.changed(column=title(note.column)) if note.column in _FIELDS else note)
+def problems(error: PseudoIPDError) -> list[str]:
+    """A refused setting is placed by its control's name. The Sheet page says how the columns were read."""
+    return [
+        advised(note.changed(column=title(note.column)) if note.column in _FIELDS else note)
+        for note in error.problems
+        if note.code != "columns_read"
+    ]
 
 
 def explain(error: Exception) -> str:
     """An error as the user should read it."""
     if isinstance(error, SettingsError) and len(error.problems) == 1:
-        return f"{problem(error.problems[0])}."
+        return f"{problems(error)[0]}."
     if isinstance(error, PseudoIPDError):
-        return "\n".join([advised(error.note), *(f"• {problem(one)}" for one in error.problems)])
+        return "\n".join([advised(error.note), *(f"• {one}" for one in problems(error))])
     return f"pseudoipd failed unexpectedly ({type(error).__name__}: {error}). Your data are unchanged."

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeGuard
 
 from pseudoipd.errors import DataError
-from pseudoipd.explorer.advice import as_controls, problem, title, words
+from pseudoipd.explorer.advice import as_controls, problems, title, words
 from pseudoipd.explorer.elements import (
     Child,
     Element,
@@ -92,7 +92,7 @@ def _with_answer(review: Review, name: str, remedy: Remedy) -> Review:
 
 def asking(error: DataError, names: Sequence[str], session: Session, heading: Child = None) -> Element:
     """`names` are the analyses that an answer changes: none for a question about the whole sheet."""
-    note, problems = error.note, error.problems
+    note, listed = error.note, problems(error)
     question = _Question(note, names)
     answers = [remedy for remedy in note.remedies if remedy.value is not None]
     advice = [remedy for remedy in note.remedies if remedy.value is None]
@@ -108,8 +108,8 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
         "div.asking",
         heading,
         tag("p", str(note)),
-        bool(problems) and tag("ul", (tag("li", problem(one)) for one in problems[:_MOST_PROBLEMS])),
-        len(problems) > _MOST_PROBLEMS and caption(f"And {len(problems) - _MOST_PROBLEMS} more."),
+        bool(listed) and tag("ul", (tag("li", one) for one in listed[:_MOST_PROBLEMS])),
+        len(listed) > _MOST_PROBLEMS and caption(f"And {len(listed) - _MOST_PROBLEMS} more."),
         form,
         bool(answers) and row(_answers(question, answers, session)),
         bool(advice) and caption(as_controls(advice)),

@@ -10,7 +10,7 @@ from pseudoipd.display import tables
 from pseudoipd.display.charts import REVIEW_CHARTS, Look
 from pseudoipd.display.tables.overview import CONCLUSIONS
 from pseudoipd.display.tables.parts import i2_cell
-from pseudoipd.explorer.advice import advised, title, words
+from pseudoipd.explorer.advice import advised, problems, title, words
 from pseudoipd.explorer.elements import (
     Child,
     Element,
@@ -165,7 +165,7 @@ def analyses(view: View) -> Element | None:
         )
         if name not in found.index:
             error = review.waiting[name]
-            why = "" if is_question(error) else tag("small", " ".join([error.note, *error.problems[:2]]))
+            why = "" if is_question(error) else tag("small", " ".join([error.note, *problems(error)[:2]]))
             return [
                 about,
                 why,
