@@ -18,7 +18,7 @@ from painting import MOVE, Panel, chromium, jupyter_lab, painted, stand_alone
 from playwright.sync_api import Page
 
 # The card at the top of the screen, and the r from which its moves begin.
-STARTS = {"chart:estimators": 0.35, "chart:measures": 0.02, "chart:forest": 0.67}
+STARTS = {"chart:estimators": 0.35, "chart:curve": 0.02, "chart:measures": 0.67}
 TARGETS = {3: 100, 10: 100, 100: 200, 1000: None}  # trials: milliseconds
 
 

@@ -61,7 +61,7 @@ class Board(anywidget.AnyWidget):
             if page != self._page:
                 self._sent.clear()
             self._session, self._cards, self._page = session, cards, page
-            self._superseded.set()
+            self.interrupt()
             self._superseded = threading.Event()
             if not self._width:
                 return
@@ -73,9 +73,12 @@ class Board(anywidget.AnyWidget):
                 waiting = {key: cards[key] for key in later}
                 self._worker.submit(self._catch_up, view, waiting, dragging, self._superseded)
 
-    def close(self) -> None:
+    def interrupt(self) -> None:
         """Drop any waiting work."""
         self._superseded.set()
+
+    def close(self) -> None:
+        self.interrupt()
         super().close()
 
     def _is_urgent(self, key: str) -> bool:

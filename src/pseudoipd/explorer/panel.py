@@ -107,6 +107,7 @@ class Explorer(ui.VBox):
     def _show(self, dragging: bool = False) -> None:
         session = self._session
         self._showing = True
+        self.content.interrupt()  # or its thread would slow the fits that the headline needs
         try:
             self.bar.show(session, pages.BAR)
             page = pages.page_of(session)

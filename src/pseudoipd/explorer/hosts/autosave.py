@@ -11,7 +11,7 @@ from pseudoipd.explorer.session import Place, Session
 from pseudoipd.review import Review
 from pseudoipd.review.recipe import plain
 
-_PAUSE = 0.25  # seconds that a slider must rest before the review is saved
+_PAUSE = 0.5  # seconds that a slider must rest before the review is saved
 
 
 class Saved(NamedTuple):

@@ -23,9 +23,9 @@ from pseudoipd.explorer.view import Card, Slow, View
 
 _TABS = {
     "Data": "table:set_aside table:checks table:origins chart:quantiles table:reading table:edits",
-    "Results": "text:set_again chart:estimators text:caveats text:refusals table:conventions table:posterior "
-    "chart:posterior table:interaction chart:subgroups table:subgroups table:regression chart:regression "
-    "table:absolute_risks chart:curve table:residual_structures chart:measures chart:forest table:estimators "
+    "Results": "text:set_again chart:estimators text:refusals table:conventions table:posterior chart:posterior "
+    "table:interaction chart:subgroups table:subgroups table:regression chart:regression chart:forest "
+    "text:caveats table:absolute_risks chart:curve table:residual_structures chart:measures table:estimators "
     "table:heterogeneity table:model_comparison table:baseline_regression table:model table:trial_effects",
     "Sensitivity": "text:verdict chart:curve table:tipping_points table:robustness chart:structures "
     "chart:r_map chart:sd_ratios table:sd_ratios chart:iccs table:iccs chart:specifications",

@@ -134,12 +134,12 @@ def _is_open(key: str, session: Session) -> bool:
 def _reopened(key: str, session: Session) -> Session:
     assert session.shelf is not None
     if _is_open(key, session) and session.review and session.slot.revision and session.slot.revision.exists():
-        return session.at_results()
+        return session.at_first_page()
     kept = next((kept for kept in session.shelf.reviews() if kept.key == key), None)
     if kept is None:
         raise DataError("That review has been deleted in another tab.")
     opened = reopened(session.shelf, kept)
-    return opened.at_results() if opened.place.tab == session.place.tab else opened
+    return opened.at_first_page() if opened.place.tab == session.place.tab else opened
 
 
 def _deleted(key: str, session: Session) -> Session:
