@@ -53,6 +53,14 @@ def test_the_shared_interval_method_reaches_a_network_that_has_it(review):
     assert network(review.with_methods(df="satterthwaite")).settings.df == "capped-kr"
 
 
+def test_the_measure_that_a_file_states_is_the_default():
+    counts = sheet("network_k8")[["study", "arm", "n"]].assign(events=5)
+    trials = ipd.read_review(counts).data.select({}, needs_control=False)
+    saved = trials.to_dict()
+    stated = ipd.Trials.from_dict(saved | {"reading": saved["reading"] | {"measure": "RR"}})
+    assert (network(trials).scale, network(stated).scale) == ("OR", "RR")
+
+
 def test_arms_are_gathered_by_the_reviews_groupings():
     gathered = ipd.read_review(sheet()).with_groupings(treatments={"Old": ["Drug A", "Drug B"]})
     by_hand = network(sheet(), reference="Placebo", treatments={"Drug A": "Old", "Drug B": "Old"})

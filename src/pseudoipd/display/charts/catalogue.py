@@ -33,7 +33,7 @@ CHARTS: Mapping[str, Figure] = {
         "results",
         forest,
         "Each trial's effect with its {level} confidence interval; a square's area follows the trial's "
-        "weight. The diamond spans the pooled interval, and an arrow marks an interval that runs off the "
+        "weight. A diamond spans the overall interval, and any arrow marks an interval that runs off the "
         "axis.",
     ),
     "posterior": Figure(
@@ -176,7 +176,7 @@ REVIEW_CHARTS: Mapping[str, Figure] = {
         "Every outcome",
         "results",
         whole_review.overview,
-        "The pooled effect on each outcome, with its interval. No effect lies on one line throughout.",
+        "The pooled effect on each outcome, with its interval. The vertical line marks no effect.",
     ),
     "planned_subgroups": Figure(
         "Subgroup analyses",

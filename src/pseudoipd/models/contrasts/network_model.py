@@ -18,6 +18,7 @@ from pseudoipd.models.contrasts.solver import Solution, solve
 from pseudoipd.models.contrasts.treatments import anchored, check_connected
 from pseudoipd.models.contrasts.vectors import Vectors, turned
 from pseudoipd.models.intervals import Inference
+from pseudoipd.models.kinds import KINDS
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.trials import Trials
 from pseudoipd.trials.order import alphabetical
@@ -51,6 +52,9 @@ class Network:
     """
 
     def __init__(self, trials: Trials, settings: NetworkSettings, r: Array | None = None) -> None:
+        stated = trials.reading.measure if trials.reading else None
+        if not settings.measure and stated in KINDS[trials.kind].measures:
+            settings = settings.replace(measure=stated)
         self.source, arms = trials, anchored(trials, settings)
         self.trials, merged, self.unnamed = arms.trials or trials, arms.treatment_of, arms.unnamed
         pairs, settings, self.scale = on_one_scale([self.trials], settings, r, merged)

@@ -22,7 +22,7 @@ _ROW_PADDING = 4
 _ENOUGH_FOR_LABELS = 100
 _ENOUGH_TO_WRAP = 80
 _NARROWEST_PLOT = 130
-_COMFORT = 35  # beyond the least width, which is worth shrinking for
+_COMFORT = 70  # beyond the least width, which is worth shrinking for
 _WIDEST_GAP = 60
 _FOOT_GAP = 3
 _GUIDE = Pen("accent", dash="dotted", width=1.0)
