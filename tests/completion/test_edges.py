@@ -76,7 +76,7 @@ def test_each_cluster_trial_shows_its_own_icc_even_with_one_arm_in_clusters():
         (0.05, "imputed"),
     ]
     assert "0.1 (the value given): Partly." in trials.summaries().icc_source
-    assert "0.05 (the default, as no trial lends one): Other." in trials.summaries().icc_source
+    assert "0.05 (the default, as there is none to borrow): Other." in trials.summaries().icc_source
 
 
 def test_a_setting_or_a_paired_r_marks_a_design():

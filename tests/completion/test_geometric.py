@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import cell, table, trial
+from arms import VISITS, cell, effects, table, trial
 from pytest import approx
 from scipy import stats
 
@@ -67,3 +67,9 @@ def test_a_lopsided_interval_is_doubted_and_an_impossible_one_refused():
     for cells in ({"ci_low_followup": -0.1}, {"gsd_followup": 0.8}, {"gmean_followup": 0}):
         with pytest.raises(DataError, match=next(iter(cells))):
             table(ARDEN).edit("Arden", "control", **cells)
+
+
+def test_a_change_score_is_set_aside_because_it_has_no_logs():
+    changed = trial("Changed", mean_baseline=50, sd_baseline=10, mean_change=-4, sd_change=9)
+    found = effects(table(trial("Whole", **VISITS), changed), measure="GMR")
+    assert found.set_aside_reasons["Changed"].code == "no_logs"

@@ -36,7 +36,7 @@ class Donors:
 
     def source(self, treated: bool) -> str:
         if not len(self.r):
-            return "the default, as no trial lends one"
+            return "the default, as there is none to borrow"
         lends = self.lenders(treated)
         trials = len(set(self.study[lends]))
         arms = "arms" if lends.all() else f"{ROLES[treated]} arms"

@@ -135,7 +135,9 @@ def designs_of(cells: Cells, groups: Groups, settings: Settings, continuous: boo
 def icc_sources(designs: Designs, names: Sequence[str], settings: Settings) -> tuple[Note, ...]:
     """Where the ICCs that were not reported came from, if any corrects a trial."""
     lenders = int((designs.cluster & ~designs.icc_assumed).sum())
-    unset = f"the median of {counted(lenders, 'trial')}" if lenders else "the default, as no trial lends one"
+    unset = (
+        f"the median of {counted(lenders, 'trial')}" if lenders else "the default, as there is none to borrow"
+    )
     if lenders == 1:
         unset = "that of the one trial that reports it"
     trials: dict[tuple[float, str], list[str]] = {}

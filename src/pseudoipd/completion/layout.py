@@ -74,7 +74,11 @@ class Layout:
         cells, arms, groups = self.filling.cells, self.arms, self.groups
         table, several, same_people = cells.table, (groups.count > 1).any(axis=1), self.designs.same_people
         for code, statement, trials in (
-            ("arms_combined", "Arms of the same role were combined", several & ~same_people),
+            (
+                "arms_combined",
+                "Several treated or control arms were combined into one",
+                several & ~same_people,
+            ),
             (
                 "periods_averaged",
                 "Cross-over periods of the same role were averaged, and each person counts once",

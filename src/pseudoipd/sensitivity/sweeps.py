@@ -19,6 +19,7 @@ from pseudoipd.settings import choices
 from pseudoipd.trials import Trials
 
 _SD_RATIOS = np.round(np.arange(0.7, 1.301, 0.01), 2)
+_MOST_FOR_BOTH_STUDY_EFFECTS = 500  # trials; beyond this the random-study fits take seconds
 ICCS = (0, 0.01, 0.02, 0.05, 0.1, 0.2)
 
 
@@ -168,11 +169,10 @@ def specifications(trials: Trials, r: ArrayLike | None = None, **options: Any) -
         return frame.drop_duplicates(["estimate", "se"])
 
     models: list[tuple[str, str | None, str | None]] = []
+    studies = choices("study") if question.primary.k <= _MOST_FOR_BOTH_STUDY_EFFECTS else (settings.study,)
     for key in _estimators(question):
         with suppress(DataError):
             if trials_used(question.summaries, settings, key) == question.primary.contributions.names:
-                one_stage = [
-                    (key, study, variance) for study in choices("study") for variance in choices("variance")
-                ]
+                one_stage = [(key, study, variance) for study in studies for variance in choices("variance")]
                 models += one_stage if key == "one_stage" else [(key, None, None)]
     return _stacked(fitted, models).dropna(subset="estimate").sort_values("estimate", ignore_index=True)

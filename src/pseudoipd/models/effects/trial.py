@@ -28,7 +28,7 @@ _ONLY_STANDARDISED = Note(
 )
 _NOT_POSITIVE = Note("has a mean that is not above zero, and so no ratio of means", code="not_positive")
 _BY_CHANGE = Note(
-    "Analysed by the reported change, whose SD or SE the other values cannot reproduce", code="by_change"
+    "Analysed by the reported change, because the trial's SDs do not agree with one another", code="by_change"
 )
 _DESIGN_EFFECT = Note("Variances were multiplied by the design effect of clustering", code="design_effect")
 _PAIRED = Note("Analysed as paired", code="paired")
@@ -105,6 +105,9 @@ def _why_no_route(
         yield missing & analysed_in_pairs(summaries), remarks.ONLY_PAIRED
         yield missing & by_change(summaries), remarks.UNRECONCILED
     yield missing & ~is_known(summaries.n[None]), remarks.UNSIZED
+    if settings.measure == "GMR" and effect in ("best", "reported"):
+        no_logs = Note("lacks a positive follow-up mean with its own SD, to convert to logs", code="no_logs")
+        yield missing & ~summaries.geometric, no_logs
     yield missing, remarks.lacking(effect)
 
 
