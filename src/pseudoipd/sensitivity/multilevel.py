@@ -77,7 +77,9 @@ class MultilevelSensitivity:
         rows = []
         for value, setting in settings.items():
             with suppress(DataError):
-                fit = fit_multilevel(self._fit.model.tables, self._fit.settings.replace(**{name: setting}))
+                fit = fit_multilevel(
+                    self._fit.model.tables, self._fit.model.settings.replace(**{name: setting})
+                )
                 rows.append((value, fit.estimate, *fit.ci))
         return pd.DataFrame(rows, columns=[name, "estimate", "ci_low", "ci_high"], dtype=float)
 
