@@ -136,3 +136,18 @@ def test_a_copied_template_reports_a_saved_analysis(run, tmp_path):
 def test_simulate_writes_its_measures(run):
     run("simulate", "sleep_apnea", "--replicates", "20", "--jobs", "1", "-o", "measures.csv")
     assert set(pd.read_csv("measures.csv").replicates) == {20}
+
+
+def test_flags_ask_for_a_multilevel_model_or_a_network(run):
+    sheet = long_sheet(weeks=(6, 12), arms=("Yoga", "Pilates"))
+    sheet.to_csv("trials.csv", index=False)
+    review = ipd.read_review(sheet)
+    several = json.loads(run("fit", "trials.csv", "--json", "--multilevel", "--rho", "0.7"))["summary"]
+    assert [row["estimate"] for row in several] == pytest.approx(
+        [ipd.multilevel(review, outcome=outcome, rho=0.7).estimate for outcome in review.outcomes]
+    )
+    flags = ["--json", "--network", "--reference", "Yoga", "--outcome", "Pain", "--time", "6"]
+    expected = ipd.network(review, outcome="Pain", time=6, reference="Yoga").comparisons.estimate[:2]
+    assert [
+        row["estimate"] for row in json.loads(run("fit", "trials.csv", *flags))["summary"]
+    ] == pytest.approx(list(expected))

@@ -180,3 +180,15 @@ def test_only_a_standardised_result_is_reexpressed_and_its_interval_with_it(revi
     found = smd.with_changes(PAIN, familiar_scale={"name": "Pain", "sd": 3}).findings()[0]
     assert found.reexpressed.ci == pytest.approx([3 * end for end in found.analysis.primary.ci])
     assert found.reexpressed.studies == ()
+
+
+def test_an_overall_rating_that_is_given_twice_is_one_rating():
+    twice = SHEET.assign(**{"Risk of bias": "HR", "Overall RoB": 3})
+    table = ipd.read_review(twice).bias()
+    assert (set(table.overall.values()), len(table.overall), table.unread) == ({"high"}, 4, ())
+
+
+def test_naming_an_unnamed_outcomes_analysis_names_its_result(review):
+    unnamed = ipd.read_review(SHEET.query("Outcome == 'Pain'").drop(columns="Outcome"))
+    assert unnamed.with_changes("Outcome, 12 weeks", name="Ache").analyses["Ache"].outcome_name == "Ache"
+    assert review.with_changes(PAIN, name="Primary").analyses["Primary"].outcome_name == "Pain"

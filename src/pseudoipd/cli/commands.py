@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` and `fit` start quickly."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,13 +37,32 @@ def _top(
     """Patient-level meta-analysis from published trial summaries."""
 
 
+def _modelled(file: str, reading: dict[str, Any], model: dict[str, Any]) -> "Review":
+    """As a multilevel model or a network: the outcome that is chosen, or each of them."""
+    from pseudoipd.review import Review, load, read_review
+
+    chosen = {name: reading.pop(name) for name in ("outcome", "time") if name in reading}
+    opened = load(file) if file.lower().endswith(".json") else read_review(file, **reading)
+    review = opened if isinstance(opened, Review) else Review.of(opened)
+    is_multilevel = model.pop("multilevel", False) or "rho" in model
+    if model.pop("network", False) and is_multilevel:
+        raise SettingsError("An analysis is multilevel or a network, not both.")
+    kind = {"model": "multilevel", "time": None} if is_multilevel else {"model": "network"}
+    keywords = {**kind, **chosen, **model}
+    if "outcome" in chosen:
+        return replace(review, asked=()).with_analysis(None, **keywords)
+    for recipe in review.asked:
+        review = review.with_changes(review.name_of(recipe.number) or "", **keywords)
+    return review
+
+
 def _subject(
-    file: str, one: str | None, reading: dict[str, Any], settings: dict[str, Any]
+    file: str, one: str | None, reading: dict[str, Any], model: dict[str, Any], settings: dict[str, Any]
 ) -> "Analysis | Review":
     """Flags override what was saved, in a review's every analysis."""
     from pseudoipd.review import Analysis, Review, analyse, open_source
 
-    opened = open_source(file, **reading)
+    opened = _modelled(file, reading, model) if model else open_source(file, **reading)
     if not isinstance(opened, Review):
         if one:
             raise SettingsError(f"{file} holds a single analysis, so there is none to choose by name.")
@@ -85,6 +105,7 @@ def fit(
     one: One = None,
     *,
     reading: dict[str, Any],
+    model: dict[str, Any],
     settings: dict[str, Any],
 ) -> None:
     """Analyse the trials and print the results: of every outcome, unless one is chosen."""
@@ -93,7 +114,7 @@ def fit(
 
     if save:
         check_destination(save, files.REVIEW)
-    subject = _subject(file, one, reading, settings)
+    subject = _subject(file, one, reading, model, settings)
     if save:
         subject.save(save)
     if json:
@@ -133,6 +154,7 @@ def report(
     one: One = None,
     *,
     reading: dict[str, Any],
+    model: dict[str, Any],
     settings: dict[str, Any],
 ) -> None:
     """Write a report."""
@@ -142,7 +164,7 @@ def report(
     kind = files.REPORT if output else files.NEW
     output = output or Path(Path(file).name).with_suffix(".pdf")
     check_destination(output, kind, [file])
-    subject = _subject(file, one, reading, settings)
+    subject = _subject(file, one, reading, model, settings)
     with progress_bar() as progress:
         options: dict[str, Any] = {"template": template, "title": title, "paper": paper, "progress": progress}
         reporting.report(subject, output, **options)
@@ -182,7 +204,7 @@ def simulate(
     for path, kind in ((output, files.MEASURES), (plot, files.FIGURE)):
         if path:
             check_destination(path, kind, [design])
-    source = design if design in simulation.DESIGNS else _subject(design, one, reading, {})
+    source = design if design in simulation.DESIGNS else _subject(design, one, reading, {}, {})
     if isinstance(source, Review):
         raise DataError("A simulation imitates one analysis.", choices={"name": list(source.analyses)})
     found = simulation.simulate(

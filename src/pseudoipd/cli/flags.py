@@ -88,6 +88,13 @@ READING = {
     "encoding": Flag("--encoding", "A text file's encoding, such as cp1250."),
     "decimal": Flag("--decimal", "The decimal mark, a point or a comma."),
 }
+MODELS = {
+    "multilevel": Flag("--multilevel", "Use every scale, visit and arm of each outcome.", bool),
+    "rho": Flag("--rho", "The correlation between effects in the same people. Default: 0.5.", float),
+    "network": Flag("--network", "Compare every treatment with every other, for each outcome.", bool),
+    "reference": Flag("--reference", "What the others are compared with. Unset: the commonest control."),
+    "treatment_column": Flag("--treatment-column", "A column that names each treated arm's treatment."),
+}
 
 
 def _setting_flag(field: str) -> Flag:
@@ -117,9 +124,13 @@ SETTINGS = {field: _setting_flag(field) for field in Settings.model_fields}
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `reading` and `settings` parameters into flags. It receives only those that were given."""
+    """Turn a command's `reading`, `model` and `settings` parameters into flags. It receives only those given."""
     own = inspect.signature(command).parameters
-    panels = {"reading": (READING, "Reading a sheet"), "settings": (SETTINGS, "Settings")}
+    panels = {
+        "reading": (READING, "Reading a sheet"),
+        "model": (MODELS, "Several effects or treatments"),
+        "settings": (SETTINGS, "Settings"),
+    }
     groups = {group: panel for group, panel in panels.items() if group in own}
 
     @wraps(command)
@@ -155,7 +166,7 @@ def _typed(value: Any) -> list[str]:
 
 
 def _as_flag(remedy: Remedy) -> str:
-    flag = {"name": Flag("--analysis", ""), **READING, **SETTINGS}.get(remedy.keyword)
+    flag = {"name": Flag("--analysis", ""), **READING, **MODELS, **SETTINGS}.get(remedy.keyword)
     if flag is None:
         return f"{remedy.keyword}= in Python"
     if isinstance(remedy.value, bool):

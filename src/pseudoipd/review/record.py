@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     from pseudoipd.review.findings import Finding
 
 
+# What the reader calls an outcome that the sheet does not name.
+_UNNAMED = ("", "means", "events", "unnamed outcome")
+
+
 class _Analyses(dict[str, Any]):
     """Asking for one that waits raises its question."""
 
@@ -217,6 +221,8 @@ class Review:
         if keywords.get("name") in self.recipes.keys() - {name}:
             raise SettingsError(Note(f"Another analysis is called {keywords['name']}.", code="name_taken"))
         recipe = self.recipe(name)
+        if keywords.get("name") and recipe.origin and recipe.origin[0] in _UNNAMED:
+            keywords.setdefault("outcome_name", keywords["name"])
         if "model" in keywords:
             recipe = suited(recipe.changed(model=keywords["model"]))
         return self._with_recipe(recipe.changed(**keywords), keywords) if keywords else self

@@ -70,6 +70,7 @@ def bias_table(
 ) -> BiasTable:
     """`outcomes` names, for each trial, those whose ratings count. Where they differ, the worst is taken."""
     studies, everything = tuple(studies), (*in_sheet, *ratings.entries)
+    given = set(in_sheet)
     scores, headers = _columns(everything, ratings)
     tool = TOOLS[ratings.tool or (tool_of(headers) if headers else "rob2")]
     titles = _titles(headers, tool)
@@ -79,7 +80,11 @@ def bias_table(
     for one in (*in_sheet, *sorted(ratings.entries, key=lambda one: bool(one.outcome))):
         for outcome in outcomes[one.study] if one.study in said else ():
             if one.outcome in ("", outcome) and (one.domain in titles or one.domain in scores):
-                said[one.study][titles.get(one.domain, one.domain), outcome] = one.value
+                place = titles.get(one.domain, one.domain), outcome
+                # A sheet may give a rating twice, in words and as a code.
+                is_known = _level(said[one.study].get(place, ""), ratings)
+                if not (one in given and is_known and not _level(one.value, ratings)):
+                    said[one.study][place] = one.value
 
     domains = tuple(dict.fromkeys([*tool.domains, *(title for title in titles.values() if title != OVERALL)]))
     levels: dict[str, dict[str, Level]] = {study: {} for study in studies}
@@ -109,7 +114,7 @@ def _level(value: str, ratings: Ratings) -> Level | None:
 def _titles(headers: Sequence[str], tool: Tool) -> dict[str, str]:
     """A header that the tool knows takes its title, unless the sheet has two such: then each is its own domain."""
     known = {header: OVERALL if is_overall(header) else tool.domain_in(header) for header in headers}
-    typed = [title for header, title in known.items() if header != title]
+    typed = [title for header, title in known.items() if header != title != OVERALL]
     return {header: title if title and typed.count(title) < 2 else header for header, title in known.items()}
 
 

@@ -58,9 +58,9 @@ TOOLS: Mapping[ToolName, Tool] = {
 
 # A bare "-", "yes" or 1 means different things in different sheets, so the reviewer says what it means.
 _RATINGS: Mapping[Level, str] = {
-    "low": r"low|l",
-    "some": r"some( concerns?)?|sc|unclear|u|uncertain|moderate|medium",
-    "high": r"high|h|serious|critical|very high",
+    "low": r"low|lr?",
+    "some": r"some( concerns?)?|sc|unclear|ur?|uncertain|moderate|medium",
+    "high": r"high|hr?|serious|critical|very high",
     "none": r"no information|ni",
 }
 
