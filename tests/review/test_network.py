@@ -167,6 +167,14 @@ def test_the_verdict_varies_an_assumed_icc():
     assert "ICC" in found.verdict
 
 
+def test_the_graph_counts_each_comparisons_trials_and_each_treatments_people(review):
+    analysis, arms = review.analyses[NAME], sheet()
+    svg = presenter(analysis).figures["graph"].drawing(analysis).svg(tips=True)
+    both = (arms.arm.isin(["Placebo", "Drug B"]).groupby(arms.study).sum() == 2).sum()
+    assert f"Drug B against Placebo\nTrials: {both}<" in svg
+    assert f"Drug C ({arms.n[arms.arm == 'Drug C'].sum()})" in svg
+
+
 def test_the_league_table_reads_from_row_to_column(review):
     analysis = review.analyses[NAME]
     league = table("league", analysis).frame().set_index("Treatment")

@@ -60,7 +60,7 @@ def forest(analysis: Any, look: Look) -> Ladder:
         _wording(analysis, look, "the treatment", fit.reference),
         fit.p_scores if analysis.direction else {},
     )
-    direct = fit.studies.query("versus == @fit.reference").treatment.value_counts()
+    direct = fit.links
     has_prediction = options.prediction and fit.heterogeneity_df > 0
     order = list(fit.treatments if scores else fit.treatments[1:])
     if scores and options.order != "name":
@@ -76,7 +76,7 @@ def forest(analysis: Any, look: Look) -> Ladder:
         row = _row(
             words,
             name,
-            [str(direct.get(name, 0))],
+            [str(direct[name, fit.reference])],
             Interval(one.estimate, one.ci[0], one.ci[1], _ESTIMATE),
             space_above=2,
         )

@@ -35,18 +35,18 @@ def graph(analysis: Any, look: Look) -> Plot:
     turns = 2 * math.pi * np.arange(count) / count + math.pi / 2 * (count == 2)
     x, y = np.sin(turns).round(9), np.cos(turns).round(9)
 
-    edges = fit.studies.groupby(["versus", "treatment"], sort=False).size()
+    edges = fit.links
     lines = []
     middles: list[tuple[float, float]] = []
     for pair, own in edges.items():
-        ends = list(map(names.index, pair))
-        width = 1 + (_THICKEST - 1) * (own - 1) / max(edges.max() - 1, _THICKEST - 1)
+        ends = sorted(map(names.index, pair))
+        width = 1 + (_THICKEST - 1) * (own - 1) / max(max(edges.values()) - 1, _THICKEST - 1)
         lines.append(Layer("line", Pen("muted", width=width), x[ends].tolist(), y[ends].tolist()))
         middles.append(_clear_place(x[ends], y[ends], middles))
     across, up = map(list, zip(*middles, strict=True))
     about = [
         {"title": f"{treatment} against {versus}", "Trials": str(own)}
-        for (versus, treatment), own in edges.items()
+        for (treatment, versus), own in edges.items()
     ]
     tips = [
         {"title": name, "Trials": str(own), "People": number(size, 0)}
@@ -67,7 +67,7 @@ def graph(analysis: Any, look: Look) -> Plot:
     layers = [
         *lines,
         Layer("point", _COUNT, across, up, sizes=[15] * len(edges), tips=about),
-        Layer("text", Pen(), across, up, texts=list(map(str, edges))),
+        Layer("text", Pen(), across, up, texts=list(map(str, edges.values()))),
         nodes(slice(1), _REFERENCE),
         nodes(slice(1, None), _NODE),
         *map(label, range(count)),

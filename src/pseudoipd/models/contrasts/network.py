@@ -1,5 +1,6 @@
 """Network meta-analysis, adjusted for baseline, with one tau2 for every comparison."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -182,6 +183,13 @@ class NetworkFit:
                 "route": np.array(pairs.routes_by_trial, object)[direct["trial"]],
             }
         )
+
+    @cached_property
+    def links(self) -> Counter[tuple[str, str]]:
+        """How many trials make each comparison, by `treatment` and `versus`."""
+        names, direct = self.treatments, self._direct
+        ends = zip(direct["second"].tolist(), direct["first"].tolist(), strict=True)
+        return Counter((names[treatment], names[versus]) for treatment, versus in ends)
 
     def _p_scores(self, inference: Inference) -> Array:
         """(B, treatments): the mean certainty of being better than each other one (Rücker and Schwarzer, 2015)."""

@@ -137,5 +137,7 @@ class Network:
                 "n": n[:, a] + n[:, b],
             }
             flat = (values.ravel() for values in np.broadcast_arrays(*columns.values()))
-            parts.append(pd.DataFrame(dict(zip(columns, flat, strict=True))))
-        return pd.concat(parts).sort_values(["first", "second", "trial"], ignore_index=True)
+            parts.append(dict(zip(columns, flat, strict=True)))
+        whole = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        order = np.lexsort((whole["trial"], whole["second"], whole["first"]))
+        return pd.DataFrame({name: values[order] for name, values in whole.items()})
