@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from reports import arms, whole_review
 
@@ -200,3 +201,12 @@ def test_the_characteristics_can_give_each_trial_s_design():
     sheet = arms("AB", design=["RCT", "RCT", "Cohort", "Cohort"])
     rows = printed(table("characteristics", ipd.read_review(sheet).with_characteristics(["design"])))
     assert [row[3] for row in rows] == ["RCT", "Cohort"]
+
+
+def test_the_methods_say_which_scale_and_visit_each_trial_gave():
+    sheet = pd.concat([arms("AB", outcome="VAS", week=12), arms("BC", outcome="NRS", week=12)])
+    whole = ipd.read_review(sheet)
+    assert "We took" not in methods(whole).text
+    pooled = whole.with_groupings(domains={"Pain": ["NRS", "VAS"]})
+    said = methods(pooled.with_changes("Pain, 12 weeks", time="last", direction="lower")).text
+    assert "the first of these that it reported: NRS; VAS. We took each trial's last follow-up." in said

@@ -24,9 +24,10 @@ def describe_review(review: Review, cite: Citations, checks: bool) -> Iterator[s
     pairwise = {name: analysis for name, analysis in analyses.items() if model_of(analysis) == "pairwise"}
     merged = partial(_merged, review=review, cite=cite)
     yield from _risk_of_bias(review, cite)
+    names = {id(analysis): name for name, analysis in pairwise.items()}
+    yield from merged(pairwise, lambda analysis, cite: _selected(review, names[id(analysis)]))
     yield from merged(pairwise, partial(describe_data, detailed=False))
     yield from merged(analyses, lambda analysis, cite: presenter(analysis).methods(analysis, cite))
-    names = {id(analysis): name for name, analysis in pairwise.items()}
     yield from merged(pairwise, lambda analysis, cite: _asked(review, names[id(analysis)], cite))
     if review.planned.sensitivity:
         labels = listed(f"“{label}”" for label in review.planned.sensitivity)
@@ -44,6 +45,15 @@ def _risk_of_bias(review: Review, cite: Citations) -> Iterator[str]:
             table.derived
         )
         yield f"Risk of bias was rated in the domains of Cochrane's {table.tool.title} tool {cite(work)}.{derived}"
+
+
+def _selected(review: Review, name: str) -> Iterator[str]:
+    """Which of a trial's several results was taken, as PRISMA's item 10a asks."""
+    choices = review.recipes[name].choices
+    if len(scales := review.groupings.outcomes_in(choices.get("outcome"))) > 1:
+        yield f"We took from each trial the first of these that it reported: {'; '.join(scales)}."
+    if choices.get("time") in ("first", "last"):
+        yield f"We took each trial's {choices['time']} follow-up."
 
 
 def _asked(review: Review, name: str, cite: Citations) -> Iterator[str]:
