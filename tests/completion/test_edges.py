@@ -245,3 +245,10 @@ def test_a_baseline_from_two_sets_of_medians_is_the_difference_of_the_medians():
     quartiles = {"q1_followup": 38, "median_followup": 44, "q3_followup": 53}
     found = table(trial("A", **quartiles, q1_change=-5, median_change=-3, q3_change=4)).summaries()
     assert found.at_medians.mean_baseline == approx(47)
+
+
+def test_a_trial_of_changes_alone_can_be_on_another_scale():
+    def doubted(sd):
+        return table(WHOLE, trial("Changed", mean_change=-sd / 2, sd_change=sd)).summaries().mixed_scales
+
+    assert [doubted(sd) is not None for sd in (0.1, 1, 20, 7801)] == [True, False, False, True]

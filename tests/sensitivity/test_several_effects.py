@@ -1,5 +1,7 @@
 """What holds for a pool of one effect from each trial holds for a multilevel one."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,3 +97,9 @@ def test_converted_medians_widen_the_interval_as_in_two_stages():
     assert fit.sweep(rho=[0.5, 0.8]).ci_low[1] == approx(analysis(frame, rho=0.8).primary.ci[0])
     assert fit.sweep(r=[0.5, 0.8]).ci_low[1] == approx(analysis(frame, r=0.8).primary.ci[0])
     assert fit.leave_one_out().ci_low[0] == approx(analysis(frame, exclude=["Abel"]).primary.ci[0])
+
+
+def test_a_files_own_measure_is_taken():
+    trials = ipd.read(next(Path(__file__).parents[1].rglob("revman5_smd.csv")))
+    fit = ipd.multilevel(trials)
+    assert (fit.scale, fit.estimate) == ("SMD", approx(ipd.analyse(trials).primary.estimate))

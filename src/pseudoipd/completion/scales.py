@@ -16,6 +16,7 @@ from pseudoipd.settings import Direction
 from pseudoipd.wording import listed
 
 _SPAN = 10
+_CHANGE_SPAN = 30  # wider, since a change's SD can be a small part of a visit's on one scale
 _LABELS = ("scale", "unit", "outcome")
 
 
@@ -58,6 +59,18 @@ def spans_tenfold(cells: Cells, arms: Mask) -> bool:
     return all(np.fmax.reduce(size) > _SPAN * np.fmin.reduce(size) for size in trial_sizes(cells, arms))
 
 
+def _changes_out_of_scale(cells: Cells, arms: Mask) -> bool:
+    """Whether a trial that gives only changes has an SD far from another's. A mean change shows no scale."""
+    table, (_, at_visits) = cells.table, trial_sizes(cells, arms)
+    known = arms & cells.known("sd_change")
+    count = table.per_trial(known)
+    of_change = table.per_trial(np.where(known, cells["sd_change"], 0)) / np.where(count, count, np.nan)
+    alone = np.where(np.isnan(at_visits), of_change, np.nan)
+    every = np.fmax(at_visits, alone)
+    above, below = alone > _CHANGE_SPAN * np.fmin.reduce(every), alone * _CHANGE_SPAN < np.fmax.reduce(every)
+    return bool((above | below).any())
+
+
 def _why_mixed(cells: Cells, arms: Mask) -> str | None:
     table = cells.table
     for field in _LABELS:
@@ -67,6 +80,8 @@ def _why_mixed(cells: Cells, arms: Mask) -> str | None:
                 return f"The trials use different {field}s ({listed(named.values())})."
     if spans_tenfold(cells, arms):
         return "The trials' means and SDs both differ more than tenfold."
+    if _changes_out_of_scale(cells, arms):
+        return f"The trials' SDs differ more than {_CHANGE_SPAN}-fold."
     if "diff_smd" in cells.values:
         raw = cells.known("mean_followup") | cells.known("mean_change")
         raw |= cells.known("diff_ancova") | cells.known("diff_change") | cells.known("diff_followup")

@@ -24,6 +24,9 @@ def on_one_scale(
     """The tables' pairs, the settings in force, and the effect measure."""
     if len({trials.kind for trials in tables}) > 1:
         raise DataError(Note("Means and event counts cannot be pooled together.", code="mixed_kinds"))
+    stated = {trials.reading.measure for trials in tables if trials.reading}
+    if not settings.measure and len(stated) == 1 and stated <= {*KINDS[tables[0].kind].measures}:
+        settings = settings.replace(measure=stated.pop())
     measure = measure_for(KINDS[tables[0].kind], settings)
     pairs = pairs_of(tables, settings, r, merged)
     if settings.measure is None and measure == "MD":
