@@ -1,5 +1,6 @@
 """Records held as columns. Work is done once for each distinct value, which keeps long sheets fast."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,6 +23,7 @@ class Records:
     labels: Mapping[str, Values]
     numbers: Mapping[str, Values]
     cells: Mapping[str, Values]
+    _groups: dict[tuple[str, ...], Values] = dataclasses.field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.labels["study"])
@@ -40,7 +42,10 @@ class Records:
         return found
 
     def by(self, *labels: str) -> Values:
-        return groups(*(self.labels[label] for label in labels))
+        if labels not in self._groups:
+            first = [self.by(*labels[:-1])] if len(labels) > 1 else []
+            self._groups[labels] = groups(*first, self.labels[labels[-1]])
+        return self._groups[labels]
 
     def take(self, index: Values) -> Self:
         if index.dtype == bool and index.all():
@@ -49,12 +54,13 @@ class Records:
         return type(self)(*({name: values[index] for name, values in part.items()} for part in parts))
 
     def labelled(self, **labels: Values) -> Self:
-        return type(self)({**self.labels, **labels}, self.numbers, self.cells)
+        known = {names: codes for names, codes in self._groups.items() if labels.keys().isdisjoint(names)}
+        return type(self)({**self.labels, **labels}, self.numbers, self.cells, known)
 
     def with_numbers(self, numbers: Mapping[str, Values], cells: Mapping[str, Values] | None = None) -> Self:
         nowhere = {field: np.full(len(self), -1) for field in numbers if field not in self.cells}
         return type(self)(
-            self.labels, {**self.numbers, **numbers}, {**self.cells, **nowhere, **(cells or {})}
+            self.labels, {**self.numbers, **numbers}, {**self.cells, **nowhere, **(cells or {})}, self._groups
         )
 
     def without(self, fields: Iterable[str], where: Values | None = None) -> Self:
@@ -108,7 +114,8 @@ def several(value: Any) -> list[Any]:
 
 
 def each(function: Callable[[Any], Any], values: Values, dtype: Any = object) -> Values:
-    codes, found = pd.factorize(values)
+    is_one = len(values) and not _varies(values)
+    codes, found = (np.zeros(len(values), int), values[:1]) if is_one else pd.factorize(values)
     return np.fromiter(map(function, found), dtype, len(found))[codes]
 
 
@@ -123,13 +130,17 @@ def blank(size: int, text: str = "") -> Values:
     return values
 
 
+def _varies(values: Values) -> bool:
+    return values[0] != values[-1] or any(values[:50] != values[0]) or bool((values != values[0]).any())
+
+
 def groups(*columns: Values) -> Values:
     """A code for each distinct combination, counted from 0 in order of appearance."""
     codes = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
-        if len(column) and (column[0] != column[-1] or (column != column[0]).any()):
-            own, values = pd.factorize(column)
-            codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0]
+        if len(column) and _varies(column):
+            own, values = pd.factorize(column, use_na_sentinel=False)
+            codes = pd.factorize(codes * len(values) + own)[0] if codes.any() else own
     return codes
 
 

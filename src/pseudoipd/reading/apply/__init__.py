@@ -9,9 +9,9 @@ from pseudoipd.notes import Note
 from pseudoipd.reading.apply.account import cell_notes, reading_of
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.labels import joined, without_missing
-from pseudoipd.reading.apply.numbers import is_missing, read_cells
+from pseudoipd.reading.apply.numbers import is_missing, plain_numbers
 from pseudoipd.reading.apply.records import records_of
-from pseudoipd.reading.files import Grid, text_of
+from pseudoipd.reading.files import Grid
 from pseudoipd.reading.plan import Column, Plan
 from pseudoipd.trials.columnar import (
     COLUMNS_IN_LINE,
@@ -82,10 +82,16 @@ def _text(body: Body, column: Column) -> Values:
     cells = body.cells(column)
     if _kind(column) not in _DESCRIBES:
         return cells if column.meaning.kind == "numbers" else body.labels.filled(column.meaning.kind, cells)
-    # In a rating, "?" and "-" are not missing.
-    cells = without_missing(
-        cells, lambda cell: is_missing(cell) and (column.meaning.kind != "bias" or len(cell) > 1)
+    # In a rating, "?" and "-" are not missing; among abbreviations, NR is one of them.
+    is_abbreviated = all(len(cell) < 6 and cell.isupper() and cell.isalpha() for cell in set(cells) - {""})
+    kept = (
+        {"?", "-", "/"}
+        if column.meaning.kind == "bias"
+        else {"NR"}
+        if is_abbreviated and len(set(cells) - {"", "NA"}) > 1
+        else ()
     )
+    cells = without_missing(cells, lambda cell: is_missing(cell) and cell not in kept)
     trial = body.trial
     if (
         not any(cells[~is_first(trial)])
@@ -93,10 +99,8 @@ def _text(body: Body, column: Column) -> Values:
         and set(cells) - {"", "x", "X", "1"}
     ):
         cells = cells[first_in(trial)]
-    if body.table.decimal == ",":
-        numbers, unread = read_cells(cells, ("value",), ",")
-        if numbers and not unread.any() and "%" not in "".join(cells) and not body.grid.typed:
-            return np.array(list(map(text_of, numbers["value"])), dtype=object)
+    if body.table.decimal == "," and plain_numbers(cells, ",") is not None:
+        return each(lambda cell: cell.replace(",", "."), cells)
     return cells
 
 

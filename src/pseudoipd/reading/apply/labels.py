@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 
 from pseudoipd.reading.apply.numbers import is_missing
 from pseudoipd.reading.meaning import Meaning
@@ -13,7 +14,7 @@ Codes = Mapping[str, Mapping[str, str]]
 # The kinds of column whose entries are labels as they stand. The entries of others mean only what their codes say.
 _AS_TYPED = ("study", "arm", "outcome", "scale", "person", "design", "unit")
 _JOINED = {"arm": " ", "outcome": ": "}
-_PUNCTUATION = re.compile(r"[.,()]")
+_PUNCTUATION = re.compile(r"[,()_ ]|\.(?!\d)")
 
 
 class Labels:
@@ -42,11 +43,11 @@ class Labels:
         return found
 
     def _name_trials(self, meaning: Meaning, codes: Codes, cells: Values) -> None:
-        cells = without_missing(cells, lambda cell: is_missing(cell) and cell != "Na")
+        cells = np.where(cells == "Na", cells, without_missing(cells))
         is_first = "study" not in self._found
         own = self._add(meaning, codes, filled_down(cells, None if is_first else self.study))
         if is_first:
-            self.study = own[first_in(groups(each(_citation_key, own)))]
+            self.study = _one_spelling(own)
         else:
             is_needed = "if_shared" not in meaning.marks or variety(groups(self.study), own, own != "") > 1
             self.study = np.where(is_needed, joined(self.study, own), self.study)
@@ -90,7 +91,7 @@ class Labels:
 
 def without_missing(cells: Values, test: Callable[[str], bool] = is_missing) -> Values:
     """With marks such as "NA" made blank."""
-    marks = [cell for cell in set(cells.tolist()) if cell and test(cell)]
+    marks = [cell for cell in set(cells.tolist()) if cell and not cell[-1].isdecimal() and test(cell)]
     return np.where(np.isin(cells, marks), "", cells) if marks else cells
 
 
@@ -102,7 +103,11 @@ def joined(first: Values, second: Values, between: str = " ") -> Values:
     return np.where(is_both, first + between + second, np.where(first != "", first, second))
 
 
-def _citation_key(name: str) -> str:
-    """What "Lee et al. (2020)" and "Lee et al 2020" share."""
-    key = key_of(name)
-    return " ".join(_PUNCTUATION.sub(" ", key).split()) if _PUNCTUATION.search(key) else key
+def _one_spelling(names: Values) -> Values:
+    """Lee et al. (2020) and Lee et al 2020 are one name."""
+    codes, found = pd.factorize(names)
+    text = "\n".join(found if "".join(found).isascii() else map(key_of, found))
+    keys = _PUNCTUATION.sub("", text.lower()).split("\n")[: len(found)]
+    return (
+        names if len(set(keys)) == len(keys) else found[first_in(groups(np.array(keys, dtype=object)))][codes]
+    )

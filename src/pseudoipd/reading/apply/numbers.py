@@ -1,6 +1,7 @@
 """Numbers from cells, which may hold several."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 import numpy as np
@@ -30,7 +31,7 @@ TWO = re.compile(rf"{_NUMBER} ?(?:(?:±|\+/?-|[;/]|, ) ?|[(\[] ?(?:± ?)?){_NUMB
 THREE = re.compile(rf"{_NUMBER},? ?[(\[] ?{_PAIR} ?[)\]]")
 ENDS = re.compile(rf"[(\[]? ?{_PAIR} ?[)\]]?")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_USUAL_PAIR = re.compile(r"(-?\d+(?:\.\d+)?) ?[(±] ?(\d+(?:\.\d+)?)\)?")  # the quick way for most cells
+_USUAL_PAIR = re.compile(r"(?m)^(-?\d+(?:\.\d+)?) ?[(±] ?(\d+(?:\.\d+)?)\)?$")  # the quick way for most cells
 _BRACKETED = re.compile(rf"(?:± ?|\+/?- ?|[(\[] ?){_NUMBER} ?[)\]]?")
 _COUNT = re.compile(rf"{_NUMBER}(?: ?(?:/|of|out of) ?{_NUMBER})?(?: ?\([\d., ]+%?\))?")
 _COUNT_LAST = re.compile(r"[\d.,]+ ?% ?\((.*)\)")
@@ -53,7 +54,7 @@ def tidy(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return not cell[-1:].isdecimal() and tidy(cell).lower() in _MISSING
+    return (cell if cell.isascii() else tidy(cell)).lower() in _MISSING
 
 
 def is_numeric(cell: str) -> bool:
@@ -73,6 +74,10 @@ def read_cells(cells: Values, statistics: tuple[str, ...], decimal: str) -> tupl
         and (plain := plain_numbers(cells, decimal, statistics[0] in COUNTS)) is not None
     ):
         return {statistics[0]: plain}, np.zeros(len(cells), bool)
+    if statistics[1:] in (("sd",), ("se",)) and decimal == ".":
+        pairs = _USUAL_PAIR.findall("\n".join(cells))
+        if len(pairs) == len(cells) > 0:
+            return dict(zip(statistics, np.array(pairs, float).T, strict=True)), np.zeros(len(cells), bool)
     codes, texts = pd.factorize(cells)
     numbers: dict[str, Values] = {}
     unread = np.zeros(len(texts), bool)
@@ -88,18 +93,20 @@ def read_cells(cells: Values, statistics: tuple[str, ...], decimal: str) -> tupl
 
 def plain_numbers(cells: Values, decimal: str = ".", is_count: bool = False) -> Values | None:
     """The quick way, for a column that Python can read as it is."""
-    text = "\n".join(cells)
+    return _plain_numbers("\n".join(cells), decimal, is_count and decimal == ",") if len(cells) else None
+
+
+@lru_cache(maxsize=256)  # so that correcting one cell does not read every column again
+def _plain_numbers(text: str, decimal: str, is_count: bool) -> Values | None:
     if "_" in text or (decimal == "," and ("." in text or (is_count and "," in text))):
         return None
-    if decimal == ",":
-        cells = np.array(text.replace(",", ".").split("\n"), dtype=object)[: len(cells)]
-    present = (cells != "") & (cells != "NA")
-    numbers = np.full(len(cells), np.nan)
     try:
-        numbers[present] = cells[present].astype(float)
+        cells = text.replace(decimal, ".").split("\n")
+        numbers = np.array([float(cell) if cell and cell != "NA" else np.nan for cell in cells])
     except ValueError:
         return None
-    return numbers if np.isfinite(numbers[present]).all() else None
+    numbers.flags.writeable = False
+    return None if np.isinf(numbers).any() else numbers
 
 
 def read_cell(text: str, statistics: tuple[str, ...], decimal: str) -> dict[str, float]:

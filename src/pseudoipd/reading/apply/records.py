@@ -175,17 +175,20 @@ def _fields(body: Body, meaning: Meaning, statistic: str) -> Iterator[tuple[str,
     if meaning.contrast:
         said = body.labels.get("contrast")
         kinds = np.where(said != "", said, meaning.contrast)
-        for kind in set(kinds):
+        for kind in dict.fromkeys(kinds):
             if (
                 field := f"{'' if statistic == 'mean' else f'{statistic}_'}diff_{kind}"
             ) in NUMBER_FIELDS or kind == "unknown":
                 yield field, kinds == kind
     elif statistic == "n" or statistic == "value" or f"{statistic}_change" in NUMBER_FIELDS:
         said = blank(size, meaning.visit) if meaning.visit else body.labels.get("visit", meaning.outcome)
-        for visit in set(said):
+        for visit in [meaning.visit] if meaning.visit else dict.fromkeys(said):
             is_test = statistic in ("t", "p")
             field = f"{statistic}_{'change' if is_test else visit or 'followup'}"
-            yield "n" if field == "n_followup" else field, said == visit
+            yield (
+                "n" if field == "n_followup" else field,
+                np.full(size, True) if meaning.visit else said == visit,
+            )
     else:
         yield statistic, np.ones(size, bool)
 
@@ -284,11 +287,18 @@ def _arms(body: Body, block: Block) -> dict[str, Values]:
     return {"arm": names, "role": role, "side": side, "columns": blank(size, block.arm)}
 
 
+def _has_variants(names: Values) -> bool:
+    found = set(names.tolist())
+    return len(set(map(key_of, found))) < len(found)
+
+
 def _named_once(records: Records) -> Records:
     """One spelling for each name, and names of their own for the arms of one row."""
     trial = records.by("study")
     spelt = {
         label: records[label][first_in(groups(each(key_of, records[label]), *within))]
+        if _has_variants(records[label])
+        else records[label]
         for label, within in {"outcome": (), "scale": (), "visit": (), "arm": (trial,)}.items()
     }
     arm = groups(records["line"], spelt["arm"])

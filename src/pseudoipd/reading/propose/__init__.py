@@ -34,13 +34,15 @@ def propose(
         tables[0] = table_under(grids[tables[0].grid], tables[0], rows)
     studies = []
     for place, table in enumerate(tables):
-        earlier = [other.body[1] for other in found[table.grid] if other.body[1] <= table.header_rows[0]]
+        earlier = [
+            other.body[1] for other in found[table.grid] if other.body[1] <= min(table.header_rows, default=0)
+        ]
         tables[place], draft = plan_table(
             grids[table.grid], table, place, max(earlier, default=0), answers, name
         )
         questions += [note for note in draft.notes if note.severity == "error"]
         notes += [note for note in (*grids[table.grid].notes, *draft.notes) if note.severity != "error"]
-        studies.append(set(draft.labels().study))
+        studies.append(set(draft.study))
     if not questions or questions[0].code != "sheet":
         check_headers(answers, [column.header for table in tables for column in table.columns])
     if sum(map(len, studies)) > len(set().union(*studies)):

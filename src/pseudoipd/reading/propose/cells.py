@@ -38,8 +38,7 @@ def read_labels(draft: Draft) -> None:
             len(CENTRES.intersection(names)) > 1 or (entry.first in SPREADS and len(names) > 1)
         )
         entry.statistics = _by_shape("1", names) if choices else names
-        is_plain = numbers.plain_numbers(entry.cells) is not None
-        if choices or (not is_plain and (footnotes or re.search("[A-Za-z]", "".join(entry.cells)))):
+        if choices or footnotes or re.search("[A-Za-z]", "".join(entry.cells).replace("NA", "")):
             entry.encode(partial(_reading, entry.statistics, choices, _shared_unit(entry), footnotes))
         _drop_missing_codes(entry)
         # Under "Mean/median", a number is a median where the next cell holds quartiles.
@@ -110,15 +109,11 @@ def _by_shape(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _drop_missing_codes(entry: Entry) -> None:
     """999 is a code for a missing value if the rest of its column is far smaller, and -99 if none is negative."""
-    codes = (
-        list(filter(_MISSING_CODE.fullmatch, entry.entries))
-        if np.nanmax(np.abs(entry.numbers), initial=0) >= 99
-        else []
-    )
+    codes = list(filter(_MISSING_CODE.fullmatch, set(entry.cells[np.abs(entry.numbers) % 100 >= 77])))
     others = (
         entry.numbers[~np.isin(entry.cells, codes) & ~np.isnan(entry.numbers)] if codes else entry.numbers
     )
-    for code in codes:
+    for code in sorted(codes):
         is_odd = len(others) and (
             np.abs(others).max() < abs(float(code)) / 5 or (code[0] == "-" and others.min() >= 0)
         )

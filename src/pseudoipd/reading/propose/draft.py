@@ -11,14 +11,14 @@ import numpy as np
 from pseudoipd.notes import Note, Remedy, Severity
 from pseudoipd.reading.answers import as_answer, place_key
 from pseudoipd.reading.apply.labels import Labels
-from pseudoipd.reading.apply.numbers import holds_two, is_missing, is_numeric, read_cells, tidy
+from pseudoipd.reading.apply.numbers import THREE, holds_two, is_missing, is_numeric, read_cells, tidy
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.headers.parsing import CENTRES, SPREADS, Parse
 from pseudoipd.reading.headers.vocabulary import NO, WEAK, YES
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import COUNTED, MARKS, SHARED, Kind, Meaning
 from pseudoipd.reading.plan import DroppedRow, Status
-from pseudoipd.trials.columnar import Values, blank, distinct, each, groups, variety
+from pseudoipd.trials.columnar import Values, blank, distinct, each, first_in, groups
 from pseudoipd.trials.times import time_in
 from pseudoipd.wording import listed
 
@@ -101,12 +101,15 @@ class Entry:
     @cached_property
     def numbers(self) -> Values:
         """The first number in each cell, roughly."""
-        found = read_cells(self.cells, ("mean", "iqr"), "." if "." in "".join(self.values) else ",")[0]
+        spread = "iqr" if self.share(THREE.fullmatch) else "sd"
+        found = read_cells(self.cells, ("mean", spread), "." if "." in "".join(self.values) else ",")[0]
         return found.get("mean", np.full(len(self.cells), np.nan))
 
     @cached_property
     def is_filled(self) -> Values:
-        return ~each(is_missing, self.cells, bool)
+        is_filled = ~np.isnan(self.numbers) if self.has_numbers else np.zeros(len(self.cells), bool)
+        is_filled[~is_filled] = ~each(is_missing, self.cells[~is_filled], bool)
+        return is_filled
 
     @cached_property
     def holds_pairs(self) -> bool:
@@ -148,7 +151,8 @@ class Draft:
     table: int  # its place in the plan
     grid: Grid
     rows: Values  # the grid's rows that are still in use
-    trial: Values  # a code for each of their trials
+    study: Values  # the name of each one's trial
+    trial: Values  # and a code for it
     entries: list[Entry]
     answers: Mapping[str, Any]
     name: str = ""  # of the trial, if no column names one
@@ -185,20 +189,25 @@ class Draft:
         return {own[label] for e in self.of_kind(*kinds) for own in e.codes.values() if label in own}
 
     def labels(self, *kinds: str) -> Labels:
-        is_named = self.name or self.of_kind("study")
-        names = blank(len(self.rows), self.name) if is_named else each(str, self.rows)
-        return Labels(((e.meaning, e.codes, e.cells) for e in self.of_kind("study", *kinds)), names)
+        own = (e for e in self.entries if e.kind in kinds or (e.kind == "study" and e.codes))
+        return Labels(((e.meaning, e.codes, e.cells) for e in own), self.study)
 
     def find_trials(self) -> None:
-        self.trial = groups(self.labels().study)
+        is_named = self.name or self.of_kind("study")
+        self.study = blank(len(self.rows), self.name) if is_named else each(str, self.rows)
+        self.study = self.labels("study").study
+        self.trial = groups(self.study)
 
     def share_of_trials(self, rows: Values) -> float:
         """The fraction of trials that have one of these rows."""
-        return len(np.unique(self.trial[rows])) / max(len(np.unique(self.trial)), 1)
+        return np.count_nonzero(np.bincount(self.trial[rows])) / max(
+            np.count_nonzero(np.bincount(self.trial)), 1
+        )
 
     def varies(self, entry: Entry) -> float:
         """The fraction of trials within which a column varies."""
-        return self.share_of_trials(variety(self.trial, entry.cells, entry.cells != "") > 1)
+        is_given = entry.cells != ""
+        return self.share_of_trials(is_given & (entry.cells != entry.cells[first_in(self.trial, is_given)]))
 
     def answered(self, *answers: str) -> Values:
         """The rows of which the user said one of these."""
@@ -215,7 +224,7 @@ class Draft:
             for at in np.flatnonzero(rows[:-1]) if is_data and entry.kind in ("study", "outcome") else ():
                 entry.cells[at + 1] = entry.cells[at + 1] or entry.cells[at]
             entry.keep(~rows)
-        self.rows, self.trial = self.rows[~rows], self.trial[~rows]
+        self.rows, self.study, self.trial = self.rows[~rows], self.study[~rows], self.trial[~rows]
 
     def ask(
         self, code: str, question: str, about: Sequence[Entry], options: Mapping[str, Any], **facts: Any

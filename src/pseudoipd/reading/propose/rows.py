@@ -39,8 +39,11 @@ def drop_remarks(draft: Draft, table: TablePlan, first_row: int) -> None:
     names = next((entry.cells for entry in draft.of_kind("study") or draft.of_kind("arm")), blank(len(rows)))
     is_lone = ((cells == first[:, None]) | (cells == "")).all(axis=1)
 
+    is_wordy = is_lone | np.array([not cell[-1].isdecimal() for cell in first])  # most trials end in a year
+
     def found(opens: Callable[[str], object], test: Callable[[Values], object]) -> Values:
-        mask = each(lambda cell: bool(opens(cell)), first, bool)
+        mask = is_wordy.copy()
+        mask[mask] = each(lambda cell: bool(opens(cell)), first[mask], bool)
         mask[mask] = [bool(test(row)) for row in cells[mask]]
         return mask
 
@@ -51,7 +54,10 @@ def drop_remarks(draft: Draft, table: TablePlan, first_row: int) -> None:
     is_note = found(NOTE_ROW.match, lambda row: sum(map(is_numeric, row)) < 2)
     is_note |= found(is_missing, lambda row: all(map(is_missing, row)))
     is_note[0] |= _is_help(cells[0])
-    is_total = each(lambda cell: bool(TOTAL_ROW.fullmatch(cell)), np.where(names != "", names, first), bool)
+    labels = np.where(names != "", names, first)
+    is_total = np.isin(
+        labels, list(filter(TOTAL_ROW.fullmatch, set(labels[is_wordy | (start > 0) | (labels != first)])))
+    )
     is_total &= (names != "") | (start == 0) | (not draft.of_kind("study"))
     is_text = is_lone & ~(is_note | is_total | is_header)
     # One column may hold each trial's name on a row of its own, and its arms under that.
@@ -133,7 +139,7 @@ def drop_totals(draft: Draft) -> None:
     ):
         return
     at = int(is_sum.argmax())
-    name, others = draft.labels().study[at], set(draft.trial[~is_sum])
+    name, others = draft.study[at], set(draft.trial[~is_sum])
     means = [e.numbers for e in draft.results if e.first == "mean" and not np.isnan(e.numbers[~is_sum]).all()]
     is_outside = any(own[at] < np.nanmin(own[~is_sum]) or own[at] > np.nanmax(own[~is_sum]) for own in means)
     is_unnamed = not any(entry.cells[at] for entry in draft.of_kind("study", "arm"))

@@ -9,6 +9,7 @@ from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.vocabulary import PLAIN_COUNTS, WEAK, YES
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.reading.propose.names import is_descriptor
+from pseudoipd.trials.columnar import groups
 
 FRACTION = re.compile(r"\d+ ?/ ?\d+")
 _SIZES = ("n", "n_enrolled")
@@ -62,9 +63,8 @@ def find_people(draft: Draft) -> None:
             or not (entry.first in _SIZES or entry.is_centre or entry.is_spread)
             or ~entry.is_filled
         )
-    labels = draft.labels("arm", "role")
-    arms = set(zip(labels.study[lone], labels.get("arm")[lone], labels.get("role")[lone], strict=True))
-    if lone.sum() >= max(3 * len(arms), 1) and not draft.said("spread", "statistic"):
+    arms = groups(draft.trial[lone], *(entry.cells[lone] for entry in draft.of_kind("arm", "role")))
+    if draft.is_long and lone.sum() >= max(3 * len(set(arms)), 1) and not draft.said("spread", "statistic"):
         values = [e for e in draft.open if e.first == "value" or (e.visit and not e.statistics)]
         values = [
             e

@@ -28,6 +28,7 @@ from pseudoipd.reading.propose import (
 from pseudoipd.reading.propose.banners import combine, told_apart
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.reading.propose.names import find_named_arms, is_descriptor, is_result
+from pseudoipd.trials.columnar import blank
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
 
 
@@ -73,7 +74,7 @@ def _begin(grid: Grid, table: TablePlan, place: int, answers: Mapping[str, Any])
         if entry.text in COMPLETION_COLUMNS and {"role", "filled"} <= set(texts):
             entry.read_as("moderator", "describes")
         _tell(entry, answers)
-    return Draft(place, grid, body, np.zeros(len(body), int), entries, answers)
+    return Draft(place, grid, body, blank(len(body)), np.zeros(len(body), int), entries, answers)
 
 
 def _tell(entry: Entry, answers: Mapping[str, Any]) -> None:

@@ -48,14 +48,13 @@ def _rank(entry: Entry) -> tuple[object, ...]:
 
 def tell_trials_apart(draft: Draft) -> None:
     """Where one name stands for several trials, its year is added. A rival grouping by numbers is asked about."""
-    draft.find_trials()
     name, *others = draft.of_kind("study") or [None]
     if not name or others or name.told:
         return
     years = [e for e in draft.free if e.is_headed("year", also=["study"]) and e.share(_YEAR.match)]
     for entry in years[: name.share(_YEAR.search) < 0.7]:
         if (is_shared := _differs(draft.trial, filled_down(entry.cells, draft.trial))).any():
-            names = listed(draft.labels().study[is_shared], 5)
+            names = listed(draft.study[is_shared], 5)
             draft.say("told_apart", f"{entry.header!r} tells apart the trials named {names}.")
             entry.read_as("study", "if_shared")
             draft.find_trials()
@@ -63,7 +62,7 @@ def tell_trials_apart(draft: Draft) -> None:
         code = filled_down(entry.cells, draft.trial)
         splits, joins = _differs(draft.trial, code), _differs(groups(code), draft.trial) & (code != "")
         if splits.any() != joins.any() and 1 < len(entry.entries) < len(draft.rows):
-            names = listed(draft.labels().study[splits | joins], 4)
+            names = listed(draft.study[splits | joins], 4)
             by_code = {entry: "study"} | ({name: "study"} if splits.any() else {})
             options = {
                 f"to go by {name.header!r}": {entry: "moderator"},

@@ -32,6 +32,7 @@ _TEXT = ("scale", "design", "direction", "unit", "visit", "time")
 _SERIAL = re.compile(r"(?i)(\b|_)(id|no|nr|es|code|row)\d*$|^\[")
 _MEANS = ("mean_followup", "mean_change")
 _SET_ASIDE = Remedy("rows", {"repeated": "drop"}, "to set such trials aside")
+_FURTHER_ARMS = Remedy("rows", {"repeated": "arms"}, "if they are separate arms with one name")
 _MOST_CODES = 12
 _MOST_VALUES = 24
 
@@ -105,20 +106,21 @@ def _name_further_arms(work: Work, records: Records) -> Records:
         & anywhere(trial, is_steady)
         & ~anywhere(arm, records["is_baseline"])
     )
+    if is_further.any():
+        is_further &= ~_are_same_people(work, records, arm)
+    if is_told := work.choices.get("repeated") == "arms":
+        is_further = clashes & ~anywhere(arm, records["is_baseline"])
     if not is_further.any():
         return records
-    is_further &= ~_are_same_people(work, records, arm)
     version, names = groups(arm, *records.numbers.values()), records["arm"].copy()
     for rows in members(arm, is_further):
         versions = list(dict.fromkeys(version[rows]))
         names[rows] = [f"{names[row]} {versions.index(version[row]) + 1}" for row in rows]
-    if studies := listed(records["study"][is_further]):
+    if not is_told and (studies := listed(records["study"][is_further])):
         work.notes.append(
             f"Further rows against one comparator are further arms in: {studies}. The comparator is counted once."
         )
-    return records.labelled(
-        arm=names, group=np.where(records["group"] == records["arm"], names, records["group"])
-    )
+    return records.labelled(arm=names)
 
 
 def _are_same_people(work: Work, records: Records, arm: Values) -> Values:
@@ -161,7 +163,11 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
             Remedy("rows", {"repeated": which}, f"to use each arm's {which} row")
             for which in ("first", "last")
         ]
-        work.ask("repeated", f"In {records['study'][rows[0]]}, {question}.", [*remedies, _SET_ASIDE])
+        work.ask(
+            "repeated",
+            f"In {records['study'][rows[0]]}, {question}.",
+            [*remedies, *[_FURTHER_ARMS] * (not any(records["columns"])), _SET_ASIDE],
+        )
     if tellers and not repeated:
         _ask_about_rows(work, records, clashing, tellers)
     why = f"; they differ in {tellers[0][0]!r}" if tellers else ", and no column tells them apart"
@@ -221,13 +227,18 @@ def _ask_about_rows(work: Work, records: Records, clashing: Records, tellers: li
         for values, count in trials.most_common(_MOST_VALUES):
             purpose = f"to keep only those rows, from {count} of the {len(set(records['study']))} trials"
             remedies.append(Remedy("where", {**where, **dict(zip(own, values, strict=True))}, purpose))
-    for kind in ("outcome", "visit") if any(clashing["columns"]) else ("outcome", "visit", "arm"):
+    for kind in ("outcome", "visit"):
         known = {header: kind for header, own in measurements.kinds.items() if own == kind}
         remedies += [
-            Remedy("columns", {**known, header: kind}, f"if it names the {kind}") for header in headers
+            Remedy("columns", {**known, header: kind}, f"if {header} names the {kind}") for header in headers
         ]
     named = [header for header, kind in measurements.kinds.items() if kind == "study"]
-    remedies += [Remedy("study", [*named, *own], "if they are different people") for own in tellers]
-    remedies.append(_SET_ASIDE)
+    remedies += [
+        Remedy(
+            "study", [*named, *own], f"if rows that differ in {listed(own)} are trials of different people"
+        )
+        for own in tellers
+    ]
+    remedies += [*[_FURTHER_ARMS] * (not any(clashing["columns"])), _SET_ASIDE]
     question = f"In {listed(clashing['study'], 6)}, an arm has several rows with different numbers."
     work.ask("rival_rows", f"{question} The rows differ in {listed(headers)}.", remedies, headers=headers)

@@ -144,8 +144,8 @@ def _candidates(work: Work) -> Records:
         else np.sort(np.concatenate(list(measurements.positions.values())))
     )
     records = measurements.records.take(at).labelled(record=at)
-    others = [study for study in measurements.studies if study not in set(records["study"])] if wishes else []
-    if others:
+    reporting = set(records["study"]) if wishes else ()
+    if wishes and (others := [study for study in measurements.studies if study not in reporting]):
         work.unused.append(Unused(listed(others), "", "does not report this outcome"))
     return keep_where(work, records, work.choices.get("where") or {})
 

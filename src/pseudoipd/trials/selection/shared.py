@@ -13,7 +13,7 @@ from pseudoipd.wording import listed
 
 _POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
 _BALANCE = 0.15  # how far the arms of a trial that allocates equally may differ in size
-_CITATION = re.compile(r".*?\D(?:19|20)\d\d\)?")
+_AFTER_YEAR = re.compile(r"(?<=[^\d\n])((?:19|20)\d\d\)?+).+")
 SIZES = ("n", "n_change", "n_baseline", "n_enrolled")
 
 
@@ -27,7 +27,7 @@ def size_of(records: Records) -> Values:
 
 def _cited(study: str) -> str:
     """A name up to its year."""
-    return match[0] if (match := _CITATION.match(study)) else study
+    return _AFTER_YEAR.sub(r"\1", study)
 
 
 def whole_controls(work: Work, records: Records, arm: Values) -> Records:
@@ -136,10 +136,11 @@ def name_shared_controls(work: Work, arms: Records) -> Records:
 
 def without_subtotals(work: Work, arms: Records) -> Records:
     """An arm as large as two or more others together, and with their results, is those arms again."""
-    cited = groups(each(_cited, arms["study"]))
+    trial = arms.by("study")
+    stems = _AFTER_YEAR.sub(r"\1", "\n".join(arms["study"][is_first(trial)])).split("\n")
+    cited = trial if len(set(stems)) == len(stems) else groups(np.array(stems, dtype=object))[trial]
     if np.bincount(cited).max(initial=0) < 3:
         return arms
-    trial = arms.by("study")
     by_arm, by_study = (
         each(lambda name: bool(_POOLED.search(name)), arms[label], bool) for label in ("arm", "study")
     )
