@@ -45,7 +45,7 @@ def test_revman_data_package():
     sheet = """Analysis number,Analysis name,Study,Experimental mean,Experimental SD,Experimental N,Control mean,Control SD,Control N,GIV Mean,GIV SE,Weight,Mean,CI start,CI end
 1,Pain,A,5,2,20,6,2,21,,,100,-1,-2.2,0.2
 2,Function,B,15,2,20,16,2,21,,,100,-1,-2.2,0.2"""
-    assert question(sheet).choices == {"outcome": ["Pain", "Function"]}
+    assert question(sheet).choices["outcome"] == ["Pain", "Function"]
     found = table(read(sheet, outcome="Function"), "study", "n", "mean_followup", "ci_low_followup")
     assert found == [["B", 20, 15, None], ["B", 21, 16, None]]
 

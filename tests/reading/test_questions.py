@@ -78,7 +78,7 @@ class TestOutcomes:
         ],
     )
     def test_as_section_headings(self, sheet):
-        assert question(sheet).choices == {"outcome": ["Pain", "Sleep"]}
+        assert question(sheet).choices["outcome"] == ["Pain", "Sleep"]
         assert means(read(sheet, outcome="Sleep")) == [7, 9, 6, 8]
 
     def test_counts_beside_means(self):

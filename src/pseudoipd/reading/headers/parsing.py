@@ -98,7 +98,7 @@ def _parse(text: str, words: Sequence[Word], pieces: tuple[Piece, ...]) -> Parse
         or visit is None
         or (of["level"] and not any(name.startswith("ci") for name in statistics))
         or (of["number"] and of["arm"] and len(of["arm"][0].spelling) == 1)
-        or (is_letter_effect and (named or of["arm"] or of["number"] or not SPREADS.issuperset(statistics)))
+        or (is_letter_effect and (of["arm"] or of["number"] or not (SPREADS - {"sd"}).issuperset(statistics)))
         or (any(piece.spelling == "t" for piece in of["statistic"]) and visit != "change" and not effects)
     ):
         return None

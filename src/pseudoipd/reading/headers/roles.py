@@ -15,10 +15,7 @@ _CONTROL = (
 _KINDS_OF_CONTROL = (
     r"active|inactive|passive|attention|negative|sedentary|assessment only|matched|matching|other"
 )
-_TREATMENT = (
-    r"treatments?|treated|treat|trt|tx|t|interventions?|int|i|ig|eg|tg|experimental|experiment|exp|e|active|verum|"
-    r"exposed|intervencion|intervencao"
-)
+_TREATMENT = r"treatments?|treated|trt|interventions?|ig|eg|experimental|exp|verum|intervencion|intervencao"
 _IS_CONTROL = re.compile(
     rf"(({_KINDS_OF_CONTROL}|{_CONTROL}) )*({_CONTROL})|(placebo|sham|control|wait ?list) (?!of |response|effect)[^+]*"
 )

@@ -70,7 +70,7 @@ PARTS: dict[str, dict[str, str]] = {
             ln rr, ln hr, lor, risk difference, rd""",
     },
     "visit": {
-        "baseline": """baseline, basline, base line, base, bl, bsl, bas, pre, pretest, before, initial, start,
+        "baseline": """baseline, base line, base, bl, bsl, bas, pre, pretest, before, initial, start,
             basal, entry, prior, pra, antes, vorher, avant, preop, preoperative""",
         "followup": """post, pos test, posttest, after, final, fin, end, endpoint, end point, endline, eot, eos,
             exit, last, followup, follow up, follow, fu, fup, post baseline, mid, midpoint, interim, short term,

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SHORT_UNIT = re.compile(r"[(\[]\s*(m|s|g|min|sec|l|d|W|\w{1,5}/\w{1,4}(?:/\w+)?)\s*[)\]]")
 _LEVELS = ("80", "90", "95", "97.5", "98", "99")
 _WAVES = ("t", "time", "visit", "wave", "timepoint")
+_OFTEN_MISTYPED = ("baseline", "intervention", "experimental", "treatment")
 _LONGEST_PHRASE = 5
 
 
@@ -76,9 +78,24 @@ def words_of(text: str, cuts: frozenset[str] = frozenset()) -> tuple[Word, ...]:
         is_known = whole in _PARTS or whole in _LABELS or whole in UNITS
         at = match.start()
         for run in [match[0]] if is_known else _HUMP.split(re.sub(r"(?<=[a-z][TC])i$", "", match[0])):
-            for part in cut(plain(run)) if plain(run) in cuts else (plain(run),):
+            for part in (
+                (cut(plain(run)) or _affixed(plain(run))) if plain(run) in cuts else (_respelt(plain(run)),)
+            ):
                 words.append(Word(part, at, at := at + (len(part) if plain(run) in cuts else len(run))))
     return tuple(words)
+
+
+@lru_cache(maxsize=16384)
+def _respelt(word: str) -> str:
+    """A long and common word is still itself with a letter missing or added."""
+    is_unknown = 6 < len(word) < 15 and word not in _PARTS and word not in _LABELS
+    return next(iter(get_close_matches(word, _OFTEN_MISTYPED, 1, 0.93) if is_unknown else ()), word)
+
+
+def _affixed(word: str) -> tuple[str, ...]:
+    """A statistic and whatever is glued to it, as in "meanb" or "yogasd"."""
+    match = re.fullmatch(r"(mean|sd|n)(.+)|(.+?)(mean|sd|n)", word) if word not in _PARTS else None
+    return tuple(filter(None, match.groups())) if match else ()
 
 
 def _without_unit(match: re.Match[str]) -> str:
@@ -109,7 +126,12 @@ def _is_sensible(parts: tuple[str, ...]) -> bool:
 
 def glued_words(texts: Iterable[str]) -> frozenset[str]:
     """The unknown words that a whole family of headers cuts in one way, as "npre", "mpre" and "mpost"."""
-    found = {word.text: parts for text in texts for word in words_of(text) if (parts := cut(word.text))}
+    words = {word.text for text in texts for word in words_of(text)}
+    found = {word: parts for word in words if (parts := cut(word))}
+    stems = {
+        word.replace("mean", "{}") for word in words if "mean" in word and word.replace("mean", "sd") in words
+    }
+    affixed = words & {stem.format(name) for stem in stems - {"{}"} for name in ("mean", "sd", "n")}
 
     def shape(parts: tuple[str, ...]) -> list[str]:
         return [_GLUABLE[part][0] for part in parts]
@@ -126,7 +148,9 @@ def glued_words(texts: Iterable[str]) -> frozenset[str]:
             len(family) > 1 or max(map(len, parts)) > 1 or parts[0] == "n"
         )
 
-    return frozenset(word for word, parts in found.items() if has_family(parts))
+    return frozenset(word for word, parts in found.items() if has_family(parts)) | set(
+        filter(_affixed, affixed)
+    )
 
 
 def pieces_at(words: tuple[Word, ...], at: int) -> list[Piece]:

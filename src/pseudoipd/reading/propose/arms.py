@@ -24,7 +24,9 @@ def _arm_in(entry: Entry) -> tuple[str, str] | None:
     """The role and the number in a header such as "Group", "Comparator" or "treat1"; None if it says more."""
     labels, others = labels_in(re.sub(r"\(.*=.*\)", "", entry.text))
     parse = alone(" ".join(word for word in others if word != "multi"))
-    is_plain = not (parse.key or parse.statistics or parse.visit) and labels <= _NAMING | {"study"}
+    is_plain = not (parse.key or parse.statistics or parse.visit or parse.effect) and labels <= _NAMING | {
+        "study"
+    }
     is_about_arms = labels & {"arm", "role"} or parse.arm or (labels and parse.number)
     return (role_of(parse.arm), parse.number) if is_plain and is_about_arms else None
 
@@ -76,7 +78,9 @@ def find_arms_down(draft: Draft) -> None:
         for entry, share in shares.items()
         if share > (0 if entry in headed or entry.is_headed("arm", also=["type"]) else 0.4)
     ]
-    names = [entry for entry in headed if draft.varies(entry) >= 0.5 or shares[entry]] or marking
+    # A column of names that holds the controls comes before one that only numbers the arms.
+    names = [entry for entry in headed if draft.varies(entry) >= 0.5 or shares[entry]]
+    names = names if any(entry.is_text or entry.is_flag for entry in names) else marking or names
     if names and not draft.of_kind("arm") and not draft.said("arm", "study"):
 
         def merit(e: Entry) -> tuple[object, ...]:

@@ -61,7 +61,13 @@ def find_outcomes(draft: Draft) -> None:
         if e.is_text or (e.is_headed("outcome") and e.share(re.compile("[A-Za-z]{3}").search) > 0.5)
     ]
     texts = [e for e in worded if not e.is_flag and not _RANKS.issuperset(map(key_of, e.values))]
+    texts = [entry for entry in texts if _is_on_most_rows(entry)]
     plain = [entry for entry in texts if entry.is_headed("outcome", also=("name", "unit"))]
+    if len(plain) + sum(entry.is_headed("domain", also=["outcome"]) for entry in texts) > 1:
+        measures = [entry for entry in plain if "measure" in entry.text.lower()]
+        plain = [entry for entry in plain if entry not in measures]
+        for entry in measures[: not any(e.is_headed("scale") for e in texts)]:
+            entry.read_as("scale")
     # "depr_scale" beside "depr_mean" is that column's scale.
     foreign = _NOT_SCALES | {word.text for e in draft.free if e.has_numbers for word in words_of(e.text)[:1]}
     scales = [
@@ -86,7 +92,7 @@ def find_outcomes(draft: Draft) -> None:
         )
     units = [
         e
-        for e in texts
+        for e in worded
         if e.is_headed("unit", also=("name", "outcome", "scale")) and not e.share(_CLUSTERS.match)
     ]
     for entry in [entry for entry in units if entry.kind == "moderator"][: not draft.of_kind("unit")]:
@@ -96,6 +102,12 @@ def find_outcomes(draft: Draft) -> None:
             lambda value: PERCENT in (statistics_said(value) or {}).values() and {"variant": PERCENT}
         )
         entry.encode(lambda value: key_of(value) in ("none", "unitless") and {"unit": ""})
+
+
+def _is_on_most_rows(entry: Entry) -> bool:
+    """Or written only where it changes, from the first row on."""
+    is_filled, cells = entry.is_filled, entry.cells
+    return is_filled.mean() > 0.5 or (is_filled[0] and not any(is_filled[1:] & (cells[1:] == cells[:-1])))
 
 
 def find_design(draft: Draft) -> None:

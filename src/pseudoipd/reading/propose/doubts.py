@@ -9,6 +9,7 @@ from pseudoipd.reading.apply.numbers import ENDS, THREE, tidy
 from pseudoipd.reading.headers.parsing import CENTRES, alone
 from pseudoipd.reading.meaning import STATISTICS, field_of
 from pseudoipd.reading.propose.draft import Draft, Entry
+from pseudoipd.reading.propose.names import is_descriptor
 from pseudoipd.reading.propose.sets import has_sizes
 from pseudoipd.trials.columnar import Values, variety
 from pseudoipd.wording import listed
@@ -268,6 +269,21 @@ def tidy_marks(draft: Draft) -> None:
             "An SD that follows from their SE is too small for an SMD."
         )
         draft.say("adjusted_means", message, "warning")
+
+
+def say_what_is_unused(draft: Draft) -> None:
+    """Columns with a statistic's header that give nothing are named beside the result."""
+    described = [e for e in draft.free if e.parse.statistics and not (e.is_weak or is_descriptor(e.outcome))]
+    whole = {e.outcome for e in described if e.is_centre} & {e.outcome for e in described if e.is_spread}
+    unused = [
+        e
+        for e in draft.entries
+        if (e.kind == "ignore" and e.status == "proposed") or (e in described and e.outcome in whole)
+    ]
+    if unused:
+        headers = [entry.header for entry in unused]
+        message = f"These columns look like results, but are not used as such: {listed(headers, 8)}."
+        draft.say("unused_statistic", message, "warning", headers=headers)
 
 
 def ask_what_is_missing(draft: Draft) -> None:

@@ -261,7 +261,4 @@ class Draft:
 
     def skip(self, entry: Entry, reason: str, is_caution: bool = False) -> None:
         entry.read_as("ignore")
-        entry.reason = reason
-        if is_caution and entry.values:
-            entry.doubt(reason)
-            self.say("unused_statistic", f"The column {entry.header!r} is not used: {reason}.", "warning")
+        entry.status, entry.reason = "proposed" if is_caution and entry.values else "certain", reason

@@ -95,7 +95,11 @@ def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
             arms = rests * (len({entry.arm for entry in results} - {""}) == 1)
     elif (factors := _factors(names)) and (len(arms) < 2 or set(arms) == set(names)):
         arms = _arm_factor(draft, columns, factors)
-    elif len(arms) < 2 and (len(set(rows)) > 0.6 * len(rows) or any(e.first == "nonevents" for e in results)):
+    elif (
+        len(arms) < 2
+        and len(names) > 1
+        and (len(set(rows)) > 0.6 * len(rows) or any(e.first == "nonevents" for e in results))
+    ):
         # Names without an n of their own are outcomes if most trials have several rows, which are then the arms.
         parts = Counter(part for name in names for part in set(name.split(APART)))
         arms = [APART.join(part for part in name.split(APART) if parts[part] < len(names)) for name in names]
@@ -103,11 +107,12 @@ def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
     for entry in columns:
         vars(entry).update(_split(entry, list(filter(None, arms))))
         entry.arm = spelt.get(entry.arm.lower(), entry.arm)
-    # Beside "mean_control", a plain "mean" is the treated arm's.
-    if [role_of(arm) for arm in {entry.arm for entry in columns if is_result(entry)} - {""}] == ["control"]:
+    # Beside "mean_control", a plain "mean" is the treated arm's. Beside another name, it is some other arm's.
+    if len(found := {entry.arm for entry in columns if is_result(entry)} - {""}) == 1:
+        other = "treatment" if role_of(found.pop()) == "control" else "unmarked columns"
         twins = {entry.but(arm="") for entry in columns if entry.arm}
         for entry in (entry for entry in columns if entry.meaning in twins and not entry.effect):
-            entry.arm = "treatment"
+            entry.arm = other
 
 
 def _factors(names: list[str]) -> tuple[list[str], list[str]] | None:

@@ -50,7 +50,11 @@ def read_headers(columns: list[Entry], may_name_arms: bool) -> None:
 def find_both_sizes(draft: Draft) -> None:
     """A column such as "N (treatment/control)", with cells such as "20/21"."""
     for entry in (entry for entry in draft.of_kind("moderator") if entry.is_whole or not entry.told):
-        roles = list(map(role_of, match.groups())) if (match := _BOTH_ARMS.search(entry.text)) else []
+        roles = (
+            [role_of(alone(word).arm) for word in match.groups()]
+            if (match := _BOTH_ARMS.search(entry.text))
+            else []
+        )
         if sorted(roles) == ["control", "treatment"] and alone(_BOTH_ARMS.sub(" ", entry.text))[:2] == (
             ("n",),
             "",

@@ -105,7 +105,9 @@ def name_locations(draft: Draft) -> None:
         )
         if entry.first == "r" and not is_counted:
             continue
-        if entry.share(FRACTION.match) > 0.5 and (entry.arm or (draft.is_long and not has_means)):
+        if entry.is_headed("code", also=["arm"], others=1):
+            entry.read_as("moderator")
+        elif entry.share(FRACTION.match) > 0.5 and (entry.arm or (draft.is_long and not has_means)):
             entry.statistics = ("events", "n")
         elif any(other.is_centre for other in beside) or (is_letter and has_means):
             entry.read_as("moderator")
@@ -170,9 +172,7 @@ def keep_whole_sets(draft: Draft) -> None:
     for entry in (entry for entry in draft.open if entry.outcome not in outcomes):
         if ranks[entry.outcome]:
             entry.read_as("moderator", doubt="It is taken to describe the trial, and not to be an outcome.")
-            draft.say(
-                "unused_statistic", f"The column {entry.header!r} is taken to describe the trial.", "warning"
-            )
+
         elif not entry.is_shared or (entry.outcome and entry.outcome not in contrasted):
             _give_up(draft, entry, "it is not part of a result after baseline for both arms")
     has_two_visits = any(e.visit in ("baseline", "change") for e in draft.results) or draft.of_kind(
@@ -210,7 +210,15 @@ def _rank(draft: Draft, name: str) -> int:
         entry.is_spread or entry.holds_pairs or entry.is_count for entry in own
     ):
         return 0
-    return 1 if alone(name).visit == "baseline" or (draft.of_kind("outcome") and not later[0].visit) else 2
+    has_main = (
+        draft.of_kind("outcome")
+        or len({e.visit for e in draft.results if e.is_centre and not e.outcome} - {""}) > 1
+    )
+    return (
+        1
+        if alone(name).visit == "baseline" or (has_main and not later[0].visit and not later[0].is_count)
+        else 2
+    )
 
 
 def _pair_baselines(draft: Draft, outcomes: list[str]) -> None:

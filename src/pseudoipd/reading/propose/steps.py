@@ -118,6 +118,9 @@ def _read_headers(draft: Draft) -> None:
     is_wide = (
         len(named) > len(set(named)) or has_control or any(entry.told and entry.told.arm for entry in columns)
     )
+    is_wide |= not (is_sure or results) and any(
+        e.effect not in ("", "difference") or (e.told and e.told.contrast) for e in columns
+    )
     draft.is_long = bool(naming or draft.said("arm", "study")) and not is_wide
     if draft.is_long:
         placing.read_headers(columns, may_name_arms=False)
@@ -165,5 +168,6 @@ _NUMBERS = (
 _DOUBTS = (
     doubts.settle_pairs, doubts.one_for_each_field, doubts.check_sizes, doubts.ask_about_totals,
     doubts.ask_about_changes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, doubts.tidy_marks,
-    cells.read_labels, cells.flag_comments, rows.drop_totals, doubts.ask_what_is_missing,
+    cells.read_labels, cells.flag_comments, rows.drop_totals, doubts.say_what_is_unused,
+    doubts.ask_what_is_missing,
 )  # fmt: skip

@@ -31,7 +31,9 @@ def find_visits(draft: Draft) -> None:
     for entry in draft.free if not draft.of_kind("visit") else ():
         (labels, others), unit = labels_in(entry.text), _unit_in(entry.text)
         is_plain = all(word in UNITS or word in _TIMING for word in others)
-        is_headed = is_plain and "visit" in labels and labels <= {"visit", "name", "study", "duration"}
+        is_headed = (
+            is_plain and "visit" in labels and labels <= {"visit", "name", "study", "duration", "outcome"}
+        )
         is_unit = is_plain and not labels and unit not in ("", "year")
         if entry.has_numbers:
             is_time = (is_headed and (unit or re.search("(?i)time|visit|wave", entry.text))) or is_unit

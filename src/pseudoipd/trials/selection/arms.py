@@ -63,8 +63,8 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
     is_control, is_unsure = _marked_controls(records, trial, arm)
     is_spare = (records["role"] == "healthy") & anywhere(trial, is_control)
     is_control |= (records["role"] == "healthy") & ~is_spare
-    if control is not None:
-        is_told = _named(work, records, control, "control")
+    is_told = None if control is None else _named(work, records, control, "control")
+    if is_told is not None:
         is_open = anywhere(trial, is_told)
         is_spare |= (
             is_open
@@ -81,10 +81,17 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
         is_control = np.where(
             has_both, is_control, has_pair & (arm == arm[first_in(trial, ~has_contrast(records))])
         )
-    elif control is None:
+    elif is_told is None or not is_told.any():
         _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)
     is_alone = ~anywhere(trial, is_control) & ~anywhere(trial, has_contrast(records))
     is_backwards = is_control & has_contrast(records)
+    if is_backwards.any():
+        # A difference that is the wrong way round is not needed if the arms have their own numbers.
+        has_own = anywhere(trial, is_control & records.has(["mean_followup", "mean_change"]))
+        records = records.without(
+            [f for f in records.numbers if "diff_" in f], has_own & anywhere(trial, is_backwards)
+        )
+        is_backwards &= ~has_own
     reasons = dict.fromkeys(records["study"][is_alone], "no control arm")
     reasons |= dict.fromkeys(
         records["study"][is_backwards],
@@ -135,6 +142,7 @@ def _ask_for_control(
         remedies = offered(control=names) + [Remedy("control", sure, "to set the other trials aside")] * bool(
             sure
         )
+        remedies += _other_names(work, records) if all(name[:1].isdecimal() for name in names) else []
         where = f" of {listed(records['study'][is_open], 4)}" if sure else ""
         work.ask(
             "control",
@@ -142,6 +150,19 @@ def _ask_for_control(
             remedies,
             arms=_by_use(records),
         )
+
+
+def _other_names(work: Work, records: Records) -> list[Remedy]:
+    """Where arms are only numbered, another column may name them."""
+    measurements, trial = work.measurements, records.by("study")
+    numbers = {header: "moderator" for header, kind in measurements.kinds.items() if kind == "arm"}
+    cells = {header: measurements.columns[header][records["line"]] for header in measurements.moderators}
+    naming = [
+        header for header, own in cells.items() if (variety(trial, own) > 1).mean() > 0.5 and max(own) >= "A"
+    ]
+    return [
+        Remedy("columns", {**numbers, header: "arm"}, f"if {header} names the arms") for header in naming[:4]
+    ]
 
 
 def pick_arms(work: Work, records: Records, arms: Any) -> Records:

@@ -72,16 +72,18 @@ def keep_where(work: Work, records: Records, where: Mapping[Any, Any]) -> Record
     return records
 
 
-_matches = is_named
-
-
 def wanted_records(work: Work, wishes: list[Any]) -> Values:
     """The positions of the records that any wish names. A whole name is never also taken for a part of others."""
     measurements = work.measurements
     found = []
     for wish in wishes:
         exact = [name for name in measurements.positions if key_of(name) == key_of(wish)]
-        names = exact or [name for name, own in measurements.outcomes.items() if own.is_named_by(wish)]
+        others = measurements.outcomes.items()
+        names = [
+            name
+            for name, own in others
+            if own.is_named_by(wish) and (not exact or key_of(wish) in map(key_of, (name, *own.scales)))
+        ]
         if not names and len(measurements.outcomes) == 1 and key_of(wish) in ("", "means", "events"):
             names = list(measurements.outcomes)
         if not names:
@@ -92,7 +94,7 @@ def wanted_records(work: Work, wishes: list[Any]) -> Values:
             )
         for at in map(measurements.positions.__getitem__, names):
             name, scales = measurements.records["outcome"][at[0]], measurements.records["scale"][at]
-            is_wanted = each(lambda scale: _matches(wish, name, scale), scales, bool)  # noqa: B023
+            is_wanted = each(lambda scale: is_named(wish, name, scale), scales, bool)  # noqa: B023
             found.append(at[is_wanted] if is_wanted.any() else at)
     return np.unique(np.concatenate(found))
 
@@ -113,15 +115,15 @@ def choose_outcome(work: Work, records: Records, wishes: list[Any]) -> Records:
     outcomes = distinct(records["outcome"][counts])
     if len(outcomes) > 1 and not wishes:
         remedies = offered(outcome=outcomes)
-        if not (variety(trial, records["outcome"], counts) > 1).any():
-            headers = work.choices.get("outcome_headers", ())
-            remedies += [
-                Remedy("columns", {header: "moderator"}, "if all are one outcome") for header in headers
-            ]
+        field = "scale" if (variety(trial, records["outcome"], counts) > 1).any() else "moderator"
+        for header in (
+            work.choices.get("outcome_headers", ()) if field != "scale" or not any(records["scale"]) else ()
+        ):
+            remedies.append(Remedy("columns", {header: field}, "if all are one outcome"))
         work.ask("outcome", "The sheet holds several outcomes.", remedies)
     firsts = np.flatnonzero(is_first(pair))
     misses = [
-        [not _matches(wish, records["outcome"][at], records["scale"][at]) for wish in wishes] for at in firsts
+        [not is_named(wish, records["outcome"][at], records["scale"][at]) for wish in wishes] for at in firsts
     ]
     rank = np.array([sorted(misses).index(own) for own in misses], float)[pair]
     counts |= ~anywhere(trial, counts)

@@ -139,7 +139,7 @@ def _are_same_people(work: Work, records: Records, arm: Values) -> Values:
 
 
 def _refuse_clashes(work: Work, records: Records) -> Records:
-    """Ask what repeated rows are. If nothing tells them apart, their trials are set aside."""
+    """Ask what repeated rows are. If they are few, their trials are set aside."""
     arm = records.by("study", "arm")
     clashes = _clashes(records, arm)
     if not clashes.any():
@@ -168,7 +168,7 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
             f"In {records['study'][rows[0]]}, {question}.",
             [*remedies, *[_FURTHER_ARMS] * (not any(records["columns"])), _SET_ASIDE],
         )
-    if tellers and not repeated:
+    if tellers and not repeated and 4 * len(lines) > len(set(records["study"])):
         _ask_about_rows(work, records, clashing, tellers)
     why = f"; they differ in {tellers[0][0]!r}" if tellers else ", and no column tells them apart"
     return work.set_aside(

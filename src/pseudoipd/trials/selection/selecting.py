@@ -42,7 +42,9 @@ def select(
     records = choose_outcome(work, _candidates(work), several(outcome))
     _answered(work, records)
     records = choose_visit(work, settle_visits(work, _in_line(work, records)), time)
-    return _trials(work, _arms(work, records, needs_control))
+    chosen = _arms(work, records, needs_control)
+    _answered(work, chosen, is_last=True)
+    return _trials(work, chosen)
 
 
 def select_each(
@@ -57,7 +59,7 @@ def select_each(
     """One table for each outcome, scale and visit. A window keeps all visits in it, and a time the nearest."""
     asked = _begin(measurements, outcome=outcome, time=time, control=control, arms=arms, where=where)
     records = _candidates(asked)
-    _answered(asked, records)
+    _answered(asked, records, is_last=True)
     found, empty = [], None
     for work, own in _parts(asked, _in_line(asked, records), time):
         try:
@@ -150,9 +152,9 @@ def _candidates(work: Work) -> Records:
     return keep_where(work, records, work.choices.get("where") or {})
 
 
-def _answered(work: Work, records: Records) -> None:
+def _answered(work: Work, records: Records, is_last: bool = False) -> None:
     """A question holds up only a selection that uses the rows and the outcomes that it is about."""
-    measurements, outcomes = work.measurements, set(records["outcome"])
+    measurements, outcomes = work.measurements, set(work.measurements.records["outcome"][records["record"]])
     open_ = []
     for question in (
         question for question in measurements.questions if outcomes.intersection(question.facts["outcomes"])
@@ -160,7 +162,9 @@ def _answered(work: Work, records: Records) -> None:
         headers = question.facts.get("headers", ())
         if "rows" in question.facts and not measurements.in_rows(question)[records["line"]].any():
             continue
-        if "mixed" in question.facts and len(set(measurements.columns[headers[0]][records["line"]])) < 2:
+        if "mixed" in question.facts and not (
+            is_last and len(set(measurements.columns[headers[0]][records["line"]])) > 1
+        ):
             continue
         open_.append(question)
     _raise_first(work, open_)

@@ -137,8 +137,8 @@ def _costs(work: Work, records: Records, wish: Any, has_choice: Values) -> Value
             offered(time=_options(records)),
         )
     place = np.argsort(visit_order(records)).astype(float)
-    if wish is None or key_of(wish) in ("first", "last"):
-        return -place if key_of(wish) == "last" else place
+    if wish is None or (isinstance(wish, str) and key_of(wish) in ("first", "last")):
+        return -place if wish and key_of(wish) == "last" else place
     is_window = isinstance(wish, list | tuple)
     ends = [time_in(key_of(end), whole=True) for end in (wish if is_window else [wish])]
     if is_window and (len(ends) != 2 or not all(ends)):
