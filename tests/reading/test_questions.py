@@ -7,7 +7,7 @@ import pytest
 from sheets import THREE, assert_review, cells, long_rows, question, quietly, table, wide_rows
 
 from pseudoipd import SetAsideWarning
-from pseudoipd.reading import read, survey
+from pseudoipd.reading import read
 
 LONG = "{study},{arm},{n},{mean_followup},{sd_followup}"
 ACROSS = "n_e,mean_e,sd_e,n_c,mean_c,sd_c"
@@ -520,12 +520,3 @@ class TestBadRows:
 
     def test_an_impossible_value_stops_the_read(self):
         assert question(f"{self.SHEET}B,20,25,-5,21,28,5").problems[0].study == "B"
-
-
-def test_a_survey_offers_choices_whether_or_not_the_read_succeeds():
-    failed, done = survey(VISITS), survey(VISITS, time="last")
-    assert (failed.trials, done.error) == (None, None)
-    assert failed.choices["time"] == done.choices["time"] == failed.error.choices["time"]
-    assert done.headers["n_c"] == "n_control"
-    assert failed.values("Study") == ["A", "B"]
-    assert survey(b"").headers == {}

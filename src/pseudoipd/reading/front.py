@@ -1,16 +1,13 @@
 """`read`: from a source to one table of trials."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from pseudoipd.errors import DataError
-from pseudoipd.reading.meaning import Meaning, field_of
+from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Plan
 from pseudoipd.reading.sheet import Sheet
 from pseudoipd.trials import Trials
-from pseudoipd.trials.columnar import distinct
 
 Label = str | int | float
 
@@ -66,42 +63,3 @@ def read(
         header=header, rows=rows, cells=cells, plan=plan,
     )  # fmt: skip
     return opened.trials()
-
-
-@dataclass(frozen=True)
-class Survey:
-    """A reading or its failure, with the headers and the choices that the reader met on its way."""
-
-    trials: Trials | None
-    error: DataError | None
-    headers: dict[str, str]
-    choices: dict[str, list[Any]]
-    _cells: Mapping[str, Any]
-
-    def values(self, header: str) -> list[str]:
-        """A column's distinct entries."""
-        return distinct(self._cells[header]) if header in self._cells else []
-
-
-def survey(source: Any, **keywords: Any) -> Survey:
-    """`read`, but a `DataError` is returned instead of raised."""
-    try:
-        sheet = Sheet.open(source, **keywords)
-    except DataError as error:
-        return Survey(None, error, {}, {}, {})
-    headers = {
-        column.header: field_of(column.meaning) for table in sheet.plan.tables for column in table.columns
-    }
-    outcomes = sheet.measurements.outcomes
-    visits = [*dict.fromkeys(visit for outcome in outcomes.values() for visit in outcome.visits)]
-    choices: dict[str, list[Any]] = {
-        "sheet": [*sheet.plan.table_names],
-        "outcome": [*outcomes],
-        "time": ["first", "last", *visits] if len(visits) > 1 else [],
-        "control": [*dict.fromkeys(arm for outcome in outcomes.values() for arm in outcome.arms)],
-    }
-    choices = {keyword: values for keyword, values in choices.items() if len(values) > 1}
-    try:
-        return Survey(sheet.trials(), None, headers, choices, sheet.measurements.columns)
-    except DataError as error:
-        return Survey(None, error, headers, choices, sheet.measurements.columns)

@@ -101,7 +101,7 @@ MARKS = {
     "each": "The size of each arm",
     "total": "A total",
     "describes": "Also describes the trial",
-    "if_shared": "Added where trials share a name",
+    "if_shared": "Added where a name is shared",
     "whole": "A repeated control's whole size",
     "divided": "A repeated control's size, divided between its rows",
 }

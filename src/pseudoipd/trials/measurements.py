@@ -28,6 +28,7 @@ from pseudoipd.trials.provenance import Reading
 from pseudoipd.trials.record import Trials
 
 PERCENT = "percent change"
+UNNAMED = "means"  # the name of an outcome that has none, where there are others
 _NAMES = ("study", "arm", "outcome", "scale", "visit")
 
 

@@ -26,7 +26,7 @@ from pseudoipd.trials.columnar import (
     is_first,
 )
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
-from pseudoipd.trials.measurements import Measurements, is_later, no_records
+from pseudoipd.trials.measurements import UNNAMED, Measurements, is_later, no_records
 
 _DESCRIBES = ("moderator", "bias")
 
@@ -106,13 +106,21 @@ def _text(body: Body, column: Column) -> Values:
 
 def _kinds_apart(records: Records) -> Records:
     """Counts and means under one name are two outcomes."""
-    outcome, is_binary = records["outcome"], records["is_binary"]
-    if is_binary.all() or not is_binary.any():
+    if records["is_binary"].all() or not records["is_binary"].any():
         return records
+    # An SMD that was worked out from a row's counts is no further outcome.
+    line, own = (
+        records.by("line"),
+        records.has(f for f in records.numbers if is_later(f) and "diff_" not in f),
+    )
+    records = records.take(
+        records["is_binary"] | anywhere(line, own & ~records["is_binary"]) | ~anywhere(line, own)
+    )
+    outcome, is_binary = records["outcome"], records["is_binary"]
     has_result = records.has(filter(is_later, records.numbers))
     group = groups(outcome)
     is_mixed = anywhere(group, is_binary & has_result) & anywhere(group, ~is_binary & has_result)
-    kind = np.where(is_binary, "events", np.where(outcome == "", "means", "")).astype(object)
+    kind = np.where(is_binary, "events", np.where(outcome == "", UNNAMED, "")).astype(object)
     records = records.labelled(outcome=np.where(is_mixed, joined(outcome, kind, ": "), outcome))
     has_kind = anywhere(groups(records["outcome"], is_binary), has_result)
     return records.take(has_kind | ~anywhere(groups(records["outcome"]), has_result))
@@ -124,7 +132,7 @@ def _all_named(records: Records, plan: Plan) -> Records:
     if is_unnamed.all() or not is_unnamed.any():
         return records
     has_column = any(column.meaning.kind == "outcome" for table in plan.tables for column in table.columns)
-    name = "unnamed outcome" if has_column else np.where(records["is_binary"], "events", "means")
+    name = "unnamed outcome" if has_column else np.where(records["is_binary"], "events", UNNAMED)
     return records.labelled(outcome=np.where(is_unnamed, name, records["outcome"]))
 
 

@@ -29,6 +29,9 @@ class Labels:
         ):
             if meaning.kind == "study":
                 self._name_trials(meaning, codes, cells)
+            elif "if_shared" in meaning.marks:
+                is_needed = variety(groups(self.study, self.get("arm")), cells, cells != "") > 1
+                self._add(meaning, codes, np.where(is_needed, cells, ""))
             elif codes or meaning.kind in _AS_TYPED:
                 self._add(
                     meaning, codes, cells if meaning.kind == "numbers" else self.filled(meaning.kind, cells)

@@ -26,6 +26,7 @@ from pseudoipd.trials.measurements import PERCENT, is_later, is_result
 from pseudoipd.trials.times import Time, stage_of, time_in
 
 _OPPOSITE = {"ci_low": "ci_high", "ci_high": "ci_low", "q1": "q3", "q3": "q1", "min": "max", "max": "min"}
+_OF_DESIGN = ("clusters", "cluster_size", "icc", "r_paired")
 _SIGNED = frozenset({"mean", "median", "t", "value", *_OPPOSITE})
 
 
@@ -109,7 +110,14 @@ def records_of(body: Body, first_line: int) -> Records | None:
     if "r_covariate" in records.numbers:
         records = _with_adjusted_means(records)
     kept = np.flatnonzero(_is_reported(records, list(blocks), np.repeat(np.arange(len(blocks)), len(lines))))
-    return _named_once(records.take(kept[np.argsort(records["line"][kept], kind="stable")]))
+    records = _named_once(records.take(kept[np.argsort(records["line"][kept], kind="stable")]))
+    # A trial's design holds for all of its rows, wherever it is typed.
+    trial, design = records.by("study"), records["design"]
+    if records.numbers.keys() & _OF_DESIGN:
+        records = records.filled(records.by("study", "arm", "outcome"), _OF_DESIGN).filled(
+            records.by("study", "arm"), _OF_DESIGN
+        )
+    return records.labelled(design=np.where(design != "", design, design[first_in(trial, design != "")]))
 
 
 def _is_reported(records: Records, blocks: list[Block], block: Values) -> Values:

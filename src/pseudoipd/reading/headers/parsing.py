@@ -91,6 +91,8 @@ def _parse(text: str, words: Sequence[Word], pieces: tuple[Piece, ...]) -> Parse
     visit, time = _visit(text, of["visit"], of["time"])
     effects = {piece.meaning for piece in of["effect"]}
     is_letter_effect = any(piece.spelling in WEAK for piece in of["effect"])
+    if is_letter_effect and any(p.kind == "statistic" for at in named for p in pieces_at(words, at)):
+        return None
     if (
         statistics is None
         or is_split

@@ -95,6 +95,8 @@ def find_arms_down(draft: Draft) -> None:
 
         best = max(names, key=merit)
         best.read_as("arm", doubt="" if best in headed else "Its entries look like arms' names.")
+        for code in [entry for entry in headed if not (entry.is_text or entry.is_flag or best in headed)][:1]:
+            code.read_as("arm", "if_shared")
     named = max((splits(draft, entry) for entry in draft.of_kind("arm")), default=0)
     marking = [
         e for e in marking if e.kind != "arm" and not (e.is_flag and named >= 0.5 and not alone(e.text).arm)
@@ -193,7 +195,7 @@ def give_roles(draft: Draft) -> None:
     labels = draft.labels("arm", "role", "moderator")
     names = np.concatenate([labels.get("arm", arm) for arm in draft.arms or [""]])
     roles = {name: role_of(name) for name in (*draft.arms, *distinct(names))}
-    for entry in reversed(draft.of_kind("arm")):
+    for entry in (entry for entry in reversed(draft.of_kind("arm")) if "if_shared" not in entry.marks):
         # With a dose or the like added to it, a name keeps its role.
         own = each(_roles_in(entry).get, filled_down(entry.cells, draft.trial))
         roles |= {

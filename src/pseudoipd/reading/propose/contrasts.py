@@ -64,7 +64,11 @@ def settle_contrasts(draft: Draft) -> None:
         if is_opposed := bool(estimates) and _opposes(draft, estimates[0], results):
             is_known = False
         has_precision = any(entry.is_spread or entry.first in ("t", "p") for entry in own)
-        has_precision |= kind in ("unknown", "smd") and has_sizes(draft) and not (later or draft.is_long)
+        has_precision |= (
+            kind in ("unknown", "smd")
+            and has_sizes(draft)
+            and not (draft.is_long or any(e.is_location for e in later))
+        )
         for entry in own:
             entry.contrast = kind
             entry.marks |= {"fallback"} if has_own.any() and not is_known else set()

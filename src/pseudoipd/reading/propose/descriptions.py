@@ -26,7 +26,9 @@ def find_bias(draft: Draft) -> None:
             parse.statistics not in ((), ("value",), ("n",)) or parse.visit or parse.arm
         )
         is_result = is_result and (len(entry.values) > 5 or entry.share(re.compile(r"\d\d|\.").search))
-        if not is_result and BIAS.search(" ".join(word.text for word in words_of(entry.text))):
+        if not is_result and any(
+            map(BIAS.search, (key_of(entry.text), " ".join(w.text for w in words_of(entry.text))))
+        ):
             entry.read_as("bias")
 
 
@@ -63,7 +65,12 @@ def find_outcomes(draft: Draft) -> None:
     texts = [e for e in worded if not e.is_flag and not _RANKS.issuperset(map(key_of, e.values))]
     texts = [entry for entry in texts if _is_on_most_rows(entry)]
     plain = [entry for entry in texts if entry.is_headed("outcome", also=("name", "unit"))]
-    if len(plain) + sum(entry.is_headed("domain", also=["outcome"]) for entry in texts) > 1:
+    if not any(
+        entry.is_headed("outcome", "domain", also=("name", "unit", "type"), others=1) for entry in texts
+    ):
+        # A bare "Measure" may list outcomes as well as scales.
+        plain = [entry for entry in texts if re.fullmatch("(?i)measures?", entry.text)]
+    elif len(plain) + sum(entry.is_headed("domain", also=["outcome"]) for entry in texts) > 1:
         measures = [entry for entry in plain if "measure" in entry.text.lower()]
         plain = [entry for entry in plain if entry not in measures]
         for entry in measures[: not any(e.is_headed("scale") for e in texts)]:
@@ -76,7 +83,7 @@ def find_outcomes(draft: Draft) -> None:
         if e.is_headed("scale", also=("name", "outcome"), others=1)
         and foreign.isdisjoint(labels_in(e.text)[1])
     ]
-    if scales and not draft.of_kind("scale"):
+    if (scales := [entry for entry in scales if entry not in plain]) and not draft.of_kind("scale"):
         max(
             scales, key=lambda e: (e.is_filled.mean() > 0.5, e.is_headed("scale"), e.is_filled.sum())
         ).read_as("scale")
@@ -85,7 +92,9 @@ def find_outcomes(draft: Draft) -> None:
         for e in texts
         if e.is_headed("outcome", "domain", also=("type", "name"), others=1) or e.position == HEADINGS
     ]
-    loose = [e for e in loose if draft.varies(e) or not labels_in(e.text)[1]]
+    loose = [
+        e for e in loose if (draft.varies(e) or not labels_in(e.text)[1]) and "measure" not in e.text.lower()
+    ]
     for entry in (plain or loose)[: not draft.of_kind("outcome")]:
         entry.read_as(
             "outcome", doubt="" if plain else "Its header does not quite say that it names outcomes."
@@ -101,13 +110,13 @@ def find_outcomes(draft: Draft) -> None:
         entry.encode(
             lambda value: PERCENT in (statistics_said(value) or {}).values() and {"variant": PERCENT}
         )
-        entry.encode(lambda value: key_of(value) in ("none", "unitless") and {"unit": ""})
+        entry.encode(lambda value: key_of(value) in ("none", "unitless") and {"unit": "no unit"})
 
 
 def _is_on_most_rows(entry: Entry) -> bool:
     """Or written only where it changes, from the first row on."""
     is_filled, cells = entry.is_filled, entry.cells
-    return is_filled.mean() > 0.5 or (is_filled[0] and not any(is_filled[1:] & (cells[1:] == cells[:-1])))
+    return is_filled.mean() > 0.8 or (is_filled[0] and not any(is_filled[1:] & (cells[1:] == cells[:-1])))
 
 
 def find_design(draft: Draft) -> None:

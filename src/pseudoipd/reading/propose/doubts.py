@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _PAIR_IN_NOTE = re.compile(
     r"(?i)\b(?:means?|medians?) ?(?:\([^()]+\)|\[[^\[\]]+\]|(?:±|\+/-|and) ?(?:standard )?\w+)"
 )
 _SIGNED = ("ci", "ci_low", "ci_high", "q1", "q3", "iqr", "min", "max", *CENTRES)
+_NUMBERED = {"treatment": "arm 1", "control": "arm 2"}
 _NAMED_SPREADS = frozenset({"sd", "se", "var", "iqr", "range"})
 
 
@@ -154,12 +156,24 @@ def find_changes_in_names(draft: Draft) -> None:
             entry.doubt("Its name says that it is a change.")
 
 
+def find_changes_by_value(draft: Draft) -> None:
+    """A mean that names no visit is a change if it is the follow-up less the baseline."""
+    for entry in [entry for entry in draft.open if entry.is_centre and not entry.visit]:
+        main = replace(entry, outcome="")
+        change = _means(draft, main, "followup") - _means(draft, main, "baseline")
+        gaps = np.abs(entry.numbers - change)[~np.isnan(entry.numbers + change)]
+        if len(gaps) > 3 and np.median(gaps) < 0.1 * np.nanmedian(np.abs(change)):
+            for other in [
+                other for other in draft.open if other.place == entry.place and not other.is_shared
+            ]:
+                other.outcome, other.visit = "", "change"
+                other.doubt("It is the follow-up less the baseline.")
+
+
 def _means(draft: Draft, entry: Entry, visit: str) -> Values:
     """The same arm's and outcome's means at a visit; NaN if there are none."""
-    wanted = {(entry.outcome, entry.arm, visit, time) for time in ("", entry.time)}
-    return next(
-        (e.numbers for e in draft.results if e.is_centre and e.place in wanted), entry.numbers * np.nan
-    )
+    own = (e for e in draft.results if e.is_centre and e.place[:3] == (entry.outcome, entry.arm, visit))
+    return next((e.numbers for e in own if entry.time in ("", e.time) or not e.time), entry.numbers * np.nan)
 
 
 def ask_about_changes(draft: Draft) -> None:
@@ -244,7 +258,11 @@ def ask_about_uneven_arms(draft: Draft) -> None:
                 f"The arms {listed(e.arm for e in own)} do not have the same columns. "
                 "Are the headers read rightly?"
             )
-            draft.ask("uneven", question, own, {"if they are": {own[0]: own[0].meaning}})
+            options = {"if they are": {own[0]: own[0].meaning}}
+            if set(draft.arms) == {*_NUMBERED, *_NUMBERED.values()}:
+                renamed = {e: e.but(arm=_NUMBERED[e.arm]) for e in draft.results if e.arm in _NUMBERED}
+                options = {"if arm 1 is the treated arm, and arm 2 the control": renamed} | options
+            draft.ask("uneven", question, own, options)
 
 
 def tidy_marks(draft: Draft) -> None:

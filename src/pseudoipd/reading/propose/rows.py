@@ -15,7 +15,7 @@ from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.plan import HEADINGS, DroppedRow, TablePlan
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.reading.propose.studies import is_citation
-from pseudoipd.trials.columnar import Values, blank, each, key_of
+from pseudoipd.trials.columnar import Values, anywhere, blank, each, key_of
 from pseudoipd.wording import listed
 
 _OF_ANALYSES = spellings(
@@ -109,7 +109,10 @@ def drop_unwanted(draft: Draft) -> None:
         if re.fullmatch(r"(post|after)[ .-]?cross[ .-]?over", key_of(entry.text)):
             entry.read_as("drop")
     for entry in draft.of_kind("drop", "keep"):
-        draft.drop(_is_marked(entry, entry.kind), f"marked in {entry.header!r}", entry.status)
+        rows = _is_marked(entry, entry.kind)
+        if lost := listed(draft.study[~anywhere(draft.trial, ~rows)]):
+            draft.say("marked_out", f"{entry.header!r} leaves out every row of {lost}.", "warning")
+        draft.drop(rows, f"marked in {entry.header!r}", entry.status)
     for entry, kind in ((entry, kind) for entry in draft.free for kind in ("drop", "keep")):
         is_headed = entry.is_headed(kind, also=["study"], others=3) and entry.is_flag
         is_headed &= _OF_ANALYSES.issuperset(labels_in(entry.text)[1])

@@ -145,7 +145,8 @@ def _list_arms(draft: Draft) -> None:
 
 def _name_arms(draft: Draft) -> None:
     _list_arms(draft)
-    if not (draft.is_long or draft.arms) and any(entry.contrast for entry in draft.of_kind("numbers")):
+    located = [entry for entry in draft.of_kind("numbers") if entry.is_location]
+    if not (draft.is_long or draft.arms) and located and all(entry.contrast for entry in located):
         numbers = {
             alone(entry.text).number for entry in draft.free if entry.is_text and not alone(entry.text).key
         }
@@ -162,7 +163,8 @@ _LABELS = (
 )  # fmt: skip
 _NUMBERS = (
     sets.check_values, placing.attach_spreads, contrasts.find_contrasts, doubts.find_changes_in_names,
-    sets.find_people, sets.name_locations, placing.attach_sizes, sets.name_counts, _list_arms, sets.keep_whole_sets,
+    sets.find_people, sets.name_locations, doubts.find_changes_by_value,
+    placing.attach_sizes, sets.name_counts, _list_arms, sets.keep_whole_sets,
     placing.name_follow_ups, visits.date_visits, _name_arms, contrasts.settle_contrasts,
 )  # fmt: skip
 _DOUBTS = (

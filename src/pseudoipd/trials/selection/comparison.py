@@ -73,8 +73,5 @@ def _order(visit: str) -> float:
 
 
 def _name(names: tuple[str, ...], role: str) -> str:
-    if not names or _CODES.issuperset(name.casefold() for name in names):
-        return role
-    if len(names) > _MOST_NAMED:
-        return f"{names[0]} or {len(names) - 1} other {role}s"
-    return listed(names, last="or")
+    is_coded = _CODES.issuperset(name.casefold() for name in names)
+    return role if is_coded or len(names) > _MOST_NAMED else listed(names, last="or")

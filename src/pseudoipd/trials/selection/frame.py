@@ -9,6 +9,7 @@ import pandas as pd
 from pseudoipd.completion.fields import FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from pseudoipd.trials.columnar import Records, Values, anywhere, distinct, first_in, is_first, variety
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
+from pseudoipd.trials.measurements import UNNAMED
 from pseudoipd.trials.people import summarise_people
 from pseudoipd.trials.selection.comparison import GROUP
 from pseudoipd.trials.selection.shared import SIZES, size_of
@@ -95,13 +96,11 @@ def columns_of(work: Work, arms: Records) -> dict[str, Values]:
         "role": arms["role"],
     }
     texts = {
-        field: arms[field][first_in(trial, arms[field] != "")]
-        if field in ("design", "direction")
-        else arms[field]
+        field: arms[field][first_in(trial, arms[field] != "")] if field == "direction" else arms[field]
         for field in TEXT_FIELDS
     }
-    if "direction" in texts:
-        texts["direction"] = np.where(arms["direction"] != "", arms["direction"], texts["direction"])
+    texts["direction"] = np.where(arms["direction"] != "", arms["direction"], texts["direction"])
+    texts["outcome"] = np.where(arms["outcome"] == UNNAMED, "", arms["outcome"])
     described = {header: measurements.columns[header][arms["line"]] for header in measurements.moderators}
     if (is_summed := arms["person"] == "all").any():
         # One person's age is not their trial's.

@@ -21,7 +21,7 @@ from pseudoipd.trials.columnar import (
     several,
     variety,
 )
-from pseudoipd.trials.measurements import PERCENT, is_named
+from pseudoipd.trials.measurements import PERCENT, UNNAMED, is_named
 from pseudoipd.trials.provenance import Unused
 from pseudoipd.trials.selection.work import Work, has_result
 from pseudoipd.wording import listed
@@ -84,7 +84,7 @@ def wanted_records(work: Work, wishes: list[Any]) -> Values:
             for name, own in others
             if own.is_named_by(wish) and (not exact or key_of(wish) in map(key_of, (name, *own.scales)))
         ]
-        if not names and len(measurements.outcomes) == 1 and key_of(wish) in ("", "means", "events"):
+        if not names and len(measurements.outcomes) == 1 and key_of(wish) in ("", UNNAMED, "events"):
             names = list(measurements.outcomes)
         if not names:
             work.ask(
@@ -119,7 +119,13 @@ def choose_outcome(work: Work, records: Records, wishes: list[Any]) -> Records:
         for header in (
             work.choices.get("outcome_headers", ()) if field != "scale" or not any(records["scale"]) else ()
         ):
-            remedies.append(Remedy("columns", {header: field}, "if all are one outcome"))
+            remedies.append(
+                Remedy(
+                    "columns",
+                    {header: "scale" if "measure" in header.lower() else field},
+                    "if all are one outcome",
+                )
+            )
         work.ask("outcome", "The sheet holds several outcomes.", remedies)
     firsts = np.flatnonzero(is_first(pair))
     misses = [
@@ -168,7 +174,7 @@ def _one_kind(work: Work, records: Records, wishes: list[Any]) -> Records:
         )
     if not wishes and (
         records["is_binary"].any()
-        or len({name.removesuffix(PERCENT).rstrip(": ") or "means" for name in records["outcome"]}) > 1
+        or len({name.removesuffix(PERCENT).rstrip(": ") or UNNAMED for name in records["outcome"]}) > 1
     ):
         return records
     only = ~anywhere(records.by("study"), is_plain & counts) & records["is_percent"]
