@@ -210,3 +210,11 @@ def test_the_methods_say_which_scale_and_visit_each_trial_gave():
     pooled = whole.with_groupings(domains={"Pain": ["NRS", "VAS"]})
     said = methods(pooled.with_changes("Pain, 12 weeks", time="last", direction="lower")).text
     assert "the first of these that it reported: NRS; VAS. We took each trial's last follow-up." in said
+
+
+def test_an_i2_outside_its_own_interval_is_pointed_out():
+    sheet = pd.DataFrame({"study": list("ABCD"), "MD": [0, 0.01, -0.01, 400], "SE": [0.1, 0.1, 0.1, 100]})
+    far = ipd.analyse(ipd.read(sheet, contrast="followup"), measure="MD")
+    assert far.primary.i2 < far.primary.i2_ci[0]
+    assert "outside its interval" in prose.result_paragraph(far)
+    assert "outside its interval" not in prose.result_paragraph(ipd.analyse(ipd.read(arms())))

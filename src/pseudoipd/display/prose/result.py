@@ -168,6 +168,9 @@ def heterogeneity_statistics(fit: Fit) -> str | None:
         ends = (
             f", {interval_name(fit, fit.level)} {' to '.join(map(percent, fit.i2_ci))}" if fit.i2_ci else ""
         )
+        # The two come from different methods, which part when an imprecise trial is far from the rest.
+        if fit.i2_ci and not fit.i2_ci[0] - 0.5 <= fit.i2 <= fit.i2_ci[1] + 0.5:
+            ends += " (the estimate lies outside its interval, so it may mislead)"
         said.append(f"I² = {percent(fit.i2)}{ends}")
     if fit.varies:
         said.append(f"τ² = {Format.of(fit).variance(fit.tau2)}")
