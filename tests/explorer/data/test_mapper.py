@@ -146,6 +146,31 @@ def test_a_renamed_control_is_asked_about_again():
     assert mapping.act("Name the arm", "Sleeve").answers == ["The sheet: Q", "The sheet: Sleeve"]
 
 
+def test_each_outcome_is_asked_for_its_own_control_once():
+    rows = LONG.split("\n")[1:]
+    other = (row.replace("Yoga", "Tea").replace("Walking", "Coffee") + ",Sleep" for row in rows)
+    mapping = Mapping("\n".join(["Study,Group,N,Mean,SD,Outcome", *(f"{row},Pain" for row in rows), *other]))
+    mapping.say("The sheet: Walking").act("Preview", "Sleep").say("The sheet: Tea")
+    assert (differences(mapping, "Pain")["Abel"], differences(mapping, "Sleep")["Abel"]) == (-2.8, 2.8)
+
+
+def test_a_sheet_with_no_headers_and_coded_arms_and_visits_is_mapped():
+    rows = ["Abel,7,x,20,10.1,2.1", "Abel,7,y,20,7.1,2.3", "Abel,9,x,21,10.3,2.2", "Abel,9,y,21,9.9,2.4"]
+    mapping = Mapping(
+        "\n".join([*rows, *(row.replace("Abel", "Berg").replace("7.1", "7.5") for row in rows)])
+    )
+    mapping.rows(1).say("It is: Data: the sheet has no headers")
+    for letter, holds in zip(
+        "ACDEF", ["Trial's name", "Visit or time", "Number of people", "Mean", "SD"], strict=True
+    ):
+        mapping.columns(letter).say(f"Holds: {holds}")
+    mapping.columns("B").act("Holds something else", "Treated or control").act("“9” is", "Control")
+    mapping.cell("C3").act("“x” is", "Baseline")
+    assert differences(mapping) == {"Abel": -2.8, "Berg": -2.4}
+    assert mapping.analysis.trials.to_frame()["mean_baseline"].tolist() == [10.1, 10.3] * 2
+    assert not mapping.columns("C").say("Holds: Not used").review.sheet.plan.tables[0].columns[2].codes
+
+
 def test_unused_rows_give_their_reason_and_rows_can_be_left_out_and_brought_back():
     mapping = Mapping(f"My trials\n{CLEAN}")
     mapping.rows(3, 4).say("They are: Left out")

@@ -89,6 +89,11 @@ def test_cells_are_corrected_by_mouse_and_by_keyboard_and_nothing_typed_is_lost(
     expect(cell(app, "G", 5)).to_be_focused()
     assert estimate(app.card("sheet:preview")) == pytest.approx(POOLED, abs=0.005)
 
+    cell(app, "C", 2).click()
+    keyboard.type("1,234\n")
+    expect(app.card("notice")).to_contain_text("could be 1234 or 1.234")
+    expect(app.settle().root.locator("[data-entered]")).to_have_count(0)
+
     # A name that is being typed goes to the column that it was meant for.
     heading(app, "D").click()
     app.settle().labelled("Name the outcome").fill("Pain")

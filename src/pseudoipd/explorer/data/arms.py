@@ -58,7 +58,7 @@ def _add_column(session: Session, name: str | None) -> Session:
 
 def _bodies(session: Session, table: Trials, reported: pd.DataFrame, columns: list[str]) -> Iterator[Element]:
     try:
-        completed = table.completed(session.settings)
+        completed = table.completed(getattr(session.analysis, "completing", session.settings))
         origins, findings = completed.origins(), completed.findings()
     except DataError:
         origins, findings = table.reported.origins(), table.reported.findings()

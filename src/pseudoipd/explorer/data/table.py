@@ -37,7 +37,8 @@ def table(view: View) -> Element | None:
         tag("tbody", _rows(mapper, unused)),
         role="grid",
     )
-    return tag("div.sheet.reasons" if any(unused.values()) else "div.sheet", body)
+    has_names = any(column.meaning.kind == "study" for column in mapper.columns)
+    return tag("div.sheet" + ".reasons" * any(unused.values()) + ".named" * has_names, body)
 
 
 def _acted(session: Session, action: Mapping[str, Any]) -> Session:

@@ -35,7 +35,9 @@ function cellEditor(el, send) {
   function close(keep) {
     const left = cell;
     cell = null;
-    if (left && keep && box.value !== original) send({ name, text: box.value });
+    if (!left || !keep || box.value === original) return left;
+    send({ name, text: box.value });
+    left.dataset.entered = box.value; // shown until Python has answered
     return left;
   }
 
@@ -55,7 +57,7 @@ function cellEditor(el, send) {
   el.addEventListener("scroll", place, true);
 
   function open(target) {
-    [cell, name, original] = [target, nameOf(target), target.textContent];
+    [cell, name, original] = [target, nameOf(target), target.dataset.entered ?? target.textContent];
     el.append(Object.assign(box, { value: original, ariaLabel: "The cell's contents" }));
     place();
     box.focus({ preventScroll: true });
@@ -117,8 +119,7 @@ function listenToSheet(el, act) {
     event.preventDefault();
   });
 
-  // Python asks for a cell to be brought into view, as when a doubt is clicked.
-  // A wide sheet opens at its first results.
+  // A wide sheet opens at its first results. After that Python says what to bring into view, as when a doubt is clicked.
   let [revealed, shown] = [null, null];
   new MutationObserver(() => {
     if (table() !== shown) {
@@ -131,6 +132,7 @@ function listenToSheet(el, act) {
       if (!isHeading(wanted)) wanted.focus();
     }
     revealed = wanted?.dataset.reveal;
+    if (el.ariaBusy === "false") el.querySelectorAll("[data-entered]").forEach((cell) => delete cell.dataset.entered);
     editor.place();
-  }).observe(el, { subtree: true, childList: true, attributeFilter: ["data-reveal"] });
+  }).observe(el, { subtree: true, childList: true, attributeFilter: ["data-reveal", "aria-busy"] });
 }
