@@ -34,7 +34,7 @@ def preview(view: View) -> Element:
     tables = review.tables(name) if name and not review.question else []
     outcome = _outcome(review, name)
     frame = tables[0].reported.to_frame() if tables else _as_measured(review, outcome)
-    is_asked = isinstance(found, DataError) and "control" in found.choices
+    is_asked = isinstance(found, DataError) and ("control" in found.choices or "table" in found.note.facts)
     return joined(
         row(
             tag("h4", "What this gives"),
