@@ -49,7 +49,7 @@ def _acted(session: Session, action: Mapping[str, Any]) -> Session:
     text, table = action["text"].strip(), mapper.table
     if cell.row not in table.header_rows:
         text = in_the_sheets_notation(text, mapper.columns[cell.column], table.decimal, address(cell))
-    return session.with_review(with_cell(mapper.review, cell, text))
+    return mapper.picking("cell", cell[1:]).with_review(with_cell(mapper.review, cell, text))
 
 
 def in_the_sheets_notation(text: str, column: Column, decimal: str, title: str) -> str:

@@ -94,7 +94,7 @@ function listenToSheet(el, act) {
       const cell = sheetCell(event.target);
       // A screen reader's click comes with no pointer.
       if (cell && (!isHeading(cell) || !event.detail)) pick(cell, event);
-      if (cell && (!isHeading(cell) || (event.detail === 2 && cell.nodeName === "TD"))) editor.open(cell);
+      if (cell && !isHeading(cell)) editor.open(cell);
     },
     true,
   );
