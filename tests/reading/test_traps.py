@@ -241,7 +241,7 @@ class TestSigns:
 
     def test_a_legend_numbers_the_arms(self):
         sheet = "Group 1 = placebo; group 2 = drug\nStudy,n1,m1,sd1,n2,m2,sd2\nA,20,6,1,21,4,1\n"
-        assert table(read(sheet), "role", "n") == [["control", 20], ["treatment", 21]]
+        assert table(read(sheet), "role", "n") == [["treatment", 21], ["control", 20]]
 
     def test_a_difference_for_each_arm_is_its_change(self):
         sheet = "Study,n_e,Mean difference_e,SD_e,n_c,Mean difference_c,SD_c\nA,30,-5,2,31,-1,3\n"
@@ -265,7 +265,7 @@ class TestNames:
     @pytest.mark.parametrize("name", ["Vitamin C", "Omega 3", "EX", "Intervetion"])
     def test_nor_is_a_treatments(self, name):
         sheet = f"Study,Placebo n,Placebo post,Placebo post SD,{name} n,{name} post,{name} post SD\nA,22,6,2,20,5,1\n"
-        assert table(read(sheet), "role", "n", *FINAL) == [["control", 22, 6, 2], ["treatment", 20, 5, 1]]
+        assert table(read(sheet), "role", "n", *FINAL) == [["treatment", 20, 5, 1], ["control", 22, 6, 2]]
 
     @pytest.mark.parametrize(
         "headers", ["Basline mean,Basline SD,Mean,SD", "Média pré,DP pré,Média pós,DP pós"]

@@ -61,7 +61,7 @@ def _repeats(table: TablePlan) -> dict[str, tuple[str, int]]:
 
 def shared_headers(old: Plan, new: Plan) -> dict[str, str]:
     """The new name of each old header that is still there."""
-    found = {}
+    found: dict[str, str] = {}
     for before, after in zip(old.tables, new.tables, strict=False):
         now = {place: header for header, place in _repeats(after).items()}
         found |= {header: now[place] for header, place in _repeats(before).items() if place in now}
@@ -132,7 +132,7 @@ def _carry_places(
 ) -> dict[str, Any]:
     """Answers about rows and cells follow their rows."""
     rows = {key: said for key, said in old.answers.get("rows", {}).items() if not key[-1].isdecimal()}
-    cells = {}
+    cells: dict[str, str] = {}
     for place, (before, after) in enumerate(zip(old.tables, new.tables, strict=False)):
         grid = Body(grids[after.grid], replace(after, cells=())).grid
         names = _row_names(grids[after.grid], after, [headers.get(header, "") for header in _naming(before)])

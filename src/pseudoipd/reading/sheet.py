@@ -109,10 +109,8 @@ class Sheet:
 
     def trials(self, **choices: Any) -> Trials:
         """With the outcome and visit that the answers name, or these. Raises DataError for what is still open."""
-        return select(
-            self.measurements,
-            **{keyword: self.plan.answers.get(keyword) for keyword in ("outcome", "time")} | choices,
-        )
+        said: dict[str, Any] = {keyword: self.plan.answers.get(keyword) for keyword in ("outcome", "time")}
+        return select(self.measurements, **said | choices)
 
     def grid(self, table: int = 0) -> Grid:
         """A table's grid as its plan sees it: on its side if need be, and with the user's corrections."""
@@ -320,9 +318,9 @@ def _as_plan(plan: Plan | Mapping[str, Any] | str | PathLike[str]) -> Plan:
     if isinstance(plan, Plan):
         return plan
     try:
-        is_text = isinstance(plan, str) and plan.lstrip().startswith("{")
-        return Plan.from_dict(
-            plan if isinstance(plan, Mapping) else json.loads(plan if is_text else Path(plan).read_bytes())
-        )  # type: ignore[arg-type]
+        if isinstance(plan, Mapping):
+            return Plan.from_dict(plan)
+        is_json = isinstance(plan, str) and plan.lstrip().startswith("{")
+        return Plan.from_json(str(plan) if is_json else Path(plan).read_text("utf-8"))
     except (OSError, TypeError, json.JSONDecodeError, UnicodeError):
         raise DataError("The plan could not be opened: it should be a Plan, or its JSON.") from None

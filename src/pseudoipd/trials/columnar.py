@@ -51,7 +51,8 @@ class Records:
         if index.dtype == bool and index.all():
             return self
         parts = (self.labels, self.numbers, self.cells)
-        return type(self)(*({name: values[index] for name, values in part.items()} for part in parts))
+        labels, numbers, cells = ({name: values[index] for name, values in part.items()} for part in parts)
+        return type(self)(labels, numbers, cells)
 
     def labelled(self, **labels: Values) -> Self:
         known = {names: codes for names, codes in self._groups.items() if labels.keys().isdisjoint(names)}
@@ -69,7 +70,7 @@ class Records:
         if where is not None:
             return self.with_numbers({field: np.where(where, np.nan, self.numbers[field]) for field in gone})
         kept = [field for field in self.numbers if field not in gone]
-        return type(self)(self.labels, *({f: part[f] for f in kept} for part in (self.numbers, self.cells)))
+        return type(self)(self.labels, {f: self.numbers[f] for f in kept}, {f: self.cells[f] for f in kept})
 
     def filled(self, group: Values, fields: Iterable[str], donors: Values | None = None) -> Self:
         """A record that lacks one of these numbers takes the first that its group's `donors` have."""

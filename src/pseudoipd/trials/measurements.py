@@ -177,7 +177,8 @@ class Measurements:
 
     def cell(self, number: int) -> Cell:
         line, column = divmod(int(number), COLUMNS_IN_LINE)
-        return Cell(*self.lines[line].tolist(), column)
+        table, row = self.lines[line].tolist()
+        return Cell(table, row, column)
 
     def cell_of(self, trials: Trials, study: str, arm: str, field: str) -> Cell | None:
         """The sheet's cell for a value of a table that was selected from these measurements."""
@@ -191,7 +192,7 @@ class Measurements:
         records = self.records
         record, number = _source(trials, study, arm, field)
         if number >= 0 and field in records.cells and records.cells[field][record] != number:
-            record = next(iter(np.flatnonzero(records.cells[field] == number)), record)
+            record = next(iter(np.flatnonzero(records.cells[field] == number).tolist()), record)
         names = [records[name][record] for name in _NAMES]
         repeat = self._named(names).tolist().index(record)
         return Correction(*names, field, value, repeat)  # type: ignore[call-arg]
@@ -328,7 +329,7 @@ def visits_of(records: Records) -> list[str]:
 def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int]:
     """The record behind a value of a selected table, and the number of its cell."""
     arms = trials.reading.arms if trials.reading else None
-    rows = np.flatnonzero((arms["study"] == study) & (arms["arm"] == arm)) if arms else ()
+    rows = np.flatnonzero((arms["study"] == study) & (arms["arm"] == arm)).tolist() if arms else []
     if not arms or not len(rows):
         raise DataError(f"The sheet has no arm called {arm!r} in {study}.")
     return int(arms["record"][rows[0]]), int(arms.cells[field][rows[0]]) if field in arms.cells else -1

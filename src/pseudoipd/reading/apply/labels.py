@@ -78,10 +78,9 @@ class Labels:
         own = f"{meaning.kind}@{meaning.arm}" if meaning.arm else meaning.kind
         found = {own: cells} if meaning.kind in _AS_TYPED else {}
         for key in {key for said in codes.values() for key in said} - {"text", "statistics", "reason"}:
-            found[key] = each(
-                lambda cell, key=key: codes.get(cell, {}).get(key, cell * (key == own and own in found)),
-                cells,
-            )
+            said = {cell: labels[key] for cell, labels in codes.items() if key in labels}
+            known = each(said.get, cells)
+            found[key] = np.where(pd.isna(known), found.get(key, ""), known)
         for key, values in found.items():
             if (earlier := self._found.get(key)) is None:
                 self._found[key] = values

@@ -116,7 +116,7 @@ def read_cell(text: str, statistics: tuple[str, ...], decimal: str) -> dict[str,
     if len(text) > _LONGEST_CELL:
         return {}
     text, extras = _without_extras(tidy(text), statistics)
-    parts = _parts(text, *(*statistics, "")[:2], decimal)
+    parts = _parts(text, statistics[0], "".join(statistics[1:2]), decimal)
     found = {name: _number(part, decimal, name in COUNTS) for name, part in (parts | extras).items() if part}
     return found if parts and all(map(np.isfinite, found.values())) else {}
 

@@ -56,14 +56,12 @@ def _columns_by_block(table: TablePlan) -> dict[Block, list[Column]]:
     visits = dict.fromkeys(
         (m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline" or m.outcome not in later
     )
-    arms = table.arms or ("",)
-    # A difference is kept with the arm that is compared with the control.
-    treated = next(
-        (arm for arm in arms if (table.roles.get(arm) or table.sides.get(arm)) != "control"), arms[0]
-    )
+    arms = sorted(
+        table.arms, key=lambda arm: (table.roles.get(arm) or table.sides.get(arm)) == "control"
+    ) or [""]
     blocks = [Block(*visit, arm) for visit in visits for arm in arms]
     return {
-        b: sorted((c for c in columns if _belongs(c.meaning, b, treated)), key=partial(_distance, b))
+        b: sorted((c for c in columns if _belongs(c.meaning, b, arms[0])), key=partial(_distance, b))
         for b in blocks
     }
 
@@ -80,6 +78,7 @@ def _belongs(meaning: Meaning, block: Block, treated: str) -> bool:
             and meaning.arm in ("", block.arm)
         )
         return fits and (block.variant != "events" or meaning.statistics != ("r",))
+    # A difference is kept with the arm that is compared with the control.
     arm = meaning.arm or treated * bool(meaning.contrast)
     return (
         Block(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pseudoipd.reading.headers.vocabulary import FILLERS, LINKS, WEAK, spellings
 from pseudoipd.reading.headers.words import Piece, Word, glued_words, pieces_at, words_of
@@ -39,7 +39,7 @@ class Parse(NamedTuple):
     pieces: tuple[Piece, ...] = ()
 
     @property
-    def parts(self) -> tuple[object, ...]:
+    def parts(self) -> tuple[Any, ...]:
         return self.statistics, (self.visit, self.time), (self.arm, self.number), self.effect, self.marks
 
     @property
@@ -77,7 +77,7 @@ def _choices(
         yield taken
 
 
-def _parse(text: str, words: Sequence[Word], pieces: tuple[Piece, ...]) -> Parse | None:
+def _parse(text: str, words: tuple[Word, ...], pieces: tuple[Piece, ...]) -> Parse | None:
     used = {at for piece in pieces for at in range(piece.start, piece.end)}
     named = [at for at, word in enumerate(words) if at not in used and word.text not in FILLERS]
     of = {kind: [piece for piece in pieces if piece.kind == kind] for kind in _MOST_OF_KIND}

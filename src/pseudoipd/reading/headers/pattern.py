@@ -43,7 +43,7 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
                 other != text and part != parse.parts[place] and any(part)
                 for other, part in varied[_but(parse, place)]
             )
-            and any(parse.parts[place])  # type: ignore[arg-type]
+            and any(parse.parts[place])
             for place in range(3)
         ]
         plain = len(_PLAIN_STATISTICS.intersection(parse.statistics)) * (

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import product
 from statistics import median
 
 import numpy as np
@@ -210,14 +211,13 @@ def give_roles(draft: Draft) -> None:
     draft.roles = dict(sorted(pair for pair in roles.items() if pair[1])) | draft.roles
     if not draft.is_long:
         return
-    is_named, said = each(draft.roles.get, names) == "control", labels.get("role")
-    for entry, at in (
-        (e, at) for e in draft.of_kind("role") for at in np.flatnonzero(is_named & (said == "treatment"))
-    ):
+    marked = labels.get("role")
+    is_named = each(draft.roles.get, names) == "control"
+    for entry, row in product(draft.of_kind("role"), np.flatnonzero(is_named & (marked == "treatment"))):
         if entry.text == "role" or entry.told:
-            draft.roles.pop(names[at], None)
+            draft.roles.pop(names[row], None)
         else:
             draft.flag(
-                "role", f"{names[at]!r} is marked as treated, but its name makes it a control", at, entry
+                "role", f"{names[row]!r} is marked as treated, but its name makes it a control", row, entry
             )
-    draft.is_control = is_control if (is_control := is_named | (said == "control")).any() else None
+    draft.is_control = is_control if (is_control := is_named | (marked == "control")).any() else None

@@ -132,7 +132,7 @@ def flag_comments(draft: Draft) -> None:
             draft.flag("comment", f"{entry.header} says {shortened(entry.cells[at])!r}; {_ADVICE}", at, entry)
     for row, column, text in draft.grid.comments:
         if draft.entries[column].kind == "numbers" and is_doubt(text) and row in draft.rows:
-            at = int(np.searchsorted(draft.rows, row))
+            at = np.searchsorted(draft.rows, row)
             draft.flag("comment", f"a comment says {shortened(text)!r}; {_ADVICE}", at, draft.entries[column])
 
 

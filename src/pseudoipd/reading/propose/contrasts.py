@@ -78,7 +78,10 @@ def settle_contrasts(draft: Draft) -> None:
                 )
         if is_opposed and has_precision and is_needed.any() and kind != "unknown":
             reversed_ = {entry: entry.but(marks=("negated",)) for entry in own}
-            options = {"to reverse it": reversed_, "to use it as it is": {e: e.meaning for e in own}}
+            options: dict[str, object] = {
+                "to reverse it": reversed_,
+                "to use it as it is": {e: e.meaning for e in own},
+            }
             draft.ask(
                 "sign",
                 "The sign under {} is opposite to that of the arms' own numbers.",

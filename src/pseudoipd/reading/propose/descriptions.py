@@ -14,6 +14,7 @@ from pseudoipd.trials.measurements import PERCENT
 _RANKS = spellings("primary, secondary, main, other, exploratory, continuous, binary, dichotomous, con, dic")
 _NOT_SCALES = spellings("effect, citation, statistical, summary, dispersion, variance, analysis")
 _CLUSTERS = re.compile("(?i)class|school|student|individual|cluster|patient|participant")
+_MEASURED = re.compile(r"\d\d|\.")
 _CHANGE = re.compile("(?i)change|delta|cfb")
 _DIRECTIONS = ("direction", "higher_is_better", "lower_is_better")
 
@@ -22,10 +23,10 @@ def find_bias(draft: Draft) -> None:
     """A column such as "Attention bias mean" is no rating, since it names a statistic and holds measured numbers."""
     for entry in (e for e in draft.entries if e.kind == "moderator" and not e.told and any(e.cells)):
         parse = alone(entry.text)
-        is_result = entry.has_numbers and (
-            parse.statistics not in ((), ("value",), ("n",)) or parse.visit or parse.arm
+        is_placed = parse.statistics not in ((), ("value",), ("n",)) or parse.visit or parse.arm
+        is_result = (
+            entry.has_numbers and is_placed and (len(entry.values) > 5 or entry.share(_MEASURED.search))
         )
-        is_result = is_result and (len(entry.values) > 5 or entry.share(re.compile(r"\d\d|\.").search))
         if not is_result and any(
             map(BIAS.search, (key_of(entry.text), " ".join(w.text for w in words_of(entry.text))))
         ):

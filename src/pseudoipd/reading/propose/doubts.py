@@ -2,23 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
 from pseudoipd.reading.apply.numbers import ENDS, THREE, tidy
 from pseudoipd.reading.headers.parsing import CENTRES, alone
-from pseudoipd.reading.meaning import STATISTICS, field_of
+from pseudoipd.reading.meaning import STATISTICS
 from pseudoipd.reading.propose.draft import Draft, Entry
-from pseudoipd.reading.propose.names import is_descriptor
-from pseudoipd.reading.propose.sets import has_sizes
-from pseudoipd.trials.columnar import Values, variety
+from pseudoipd.trials.columnar import variety
 from pseudoipd.wording import listed
 
 _PAIR_IN_NOTE = re.compile(
     r"(?i)\b(?:means?|medians?) ?(?:\([^()]+\)|\[[^\[\]]+\]|(?:±|\+/-|and) ?(?:standard )?\w+)"
 )
-_SIGNED = ("ci", "ci_low", "ci_high", "q1", "q3", "iqr", "min", "max", *CENTRES)
 _NUMBERED = {"treatment": "arm 1", "control": "arm 2"}
 _NAMED_SPREADS = frozenset({"sd", "se", "var", "iqr", "range"})
 
@@ -120,7 +116,7 @@ def check_sizes(draft: Draft) -> None:
 def ask_about_totals(draft: Draft) -> None:
     """People with and without an event should add up to the n."""
     counts = {(entry.first, entry.place): entry for entry in draft.results}
-    sizes, doubted = [entry for entry in draft.open if entry.statistics == ("n",)], {}
+    sizes, doubted = [entry for entry in draft.open if entry.statistics == ("n",)], dict[Entry, Entry]()
     for entry, size in ((e, size) for e in draft.open if e.first == "nonevents" for size in sizes):
         if (
             (events := counts.get(("events", entry.place)))
@@ -140,78 +136,6 @@ def ask_about_totals(draft: Draft) -> None:
             "The people under {}, and those with the event, do not add up to the n.",
             [*doubted],
             options,
-        )
-
-
-def find_changes_in_names(draft: Draft) -> None:
-    """An outcome that is given once, under a name such as "Weight change", is a change."""
-    dated = {entry.outcome for entry in draft.results if entry.visit}
-    has_baseline = any(entry.place[::2] == ("", "baseline") for entry in draft.results)
-    for entry in (entry for entry in draft.open if entry.outcome and entry.outcome not in dated):
-        parse = alone(entry.outcome)
-        if parse.visit == "change" and (
-            has_baseline or re.match("change|delta|cfb", parse.spelling("visit"))
-        ):
-            entry.visit, entry.marks = "change", entry.marks | (parse.marks & {"percent", "reduction"})
-            entry.doubt("Its name says that it is a change.")
-
-
-def find_changes_by_value(draft: Draft) -> None:
-    """A mean that names no visit is a change if it is the follow-up less the baseline."""
-    for entry in [entry for entry in draft.open if entry.is_centre and not entry.visit]:
-        main = replace(entry, outcome="")
-        change = _means(draft, main, "followup") - _means(draft, main, "baseline")
-        gaps = np.abs(entry.numbers - change)[~np.isnan(entry.numbers + change)]
-        if len(gaps) > 3 and np.median(gaps) < 0.1 * np.nanmedian(np.abs(change)):
-            for other in [
-                other for other in draft.open if other.place == entry.place and not other.is_shared
-            ]:
-                other.outcome, other.visit = "", "change"
-                other.doubt("It is the follow-up less the baseline.")
-
-
-def _means(draft: Draft, entry: Entry, visit: str) -> Values:
-    """The same arm's and outcome's means at a visit; NaN if there are none."""
-    own = (e for e in draft.results if e.is_centre and e.place[:3] == (entry.outcome, entry.arm, visit))
-    return next((e.numbers for e in own if entry.time in ("", e.time) or not e.time), entry.numbers * np.nan)
-
-
-def ask_about_changes(draft: Draft) -> None:
-    """A reduction has the opposite sign to a change. Beside a baseline, a mean that names no visit may be a change."""
-    backwards, bare = set(), set()
-    for entry in (entry for entry in draft.open if entry.is_centre and entry.visit in ("", "change")):
-        own, before, after = entry.numbers, _means(draft, entry, "baseline"), _means(draft, entry, "followup")
-        is_known, gaps = ~np.isnan(own + before), [np.abs(own - sign * (after - before)) for sign in (1, -1)]
-        if entry.visit:
-            is_reduction = "reduction" in entry.marks and not np.isnan([before, after]).all()
-            backwards |= (
-                {entry.outcome}
-                if is_reduction or (gaps[1] < 0.2 * gaps[0]).sum() > (gaps[0] < gaps[1]).sum()
-                else set()
-            )
-        elif np.isnan(_means(draft, entry, "change")).all() and not draft.said("visit", "visit", "statistic"):
-            is_far = (np.abs(own) < 0.25 * np.abs(before)) | (own * before < 0)
-            bare |= {entry.outcome} if 2 * is_far.sum() > is_known.sum() else set()
-    if columns := [
-        e for e in draft.open if e.outcome in backwards and e.visit == "change" and e.first in _SIGNED
-    ]:
-        options = {
-            "if it is baseline minus follow-up": {
-                e: "mean_reduction" if e.statistics == ("mean",) else e.but(marks=("negated",))
-                for e in columns
-            },
-            "if it is follow-up minus baseline": {entry: field_of(entry.but(arm="")) for entry in columns},
-        }
-        draft.ask("sign", "Which way round is the change under {}?", columns, options)
-    if columns := [
-        e for e in draft.open if e.outcome in bare and not e.visit and (e.is_centre or e.is_spread)
-    ]:
-        visits = {"if changes from baseline": "change", "if values at follow-up": "followup"}
-        options = {
-            why: {e: field_of(e.but(visit=visit, arm="")) for e in columns} for why, visit in visits.items()
-        }
-        draft.ask(
-            "bare_mean", "The numbers under {} are far from the baseline's. What are they?", columns, options
         )
 
 
@@ -287,80 +211,3 @@ def tidy_marks(draft: Draft) -> None:
             "An SD that follows from their SE is too small for an SMD."
         )
         draft.say("adjusted_means", message, "warning")
-
-
-def say_what_is_unused(draft: Draft) -> None:
-    """Columns with a statistic's header that give nothing are named beside the result."""
-    described = [e for e in draft.free if e.parse.statistics and not (e.is_weak or is_descriptor(e.outcome))]
-    whole = {e.outcome for e in described if e.is_centre} & {e.outcome for e in described if e.is_spread}
-    unused = [
-        e
-        for e in draft.entries
-        if (e.kind == "ignore" and e.status == "proposed") or (e in described and e.outcome in whole)
-    ]
-    if unused:
-        headers = [entry.header for entry in unused]
-        message = f"These columns look like results, but are not used as such: {listed(headers, 8)}."
-        draft.say("unused_statistic", message, "warning", headers=headers)
-
-
-def ask_what_is_missing(draft: Draft) -> None:
-    """Each question offers the columns that could fill the gap; the mapper can say anything else."""
-    columns, other = draft.of_kind("numbers"), {"to say what each column holds": {}}
-    numeric = [entry for entry in draft.free if entry.has_numbers]
-    whole = [e for e in numeric if not np.nansum(e.numbers % 1) and np.nanmin(e.numbers, initial=0) == 0]
-    if not len(draft.rows):
-        draft.ask("no_rows", "The sheet has headers, but no trials under them.", [], {})
-    elif not any(entry.visit != "baseline" and (entry.is_location or entry.contrast) for entry in columns):
-        question = (
-            "No column was found with a result after baseline: a mean, a median, "
-            "counts of events or a difference."
-        )
-        draft.ask("no_results", question, [], _could_be_results(draft, numeric, whole) | other)
-    elif not (draft.arms or draft.is_long):
-        varying = sorted(
-            (entry for entry in draft.free if draft.varies(entry) >= 0.5), key=lambda e: not e.is_text
-        )
-        options = {f"if it is {entry.header!r}": {entry: "arm"} for entry in varying[:8]}
-        draft.ask(
-            "no_arms", "No column was found that says which arm each row is about.", [], options or other
-        )
-    elif not has_sizes(draft) and not any(
-        e.first in ("value", "event", "any") or e.contrast or e.share(re.compile("[/=]").search)
-        for e in columns
-    ):
-        options = {
-            f"if it is {e.header!r}": {e: "n"}
-            for e in whole[:8]
-            if draft.is_long and np.nanmedian(e.numbers) > 2
-        }
-        draft.ask(
-            "no_size", "No column was found that gives each arm's number of people.", [], options or other
-        )
-
-
-def _could_be_results(
-    draft: Draft, numeric: list[Entry], whole: list[Entry]
-) -> dict[str, dict[Entry, object]]:
-    """Sets of columns that were taken to describe the trials, but have an outcome's shape."""
-    options: dict[str, dict[Entry, object]] = {}
-    for name in dict.fromkeys(entry.outcome for entry in numeric):
-        own = [entry for entry in numeric if entry.outcome == name and (draft.is_long or entry.arm)]
-        counted = [
-            entry
-            for entry in own
-            if entry in whole and entry.first in ("", "n") and "%" not in entry.text + entry.values[0]
-        ]
-        shares = [entry for entry in own if "%" in entry.text]
-        for purpose, found, statistic in (
-            (f"if {name} is the outcome", own * any(entry.is_spread for entry in own), ""),
-            (f"if {name} counts the people with an event", counted, "events"),
-            (f"if {name} is the percentage with an event", shares, "events_percent"),
-        ):
-            if found and (not statistic or len(found) == max(len(draft.arms), 1)):
-                parts = {
-                    e: {"statistics": (statistic or e.first or "mean",), "arm": e.arm, "outcome": name}
-                    for e in found
-                }
-                options[purpose] = {entry: entry.but(**own) for entry, own in parts.items()}
-    return dict(list(options.items())[:12])

@@ -123,19 +123,52 @@ class Entry:
         own, rest = labels_in(self.text)
         return not own.isdisjoint(labels) and own <= {*labels, *also} and len(rest) <= others
 
-    # fmt: off
-    is_text = property(lambda self: bool(self.values) and not self.has_numbers)
-    is_flag = property(lambda self: bool(self.values) and all(v.lower() in YES | NO for v in self.values))
-    is_yes = property(lambda self: each(lambda cell: cell.lower() in YES, self.cells, bool))
-    first = property(lambda self: next(iter(self.statistics), ""))
-    place = property(lambda self: (self.outcome, self.arm, self.visit, self.time))
-    is_centre = property(lambda self: self.first in CENTRES)
-    is_count = property(lambda self: not COUNTED.isdisjoint(self.statistics))
-    is_location = property(lambda self: self.first not in _NOT_LOCATIONS or self.is_count)
-    is_spread = property(lambda self: not SPREADS.isdisjoint(self.statistics))
-    is_shared = property(lambda self: self.first in SHARED and not self.is_count)
-    is_weak = property(lambda self: self.parse.spelling("statistic") in WEAK)
-    # fmt: on
+    @property
+    def is_text(self) -> bool:
+        return bool(self.values) and not self.has_numbers
+
+    @property
+    def is_flag(self) -> bool:
+        return bool(self.values) and all(value.lower() in YES | NO for value in self.values)
+
+    @property
+    def is_yes(self) -> Values:
+        return each(lambda cell: cell.lower() in YES, self.cells, bool)
+
+    @property
+    def first(self) -> str:
+        return next(iter(self.statistics), "")
+
+    @property
+    def place(self) -> tuple[str, str, str, str]:
+        return self.outcome, self.arm, self.visit, self.time
+
+    @property
+    def is_centre(self) -> bool:
+        return self.first in CENTRES
+
+    @property
+    def is_count(self) -> bool:
+        return not COUNTED.isdisjoint(self.statistics)
+
+    @property
+    def is_location(self) -> bool:
+        """Whether it could say where an arm's values lie, as a mean or a count of events does."""
+        return self.first not in _NOT_LOCATIONS or self.is_count
+
+    @property
+    def is_spread(self) -> bool:
+        return not SPREADS.isdisjoint(self.statistics)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether one such column may serve several arms, outcomes or visits, as an n does."""
+        return self.first in SHARED and not self.is_count
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether its header names the statistic by a word that often means something else."""
+        return self.parse.spelling("statistic") in WEAK
 
 
 def _is_about_a_number(value: str) -> bool:
@@ -200,9 +233,8 @@ class Draft:
 
     def share_of_trials(self, rows: Values) -> float:
         """The fraction of trials that have one of these rows."""
-        return np.count_nonzero(np.bincount(self.trial[rows])) / max(
-            np.count_nonzero(np.bincount(self.trial)), 1
-        )
+        some, every = (int(np.count_nonzero(np.bincount(own))) for own in (self.trial[rows], self.trial))
+        return some / max(every, 1)
 
     def varies(self, entry: Entry) -> float:
         """The fraction of trials within which a column varies."""
@@ -254,7 +286,7 @@ class Draft:
         facts["table"] = self.table
         self.notes.append(Note(text, code=code, severity=severity, facts=facts, remedies=remedies))
 
-    def flag(self, code: str, message: str, at: int, entry: Entry) -> None:
+    def flag(self, code: str, message: str, at: int | np.integer, entry: Entry) -> None:
         """A doubt about one cell, to be listed among the checks."""
         row = int(self.rows[at])
         self.say(code, f"in row {row + 1}, {message}", "warning", cell=[self.table, row, entry.position])

@@ -97,8 +97,8 @@ def drop_unwanted(draft: Draft) -> None:
     draft.drop(draft.answered("drop"), "left out by you", "answered")
     telling = {entry.position for entry in draft.entries if entry.has_numbers or entry.kind == "study"}
     struck = [row for row, column in draft.grid.struck if column in telling]
-    for words, rows in (("struck through", struck), ("hidden", draft.grid.hidden_rows)):
-        look, is_so = words.split()[0], np.isin(draft.rows, rows) & ~draft.answered("keep")
+    for words, found in (("struck through", struck), ("hidden", draft.grid.hidden_rows)):
+        look, is_so = words.split()[0], np.isin(draft.rows, found) & ~draft.answered("keep")
         if (answer := draft.answers.get("rows", {}).get(look)) == "drop":
             draft.drop(is_so, words, "answered")
         elif is_so.any() and not answer:

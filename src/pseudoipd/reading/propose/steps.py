@@ -16,9 +16,11 @@ from pseudoipd.reading.plan import Column, TablePlan
 from pseudoipd.reading.propose import (
     arms,
     cells,
+    changes,
     contrasts,
     descriptions,
     doubts,
+    gaps,
     placing,
     rows,
     sets,
@@ -162,14 +164,14 @@ _LABELS = (
     descriptions.find_outcomes, placing.find_both_sizes,
 )  # fmt: skip
 _NUMBERS = (
-    sets.check_values, placing.attach_spreads, contrasts.find_contrasts, doubts.find_changes_in_names,
-    sets.find_people, sets.name_locations, doubts.find_changes_by_value,
+    sets.check_values, placing.attach_spreads, contrasts.find_contrasts, changes.find_changes_in_names,
+    sets.find_people, sets.name_locations, changes.find_changes_by_value,
     placing.attach_sizes, sets.name_counts, _list_arms, sets.keep_whole_sets,
     placing.name_follow_ups, visits.date_visits, _name_arms, contrasts.settle_contrasts,
 )  # fmt: skip
 _DOUBTS = (
     doubts.settle_pairs, doubts.one_for_each_field, doubts.check_sizes, doubts.ask_about_totals,
-    doubts.ask_about_changes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, doubts.tidy_marks,
-    cells.read_labels, cells.flag_comments, rows.drop_totals, doubts.say_what_is_unused,
-    doubts.ask_what_is_missing,
+    changes.ask_about_changes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, doubts.tidy_marks,
+    cells.read_labels, cells.flag_comments, rows.drop_totals, gaps.say_what_is_unused,
+    gaps.ask_what_is_missing,
 )  # fmt: skip

@@ -48,8 +48,7 @@ def _rank(entry: Entry) -> tuple[object, ...]:
 
 def tell_trials_apart(draft: Draft) -> None:
     """Where one name stands for several trials, its year is added. A rival grouping by numbers is asked about."""
-    name, *others = draft.of_kind("study") or [None]
-    if not name or others or name.told:
+    if len(named := draft.of_kind("study")) != 1 or (name := named[0]).told:
         return
     years = [e for e in draft.free if e.is_headed("year", also=["study"]) and e.share(_YEAR.match)]
     for entry in years[: name.share(_YEAR.search) < 0.7]:

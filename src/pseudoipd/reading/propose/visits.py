@@ -27,7 +27,7 @@ def _unit_in(header: str) -> str:
 
 def find_visits(draft: Draft) -> None:
     """At most one column of the visits' names, and one of their times."""
-    timed, named = [], []
+    timed, named = list[Entry](), list[Entry]()
     for entry in draft.free if not draft.of_kind("visit") else ():
         (labels, others), unit = labels_in(entry.text), _unit_in(entry.text)
         is_plain = all(word in UNITS or word in _TIMING for word in others)

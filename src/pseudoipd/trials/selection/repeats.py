@@ -163,6 +163,7 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
             Remedy("rows", {"repeated": which}, f"to use each arm's {which} row")
             for which in ("first", "last")
         ]
+        question += "" if "study" in work.measurements.kinds.values() else ", and no column names the trials"
         work.ask(
             "repeated",
             f"In {records['study'][rows[0]]}, {question}.",
