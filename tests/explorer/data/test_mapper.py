@@ -171,6 +171,14 @@ def test_a_sheet_with_no_headers_and_coded_arms_and_visits_is_mapped():
     assert not mapping.columns("C").say("Holds: Not used").review.sheet.plan.tables[0].columns[2].codes
 
 
+def test_a_trial_set_aside_is_named_and_its_arms_of_one_name_can_be_kept():
+    mapping = Mapping(f"{CLEAN}\nCruz,Yoga,27,8.8,2.1")
+    assert "Set aside: Cruz" in mapping.text("sheet:preview")
+    mapping.rows(8).act("Repeated arms", "They are separate arms with one name")
+    assert "Set aside" not in mapping.text("sheet:preview")
+    assert mapping.analysis.trials.to_frame().query("study == 'Cruz'")["n"].sum() == 25 + 26 + 27
+
+
 def test_unused_rows_give_their_reason_and_rows_can_be_left_out_and_brought_back():
     mapping = Mapping(f"My trials\n{CLEAN}")
     mapping.rows(3, 4).say("They are: Left out")

@@ -9,7 +9,7 @@ from pseudoipd.explorer.data.columns import about_columns
 from pseudoipd.explorer.data.entries import entries
 from pseudoipd.explorer.data.marks import marks_of, unused_rows
 from pseudoipd.explorer.data.state import Mapper, address, letters
-from pseudoipd.explorer.elements import Child, Element, button, caption, joined, row, tag, tick
+from pseudoipd.explorer.elements import Child, Element, button, caption, field, joined, menu, row, tag, tick
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.review.cells import with_cell
@@ -18,6 +18,12 @@ from pseudoipd.wording import counted, listed
 
 _MOST_LISTED = 30
 _MOST_HEADER_ROWS = 4
+_REPEATS = {
+    "arms": "They are separate arms with one name",
+    "first": "Use its first row",
+    "last": "Use its last row",
+    "drop": "Set its trial aside",
+}
 _HINTS = (
     "Click a heading to say what its column holds. Drag to pick several.",
     "Click a row's number to leave it out or make it the header, and a cell to correct it.",
@@ -86,6 +92,11 @@ def _as_header(session: Session) -> Session:
     return Mapper(mapper.with_sheet(sheet)).picking("", ())
 
 
+def _with_repeats(session: Session, repeated: str | None) -> Session:
+    mapper = Mapper(session)
+    return mapper.with_sheet(mapper.sheet.with_answers(rows={"repeated": repeated}))
+
+
 def _about_rows(mapper: Mapper) -> list[Child]:
     at, unused = sorted(mapper.picked.at), unused_rows(mapper)
     is_header = tuple(at) == mapper.table.header_rows
@@ -98,12 +109,17 @@ def _about_rows(mapper: Mapper) -> list[Child]:
         uses.append(Chip("The headers", _as_header, is_header))
     if is_header and mapper.index == 0:
         uses.append(Chip("Data: the sheet has no headers", _without_header))
+    repeated = mapper.sheet.plan.answers.get("rows", {}).get("repeated")
     reasons = listed(filter(None, map(unused.get, at)), 3)
     return [
         tag("h4", f"Row{'s' * (len(at) > 1)} {listed((one + 1 for one in at), 6)}"),
         bool(reasons) and caption(f"Not used: {reasons}."),
         chips("They are" if len(at) > 1 else "It is", uses),
         len(at) == 1 and caption("If the headers take two or three rows, drag over them all."),
+        field(
+            "Where an arm has several rows",
+            menu("Repeated arms", _REPEATS, repeated, _with_repeats, _REPEATS.__getitem__, "Not said"),
+        ),
     ]
 
 

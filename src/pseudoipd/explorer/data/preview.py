@@ -12,15 +12,16 @@ from pseudoipd.explorer.data import words
 from pseudoipd.explorer.data.control import controls, keeping_other_controls
 from pseudoipd.explorer.data.marks import marks_of
 from pseudoipd.explorer.data.state import Mapper, letters
-from pseudoipd.explorer.elements import Child, Element, button, caption, grid, joined, menu, row, tag
+from pseudoipd.explorer.elements import Child, Element, button, caption, fold, grid, joined, menu, row, tag
 from pseudoipd.explorer.questions import asking
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.notes import Note
 from pseudoipd.review import Review
+from pseudoipd.trials import Trials
 from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Outcome
-from pseudoipd.wording import counted
+from pseudoipd.wording import counted, listed
 
 _PREVIEWED = "previewed analysis"
 _PERSONS_FIELDS = ("value_baseline", "value_followup", "value_change", "event")
@@ -44,6 +45,7 @@ def preview(view: View) -> Element:
         _held_up(found, name, outcome, mapper)
         if isinstance(found, DataError)
         else found and tag("p", presenter(found).headline(found), role="status"),
+        bool(tables) and _set_aside(tables[0]),
         frame is not None and _trials(frame),
     )
 
@@ -119,6 +121,14 @@ def _pointer(question: Note, mapper: Mapper) -> Child:
 
     text = f"About column{'s' * (len(positions) > 1)} {letters(positions)}"
     return bool(positions) and button("Show the columns", shown, text, "link")
+
+
+def _set_aside(trials: Trials) -> Element | None:
+    reasons = list(trials.set_aside.itertuples(index=False))
+    if not reasons:
+        return None
+    lines = (tag("li", f"{study}: {why}") for study, why in reasons[:_MOST_ARMS])
+    return fold(f"Set aside: {listed((study for study, _ in reasons), 6)}", tag("ul", lines))
 
 
 def _trials(frame: pd.DataFrame) -> Element:
