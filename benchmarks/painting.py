@@ -38,8 +38,12 @@ _TIMED = """async panel => {
     await new Promise(done => {
         const watcher = new MutationObserver(() => {
             if (words() === before || panel.matches("[data-waiting], :has([data-acting])")) return;
-            const shown = content.querySelector("[aria-busy]") ? onScreen() : [content];
-            if (!shown.length || shown.some(card => card !== content && card.ariaBusy)) return;
+            // While cards are still to come, those that have come must be current, and fill the screen.
+            if (content.querySelector("[aria-busy]")) {
+                const shown = onScreen();
+                const isFull = shown.at(-1)?.getBoundingClientRect().bottom >= opening.bottom - 12;
+                if (!isFull || shown.some(card => card.ariaBusy)) return;
+            }
             watcher.disconnect();
             done();
         });

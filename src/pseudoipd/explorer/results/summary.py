@@ -25,7 +25,11 @@ def headline(session: Session) -> Element:
     if analysis is None:
         return tag("p.finding", "No result yet: this analysis needs an answer.")
     words = presenter(analysis)
-    small_print = [*words.caveats(analysis), getattr(analysis, "primary_reason", "")]
+    small_print = list(words.caveats(analysis))
+    if (
+        reason := getattr(analysis, "primary_reason", None)
+    ) and reason.code != "one_stage":  # that is the usual
+        small_print.append(reason)
     return joined(
         tag("p.finding", words.headline(analysis)),
         tag("p.caveats", " ".join(map(advised, dict.fromkeys(small_print))), tabindex=0),
