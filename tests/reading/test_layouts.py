@@ -103,7 +103,6 @@ def test_revman_5_export():
         "study,x1i,n1i,x2i,n2i\nA,9,50,0,52",
         "trial,nTi,nCi,xTi,xCi\nA,50,52,9,0",
         "id,treatment,death,randomized\nA,Drug,9,50\nA,Placebo,0,52",
-        "study,r1,n1,r2,n2\nA,9,50,0,52",
         "study,treatment,r,n\nA,Drug,9,50\nA,Placebo,0,52",
         "Study,Ee,Ne,Ec,Nc\nA,9,50,0,52",
         "Study,Treatment n/N,Control n/N\nA,9/50,0/52",

@@ -149,6 +149,7 @@ def test_labels_under_a_blank_corner_of_two_header_rows():
     [
         ("Study,Drug,N,PainM,PainSD\nA,Aspirin,20,5,2\nA,Placebo,21,7,2", {}, "n mean_followup", [20, 5]),
         ("Study,Drug,Age,Age_SD,Nausea_Yes,Nausea_No\nA,VAR,48,9,3,17\nA,PBO,44,8,1,19", {}, "n events", [20, 3]),
+        ("Study,Arm_No,Drug,No of arms,n,Responders\nA,1,Aspirin,2,20,9\nA,2,Placebo,2,21,7", {}, "n events", [20, 9]),
         ("Study,nd,meand,sdd,n,mean,sd\nA,20,5,2,21,7,2", {"control": "d"}, "role n", ["control", 20]),
         ("Study,ret_g,ret_v,acq_g,acq_v\nA,0.4,0.13,0.1,0.2", {"outcome": "ret"}, "diff_smd var_diff_smd", [0.4, 0.13]),
         ("Study,Treatment n,Tratment mean,Treatment SD,Control n,Control mean,Control SD\nA,20,5,2,21,7,2", {}, "mean_followup", [5]),

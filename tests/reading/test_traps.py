@@ -71,6 +71,10 @@ class TestCells:
         assert table(trials, "mean_baseline", "sd_baseline")[:3] == [[None, None], [None, None], [30, 5]]
         assert "code for a missing value" in checks(trials)
 
+    def test_999_throughout_a_sheet_is_a_code_even_among_large_numbers(self):
+        sheet = two_arms("Mean,SD,SE,Age,Dose", "870,999,45,999,999", "910,300,999,40,999")
+        assert table(read(sheet), "sd_followup", "se_followup") == [[None, 45], [300, None]]
+
     def test_999_among_its_like_is_a_number(self):
         assert table(read(two_arms("Mean,SD", "999,200", "870,190")), "mean_followup") == [[999], [870]]
 
@@ -238,6 +242,25 @@ class TestSigns:
     def test_arm_1_is_not_assumed_treated_if_the_control_is_named_first(self):
         sheet = "Study,Control,Treatment,n1,m1,sd1,n2,m2,sd2\nA,Diet,Drug,20,6,1,21,4,1\n"
         assert table(answered(sheet, "control"), "role", "n") == [["control", 20], ["treatment", 21]]
+
+    @pytest.mark.parametrize("headers", ["r1,n1,r2,n2", "events2,n2,events1,n1"])
+    def test_nor_outside_the_usual_order_and_names(self, headers):
+        sheet = f"Study,{headers}\nA,9,50,0,52\n"
+        assert table(answered(sheet, "control", 1), "role", "events") == [["treatment", 9], ["control", 0]]
+
+    def test_a_row_marked_as_another_kind_of_effect_is_not_pooled(self):
+        sheet = "Study,measure,Effect size,SE\nA,SMD,-0.6,0.3\nB,MD,-6.8,2\nC,BETA,1.4,0.5\nD,SMD,-0.2,0.2\nE,OR,2,1\n"
+        assert quietly(sheet, contrast="smd").studies == ("A", "D")
+
+    def test_a_comparator_beside_a_placebo_is_no_control(self):
+        rows = "A,new,Investigational,9,4,2\nA,old,Comparator,9,5,2\nA,placebo,Placebo,9,7,2"
+        assert table(read(f"Study,Drug,Status,n,Mean,SD\n{rows}"), "role") == [["treatment"]] * 2 + [
+            ["control"]
+        ]
+
+    def test_a_mark_for_scales_that_run_the_other_way_is_asked_about(self):
+        sheet = f"Study,Higher_Score_More_Problems,{ACROSS}\nA,1,20,5,1,21,6,1\nB,0,30,7,1,31,6,1\n"
+        assert table(answered(sheet, choice=1), "direction")[::2] == [["lower"], ["higher"]]
 
     def test_a_legend_numbers_the_arms(self):
         sheet = "Group 1 = placebo; group 2 = drug\nStudy,n1,m1,sd1,n2,m2,sd2\nA,20,6,1,21,4,1\n"

@@ -116,7 +116,7 @@ def carried(
         for column in table.columns
         if column.meaning.kind not in ("ignore", "moderator")
     ):
-        if column.header not in headers:
+        if headers.get(column.header) not in now:
             lapsed.append(f"The column {column.header!r} is no longer in the sheet.")
         elif (
             new := now[headers[column.header]].meaning

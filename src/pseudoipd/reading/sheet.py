@@ -132,7 +132,13 @@ class Sheet:
         answers = merged(self.plan.answers, keywords)
         if keywords.keys() <= set(SELECTING) - {"where"}:
             return replace(self, plan=replace(self.plan, answers=answers))
-        if keywords.keys() & {"sheet", "header"}:
+        is_header_typed = any(
+            cell_key(0, row, column.position) in (keywords.get("cells") or ())
+            for table in self.plan.tables[:1]
+            for row in table.header_rows
+            for column in table.columns
+        )
+        if is_header_typed or keywords.keys() & {"sheet", "header"}:
             # What was said of another table's columns and rows does not hold for this one.
             others = {
                 key: said

@@ -30,6 +30,7 @@ from pseudoipd.trials.record import Trials
 PERCENT = "percent change"
 UNNAMED = "means"  # the name of an outcome that has none, where there are others
 _NAMES = ("study", "arm", "outcome", "scale", "visit")
+_SHOWN = (*_NAMES, "role", "design", "direction", "unit")
 
 
 class Cell(NamedTuple):
@@ -165,7 +166,7 @@ class Measurements:
     def to_frame(self) -> pd.DataFrame:
         """One row for each record."""
         records = self.records
-        labels = {name: records[name] for name in (*_NAMES, "role", "design", "direction", "unit")}
+        labels = {name: records[name] for name in _SHOWN}
         described = {name: self.columns[name][records["line"]] for name in self.moderators}
         return pd.DataFrame({**labels, **records.numbers} | described)
 
@@ -300,7 +301,8 @@ def is_named(wish: object, outcome: str, scale: str) -> bool:
 
 
 def no_records() -> Records:
-    return Records({name: np.array([], dtype=object) for name in (*_NAMES, "group", "line")}, {}, {})
+    labels = {name: np.array([], dtype=object) for name in (*_SHOWN, "group")}
+    return Records(labels | {"line": np.array([], dtype=int)}, {}, {})
 
 
 def is_result(field: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.labels import joined
-from pseudoipd.reading.meaning import COUNTED, SHARED, Meaning
+from pseudoipd.reading.meaning import CONTRASTS, COUNTED, SHARED, Meaning
 from pseudoipd.reading.plan import Column, TablePlan
 from pseudoipd.trials.columnar import (
     COLUMNS_IN_LINE,
@@ -162,26 +162,34 @@ def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> 
                 put(field, values, rows & is_wanted, column.position)
                 if meaning.level and statistic == "ci_low":
                     put("ci_level", np.where(np.isnan(values), np.nan, meaning.level), rows, -1)
+        if meaning.contrast and "mean" in found:
+            is_other = ~np.isin(_kinds(body, meaning), [*CONTRASTS, "unknown"]) & ~np.isnan(found["mean"])
+            gap[is_other] = "its ready-made effect is of another kind"
         if not SHARED.issuperset(meaning.statistics) or meaning.statistics == ("n",):
             is_needed = (
                 unread & (meaning.visit != "baseline" or not block.time) & (meaning.statistics != ("p",))
             )
             for at in np.flatnonzero(is_needed & (gap == "")):
                 gap[at] = f"{column.header} is {body.cells(column)[at]!r} in row {body.rows[at] + 1}"
-    if any(column.meaning.contrast for column in columns):
-        gap[body.labels.get("contrast") == "ratio"] = "its ready-made effect is a ratio"
     if any(sizes := body.labels.get("n", block.arm)):
         put("n", each(lambda text: float(text or "nan"), sizes, float), np.ones(size, bool), -1)
     records = Records({"study": body.labels.study, "line": lines, "gap": gap}, numbers, cells)
     return _with_counts(records) if block.variant == "events" else records
 
 
+def _kinds(body: Body, meaning: Meaning) -> Values:
+    """The kind of each row's ready-made effect. A row that is marked as a plain difference is never an SMD."""
+    said = body.labels.get("contrast") if "by_row" in meaning.marks else blank(len(body.rows))
+    return np.where(
+        (said == "") | ((said == "difference") & (meaning.contrast != "smd")), meaning.contrast, said
+    )
+
+
 def _fields(body: Body, meaning: Meaning, statistic: str) -> Iterator[tuple[str, Values]]:
     """The fields that a column's statistic fills, each with its rows."""
     size = len(body.rows)
     if meaning.contrast:
-        said = body.labels.get("contrast")
-        kinds = np.where(said != "", said, meaning.contrast)
+        kinds = _kinds(body, meaning)
         for kind in dict.fromkeys(kinds):
             if (
                 field := f"{'' if statistic == 'mean' else f'{statistic}_'}diff_{kind}"

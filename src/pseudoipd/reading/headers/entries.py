@@ -15,7 +15,12 @@ _DESIGNS = {
 _HIGHER = re.compile(r"(high(er)?|increased?s?|more|up|greater|larger)\b|↑")
 _LOWER = re.compile(r"(low(er)?|decreased?s?|less|down|reduction|smaller)\b|↓")
 _BAD = re.compile(r"(?i)worse|bad|severe|poor|harm|symptom")
-_MEASURES = {"md": "", "wmd": "", "smd": "smd", **dict.fromkeys(("rr", "or", "rd", "hr", "rom"), "ratio")}
+_MEASURES = {
+    "md": "difference",
+    "wmd": "difference",
+    "smd": "smd",
+    **dict.fromkeys(("rr", "or", "rd", "hr", "rom"), "ratio"),
+}
 # Metapsy's types of row.
 _ROWS = {
     "msd": {},
@@ -39,9 +44,7 @@ def statistics_said(value: str) -> dict[str, str] | None:
     """The labels that an entry such as "median (IQR)" gives its row; None unless it is wholly about statistics."""
     key, parse = key_of(value), alone(value)
     if key in _MEASURES:
-        return {"measure": key.upper().removeprefix("W")} | (
-            {"contrast": _MEASURES[key]} if _MEASURES[key] else {}
-        )
+        return {"measure": key.upper().removeprefix("W"), "contrast": _MEASURES[key]}
     if parse.effect in ("smd", "ratio") and not parse.key and len(key) > 1:
         return {"contrast": parse.effect}
     if key in _ROWS or re.search(r"\bancova\b", key):

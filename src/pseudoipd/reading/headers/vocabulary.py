@@ -27,7 +27,7 @@ PARTS: dict[str, dict[str, str]] = {
             sd sem, sem sd, sd or sem""",
         "x": "x",
         "value": "value, values, score, scores, result, results, y, val, aval, outcome",
-        "n": """n, sample size, group size, arm size, ss, number, num, participants, patients, subjects, sample,
+        "n": """n, ni, sample size, group size, arm size, ss, number, num, participants, patients, subjects, sample,
             size, no of, nr of, npts, pts, denominator, nobs, at risk, anzahl""",
         "total": "total, tot, totals",
         "events": """events, event, ev, evt, cases, responders, responder, resp, successes, success, numerator,
@@ -116,7 +116,7 @@ PLAIN_COUNTS = spellings(
 )
 LINKS = spellings("of, the, at, in, for, and, or, to, from, with, by, de, del")
 FILLERS = LINKS | spellings(
-    """group, groups, grp, gp, arm, arms, data, raw, reported, observed, unadjusted, bound, limit, absolute, abs,
+    """group, grp, gp, arm, data, raw, reported, observed, unadjusted, bound, limit, absolute, abs,
     within, paired, width"""
 )
 UNITS = spellings(
@@ -190,7 +190,6 @@ CONVENTIONS: tuple[dict[str, str], ...] = (
     {"xt": "events treatment", "xc": "events control", "nt": "n treatment", "nc": "n control"},
     {"cov_outcome_r": "covariate correlation"},
     {"tpos": "events t", "tneg": "nonevents t", "cpos": "events c", "cneg": "nonevents c"},
-    {"ni": "n"},
     {"mi": "mean", "sdi": "sd"},
     {"sete": "se te"},
 )

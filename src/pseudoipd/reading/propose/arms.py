@@ -73,6 +73,12 @@ def find_arms_down(draft: Draft) -> None:
             if legend and set(entry.values) <= legend.keys() and not entry.codes:
                 entry.codes = {code: {"arm": legend[code]} for code in entry.values}
     others = [e for e in draft.free if e.is_text and not e.is_flag and len(e.values) < 100 and not _arm_in(e)]
+    # A "comparator" may be another treatment beside a placebo.
+    others = [
+        e
+        for e in others
+        if not e.share(re.compile("(?i)compar|reference").match) and not draft.answers.get("only")
+    ]
     shares = {entry: splits(draft, entry) for entry in (*headed, *others)}
     marking = [
         entry
@@ -133,7 +139,7 @@ def find_arms_across(draft: Draft) -> None:
             entry.codes = {}
     taken = {entry.arm for entry in draft.of_kind("arm")}
     texts = [e for e in draft.free if e.share(is_numeric) < 0.5 and median(map(len, e.values)) < _LONG_NAME]
-    for entry in (entry for entry in texts if _arm_in(entry) and not entry.is_flag):
+    for entry in (e for e in texts if _arm_in(e) and not e.is_flag and "code" not in labels_in(e.text)[0]):
         role, number = _arm_in(entry) or ("", "")
         role = role or "treatment" * (entry.text.lower() == "drug")
         own = [
@@ -178,7 +184,11 @@ def _number_arms(draft: Draft) -> None:
         pairs = set(zip(draft.trial, names, strict=True)) - set(zip(draft.trial, others, strict=True))
         return {name for _, name in pairs if name and not role_of(name)}
 
-    if order[:2] != ["control", "treatment"] and not only(first, second) & only(second, first):
+    # The r1 and n1 of BUGS are the control's, as often as not.
+    is_usual = draft.arms[0] != "arm 2" and not any(
+        e.parse.statistics == ("r",) and e.is_count for e in draft.results
+    )
+    if is_usual and order[:2] != ["control", "treatment"] and not only(first, second) & only(second, first):
         draft.sides = {arm: "treatment" if arm == "arm 1" else "control" for arm in draft.arms}
 
 

@@ -1,6 +1,7 @@
 """Cells that say something of their own: a label, a unit, a footnote, a code for a missing value."""
 
 import re
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -32,6 +33,13 @@ def read_labels(draft: Draft) -> None:
     notes = (pair for remark in draft.remarks for pair in _FOOTNOTE.findall(remark))
     footnotes = {mark: note.strip(" ;.") for mark, note in notes if _TELLING.search(note)}
     by_position = {entry.position: entry for entry in draft.of_kind("numbers")}
+    counts = Counter(
+        code for entry in draft.entries for code in filter(_MISSING_CODE.fullmatch, entry.values)
+    )
+    filled = {
+        code: sum(int((e.cells == code).sum()) for e in draft.entries) for code, n in counts.items() if n > 2
+    }
+    usual = {code for code, cells in filled.items() if 10 * cells > len(draft.rows)}
     for entry in by_position.values():
         names = entry.statistics
         choices = names * (
@@ -40,7 +48,7 @@ def read_labels(draft: Draft) -> None:
         entry.statistics = _by_shape("1", names) if choices else names
         if choices or footnotes or re.search("[A-Za-z]", "".join(entry.cells).replace("NA", "")):
             entry.encode(partial(_reading, entry.statistics, choices, _shared_unit(entry), footnotes))
-        _drop_missing_codes(entry)
+        _drop_missing_codes(entry, usual)
         # Under "Mean/median", a number is a median where the next cell holds quartiles.
         if (
             choices
@@ -107,8 +115,8 @@ def _by_shape(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     return ("mean", *(name for name in names if name in ("sd", "se")))[:2]
 
 
-def _drop_missing_codes(entry: Entry) -> None:
-    """999 is a code for a missing value if the rest of its column is far smaller, and -99 if none is negative."""
+def _drop_missing_codes(entry: Entry, usual: set[str]) -> None:
+    """999 is a code for a missing value if it is `usual` in the sheet, or the rest of its column is far smaller."""
     codes = list(filter(_MISSING_CODE.fullmatch, set(entry.cells[np.abs(entry.numbers) % 100 >= 77])))
     others = (
         entry.numbers[~np.isin(entry.cells, codes) & ~np.isnan(entry.numbers)] if codes else entry.numbers
@@ -117,7 +125,7 @@ def _drop_missing_codes(entry: Entry) -> None:
         is_odd = len(others) and (
             np.abs(others).max() < abs(float(code)) / 5 or (code[0] == "-" and others.min() >= 0)
         )
-        if is_odd or (code[0] == "-" and entry.first in (*COUNTS, "sd", "se")):
+        if code in usual or is_odd or (code[0] == "-" and entry.first in (*COUNTS, "sd", "se")):
             entry.codes[code] = {"text": "", "reason": "taken as a code for a missing value"}
 
 

@@ -25,7 +25,11 @@ def find_contrasts(draft: Draft) -> None:
             entry.visit, entry.effect, entry.statistics = "change", "", entry.statistics or ("mean",)
         elif entry.effect == "ratio" or (said == "ratio").all():
             draft.skip(entry, "a ratio is worked out from counts of events, and cannot be pooled ready-made")
-        elif entry.first in ("n", "sd", "r", "value") or (entry.arm and entry.effect != "difference"):
+        elif (
+            (entry.is_flag and len(draft.rows) > 4)
+            or entry.first in ("n", "sd", "r", "value")
+            or (entry.arm and entry.effect != "difference")
+        ):
             entry.read_as("moderator")
         else:
             kind = "ancova" if "adjusted" in entry.marks else entry.visit * (entry.effect in _DIFFERENCES)
@@ -70,6 +74,7 @@ def settle_contrasts(draft: Draft) -> None:
             and not (draft.is_long or any(e.is_location for e in later))
         )
         for entry in own:
+            entry.marks |= {"by_row"} if entry.contrast == "unknown" and any(said) else set()
             entry.contrast = kind
             entry.marks |= {"fallback"} if has_own.any() and not is_known else set()
             if not has_precision or not (is_known or is_needed.any()):
@@ -89,7 +94,11 @@ def settle_contrasts(draft: Draft) -> None:
                 options,
                 rows=is_needed,
             )
-        elif kind == "unknown" and has_precision and (rows := is_needed & (said == "")).any():
+        elif (
+            kind == "unknown"
+            and has_precision
+            and (rows := is_needed & np.isin(said, ["", "difference"])).any()
+        ):
             options = {
                 f"if it is the {words.lower()}": Remedy("contrast", name) for name, words in CONTRASTS.items()
             }

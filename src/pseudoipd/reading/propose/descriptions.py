@@ -15,6 +15,7 @@ _RANKS = spellings("primary, secondary, main, other, exploratory, continuous, bi
 _NOT_SCALES = spellings("effect, citation, statistical, summary, dispersion, variance, analysis")
 _CLUSTERS = re.compile("(?i)class|school|student|individual|cluster|patient|participant")
 _MEASURED = re.compile(r"\d\d|\.")
+_WAY = re.compile(r"(?i)(high|low)(er)?.*(better|worse|more|less|good|bad|score)|(?-i:Dir\b)|_dir\b|\bsign\b")
 _CHANGE = re.compile("(?i)change|delta|cfb")
 _DIRECTIONS = ("direction", "higher_is_better", "lower_is_better")
 
@@ -50,6 +51,9 @@ def find_statistics(draft: Draft) -> None:
             is_said &= len(found) > 0.6 * len(entry.values) and not entry.is_headed("visit", "unit")
             is_said &= not all(map(direction_of, entry.values))
         if is_said or entry.told:
+            # Among MD and SMD, any other entry is an effect of another kind.
+            if any("measure" in own for own in found.values()):
+                found = {value: {"contrast": "other"} for value in entry.values} | found
             entry.kind, entry.codes = (
                 "statistic",
                 {value: own for value, own in found.items() if own} | entry.codes,
@@ -155,7 +159,7 @@ def find_direction(draft: Draft) -> None:
             entry.read_as("direction")
         elif (
             entry.is_flag
-            and (is_headed or "reversed" in labels)
+            and (is_headed or "reversed" in labels or _WAY.search(entry.text))
             and not entry.is_yes.all()
             and entry.is_yes.any()
         ):

@@ -53,7 +53,7 @@ def ask_what_is_missing(draft: Draft) -> None:
         options = {
             f"if it is {e.header!r}": {e: "n"}
             for e in whole[:8]
-            if draft.is_long and np.nanmedian(e.numbers) > 2
+            if draft.is_long and np.nanmax(e.numbers, initial=0) > 2
         }
         draft.ask(
             "no_size", "No column was found that gives each arm's number of people.", [], options or other

@@ -75,7 +75,15 @@ def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
     ]
     sized = list(dict.fromkeys(filter(None, sized)))
     names = list(dict.fromkeys(entry.outcome for entry in results if entry.outcome and not entry.arm))
-    outcomes = sorted({entry.outcome for entry in results if entry.arm}, key=len, reverse=True)
+    outcomes = sorted(
+        {
+            entry.outcome
+            for entry in results
+            if entry.arm and (entry.statistics or entry.visit or not entry.outcome)
+        },
+        key=len,
+        reverse=True,
+    )
     arms = [
         arm for arm in sized if any(_without(name, arm) is not None for name in names if name not in outcomes)
     ]

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from pseudoipd.reading.headers.fields import own_field
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.vocabulary import PLAIN_COUNTS, WEAK, YES
 from pseudoipd.reading.propose.draft import Draft, Entry
@@ -184,8 +185,10 @@ def keep_whole_sets(draft: Draft) -> None:
             is_stray, entry.visit = entry.visit != "change" and "paired" not in entry.text.lower(), "change"
         elif entry.first == "r":
             is_stray = not (has_two_visits or entry.text == "r") or _follows_from_d(draft, entry)
-        elif partner := {"min": "max", "max": "min", "nonevents": "events"}.get(entry.first):
-            is_stray = entry.parse.spelling("statistic").split(" ")[0] in WEAK and "_" not in entry.text
+        elif entry.parse.spelling("statistic") == "no":
+            is_stray = not any(other.parse.spelling("statistic") == "yes" for other in beside)
+        elif partner := {"min": "max", "max": "min"}.get(entry.first):
+            is_stray = entry.parse.spelling("statistic").split(" ")[0] in WEAK and not own_field(entry.text)
             is_stray &= not any(other.first == partner for other in beside)
         else:
             is_stray = entry.is_spread and entry.is_weak and not any(other.is_location for other in beside)

@@ -142,6 +142,10 @@ def _ask_for_control(
         remedies = offered(control=names) + [Remedy("control", sure, "to set the other trials aside")] * bool(
             sure
         )
+        if len(names) > 2 and anywhere(trial, records["group"] == names[0])[is_open].all():
+            remedies.append(
+                Remedy("control", [*sure, *names[1:]], f"if {names[0]} is the treated arm throughout")
+            )
         remedies += _other_names(work, records) if all(name[:1].isdecimal() for name in names) else []
         where = f" of {listed(records['study'][is_open], 4)}" if sure else ""
         work.ask(
