@@ -188,3 +188,8 @@ def test_an_arm_s_test_against_zero_gives_its_standard_error(test):
         f"Study,Outcome,Data type,Arm,Sample size,Mean,t-test,P value\nA,Pain,Arm level,Drug,10,-4,{test}"
     )
     assert float(columns(grid, "se_followup")[0][0]) == pytest.approx(4 / 2.262157)  # t on 9 df, from tables
+
+
+def test_none_of_none_is_no_count():
+    (grid,) = load(f"{DATA_ROWS}1,1,Death,,,A,0,0,0,0,0,0,0,0,0,0,,")
+    assert columns(grid, "n", "events") == [("", "")] * 2

@@ -182,6 +182,8 @@ def _pair(analysis: Analysis, row: Record, study: str) -> Iterator[Record]:
             cells["mean_followup"] = cells["mean_followup"] if row.number(f"{side} mean") else ""
         if analysis.kind == "counts" and analysis.is_swapped:
             cells["events"] = text_of(row.number(f"{side} n") - row.number(f"{side} cases"))
+        if analysis.kind == "counts" and not cells["n"]:  # 0 of 0 marks a study with no data
+            cells["events"] = ""
         if analysis.kind == "effects" and role == "treatment" and row.number("giv se"):
             contrast = CONTRAST_OF.get(analysis.measure)
             effect, error = (contrast, f"se_{contrast}") if contrast else UNKNOWN_EFFECT
