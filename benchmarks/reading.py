@@ -12,6 +12,10 @@ import pandas as pd
 from harness import seconds, show
 
 import pseudoipd as ipd
+from pseudoipd.reading import Sheet
+from pseudoipd.reading.apply.numbers import _plain_numbers
+from pseudoipd.trials.columnar import key_of
+from pseudoipd.trials.selection import select
 
 ROWS = 10_000
 
@@ -31,6 +35,13 @@ def arms(trials: int, rng: np.random.Generator) -> pd.DataFrame:
             "Country": np.repeat(rng.choice(["Chile", "Ghana", "Nepal"], trials), 2),
         }
     )
+
+
+def read_afresh(path: Path) -> None:
+    """Without the numbers and names that the reader remembers from the run before."""
+    _plain_numbers.cache_clear()
+    key_of.cache_clear()
+    ipd.read(path)
 
 
 def main() -> None:
@@ -54,7 +65,7 @@ def main() -> None:
             path = Path(folder, f"sheet.{suffix}")
             (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False, **options)
             theirs = seconds(partial(pd.read_csv if suffix == "csv" else pd.read_excel, path, **options))
-            ours = seconds(partial(ipd.read, path))
+            ours = seconds(partial(read_afresh, path))
             rows.append(
                 {
                     "sheet": f"{name}, {suffix}",
@@ -65,6 +76,9 @@ def main() -> None:
                 }
             )
     show(rows)
+    review = pd.concat([arms(20, rng).assign(Outcome=f"Outcome {number}") for number in range(20)])
+    chosen = seconds(partial(select, Sheet.open(review).measurements, "Outcome 7"))
+    show([{"selecting 1 of 20 outcomes of 20 trials, s": chosen, "on target": chosen <= 0.005}])
 
 
 if __name__ == "__main__":

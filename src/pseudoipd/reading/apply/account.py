@@ -8,12 +8,23 @@ import numpy as np
 from pseudoipd.notes import Note
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.numbers import holds_two, tidy
-from pseudoipd.reading.meaning import STATISTICS, VISITS, field_of
+from pseudoipd.reading.meaning import VISITS, field_of
 from pseudoipd.reading.plan import Column, Plan, TablePlan
 from pseudoipd.trials.provenance import Reading, Unused
 from pseudoipd.wording import listed
 
 _BOUND = re.compile(r"[pP]? ?[<>≤≥]=? ?[\d.,]+|n\.?s\.?|not significant|sig\.?", re.IGNORECASE)
+_SHORT = {
+    "n": "n",
+    "events": "events",
+    "mean": "mean",
+    "gmean": "geometric mean",
+    "median": "median",
+    "sd": "SD",
+    "se": "SE",
+    "iqr": "IQR",
+    "value": "each person's value",
+}
 _MOST_CELLS = 500
 _DOUBTS = ("not_a_number", "missing_code", "footnote")
 
@@ -114,17 +125,15 @@ def _layout(table: TablePlan) -> str:
 
 
 def _statistics(columns: Sequence[Column]) -> str:
-    """Such as "n, mean and SD at baseline and follow-up"."""
+    """Such as "n, mean and SD, for baseline and follow-up"."""
     meanings = [column.meaning for column in columns if column.meaning.kind == "numbers"]
-    found = {name for meaning in meanings if not meaning.contrast for name in meaning.statistics}
-    short = {
-        "n": "n",
-        "mean": "mean",
-        "median": "median",
-        "events": "events",
-        "value": "each person's values",
-    }
-    names = [short.get(name, STATISTICS[name]) for name in (*short, "sd", "se", "iqr") if name in found]
-    names += ["ready-made differences"] * any(meaning.contrast for meaning in meanings)
-    visits = [words for visit, words in VISITS.items() if any(meaning.visit == visit for meaning in meanings)]
-    return listed(names) + (f" for {listed(visits).lower()}" if names and visits else "")
+    own = [meaning for meaning in meanings if not meaning.contrast]
+    names = [words for name, words in _SHORT.items() if any(name in meaning.statistics for meaning in own)]
+    visits = {m.visit or "followup" for m in own if not {"mean", "median", "value"}.isdisjoint(m.statistics)}
+    visits |= {said["visit"] for column in columns for said in column.codes.values() if "visit" in said}
+    when = listed(words.split()[0].lower() for visit, words in VISITS.items() if visit in visits)
+    parts = (
+        listed(names) + (f" for {when}" if names and when else ""),
+        "ready-made differences" * (own != meanings),
+    )
+    return ", and ".join(filter(None, parts))

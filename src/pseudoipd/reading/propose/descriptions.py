@@ -81,7 +81,12 @@ def find_outcomes(draft: Draft) -> None:
         for entry in measures[: not any(e.is_headed("scale") for e in texts)]:
             entry.read_as("scale")
     # "depr_scale" beside "depr_mean" is that column's scale.
-    foreign = _NOT_SCALES | {word.text for e in draft.free if e.has_numbers for word in words_of(e.text)[:1]}
+    foreign = _NOT_SCALES | {
+        word.text
+        for e in draft.free
+        if e.has_numbers and alone(e.text).statistics
+        for word in words_of(e.text)[:1]
+    }
     scales = [
         e
         for e in texts

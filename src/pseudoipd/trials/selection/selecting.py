@@ -3,14 +3,24 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from pseudoipd.completion.fields import NUMBER_FIELDS
+from pseudoipd.completion.fields import FIELDS, NUMBER_FIELDS
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
-from pseudoipd.trials.columnar import COLUMNS_IN_LINE, Records, anywhere, distinct, key_of, members, several
+from pseudoipd.trials.columnar import (
+    COLUMNS_IN_LINE,
+    Records,
+    Values,
+    anywhere,
+    distinct,
+    key_of,
+    members,
+    several,
+)
 from pseudoipd.trials.findings import findings_in
 from pseudoipd.trials.frames import plain
 from pseudoipd.trials.measurements import Measurements
@@ -98,7 +108,7 @@ def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Not
                 arms = _arms(work, records, needs_control=False, keeps_gaps=True)
             found += [
                 own
-                for note in findings_in(columns_of(work, arms))
+                for note in _findings(_frozen(columns_of(work, arms)))
                 for own in _placed(measurements, arms, note)
             ]
     else:
@@ -109,6 +119,18 @@ def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Not
             for note in found
             if note.severity != "note" and "cell" in note.facts
         }.values()
+    )
+
+
+def _frozen(columns: Mapping[str, Values]) -> tuple[tuple[str, tuple[Any, ...] | bytes], ...]:
+    own = {name: values for name, values in columns.items() if name in FIELDS}
+    return tuple((name, v.tobytes() if v.dtype == float else tuple(v)) for name, v in own.items())
+
+
+@lru_cache(maxsize=128)  # so that correcting one cell checks only its own outcome again
+def _findings(columns: tuple[tuple[str, tuple[Any, ...] | bytes], ...]) -> tuple[Note, ...]:
+    return findings_in(
+        {name: np.frombuffer(v) if isinstance(v, bytes) else np.array(v, dtype=object) for name, v in columns}
     )
 
 
