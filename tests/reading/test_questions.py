@@ -256,7 +256,7 @@ class TestControls:
 
     def test_the_order_of_a_network_s_arms_says_nothing(self):
         sheet = "study,treat1,treat2,n1,m1,sd1,n2,m2,sd2\nA,Tape,Brace,9,5,2,9,6,2\nB,Brace,Cast,9,4,2,9,7,2"
-        assert question(sheet).choices["control"][0] == "Brace"
+        assert question(sheet).choices["control"][:3] == ["arm 1", "arm 2", "Brace"]
         assert table(read(sheet, control="Brace"), "mean_followup", "role")[2] == [4, "control"]
 
     def test_a_flag_headed_group_is_not_the_role(self):

@@ -150,6 +150,8 @@ def test_labels_under_a_blank_corner_of_two_header_rows():
         ("Study,Drug,N,PainM,PainSD\nA,Aspirin,20,5,2\nA,Placebo,21,7,2", {}, "n mean_followup", [20, 5]),
         ("Study,Drug,Age,Age_SD,Nausea_Yes,Nausea_No\nA,VAR,48,9,3,17\nA,PBO,44,8,1,19", {}, "n events", [20, 3]),
         ("Study,Arm_No,Drug,No of arms,n,Responders\nA,1,Aspirin,2,20,9\nA,2,Placebo,2,21,7", {}, "n events", [20, 9]),
+        ("Study,Follow-up,n1,m1,sd1,n2,m2,sd2\nA,0,9,5,2,9,7,2\nA,1,8,4,2,8,6,2", {"time": "follow-up"}, "mean_followup", [4]),
+        ("Study,death_cef,N_cef,deaths_com,N_com\nA,2,50,3,51", {"control": "com"}, "events n", [2, 50]),
         ("Study,nd,meand,sdd,n,mean,sd\nA,20,5,2,21,7,2", {"control": "d"}, "role n", ["control", 20]),
         ("Study,ret_g,ret_v,acq_g,acq_v\nA,0.4,0.13,0.1,0.2", {"outcome": "ret"}, "diff_smd var_diff_smd", [0.4, 0.13]),
         ("Study,Treatment n,Tratment mean,Treatment SD,Control n,Control mean,Control SD\nA,20,5,2,21,7,2", {}, "mean_followup", [5]),
@@ -163,6 +165,16 @@ def test_habits_of_real_sheets(text, keywords, fields, first):
 
 def test_a_word_that_sounds_treated_makes_no_control():
     assert "control" in question("Study,Group,n,Mean,SD\nA,Active,9,5,2\nA,Massage,9,7,2").choices
+
+
+def test_nor_does_such_a_word_inside_a_name_in_the_headers():
+    headers = ",".join(
+        f"{name} {arm}" for arm in ("Active stretching", "Stretching") for name in ("n", "mean", "SD")
+    )
+    assert question(f"Study,{headers}\nA,9,5,2,9,7,2").choices["control"] == [
+        "Active stretching",
+        "Stretching",
+    ]
 
 
 def test_a_mostly_empty_column_names_no_outcomes():

@@ -99,6 +99,12 @@ class Body:
     def trial(self) -> Values:
         return groups(self.labels.study)
 
+    @cached_property
+    def visits(self) -> dict[str, Values]:
+        """The rows of each kind of visit, for the columns that name none."""
+        said = self.labels.get("visit")
+        return {visit: said == visit for visit in dict.fromkeys(said.tolist())}
+
     def numbers(self, column: Column) -> tuple[dict[str, Values], Values]:
         """A column's numbers by statistic, and the cells that could not be read."""
         if column.position not in self._numbers:

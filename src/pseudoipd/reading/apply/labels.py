@@ -14,7 +14,8 @@ Codes = Mapping[str, Mapping[str, str]]
 # The kinds of column whose entries are labels as they stand. The entries of others mean only what their codes say.
 _AS_TYPED = ("study", "arm", "outcome", "scale", "person", "design", "unit")
 _JOINED = {"arm": " ", "outcome": ": "}
-_PUNCTUATION = re.compile(r"[,()_ ]|\.(?!\d)")
+_PUNCTUATION = str.maketrans("", "", ",()_ ")
+_FULL_STOP = re.compile(r"\.(?!\d)")
 
 
 class Labels:
@@ -109,7 +110,7 @@ def _one_spelling(names: Values) -> Values:
     """Lee et al. (2020) and Lee et al 2020 are one name."""
     codes, found = pd.factorize(names)
     text = "\n".join(found if "".join(found).isascii() else map(key_of, found))
-    keys = _PUNCTUATION.sub("", text.lower()).split("\n")[: len(found)]
+    keys = _FULL_STOP.sub("", text.lower()).translate(_PUNCTUATION).split("\n")[: len(found)]
     return (
         names if len(set(keys)) == len(keys) else found[first_in(groups(np.array(keys, dtype=object)))][codes]
     )

@@ -93,7 +93,11 @@ def read_cells(cells: Values, statistics: tuple[str, ...], decimal: str) -> tupl
 
 def plain_numbers(cells: Values, decimal: str = ".", is_count: bool = False) -> Values | None:
     """The quick way, for a column that Python can read as it is."""
-    return _plain_numbers("\n".join(cells), decimal, is_count and decimal == ",") if len(cells) else None
+    return (
+        _plain_numbers("\n".join(cells.tolist()), decimal, is_count and decimal == ",")
+        if len(cells)
+        else None
+    )
 
 
 @lru_cache(maxsize=256)  # so that correcting one cell does not read every column again

@@ -196,14 +196,10 @@ def _fields(body: Body, meaning: Meaning, statistic: str) -> Iterator[tuple[str,
             ) in NUMBER_FIELDS or kind == "unknown":
                 yield field, kinds == kind
     elif statistic == "n" or statistic == "value" or f"{statistic}_change" in NUMBER_FIELDS:
-        said = blank(size, meaning.visit) if meaning.visit else body.labels.get("visit", meaning.outcome)
-        for visit in [meaning.visit] if meaning.visit else dict.fromkeys(said):
+        for visit, rows in ({meaning.visit: np.ones(size, bool)} if meaning.visit else body.visits).items():
             is_test = statistic in ("t", "p")
             field = f"{statistic}_{'change' if is_test else visit or 'followup'}"
-            yield (
-                "n" if field == "n_followup" else field,
-                np.full(size, True) if meaning.visit else said == visit,
-            )
+            yield ("n" if field == "n_followup" else field, rows)
     else:
         yield statistic, np.ones(size, bool)
 

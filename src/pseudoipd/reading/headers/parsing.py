@@ -126,6 +126,8 @@ def _parse(text: str, words: tuple[Word, ...], pieces: tuple[Piece, ...]) -> Par
 
 def _clings(text: str, words: Sequence[Word], piece: Piece, named: list[int]) -> bool:
     """A lone letter or digit belongs to the name beside it, as in "Vitamin C", "FEV1" or "C-peptide"."""
+    if piece.spelling == "active" and piece.end in named:
+        return text[words[piece.start].end : words[piece.end].start] in (" ", "-", "")
     if piece.spelling == "no":
         return piece.end < len(words)
     if len(piece.spelling) != 1 or piece.spelling == "%":

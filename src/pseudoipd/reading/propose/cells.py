@@ -46,7 +46,7 @@ def read_labels(draft: Draft) -> None:
             len(CENTRES.intersection(names)) > 1 or (entry.first in SPREADS and len(names) > 1)
         )
         entry.statistics = _by_shape("1", names) if choices else names
-        if choices or footnotes or re.search("[A-Za-z]", "".join(entry.cells).replace("NA", "")):
+        if choices or footnotes or np.isnan(entry.numbers[entry.is_filled]).any():
             entry.encode(partial(_reading, entry.statistics, choices, _shared_unit(entry), footnotes))
         _drop_missing_codes(entry, usual)
         # Under "Mean/median", a number is a median where the next cell holds quartiles.
@@ -147,8 +147,12 @@ def flag_comments(draft: Draft) -> None:
 def decimal_mark(draft: Draft) -> str:
     """It matters only for a cell such as 1,234 or 1.234, and other cells usually show it."""
     is_typed = ~draft.grid.has_decimal_point[draft.rows]
-    typed = {entry: " ".join(entry.cells[is_typed[:, entry.position]]) for entry in draft.of_kind("numbers")}
-    text = re.sub(r"[(\[]\d+,\d+[)\]]", "", " ".join(typed.values()))
+    typed = {
+        entry: " ".join(entry.cells[is_typed[:, entry.position]].tolist())
+        for entry in draft.of_kind("numbers")
+    }
+    text = " ".join(typed.values())
+    text = re.sub(r"[(\[]\d+,\d+[)\]]", "", text) if "(" in text or "[" in text else text
     marks = [mark for mark in ".," if mark in text and re.search(_PROOF.format(re.escape(mark)), text)]
     if "decimal" in draft.answers or len(marks) == 1:
         return draft.answers.get("decimal") or marks[0]

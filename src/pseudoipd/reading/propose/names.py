@@ -117,7 +117,7 @@ def find_named_arms(draft: Draft, columns: list[Entry]) -> None:
         entry.arm = spelt.get(entry.arm.lower(), entry.arm)
     # Beside "mean_control", a plain "mean" is the treated arm's. Beside another name, it is some other arm's.
     if len(found := {entry.arm for entry in columns if is_result(entry)} - {""}) == 1:
-        other = "treatment" if role_of(found.pop()) == "control" else "unmarked columns"
+        other = {"control": "treatment", "treatment": ""}.get(role_of(found.pop()), "unmarked columns")
         twins = {entry.but(arm="") for entry in columns if entry.arm}
         for entry in (entry for entry in columns if entry.meaning in twins and not entry.effect):
             entry.arm = other

@@ -77,7 +77,7 @@ def find_people(draft: Draft) -> None:
             for e in (*draft.open, *draft.free)
             if e.is_flag and alone(e.text).statistics in (("events",), ("value",))
         ]
-        for entry in values or flags:
+        for entry in values or flags * (not has_sizes(draft)):
             entry.read_as("numbers")
             entry.statistics, entry.is_whole = ("value",) if values else ("event",), True
             entry.outcome = entry.outcome if values else entry.text * (len(flags) > 1)
@@ -135,7 +135,7 @@ def name_counts(draft: Draft) -> None:
         e: "".join(w for w in own if alone(w).statistics == ("events",) and w not in PLAIN_COUNTS)
         for e, own in words.items()
     }
-    for entry, name in names.items() if len(set(names.values()) - {""}) > 1 else ():
+    for entry, name in names.items() if len({name.rstrip("s") for name in names.values()} - {""}) > 1 else ():
         entry.outcome = name.capitalize()
     shares = []
     for entry in counts:
@@ -252,7 +252,12 @@ def _give_up(draft: Draft, entry: Entry, reason: str) -> None:
     is_dated = (
         entry.visit in ("followup", "change") and entry.parse.statistics and not is_descriptor(entry.outcome)
     )
-    is_vague = entry.is_weak or entry.first in ("p", "t") or (entry.marks and not entry.parse.statistics)
+    is_vague = (
+        entry.is_weak
+        or entry.is_flag
+        or entry.first in ("p", "t")
+        or (entry.marks and not entry.parse.statistics)
+    )
     if is_vague or (entry.outcome and not is_dated):
         entry.read_as("moderator")
     else:

@@ -15,7 +15,7 @@ from pseudoipd.reading.headers.parsing import CENTRES, alone
 from pseudoipd.reading.headers.vocabulary import DESCRIPTORS
 from pseudoipd.reading.plan import TablePlan
 from pseudoipd.reading.propose.banners import combine, is_known
-from pseudoipd.trials.columnar import Values, each, key_of
+from pseudoipd.trials.columnar import Values, key_of
 
 _LONGEST_BANNER = 6  # words
 _DEEPEST = 4
@@ -125,7 +125,7 @@ def _table_at(cells: Values, header: int) -> tuple[slice, int, int]:
     own = {tuple(map(key_of, row)) for row in cells[top : bottom + 1]}
     wordy = np.arange(bottom + 3, len(cells))
     for column in [at for at, text in enumerate(texts) if alone(text).statistics] or range(len(texts)):
-        wordy = wordy[~each(is_numeric, cells[wordy, column], bool)]
+        wordy = wordy[np.array([not cell[:1].isdecimal() for cell in cells[wordy, column].tolist()], bool)]
     others = (row for row in wordy.tolist() if tuple(map(key_of, cells[row])) not in own)
     end = following = next((row for row in others if _is_other_header(cells[row])), len(cells))
     while following < len(cells) and end - 1 > bottom + 1 and not _has_data(cells[end - 1 : end]):

@@ -6,7 +6,7 @@ import numpy as np
 
 from pseudoipd.reading.headers.entries import visit_named, visit_said
 from pseudoipd.reading.headers.parsing import alone
-from pseudoipd.reading.headers.vocabulary import spellings
+from pseudoipd.reading.headers.vocabulary import YES, spellings
 from pseudoipd.reading.headers.words import labels_in, words_of
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.trials.columnar import anywhere, each, groups, variety
@@ -35,7 +35,13 @@ def find_visits(draft: Draft) -> None:
             is_plain and "visit" in labels and labels <= {"visit", "name", "study", "duration", "outcome"}
         )
         is_unit = is_plain and not labels and unit not in ("", "year")
-        if entry.has_numbers:
+        if entry.is_flag and is_headed and not unit and alone(entry.text).visit == "followup":
+            # A "Follow-up" of 0 or 1 tells the end of treatment from a later visit.
+            entry.codes = {
+                value: {"name": "follow-up" if value.lower() in YES else "post"} for value in entry.values
+            }
+            named.append(entry)
+        elif entry.has_numbers:
             is_time = (is_headed and (unit or re.search("(?i)time|visit|wave", entry.text))) or is_unit
             is_duration = is_unit and entry.text.endswith("s") and not draft.varies(entry)
             timed += [entry] if is_time and not is_duration and entry.share(time_in) > 0.8 else []
@@ -62,13 +68,19 @@ def without_times(columns: list[Entry]) -> list[Entry]:
 def date_visits(draft: Draft) -> None:
     """What each entry of those columns means."""
     for entry in draft.of_kind("visit"):
-        entry.codes = {value: visit_said(value, _unit_in(entry.text), entry.time) for value in entry.entries}
+        entry.codes = {
+            value: visit_said(value, _unit_in(entry.text), entry.time) for value in entry.entries
+        } | entry.codes
     has_baseline = "baseline" in {
         *draft.said("visit", "visit", "statistic"),
         *(e.visit for e in draft.results),
     }
     for entry in (entry for entry in draft.of_kind("visit") if not entry.time):
-        times = {value: time.amount for value in entry.entries if (time := time_in(value, whole=True))}
+        times = {
+            value: time.amount
+            for value in entry.entries
+            if (time := time_in(value, whole=True)) and "time" in entry.codes[value]
+        }
         amounts = each(times.get, entry.cells).astype(float)
         # Time 0 is the end of treatment if the sheet has another baseline, or if several trials end there.
         ends_there = draft.share_of_trials((amounts == 0) & ~anywhere(draft.trial, amounts > 0)) > 0.25

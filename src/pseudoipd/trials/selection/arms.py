@@ -142,6 +142,8 @@ def _ask_for_control(
         remedies = offered(control=names) + [Remedy("control", sure, "to set the other trials aside")] * bool(
             sure
         )
+        sets = [own for own in distinct(records["columns"][is_open]) if own not in names]
+        remedies[:0] = [Remedy("control", own, "in every trial") for own in sets if len(names) > 2]
         if len(names) > 2 and anywhere(trial, records["group"] == names[0])[is_open].all():
             remedies.append(
                 Remedy("control", [*sure, *names[1:]], f"if {names[0]} is the treated arm throughout")
