@@ -128,6 +128,8 @@ def test_the_default_test_of_two_subgroups_is_kenward_rogers_with_the_cap():
 @pytest.mark.parametrize("test", ["kenward-roger", "adhoc", "knha", "knha-or-z", "t"])
 def test_every_interval_but_the_normal_has_the_same_subgroup_test(test):
     assert ipd.subgroups(TRIALS, "setting", test=test).p == ipd.subgroups(TRIALS, "setting").p
+    under_preset = ipd.subgroups(TRIALS, "setting", preset="cochrane", effect="best", test=test)
+    assert under_preset.test == "meta-regression"
 
 
 def test_a_lone_trial_is_seldom_taken_for_a_subgroup_difference():

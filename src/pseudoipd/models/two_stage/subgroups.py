@@ -76,7 +76,7 @@ def split(trials: Trials, settings: Settings, fit: Fit, column: str) -> Subgroup
         raise DataError(Note(f"Subgroups need trials {where}.", code="constant"))
     fits = {name: _pool_of(rows, name, fit, trials) for name, rows in groups.items()}
 
-    if fit.settings.test == "z" or fit.settings.tau2_method == "FE" or settings.preset == "cochrane":
+    if fit.settings.test == "z" or fit.settings.tau2_method == "FE":
         q, df_residual = _cochran_q(fits), None
         p = float(special.chdtrc(len(fits) - 1, q))
     elif len(groups) == len(values):
