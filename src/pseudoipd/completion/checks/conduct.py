@@ -149,6 +149,6 @@ def uncorrected_design(cells: Cells, context: ArmTable | None) -> Iterator[Note]
             arm,
             ("design", "r_paired"),
             "This cross-over trial is analysed as parallel, which is right for first-period data. If the "
-            "numbers cover both periods, enter r_paired, or the paired difference and its SE.",
+            "numbers cover both periods, enter the correlation between periods, or the paired difference and SE.",
             whole_trial=True,
         )
