@@ -138,7 +138,7 @@ def test_counts_go_through_the_same_template(tmp_path):
 
 def test_the_workbook_has_unrounded_numbers_and_no_formulas(tmp_path):
     analysis = ipd.analyse(review(AWKWARD))
-    sheets = pd.read_excel(ipd.report(analysis, tmp_path / "a.xlsx"), sheet_name=None, engine="calamine")
+    sheets = pd.read_excel(ipd.report(analysis, tmp_path / "a.xlsx"), sheet_name=None)
     assert sheets["Estimators"].MD[0] == pytest.approx(analysis.primary.estimate, rel=1e-12)
     assert list(sheets["Trial effects"].Trial) == AWKWARD
     assert prose.headline(analysis) in list(sheets["Summary"].Text)
