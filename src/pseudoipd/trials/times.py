@@ -57,4 +57,4 @@ def stage_of(visit: str) -> int:
         return 0
     stages = (r"", r"follow|\bfu|short", r"medium", r"long|final f|last")
     stage = max(place for place, words in enumerate(stages, 1) if re.search(words, name))
-    return 100 * stage + int(number[0] if (number := re.search(r"(?<=[a-z ])\d$", name)) else 0)
+    return 100 * stage + int(number[0] if (number := re.search(r"(?<=[a-z _-])\d\d?$", name)) else 0)

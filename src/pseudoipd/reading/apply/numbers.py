@@ -39,6 +39,7 @@ _LONE_CENTRE = re.compile(r"(.*\d) ?(?:± ?|\()(?:NR|NA|n/a|-|\?)\)?", re.IGNORE
 _OWN_SIZE = re.compile(r"[,;]? ?[(\[]?\b[nN] ?= ?(\d+)[)\]]?[,;]? ?")
 _BARE_SIZE = re.compile(r"^(\d+)[,;]? (?=-?\d.*[(±])|(?<=\))[,;]? (\d+)$")
 _LAST_PAIR = re.compile(rf"(?<=[\d)\]]) ?[(\[] ?{_PAIR} ?[)\]]$")
+_DASH_OR_MINUS = re.compile(r"(?:^|[(\[]) ?-[\d.,]*\d%? -[\d.]")  # "-3.2 -1.1" may end at 1.1 or at -1.1
 _NUMERIC = re.compile(r"[-+−–<>~]?\s?[.,]?\d(?:[\d\s.,;%/±()\[\]eE+−–*-]|to )*")
 PAIRS = {"ci": ("ci_low", "ci_high"), "iqr": ("q1", "q3"), "range": ("min", "max")}
 COUNTS = frozenset({"n", "n_enrolled", "events", "nonevents", "clusters"})
@@ -117,7 +118,7 @@ def read_cell(text: str, statistics: tuple[str, ...], decimal: str) -> dict[str,
     """Empty unless the whole cell has the shape of these statistics."""
     if statistics[1:] in (("sd",), ("se",)) and decimal == "." and (match := _USUAL_PAIR.fullmatch(text)):
         return {statistics[0]: float(match[1]), statistics[1]: float(match[2])}
-    if len(text) > _LONGEST_CELL:
+    if len(text) > _LONGEST_CELL or _DASH_OR_MINUS.search(tidy(text)):
         return {}
     text, extras = _without_extras(tidy(text), statistics)
     parts = _parts(text, statistics[0], "".join(statistics[1:2]), decimal)

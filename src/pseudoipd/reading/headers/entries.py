@@ -14,7 +14,11 @@ _DESIGNS = {
 }
 _HIGHER = re.compile(r"(high(er)?|increased?s?|more|up|greater|larger)\b|↑")
 _LOWER = re.compile(r"(low(er)?|decreased?s?|less|down|reduction|smaller)\b|↓")
-_BAD = re.compile(r"(?i)worse|bad|severe|poor|harm|symptom")
+_GOOD = re.compile(r"better|best|good|improv|benefi|desir|favou?rable")
+_BAD = re.compile(r"wors|bad|poor|unfavou?rable|undesir")
+_ILL = re.compile(r"sever|harm|symptom")  # bad, unless something is called better or worse
+_LESS = re.compile(r"\b(less|fewer|lower|reduced|no|not)\b")
+_PADDING = re.compile(r"\b(scores?|values?|is|are|the|means?|indicates?)\b|[\W_]")
 _MEASURES = {
     "md": "difference",
     "wmd": "difference",
@@ -33,11 +37,24 @@ def design_of(value: str) -> str:
     return next((name for name, words in _DESIGNS.items() if re.search(words, key_of(value))), value)
 
 
+def way_named(value: str) -> str:
+    """The "higher" or "lower" with which an entry opens, or ""."""
+    return "higher" if _HIGHER.match(key_of(value)) else "lower" if _LOWER.match(key_of(value)) else ""
+
+
 def direction_of(value: str, header: str = "") -> str:
-    """Which way is better, from "higher", or "higher is worse"; empty if it does not say."""
-    if not (_HIGHER.match(key := key_of(value)) or _LOWER.match(key)):
+    """Which way is better, from "higher", or "higher is worse". Empty if it does not say, as "higher = more pain"."""
+    if not (way := way_named(value)):
         return ""
-    return "higher" if bool(_HIGHER.match(key)) != bool(_BAD.search(f"{header} {value}")) else "lower"
+    rest = (_HIGHER if way == "higher" else _LOWER).sub("", key_of(value), count=1)
+    is_bare = not _PADDING.sub("", rest)
+    words = key_of(header) if is_bare else rest
+    is_good = bool(_GOOD.search(_BAD.sub("", words)))
+    is_bad = bool(_BAD.search(words) or (not is_good and _ILL.search(words)))
+    if is_good == is_bad:
+        return way * is_bare
+    is_better = is_good != bool(_LESS.search(rest))
+    return "higher" if (way == "higher") == is_better else "lower"
 
 
 def statistics_said(value: str) -> dict[str, str] | None:

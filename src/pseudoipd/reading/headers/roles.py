@@ -1,6 +1,7 @@
 """Whether an arm's name says that it is a control. Only a whole name can, never a word inside one."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from pseudoipd.reading.headers.words import plain
@@ -17,12 +18,12 @@ _KINDS_OF_CONTROL = (
 )
 _TREATMENT = r"treatments?|treated|trt|interventions?|ig|eg|experimental|exp|verum|intervencion|intervencao"
 _IS_CONTROL = re.compile(
-    rf"(({_KINDS_OF_CONTROL}|{_CONTROL}) )*({_CONTROL})|(placebo|sham|control|wait ?list) (?!of |response|effect)[^+]*"
+    rf"(({_KINDS_OF_CONTROL}|{_CONTROL}) )*({_CONTROL})|(placebo|sham|control|wait ?list) (?!of |response|effect|.*\bplus\b)[^+]*"
 )
 _IS_TREATMENT = re.compile(rf"(({_TREATMENT}) )?({_TREATMENT})")
 _MAY_BE_CONTROL = re.compile(r".*\b(controls?|ctrl|placebo|sham|comparator)\b.*|(no|non|without) .*")
 _HEALTHY = re.compile(r"(healthy|normal|non ?clinical) (controls?|volunteers|subjects|participants)")
-_ASIDE = re.compile(r"\s*[(\[].*|\s*:.*|\s[-–]\s.*")
+_ASIDE = re.compile(r"\s*[(\[](?:.*[)\]](?= ?(?:\+|plus\b))|.*)|\s*:.*|\s[-–]\s.*")
 _PADDING = re.compile(r"\b(groups?|arms?|condition|only|alone)\b|(?<=[a-z ])\d$")
 CODES = (("0", "1"), ("no", "yes"), ("false", "true"))  # for the control, and for the treated
 
@@ -31,17 +32,32 @@ def words_in(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|\+", plain(name)))
 
 
+def _bare(name: str) -> str:
+    return " ".join(_PADDING.sub(" ", words_in(name)).split())
+
+
 @lru_cache(maxsize=16384)
 def role_of(name: str) -> str:
     """One of "control", "treatment", "unsure" (it might be a control), "healthy" (outside the trial) and ""."""
     for text in (name, _ASIDE.sub("", name)):
-        words = " ".join(_PADDING.sub(" ", words_in(text)).split())
-        if _IS_CONTROL.fullmatch(words):
+        if _IS_CONTROL.fullmatch(words := _bare(text)):
             return "control"
         if _IS_TREATMENT.fullmatch(words):
             return "treatment"
     words = words_in(name)
     return "healthy" if _HEALTHY.fullmatch(words) else "unsure" if _MAY_BE_CONTROL.fullmatch(words) else ""
+
+
+def lettered(names: Iterable[str]) -> list[str]:
+    """Beside "A" or "Group B", a "C" or "Group C (high dose)" is only the next letter, and may be no control."""
+    letters = {name: _bare(_ASIDE.sub("", name)) for name in names}
+    if {"a", "b"}.isdisjoint(letters.values()):
+        return []
+    return [
+        name
+        for name, letter in letters.items()
+        if letter == "c" and not _IS_CONTROL.fullmatch(_bare(name)[2:])
+    ]
 
 
 def is_matched_control(name: str, beside: list[str]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pseudoipd.reading.apply.numbers import is_numeric
 from pseudoipd.reading.headers.parsing import alone
-from pseudoipd.reading.headers.roles import CODES, is_matched_control, legend_in, role_of
+from pseudoipd.reading.headers.roles import CODES, is_matched_control, legend_in, lettered, role_of
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.trials.columnar import Values, anywhere, distinct, each, filled_down, groups, key_of
@@ -196,11 +196,8 @@ def give_roles(draft: Draft) -> None:
     for entry in draft.of_kind("role"):
         roles, at = _roles_in(entry), f"@{entry.arm}" * bool(entry.arm)
         if "control" in roles.values():
-            said = {
-                value: role if role in ("control", "healthy") else "treatment"
-                for value, role in roles.items()
-            }
-            entry.codes = {value: {f"role{at}": role} for value, role in said.items()}
+            roles |= dict.fromkeys(lettered(roles), "unsure")
+            entry.codes = {value: {f"role{at}": role or "treatment"} for value, role in roles.items()}
         elif not draft.of_kind("arm"):
             entry.encode(lambda value: {"arm": value})
     labels = draft.labels("arm", "role", "moderator")
@@ -214,6 +211,7 @@ def give_roles(draft: Draft) -> None:
             for name, role in set(zip(labels.get("arm", entry.arm), own, strict=True))
             if name and role
         }
+    roles |= dict.fromkeys(lettered(roles), "unsure")
     trial = np.resize(draft.trial, len(names))
     for name in [name for name, role in roles.items() if role == "unsure" and not draft.of_kind("role")]:
         if is_matched_control(name, distinct(names[anywhere(trial, names == name)]) or draft.arms):

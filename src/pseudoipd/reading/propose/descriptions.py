@@ -1,8 +1,8 @@
-"""Columns that say what a row is about: outcome, scale, design, direction, unit, and what its numbers are."""
+"""Columns that say what a row is about: outcome, scale, design, unit, and what its numbers are."""
 
 import re
 
-from pseudoipd.reading.headers.entries import design_of, direction_of, statistics_said
+from pseudoipd.reading.headers.entries import design_of, statistics_said, way_named
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.vocabulary import BIAS, YES, spellings
 from pseudoipd.reading.headers.words import labels_in, words_of
@@ -15,9 +15,7 @@ _RANKS = spellings("primary, secondary, main, other, exploratory, continuous, bi
 _NOT_SCALES = spellings("effect, citation, statistical, summary, dispersion, variance, analysis")
 _CLUSTERS = re.compile("(?i)class|school|student|individual|cluster|patient|participant")
 _MEASURED = re.compile(r"\d\d|\.")
-_WAY = re.compile(r"(?i)(high|low)(er)?.*(better|worse|more|less|good|bad|score)|(?-i:Dir\b)|_dir\b|\bsign\b")
 _CHANGE = re.compile("(?i)change|delta|cfb")
-_DIRECTIONS = ("direction", "higher_is_better", "lower_is_better")
 
 
 def find_bias(draft: Draft) -> None:
@@ -49,7 +47,7 @@ def find_statistics(draft: Draft) -> None:
             }
             is_said = any(own.keys() - {"visit", "variant"} or _CHANGE.search(v) for v, own in found.items())
             is_said &= len(found) > 0.6 * len(entry.values) and not entry.is_headed("visit", "unit")
-            is_said &= not all(map(direction_of, entry.values))
+            is_said &= not all(map(way_named, entry.values))
         if is_said or entry.told:
             # Among MD and SMD, any other entry is an effect of another kind.
             if any("measure" in own for own in found.values()):
@@ -148,41 +146,3 @@ def find_design(draft: Draft) -> None:
                 "design",
                 {value: {"design": design_of(value)} for value in entry.entries},
             )
-
-
-def find_direction(draft: Draft) -> None:
-    """Which way is better. A mark for reversed scales does not say, and is asked about."""
-    for entry in draft.free:
-        labels, others = labels_in(entry.text)
-        is_headed = entry.is_headed("direction", also=("scale", "outcome"), others=2)
-        is_headed &= {"effect", "result", "results", "finding"}.isdisjoint(others)
-        if draft.of_kind(*_DIRECTIONS):
-            break
-        if entry.is_flag and entry.is_headed(*_DIRECTIONS[1:], others=2):
-            entry.read_as("higher_is_better" if "higher_is_better" in labels else "lower_is_better")
-        elif is_headed and all(map(direction_of, entry.values)):
-            entry.read_as("direction")
-        elif (
-            entry.is_flag
-            and (is_headed or "reversed" in labels or _WAY.search(entry.text))
-            and not entry.is_yes.all()
-            and entry.is_yes.any()
-        ):
-            options = {
-                f"if {way} is better there": {entry: f"{way}_is_better"} for way in ("higher", "lower")
-            }
-            options["if the numbers have been reversed already"] = {entry: "moderator"}
-            question = "{} marks some scales as running the other way. What holds where it is 1, yes or true?"
-            draft.ask("reversed", question, [entry], options, mixed=True, rows=slice(None))
-            break
-    for entry in draft.of_kind(*_DIRECTIONS):
-        entry.codes = {
-            v: {"direction": way} for v in (*entry.entries, "") if (way := _direction_in(entry, v))
-        }
-
-
-def _direction_in(entry: Entry, value: str) -> str:
-    if entry.kind == "direction":
-        return direction_of(value, entry.text)
-    is_higher = (value.lower() in YES) == (entry.kind == "higher_is_better")
-    return ("higher" if is_higher else "lower") * bool(value or entry.told)

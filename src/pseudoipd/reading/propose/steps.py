@@ -19,6 +19,7 @@ from pseudoipd.reading.propose import (
     changes,
     contrasts,
     descriptions,
+    directions,
     doubts,
     gaps,
     placing,
@@ -160,7 +161,7 @@ def _name_arms(draft: Draft) -> None:
 
 
 _LABELS = (
-    descriptions.find_statistics, descriptions.find_design, descriptions.find_direction, visits.find_visits,
+    descriptions.find_statistics, descriptions.find_design, directions.find_direction, visits.find_visits,
     descriptions.find_outcomes, placing.find_both_sizes,
 )  # fmt: skip
 _NUMBERS = (
