@@ -81,7 +81,6 @@ def test_a_network_needs_no_control():
 
 def test_a_correction_reaches_every_table_that_uses_its_cell(measurements):
     first = select(measurements, "Pain", "first")
-    assert measurements.cell_of(first, "Abel", "Tai Chi", "sd_baseline") == (0, 1, 6)
     corrections = [
         measurements.correction(first, "Abel", "Tai Chi", "sd_baseline", 7),
         measurements.correction(first, "Cruz", "Tai Chi", "r", 0.6),
@@ -108,11 +107,6 @@ def test_gathered_outcomes_and_arms(measurements):
     trials = select(gathered, ["Symptoms", "Sleep"], 12)
     assert weeks(trials) == {"Abel": 108, "Cruz": 112}
     assert comparison(trials).treated == ("Exercise",)
-
-
-def test_an_added_column(measurements):
-    trials = select(measurements.with_column("Age", {"Abel": 61, "Cruz": 47.5}), "Pain", 12)
-    assert trials.trial_values("Age").to_dict() == {"Abel": 61, "Cruz": 47.5}
 
 
 def test_a_design_typed_on_one_visit_holds_at_the_others():

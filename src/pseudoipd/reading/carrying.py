@@ -10,9 +10,9 @@ import numpy as np
 
 from pseudoipd.notes import Note
 from pseudoipd.reading.answers import cell_key, place_key
-from pseudoipd.reading.apply.body import Body
+from pseudoipd.reading.apply.body import Body, upright
 from pseudoipd.reading.files import Grid
-from pseudoipd.reading.plan import Plan, TablePlan
+from pseudoipd.reading.plan import Column, Plan, TablePlan
 from pseudoipd.trials.columnar import filled_down, key_of, several
 
 _LETTER = re.compile(r" ?\[[A-Z]+\]$")
@@ -57,6 +57,10 @@ def _repeats(table: TablePlan) -> dict[str, tuple[str, int]]:
         seen[text := key_of(_LETTER.sub("", column.header))] += 1
         found[column.header] = (text, seen[text])
     return found
+
+
+def used_columns(plan: Plan) -> list[Column]:
+    return [column for column in plan.columns if column.meaning.kind not in ("ignore", "moderator")]
 
 
 def shared_headers(old: Plan, new: Plan) -> dict[str, str]:
@@ -109,18 +113,11 @@ def carried(
     plan = propose(answers)
     if places := _carry_places(old, plan, grids, headers, lapsed):
         plan = propose(answers | places)
-    now = {column.header: column for table in plan.tables for column in table.columns}
-    for column in (
-        column
-        for table in old.tables
-        for column in table.columns
-        if column.meaning.kind not in ("ignore", "moderator")
-    ):
+    now = {column.header: column for column in plan.columns}
+    for column in used_columns(old):
         if headers.get(column.header) not in now:
             lapsed.append(f"The column {column.header!r} is no longer in the sheet.")
-        elif (
-            new := now[headers[column.header]].meaning
-        ) != column.meaning and new.words != column.meaning.words:
+        elif (new := now[headers[column.header]].meaning).words != column.meaning.words:
             lapsed.append(
                 f"The column {column.header!r} was read as {column.meaning.words}, and is now read as {new.words}."
             )
@@ -134,7 +131,7 @@ def _carry_places(
     rows = {key: said for key, said in old.answers.get("rows", {}).items() if not key[-1].isdecimal()}
     cells: dict[str, str] = {}
     for place, (before, after) in enumerate(zip(old.tables, new.tables, strict=False)):
-        grid = Body(grids[after.grid], replace(after, cells=())).grid
+        grid = upright(grids[after.grid], after)
         names = _row_names(grids[after.grid], after, [headers.get(header, "") for header in _naming(before)])
         found = {key_of(name): row for row, name in names.items()}
         for key, said in old.answers.get("rows", {}).items():

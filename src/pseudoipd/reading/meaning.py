@@ -71,6 +71,7 @@ STATISTICS = {
 _OPEN = {"spread": "Spread", "any": "Statistic"}
 
 ROLES = ("treatment", "control")
+CENTRES = frozenset({"mean", "median", "gmean"})
 COUNTED = frozenset({"events", "nonevents", "events_percent", "events_proportion", "event"})
 # One column of these may serve several arms, outcomes or visits.
 SHARED = frozenset(
@@ -153,12 +154,17 @@ def name_of(statistics: tuple[str, ...]) -> str:
     return f"{statistics[0]} ({', '.join(statistics[1:])})" if len(statistics) > 1 else "".join(statistics)
 
 
+def contrast_field(statistic: str, kind: str) -> str:
+    """Such as "diff_smd" for the estimate, and "se_diff_smd" for its SE."""
+    return f"diff_{kind}" if statistic == "mean" else f"{statistic}_diff_{kind}"
+
+
 def field_of(meaning: Meaning) -> str:
     """The field, without the names of arms, visits or outcomes."""
     name = name_of(meaning.statistics) or meaning.kind
     if meaning.contrast:
         kind = meaning.contrast if meaning.contrast in CONTRASTS else ""
-        name = f"{'' if name == 'mean' else f'{name}_'}diff_{kind}".rstrip("_")
+        name = contrast_field(name, kind).rstrip("_")
     elif meaning.visit and name not in ("r", "events"):
         name = f"{name}_{meaning.visit}"
     return f"{name}_{meaning.arm}" if meaning.arm in ROLES and not meaning.contrast else name

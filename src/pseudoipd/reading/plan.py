@@ -92,6 +92,11 @@ class Plan:
     anchors: Mapping[str, str] = field(default_factory=dict)  # what each row in the answers is about
     fingerprint: str = ""  # of the grids for which it was made
 
+    @property
+    def columns(self) -> list[Column]:
+        """Those of every table."""
+        return [column for table in self.tables for column in table.columns]
+
     def to_dict(self) -> dict[str, Any]:
         return _adapter().dump_python(self, mode="json", exclude_defaults=True)
 

@@ -15,11 +15,12 @@ from pseudoipd.notes import Note, Remedy
 from pseudoipd.reading.answers import SELECTING, cell_key, merged, place_key
 from pseudoipd.reading.apply import apply
 from pseudoipd.reading.apply.body import Body
-from pseudoipd.reading.carrying import anchors_of, carried, shared_headers
+from pseudoipd.reading.carrying import anchors_of, carried, shared_headers, used_columns
 from pseudoipd.reading.files import Grid, load, name_of, path_of
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Plan
 from pseudoipd.reading.propose import propose
+from pseudoipd.reading.sharing import pruned
 from pseudoipd.trials import Trials
 from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Cell, Measurements
@@ -215,74 +216,13 @@ class Sheet:
     def fits(self, source: Any) -> bool:
         """Whether a source has most of the columns that this plan uses."""
         kept = shared_headers(self.plan, self.carried_to(source)[0].plan)
-        used = [
-            c.header
-            for table in self.plan.tables
-            for c in table.columns
-            if c.meaning.kind not in ("ignore", "moderator")
-        ]
-        return sum(header in kept for header in used) > 0.7 * len(used)
-
-    def unused_columns(self) -> dict[int, list[int]]:
-        """For each table, the positions of the columns that give nothing."""
-        return {
-            place: [
-                c.position
-                for c in table.columns
-                if c.meaning == Meaning("ignore") and c.header not in self.plan.answers.get("where", {})
-            ]
-            for place, table in enumerate(self.plan.tables)
-        }
+        used = used_columns(self.plan)
+        return sum(column.header in kept for column in used) > 0.7 * len(used)
 
     def without_unused(self, also: Collection[str] = ()) -> Self:
-        """For sharing: without those columns, any moderators named in `also`, comments and unread sheets."""
-        kept: dict[int, set[tuple[int, int]]] = defaultdict(set)
-        tables, unused, gone = [], self.unused_columns(), set()
-        for place, table in enumerate(self.plan.tables):
-            own = {
-                *unused[place],
-                *(
-                    c.position
-                    for c in table.columns
-                    if c.header in also and c.meaning.kind in ("moderator", "bias") and not c.codes
-                ),
-            }
-            gone |= {(place, position) for position in own}
-            remarks = [dropped.row for dropped in table.dropped if not dropped.is_data]
-            cells = {
-                (row, c.position)
-                for c in table.columns
-                for row in (
-                    *table.header_rows,
-                    *(() if c.position in own else (*remarks, *range(*table.body))),
-                )
-            }
-            kept[table.grid] |= {cell[::-1] for cell in cells} if table.transposed else cells
-            columns = tuple(
-                replace(c, meaning=Meaning("ignore")) if c.position in own else c for c in table.columns
-            )
-            tables.append(
-                replace(
-                    table,
-                    columns=columns,
-                    cells=tuple(cell for cell in table.cells if cell.column not in own),
-                )
-            )
-        grids = tuple(_keeping(grid, kept[place]) for place, grid in enumerate(self.grids))
-        notes = tuple(note for note in self.plan.notes if note.code != "comment")
-        cells_said = {
-            cell_key(place, cell.row, cell.column): cell.text
-            for place, table in enumerate(tables)
-            for cell in table.cells
-        }
-        answers = merged({**self.plan.answers, "cells": {}}, {"cells": cells_said})
-        return replace(
-            self,
-            grids=grids,
-            plan=replace(
-                self.plan, tables=tuple(tables), notes=notes, answers=answers, fingerprint=_fingerprint(grids)
-            ),
-        )
+        """For sharing: without unused columns, any moderators named in `also`, comments and unread sheets."""
+        grids, plan = pruned(self.grids, self.plan, also)
+        return replace(self, grids=grids, plan=replace(plan, fingerprint=_fingerprint(grids)))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -300,16 +240,6 @@ class Sheet:
             saved["name"],
             tuple(saved["sources"]),
         )
-
-
-def _keeping(grid: Grid, cells: Collection[tuple[int, int]]) -> Grid:
-    if not cells:
-        return Grid(grid.name)
-    rows = tuple(
-        tuple(text if (row, column) in cells else "" for column, text in enumerate(own))
-        for row, own in enumerate(grid.cells)
-    )
-    return replace(grid, rows=rows, comments=(), merged=())
 
 
 def _fingerprint(grids: Sequence[Grid]) -> str:

@@ -21,7 +21,6 @@ from pseudoipd.trials.columnar import (
     each,
     groups,
     key_of,
-    members,
     variety,
 )
 from pseudoipd.trials.provenance import Reading
@@ -30,7 +29,6 @@ from pseudoipd.trials.record import Trials
 PERCENT = "percent change"
 UNNAMED = "means"  # the name of an outcome that has none, where there are others
 _NAMES = ("study", "arm", "outcome", "scale", "visit")
-_SHOWN = (*_NAMES, "role", "design", "direction", "unit")
 
 
 class Cell(NamedTuple):
@@ -163,13 +161,6 @@ class Measurements:
         """The lines that a note is about."""
         return (self.lines[:, 0] == note.facts["table"]) & np.isin(self.lines[:, 1], note.facts["rows"])
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row for each record."""
-        records = self.records
-        labels = {name: records[name] for name in _SHOWN}
-        described = {name: self.columns[name][records["line"]] for name in self.moderators}
-        return pd.DataFrame({**labels, **records.numbers} | described)
-
     def trial_text(self, column: str, outcome: str | None = None) -> dict[str, str]:
         """Each trial's first entry in one of `columns`, among all of its lines or those of one outcome."""
         at = slice(None) if outcome is None else self.positions[outcome]
@@ -180,11 +171,6 @@ class Measurements:
         line, column = divmod(int(number), COLUMNS_IN_LINE)
         table, row = self.lines[line].tolist()
         return Cell(table, row, column)
-
-    def cell_of(self, trials: Trials, study: str, arm: str, field: str) -> Cell | None:
-        """The sheet's cell for a value of a table that was selected from these measurements."""
-        number = _source(trials, study, arm, field)[1]
-        return self.cell(number) if number >= 0 else None
 
     def correction(
         self, trials: Trials, study: str, arm: str, field: str, value: float | str | None
@@ -284,14 +270,6 @@ class Measurements:
             self, records=records.labelled(outcome=new, scale=scale, group=group), questions=questions
         )
 
-    def with_column(self, name: str, values: Mapping[str, Any], bias: bool = False) -> Self:
-        """With a trial-level column, given as {study: value}, added or replaced."""
-        column = np.full(len(self.lines), "", dtype=object)
-        for rows in members(self.records.by("study"), np.ones(len(self.records), bool)):
-            column[self.records["line"][rows]] = _text(values.get(self.records["study"][rows[0]]))
-        kinds = {**self.kinds, name: "bias" if bias else "moderator"}
-        return replace(self, columns={**self.columns, name: column}, kinds=kinds)
-
 
 def is_named(wish: object, outcome: str, scale: str) -> bool:
     """A wish names an outcome, a scale, both, or one of the parts from which the reader made an outcome's name."""
@@ -301,7 +279,9 @@ def is_named(wish: object, outcome: str, scale: str) -> bool:
 
 
 def no_records() -> Records:
-    labels = {name: np.array([], dtype=object) for name in (*_SHOWN, "group")}
+    labels = {
+        name: np.array([], dtype=object) for name in (*_NAMES, "role", "design", "direction", "unit", "group")
+    }
     return Records(labels | {"line": np.array([], dtype=int)}, {}, {})
 
 

@@ -131,7 +131,7 @@ def _all_named(records: Records, plan: Plan) -> Records:
     is_unnamed = records["outcome"] == ""
     if is_unnamed.all() or not is_unnamed.any():
         return records
-    has_column = any(column.meaning.kind == "outcome" for table in plan.tables for column in table.columns)
+    has_column = any(column.meaning.kind == "outcome" for column in plan.columns)
     name = "unnamed outcome" if has_column else np.where(records["is_binary"], "events", UNNAMED)
     return records.labelled(outcome=np.where(is_unnamed, name, records["outcome"]))
 
@@ -160,8 +160,8 @@ def _placed(note: Note, records: Records, lines: Values) -> Note:
 
 
 def _choices(grids: Sequence[Grid], plan: Plan) -> dict[str, object]:
-    marks = {mark for table in plan.tables for column in table.columns for mark in column.meaning.marks}
-    sizes = [c for table in plan.tables for c in table.columns if c.meaning.statistics == ("n",)]
+    marks = {mark for column in plan.columns for mark in column.meaning.marks}
+    sizes = [c for c in plan.columns if c.meaning.statistics == ("n",)]
     return {
         **{
             keyword: plan.answers[keyword]

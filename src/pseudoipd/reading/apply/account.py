@@ -73,7 +73,7 @@ def _why_not(text: str, column: Column) -> tuple[str, str]:
 
 
 def reading_of(bodies: Sequence[Body], plan: Plan, source: str, notes: Sequence[Note]) -> Reading:
-    columns = [column for table in plan.tables for column in table.columns]
+    columns = plan.columns
     unused = [entry for body in bodies for entry in _unused(body)]
     unused += [
         Unused(

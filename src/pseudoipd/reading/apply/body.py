@@ -10,10 +10,10 @@ import numpy as np
 from pseudoipd.reading.apply.labels import Labels
 from pseudoipd.reading.apply.numbers import GROUPED, read_cells
 from pseudoipd.reading.files import Grid
+from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.reading.plan import HEADINGS, Column, CorrectedCell, TablePlan
 from pseudoipd.trials.columnar import Values, blank, each, filled_down, groups
 
-_CENTRES = ("mean", "median", "gmean")
 _SPREADS = ("sd", "se", "var", "spread", "iqr", "range", "ci")
 
 
@@ -30,6 +30,11 @@ def turned(grid: Grid) -> Grid:
         hidden_columns=grid.hidden_rows,
         hidden=grid.hidden,
     )
+
+
+def upright(grid: Grid, table: TablePlan) -> Grid:
+    """The grid with the table's headers along the top."""
+    return turned(grid) if table.transposed else grid
 
 
 def corrected(grid: Grid, cells: Sequence[CorrectedCell]) -> Grid:
@@ -69,7 +74,7 @@ def heading_of(rows: Values, headings: Sequence[tuple[int, str]], height: int) -
 class Body:
     def __init__(self, grid: Grid, table: TablePlan) -> None:
         self.table = table
-        self.grid = corrected(turned(grid) if table.transposed else grid, table.cells)
+        self.grid = corrected(upright(grid, table), table.cells)
         used = np.zeros(self.grid.shape[0], bool)
         used[slice(*table.body)] = (self.grid.cells[slice(*table.body)] != "").any(axis=1)
         used[[dropped.row for dropped in table.dropped]] = False
@@ -146,5 +151,5 @@ def _as_said(statistics: tuple[str, ...], centre: str, spread: str) -> tuple[str
     if statistics == ("any",):
         return (centre or spread or "spread",)
     return tuple(
-        (centre if name in _CENTRES else spread if name in _SPREADS else "") or name for name in statistics
+        (centre if name in CENTRES else spread if name in _SPREADS else "") or name for name in statistics
     )

@@ -7,6 +7,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.trials.columnar import Values
 
 _MISSING = frozenset(
@@ -43,7 +44,6 @@ _DASH_OR_MINUS = re.compile(r"(?:^|[(\[]) ?-[\d.,]*\d%? -[\d.]")  # "-3.2 -1.1" 
 _NUMERIC = re.compile(r"[-+−–<>~]?\s?[.,]?\d(?:[\d\s.,;%/±()\[\]eE+−–*-]|to )*")
 PAIRS = {"ci": ("ci_low", "ci_high"), "iqr": ("q1", "q3"), "range": ("min", "max")}
 COUNTS = frozenset({"n", "n_enrolled", "events", "nonevents", "clusters"})
-_CENTRES = ("mean", "median", "gmean")
 _LONGEST_CELL = 80
 
 
@@ -142,7 +142,7 @@ def _number(text: str, decimal: str, is_count: bool) -> float:
 def _without_extras(text: str, statistics: tuple[str, ...]) -> tuple[str, dict[str, str]]:
     """Take off what follows a centre and its spread: an n, or a range."""
     extras: dict[str, str] = {}
-    if statistics[0] not in _CENTRES:
+    if statistics[0] not in CENTRES:
         return text, extras
     if match := _OWN_SIZE.search(text) or (_BARE_SIZE.search(text) if "n" in statistics else None):
         extras["n"] = match[match.lastindex or 0]
@@ -168,7 +168,7 @@ def _parts(text: str, first: str, second: str, decimal: str) -> dict[str, str]:
         return dict(zip((first, second or "n"), match.groups(), strict=True)) if match else {}
     if first in PAIRS and not is_width(text, first) and (match := ENDS.fullmatch(text)):
         return dict(zip(PAIRS[first], match.groups(), strict=True))
-    if match := ONE.fullmatch(text) or (None if first in _CENTRES else _BRACKETED.fullmatch(text)):
+    if match := ONE.fullmatch(text) or (None if first in CENTRES else _BRACKETED.fullmatch(text)):
         return {} if first == "ci" or (first == "n" and "%" in text) else {first: match[1]}
     if second in PAIRS and (match := THREE.fullmatch(text)):
         inner = text[match.start(2) : match.end(3)]

@@ -1,16 +1,15 @@
 """From a table's rows to records: one for each arm, outcome and visit that a row reports."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from pseudoipd.completion.fields import NUMBER_FIELDS
+from pseudoipd.reading.apply.blocks import Block, columns_by_block
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.apply.labels import joined
-from pseudoipd.reading.meaning import CONTRASTS, COUNTED, SHARED, Meaning
-from pseudoipd.reading.plan import Column, TablePlan
+from pseudoipd.reading.meaning import CONTRASTS, COUNTED, SHARED, Meaning, contrast_field
+from pseudoipd.reading.plan import Column
 from pseudoipd.trials.columnar import (
     COLUMNS_IN_LINE,
     Records,
@@ -30,76 +29,8 @@ _OF_DESIGN = ("clusters", "cluster_size", "icc", "r_paired")
 _SIGNED = frozenset({"mean", "median", "t", "value", *_OPPOSITE})
 
 
-class Block(NamedTuple):
-    """The columns that give one record from each row."""
-
-    outcome: str
-    variant: str  # "events", PERCENT or ""
-    time: str
-    arm: str
-
-
-def _variant(meaning: Meaning) -> str:
-    return (
-        "events"
-        if COUNTED.intersection(meaning.statistics)
-        else PERCENT
-        if "percent" in meaning.marks
-        else ""
-    )
-
-
-def _columns_by_block(table: TablePlan) -> dict[Block, list[Column]]:
-    columns = [column for column in table.columns if column.meaning.kind == "numbers"]
-    own = [column.meaning for column in columns if not _is_shared(column.meaning)]
-    later = {meaning.outcome for meaning in own if meaning.visit != "baseline"}
-    visits = dict.fromkeys(
-        (m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline" or m.outcome not in later
-    )
-    arms = sorted(
-        table.arms, key=lambda arm: (table.roles.get(arm) or table.sides.get(arm)) == "control"
-    ) or [""]
-    blocks = [Block(*visit, arm) for visit in visits for arm in arms]
-    return {
-        b: sorted((c for c in columns if _belongs(c.meaning, b, arms[0])), key=partial(_distance, b))
-        for b in blocks
-    }
-
-
-def _is_shared(meaning: Meaning) -> bool:
-    return SHARED.issuperset(meaning.statistics) and not meaning.contrast
-
-
-def _belongs(meaning: Meaning, block: Block, treated: str) -> bool:
-    if _is_shared(meaning):
-        fits = (
-            meaning.outcome in ("", block.outcome)
-            and meaning.time in ("", block.time)
-            and meaning.arm in ("", block.arm)
-        )
-        return fits and (block.variant != "events" or meaning.statistics != ("r",))
-    # A difference is kept with the arm that is compared with the control.
-    arm = meaning.arm or treated * bool(meaning.contrast)
-    return (
-        Block(
-            meaning.outcome,
-            _variant(meaning),
-            block.time if meaning.visit == "baseline" else meaning.time,
-            arm,
-        )
-        == block
-    )
-
-
-def _distance(block: Block, column: Column) -> tuple[bool, ...]:
-    """Where several columns give an n, the one that is said to be this block's own comes first."""
-    own = column.meaning
-    is_other_kind = ("total" in own.marks) != (block.variant == "events")
-    return "fallback" in own.marks, not own.outcome, not own.arm, is_other_kind, not own.time, not own.visit
-
-
 def records_of(body: Body, first_line: int) -> Records | None:
-    blocks = _columns_by_block(body.table)
+    blocks = columns_by_block(body.table)
     if not blocks or not len(body.rows):
         return None
     lines = np.arange(len(body.rows)) + first_line
@@ -191,9 +122,7 @@ def _fields(body: Body, meaning: Meaning, statistic: str) -> Iterator[tuple[str,
     if meaning.contrast:
         kinds = _kinds(body, meaning)
         for kind in dict.fromkeys(kinds):
-            if (
-                field := f"{'' if statistic == 'mean' else f'{statistic}_'}diff_{kind}"
-            ) in NUMBER_FIELDS or kind == "unknown":
+            if (field := contrast_field(statistic, kind)) in NUMBER_FIELDS or kind == "unknown":
                 yield field, kinds == kind
     elif statistic == "n" or statistic == "value" or f"{statistic}_change" in NUMBER_FIELDS:
         for visit, rows in ({meaning.visit: np.ones(size, bool)} if meaning.visit else body.visits).items():

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from pseudoipd.reading.files.grid import Grid
 from pseudoipd.reading.files.looks import Run, Seen, seen_text, seen_value
-from pseudoipd.reading.files.workbook import Draft, Workbook
+from pseudoipd.reading.files.workbook import FilledCells, Workbook
 
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{space}:1.0}}" for space in ("office", "style", "table", "text")
@@ -29,9 +29,9 @@ def read_ods(archive: ZipFile) -> list[Grid]:
             _learn(styles, element)
         elif event == "start" and element.tag == f"{_TABLE}table":
             hidden = styles.get(element.get(f"{_TABLE}style-name"), {}).get(f"{_TABLE}display") == "false"
-            with book.sheet(element.get(f"{_TABLE}name", ""), hidden) as draft:
+            with book.sheet(element.get(f"{_TABLE}name", ""), hidden) as filled:
                 ends = (part for event, part in events if event == "end")
-                _fill(draft, takewhile(partial(is_not, element), ends), styles)
+                _fill(filled, takewhile(partial(is_not, element), ends), styles)
         elif event == "end" and element.tag == f"{_TABLE}table-row":
             element.clear()  # the rest of a refused sheet
     return book.grids()
@@ -48,7 +48,7 @@ def _count(element: Element, what: str) -> int:
     return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
 
 
-def _fill(draft: Draft, elements: Iterator[Element], styles: Styles) -> None:
+def _fill(filled: FilledCells, elements: Iterator[Element], styles: Styles) -> None:
     row = 0
     columns: list[tuple[range, str | None]] = []
     for element in elements:
@@ -57,28 +57,30 @@ def _fill(draft: Draft, elements: Iterator[Element], styles: Styles) -> None:
             start = columns[-1][0].stop if columns else 0
             span = range(start, start + _count(element, "columns-repeated"))
             columns.append((span, element.get(f"{_TABLE}default-cell-style-name")))
-            draft.hidden_columns += [span] if is_hidden else []
+            filled.hidden_columns += [span] if is_hidden else []
         elif element.tag == f"{_TABLE}table-row":
             rows, column = _count(element, "rows-repeated"), 0
-            draft.hidden_rows += [range(row, row + rows)] if is_hidden else []
+            filled.hidden_rows += [range(row, row + rows)] if is_hidden else []
             for cell in element:
                 if cell.tag == f"{_TABLE}table-cell" and (len(cell) or f"{_OFFICE}value-type" in cell.attrib):
                     style = cell.get(f"{_TABLE}style-name") or element.get(f"{_TABLE}default-cell-style-name")
                     style = style or next((name for span, name in columns if column in span), None)
                     seen = _seen(cell, styles.get(style, {}), styles)
-                    draft.put(row, column, seen, rows, _count(cell, "columns-repeated"))
-                    _put_extras(draft, row, column, cell)
+                    filled.put(row, column, seen, rows, _count(cell, "columns-repeated"))
+                    _put_extras(filled, row, column, cell)
                 column += _count(cell, "columns-repeated")
             row += rows
             element.clear()
 
 
-def _put_extras(draft: Draft, row: int, column: int, cell: Element) -> None:
+def _put_extras(filled: FilledCells, row: int, column: int, cell: Element) -> None:
     height, width = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
     if height * width > 1:
-        draft.merged.append((row, column, row + height - 1, column + width - 1))
+        filled.merged.append((row, column, row + height - 1, column + width - 1))
     if (comment := cell.find(f"{_OFFICE}annotation")) is not None:
-        draft.comments[row, column] = " ".join("".join(line.itertext()) for line in comment.iter(f"{_TEXT}p"))
+        filled.comments[row, column] = " ".join(
+            "".join(line.itertext()) for line in comment.iter(f"{_TEXT}p")
+        )
 
 
 def _seen(cell: Element, style: dict[str, str], styles: Styles) -> Seen:

@@ -12,7 +12,7 @@ from pseudoipd.reading.files.looks import Seen
 
 
 @dataclass
-class Draft:
+class FilledCells:
     """The filled cells of a sheet that is being read."""
 
     name: str
@@ -81,26 +81,26 @@ class Workbook:
     """A sheet that is over a limit is refused alone."""
 
     def __init__(self) -> None:
-        self._drafts: list[Draft] = []
+        self._sheets: list[FilledCells] = []
         self._filled = 0
 
     @contextmanager
-    def sheet(self, name: str, hidden: bool) -> Iterator[Draft]:
-        draft = Draft(name, hidden, self._filled)
+    def sheet(self, name: str, hidden: bool) -> Iterator[FilledCells]:
+        sheet = FilledCells(name, hidden, self._filled)
         try:
-            yield draft
+            yield sheet
         except LimitError as error:
-            draft.refuse(error)
-        self._drafts.append(draft)
-        self._filled += len(draft.cells)
+            sheet.refuse(error)
+        self._sheets.append(sheet)
+        self._filled += len(sheet.cells)
 
     def grids(self) -> list[Grid]:
         spent = 0
         # The smallest come first, so that a stray cell in one sheet cannot crowd out the others.
-        for draft in sorted(self._drafts, key=lambda draft: draft.height * draft.width):
+        for sheet in sorted(self._sheets, key=lambda sheet: sheet.height * sheet.width):
             try:
-                check_shape(draft.height, draft.width, spent)
+                check_shape(sheet.height, sheet.width, spent)
             except LimitError as error:
-                draft.refuse(error)
-            spent += draft.height * draft.width
-        return [draft.grid() for draft in self._drafts]
+                sheet.refuse(error)
+            spent += sheet.height * sheet.width
+        return [sheet.grid() for sheet in self._sheets]

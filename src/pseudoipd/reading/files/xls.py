@@ -18,14 +18,16 @@ def read_xls(content: bytes) -> list[Grid]:
     ) as saved:
         for index in range(saved.nsheets):
             sheet = saved.sheet_by_index(index)
-            with book.sheet(sheet.name, bool(sheet.visibility)) as draft:
+            with book.sheet(sheet.name, bool(sheet.visibility)) as filled:
                 for row in range(sheet.nrows):
                     for column, value in enumerate(sheet.row_values(row)):
                         if value != "":
-                            draft.put(row, column, _seen(sheet, row, column))
-                draft.merged = [(top, left, end - 1, edge - 1) for top, end, left, edge in sheet.merged_cells]
-                draft.comments = {cell: note.text for cell, note in sheet.cell_note_map.items()}
-                draft.hidden_rows, draft.hidden_columns = (
+                            filled.put(row, column, _seen(sheet, row, column))
+                filled.merged = [
+                    (top, left, end - 1, edge - 1) for top, end, left, edge in sheet.merged_cells
+                ]
+                filled.comments = {cell: note.text for cell, note in sheet.cell_note_map.items()}
+                filled.hidden_rows, filled.hidden_columns = (
                     [range(place, place + 1) for place, line in lines.items() if line.hidden]
                     for lines in (sheet.rowinfo_map, sheet.colinfo_map)
                 )

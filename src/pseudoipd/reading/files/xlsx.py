@@ -23,7 +23,7 @@ from openpyxl.xml.constants import ARC_STYLE, COMMENTS_NS, SHEET_MAIN_NS
 from pseudoipd.reading.files.grid import Grid
 from pseudoipd.reading.files.limits import check_shape
 from pseudoipd.reading.files.looks import Run, Seen, seen_text, seen_value
-from pseudoipd.reading.files.workbook import Draft, Workbook
+from pseudoipd.reading.files.workbook import FilledCells, Workbook
 
 _MERGE_TAG = f"{{{SHEET_MAIN_NS}}}mergeCell"
 _EMPTY_CELL = re.compile(rb'<c r="\w+"[^<>]*/>')
@@ -42,9 +42,9 @@ def read_xlsx(content: bytes) -> list[Grid]:
         cells = _Cells(reader)
         for sheet, link in reader.parser.find_sheets():
             if link.Type.endswith("/worksheet"):
-                with book.sheet(sheet.name, sheet.state != "visible") as draft:
-                    _fill(draft, reader.archive.read(link.target), cells)
-                    draft.comments.update(_comments(reader, link.target))
+                with book.sheet(sheet.name, sheet.state != "visible") as filled:
+                    _fill(filled, reader.archive.read(link.target), cells)
+                    filled.comments.update(_comments(reader, link.target))
     return book.grids()
 
 
@@ -101,7 +101,7 @@ def _runs(value: Any, struck: bool) -> Iterator[Run]:
             yield Run(unescape(part.text), part.font.vertAlign == "superscript", bool(part.font.strike))
 
 
-def _fill(draft: Draft, xml: bytes, cells: _Cells) -> None:
+def _fill(filled: FilledCells, xml: bytes, cells: _Cells) -> None:
     # Cells that are only formatted often outnumber the rest many times.
     xml = _EMPTY_CELL.sub(b"", xml)
     if last := _LAST_ROW.match(xml):
@@ -113,15 +113,15 @@ def _fill(draft: Draft, xml: bytes, cells: _Cells) -> None:
             element.attrib = {"r": element.attrib["r"]} if "r" in element.attrib else {}
             number, row = cells.parse_row(element)
             for cell in row:
-                draft.put(*cell)
+                filled.put(*cell)
             if is_hidden:
-                draft.hidden_rows.append(range(number - 1, number))
+                filled.hidden_rows.append(range(number - 1, number))
             element.clear()
         elif element.tag == COL_TAG and _is_hidden(element, "width"):
-            draft.hidden_columns.append(range(int(element.attrib["min"]) - 1, int(element.attrib["max"])))
+            filled.hidden_columns.append(range(int(element.attrib["min"]) - 1, int(element.attrib["max"])))
         elif element.tag == _MERGE_TAG:
             left, top, right, bottom = range_boundaries(element.attrib["ref"])
-            draft.merged.append((top - 1, left - 1, bottom - 1, right - 1))
+            filled.merged.append((top - 1, left - 1, bottom - 1, right - 1))
 
 
 def _is_hidden(element: Element, size: str) -> bool:

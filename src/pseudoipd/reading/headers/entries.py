@@ -2,7 +2,8 @@
 
 import re
 
-from pseudoipd.reading.headers.parsing import CENTRES, alone
+from pseudoipd.reading.headers.parsing import alone
+from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.trials.columnar import key_of
 from pseudoipd.trials.measurements import PERCENT
 from pseudoipd.trials.times import Time, time_in

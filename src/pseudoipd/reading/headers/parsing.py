@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from pseudoipd.reading.headers.vocabulary import FILLERS, LINKS, WEAK, spellings
 from pseudoipd.reading.headers.words import Piece, Word, glued_words, pieces_at, words_of
+from pseudoipd.reading.meaning import CENTRES
 
-CENTRES = frozenset({"mean", "median", "gmean"})
 SPREADS = spellings("sd, se, var, spread, ci, ci_low, ci_high, iqr, range, q1, q3, min, max, gsd, gcv")
 FOLLOW_UP = "follow-up"
 _MOST_WORDS = 20

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from pseudoipd.reading.headers.parsing import CENTRES, FOLLOW_UP, Parse, parses
+from pseudoipd.reading.headers.parsing import FOLLOW_UP, Parse, parses
 from pseudoipd.reading.headers.vocabulary import CONVENTIONS, WEAK
 from pseudoipd.reading.headers.words import glued_words, words_of
+from pseudoipd.reading.meaning import CENTRES
 
 _PLAIN_STATISTICS = CENTRES | {"n", "events", "sd", "se"}
 

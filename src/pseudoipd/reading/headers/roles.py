@@ -18,7 +18,8 @@ _KINDS_OF_CONTROL = (
 )
 _TREATMENT = r"treatments?|treated|trt|interventions?|ig|eg|experimental|exp|verum|intervencion|intervencao"
 _IS_CONTROL = re.compile(
-    rf"(({_KINDS_OF_CONTROL}|{_CONTROL}) )*({_CONTROL})|(placebo|sham|control|wait ?list) (?!of |response|effect|.*\bplus\b)[^+]*"
+    rf"(({_KINDS_OF_CONTROL}|{_CONTROL}) )*({_CONTROL})|"
+    r"(placebo|sham|control|wait ?list) (?!of |response|effect|.*\bplus\b)[^+]*"
 )
 _IS_TREATMENT = re.compile(rf"(({_TREATMENT}) )?({_TREATMENT})")
 _MAY_BE_CONTROL = re.compile(r".*\b(controls?|ctrl|placebo|sham|comparator)\b.*|(no|non|without) .*")

@@ -10,7 +10,8 @@ from pseudoipd.notes import Remedy
 from pseudoipd.reading.apply import numbers
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.apply.numbers import COUNTS, PAIRS, tidy
-from pseudoipd.reading.headers.parsing import CENTRES, SPREADS, alone
+from pseudoipd.reading.headers.parsing import SPREADS, alone
+from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.trials.columnar import each
 

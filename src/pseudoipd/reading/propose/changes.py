@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.reading.headers.parsing import CENTRES, alone
-from pseudoipd.reading.meaning import field_of
+from pseudoipd.reading.headers.parsing import alone
+from pseudoipd.reading.meaning import CENTRES, field_of
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.trials.columnar import Values
 

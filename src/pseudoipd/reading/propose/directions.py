@@ -59,9 +59,10 @@ def _ask_about_unread(draft: Draft, entry: Entry) -> None:
     for value in (value for value in entry.entries if value not in entry.codes):
         rows = entry.cells == value
         cells = [cell_key(draft.table, row, entry.position) for row in draft.rows[rows].tolist()]
-        options = {
+        options: dict[str, object] = {
             f"if {way} is better": Remedy("cells", dict.fromkeys(cells, f"{way} is better"))
             for way in ("higher", "lower")
         }
+        options["if all the scales run the same way"] = {entry: "moderator"}
         question = f"Which way is better where {{}} says {shortened(value)!r}?"
         draft.ask("direction", question, [entry], options, mixed=True, rows=rows)

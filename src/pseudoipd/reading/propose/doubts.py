@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 
 from pseudoipd.reading.apply.numbers import ENDS, THREE, tidy
-from pseudoipd.reading.headers.parsing import CENTRES, alone
-from pseudoipd.reading.meaning import STATISTICS
+from pseudoipd.reading.headers.parsing import alone
+from pseudoipd.reading.meaning import CENTRES, STATISTICS
 from pseudoipd.reading.propose.draft import Draft, Entry
 from pseudoipd.trials.columnar import variety
 from pseudoipd.wording import listed

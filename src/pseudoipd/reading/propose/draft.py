@@ -13,10 +13,10 @@ from pseudoipd.reading.answers import as_answer, place_key
 from pseudoipd.reading.apply.labels import Labels
 from pseudoipd.reading.apply.numbers import THREE, holds_two, is_missing, is_numeric, read_cells, tidy
 from pseudoipd.reading.files import Grid
-from pseudoipd.reading.headers.parsing import CENTRES, SPREADS, Parse
+from pseudoipd.reading.headers.parsing import SPREADS, Parse
 from pseudoipd.reading.headers.vocabulary import NO, WEAK, YES
 from pseudoipd.reading.headers.words import labels_in
-from pseudoipd.reading.meaning import COUNTED, MARKS, SHARED, Kind, Meaning
+from pseudoipd.reading.meaning import CENTRES, COUNTED, MARKS, SHARED, Kind, Meaning
 from pseudoipd.reading.plan import DroppedRow, Status
 from pseudoipd.trials.columnar import Values, blank, distinct, each, first_in, groups
 from pseudoipd.trials.times import time_in

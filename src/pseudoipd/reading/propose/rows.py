@@ -10,7 +10,7 @@ from pseudoipd.reading.answers import place_key
 from pseudoipd.reading.apply.body import heading_of
 from pseudoipd.reading.apply.numbers import holds_two, is_missing, is_numeric
 from pseudoipd.reading.headers.roles import role_of
-from pseudoipd.reading.headers.vocabulary import NOTE_ROW, TOTAL_ROW, spellings
+from pseudoipd.reading.headers.vocabulary import NO, NOTE_ROW, TOTAL_ROW, YES, spellings
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.plan import HEADINGS, DroppedRow, TablePlan
 from pseudoipd.reading.propose.draft import Draft, Entry
@@ -21,6 +21,11 @@ from pseudoipd.wording import listed
 _OF_ANALYSES = spellings(
     "in, from, for, the, meta, analysis, metaanalysis, ma, main, final, primary, row, flag, y, n"
 )
+# The entries that say the opposite of their column's header.
+_DENIALS = {
+    "drop": NO | spellings("include, included, keep"),
+    "keep": NO | spellings("exclude, excluded, drop, omit"),
+}
 _REMARKS = ("a repeated header", "a note", "a total, not a trial", "a heading")
 
 
@@ -114,9 +119,12 @@ def drop_unwanted(draft: Draft) -> None:
             draft.say("marked_out", f"{entry.header!r} leaves out every row of {lost}.", "warning")
         draft.drop(rows, f"marked in {entry.header!r}", entry.status)
     for entry, kind in ((entry, kind) for entry in draft.free for kind in ("drop", "keep")):
-        is_headed = entry.is_headed(kind, also=["study"], others=3) and entry.is_flag
+        is_headed = entry.is_headed(kind, also=["study"], others=3)
         is_headed &= _OF_ANALYSES.issuperset(labels_in(entry.text)[1])
-        if is_headed and 0 < (rows := _is_marked(entry, kind)).sum() < len(rows):
+        has_verdicts = entry.is_flag or (
+            entry.is_text and not _DENIALS[kind].union(YES).isdisjoint(map(key_of, entry.values))
+        )
+        if is_headed and has_verdicts and 0 < (rows := _is_marked(entry, kind)).sum() < len(rows):
             options = {"to leave them out": {entry: kind}, "to use every row": {entry: "moderator"}}
             question = f"The column {{}} seems to mark {rows.sum()} of the rows for leaving out."
             draft.ask("drop_column", question, [entry], options, rows=rows)
@@ -126,7 +134,7 @@ def _is_marked(entry: Entry, kind: str) -> Values:
     """The rows to leave out. Beside both yes and no, a blank leaves out nothing."""
     if entry.codes:
         return each(lambda cell: bool(entry.codes.get(cell, {}).get("drop")), entry.cells, bool)
-    is_yes = entry.is_yes if entry.is_flag else entry.is_filled
+    is_yes = entry.is_filled & ~np.isin(each(key_of, entry.cells), list(_DENIALS[kind]))
     return is_yes if kind == "drop" else ~is_yes & (entry.is_filled | all(is_yes[entry.is_filled]))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pseudoipd.reading.answers import corrections_in, told_for
-from pseudoipd.reading.apply.body import corrected, turned
+from pseudoipd.reading.apply.body import corrected, upright
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import role_of
@@ -38,7 +38,7 @@ from pseudoipd.trials.completed import COMPLETION_COLUMNS
 def plan_table(
     grid: Grid, table: TablePlan, place: int, first_row: int, answers: Mapping[str, Any], name: str
 ) -> tuple[TablePlan, Draft]:
-    grid = turned(grid) if table.transposed else grid
+    grid = upright(grid, table)
     corrections = corrections_in(answers, place, grid)
     draft = _begin(corrected(grid, corrections), table, place, answers)
     descriptions.find_bias(draft)

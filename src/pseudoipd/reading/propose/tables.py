@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.reading.apply.body import turned
+from pseudoipd.reading.apply.body import turned, upright
 from pseudoipd.reading.apply.numbers import holds_two, is_numeric
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.files.limits import HEADER_ROWS
-from pseudoipd.reading.headers.parsing import CENTRES, alone
+from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.vocabulary import DESCRIPTORS
+from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.reading.plan import TablePlan
 from pseudoipd.reading.propose.banners import combine, is_known
 from pseudoipd.trials.columnar import Values, key_of
@@ -58,7 +59,7 @@ def find_tables(grid: Grid, place: int, named: Collection[str]) -> list[TablePla
 
 def table_under(grid: Grid, table: TablePlan, rows: list[int]) -> TablePlan:
     """The table with the header rows that the user named. If there is one, banners above it are looked for."""
-    cells = (turned(grid) if table.transposed else grid).cells
+    cells = upright(grid, table).cells
     top, bottom = min(rows), max(rows)
     while (
         len(rows) == 1
@@ -78,7 +79,7 @@ def table_under(grid: Grid, table: TablePlan, rows: list[int]) -> TablePlan:
 
 def results_in(grid: Grid, table: TablePlan, named: Collection[str]) -> int:
     """How many columns have numbers under a header that sounds like a result, and not like a description."""
-    cells = (turned(grid) if table.transposed else grid).cells
+    cells = upright(grid, table).cells
     texts, count = combine(cells[list(table.header_rows)]), 0
     for text, column in zip(texts, cells[slice(*table.body)][:200].T, strict=True):
         parse = alone(text)

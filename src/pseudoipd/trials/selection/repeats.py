@@ -155,8 +155,10 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
     lines = defaultdict(list)
     for study, line in zip(clashing["study"], clashing["line"], strict=True):
         lines[study].append(line)
-    tellers = _tellers(work, clashing)
-    if not repeated and (is_retyped.any() or (not tellers and 2 * len(lines) > len(set(records["study"])))):
+    column_sets = _distinguishing_columns(work, clashing)
+    if not repeated and (
+        is_retyped.any() or (not column_sets and 2 * len(lines) > len(set(records["study"])))
+    ):
         rows = members(arm, is_retyped if is_retyped.any() else clashes)[0]
         question = f"{work.rows(records['line'][rows])} give different numbers for the arm {records['arm'][rows[0]]!r}"
         remedies = [
@@ -169,9 +171,9 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
             f"In {records['study'][rows[0]]}, {question}.",
             [*remedies, *[_FURTHER_ARMS] * (not any(records["columns"])), _SET_ASIDE],
         )
-    if tellers and not repeated and 4 * len(lines) > len(set(records["study"])):
-        _ask_about_rows(work, records, clashing, tellers)
-    why = f"; they differ in {tellers[0][0]!r}" if tellers else ", and no column tells them apart"
+    if column_sets and not repeated and 4 * len(lines) > len(set(records["study"])):
+        _ask_about_rows(work, records, clashing, column_sets)
+    why = f"; they differ in {column_sets[0][0]!r}" if column_sets else ", and no column tells them apart"
     return work.set_aside(
         records,
         {
@@ -181,7 +183,7 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
     )
 
 
-def _tellers(work: Work, clashing: Records) -> list[tuple[str, ...]]:
+def _distinguishing_columns(work: Work, clashing: Records) -> list[tuple[str, ...]]:
     """The columns that tell an arm's rows apart: each alone if any can, or else two or three together."""
     measurements, arm = work.measurements, clashing.by("study", "arm")
     cells = {header: measurements.columns[header][clashing["line"]] for header in measurements.moderators}
@@ -218,11 +220,13 @@ def _tellers(work: Work, clashing: Records) -> list[tuple[str, ...]]:
     return [(header,) for header in dict.fromkeys([*labels[:3], *few[:3]])]
 
 
-def _ask_about_rows(work: Work, records: Records, clashing: Records, tellers: list[tuple[str, ...]]) -> None:
+def _ask_about_rows(
+    work: Work, records: Records, clashing: Records, column_sets: list[tuple[str, ...]]
+) -> None:
     measurements, where = work.measurements, work.choices.get("where") or {}
-    headers = list(dict.fromkeys(header for own in tellers for header in own))
+    headers = list(dict.fromkeys(header for own in column_sets for header in own))
     remedies = []
-    for own in tellers:
+    for own in column_sets:
         cells = [measurements.columns[header][records["line"]] for header in own]
         trials = Counter(values[1:] for values in dict.fromkeys(zip(records["study"], *cells, strict=True)))
         for values, count in trials.most_common(_MOST_VALUES):
@@ -238,7 +242,7 @@ def _ask_about_rows(work: Work, records: Records, clashing: Records, tellers: li
         Remedy(
             "study", [*named, *own], f"if rows that differ in {listed(own)} are trials of different people"
         )
-        for own in tellers
+        for own in column_sets
     ]
     remedies += [*[_FURTHER_ARMS] * (not any(clashing["columns"])), _SET_ASIDE]
     question = f"In {listed(clashing['study'], 6)}, an arm has several rows with different numbers."

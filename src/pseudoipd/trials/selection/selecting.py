@@ -8,27 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from pseudoipd.completion.fields import FIELDS, NUMBER_FIELDS
+from pseudoipd.completion.fields import FIELDS
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 from pseudoipd.trials.columnar import (
-    COLUMNS_IN_LINE,
     Records,
     Values,
     anywhere,
     distinct,
-    key_of,
     members,
     several,
 )
 from pseudoipd.trials.findings import findings_in
-from pseudoipd.trials.frames import plain
 from pseudoipd.trials.measurements import Measurements
 from pseudoipd.trials.provenance import Reading, Unused
-from pseudoipd.trials.record import Edit, Trials
+from pseudoipd.trials.record import Trials
 from pseudoipd.trials.selection.arms import pick_arms, with_roles
+from pseudoipd.trials.selection.cells import at_cells, edits_of, is_corrected, sheet_flags
 from pseudoipd.trials.selection.frame import columns_of, context_of, usable, with_one_size, without_people
 from pseudoipd.trials.selection.outcomes import choose_outcome, keep_where, named_as_one, wanted_records
+from pseudoipd.trials.selection.questions import check_answered, raise_first
 from pseudoipd.trials.selection.repeats import into_arms
 from pseudoipd.trials.selection.visits import choose_visit, settle_visits
 from pseudoipd.trials.selection.work import Work, has_result
@@ -50,10 +49,10 @@ def select(
     """
     work = _begin(measurements, outcome=outcome, time=time, control=control, arms=arms, where=where)
     records = choose_outcome(work, _candidates(work), several(outcome))
-    _answered(work, records)
+    check_answered(work, records)
     records = choose_visit(work, settle_visits(work, _in_line(work, records)), time)
     chosen = _arms(work, records, needs_control)
-    _answered(work, chosen, is_last=True)
+    check_answered(work, chosen, is_last=True)
     return _trials(work, chosen)
 
 
@@ -69,7 +68,7 @@ def select_each(
     """One table for each outcome, scale and visit. A window keeps all visits in it, and a time the nearest."""
     asked = _begin(measurements, outcome=outcome, time=time, control=control, arms=arms, where=where)
     records = _candidates(asked)
-    _answered(asked, records, is_last=True)
+    check_answered(asked, records, is_last=True)
     found, empty = [], None
     for work, own in _parts(asked, _in_line(asked, records), time):
         try:
@@ -88,14 +87,14 @@ def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Not
     if trials is not None and trials.reading and trials.reading.arms:
         arms = trials.reading.arms
         found = [
-            *_sheet_flags(measurements, arms),
-            *(own for note in trials.findings() for own in _placed(measurements, arms, note)),
+            *sheet_flags(measurements, arms),
+            *(own for note in trials.findings() for own in at_cells(measurements, arms, note)),
         ]
     elif len(measurements.records):
         found = [
             note
             for note in measurements.notes
-            if "cell" in note.facts and not _is_corrected(measurements, note)
+            if "cell" in note.facts and not is_corrected(measurements, note)
         ]
         asked = _begin(measurements)
         asked.choices = {**asked.choices, "repeated": "first", "control_size": "whole"}
@@ -109,7 +108,7 @@ def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Not
             found += [
                 own
                 for note in _findings(_frozen(columns_of(work, arms)))
-                for own in _placed(measurements, arms, note)
+                for own in at_cells(measurements, arms, note)
             ]
     else:
         found = []
@@ -148,11 +147,11 @@ def _numbered(records: Records) -> Records:
 def _candidates(work: Work) -> Records:
     """The records of the outcomes that may be meant, in the rows that are wanted."""
     measurements = work.measurements
-    _raise_first(work, [question for question in measurements.questions if "outcomes" not in question.facts])
+    raise_first(work, [question for question in measurements.questions if "outcomes" not in question.facts])
     if not len(measurements.records):
-        _raise_first(work, list(measurements.questions))
+        raise_first(work, list(measurements.questions))
         raise DataError(Note("No trial in the sheet has a result.", code="no_trials"))
-    _raise_first(
+    raise_first(
         work,
         [
             q
@@ -172,46 +171,6 @@ def _candidates(work: Work) -> Records:
     if wishes and (others := [study for study in measurements.studies if study not in reporting]):
         work.unused.append(Unused(listed(others), "", "does not report this outcome"))
     return keep_where(work, records, work.choices.get("where") or {})
-
-
-def _answered(work: Work, records: Records, is_last: bool = False) -> None:
-    """A question holds up only a selection that uses the rows and the outcomes that it is about."""
-    measurements, outcomes = work.measurements, set(work.measurements.records["outcome"][records["record"]])
-    open_ = []
-    for question in (
-        question for question in measurements.questions if outcomes.intersection(question.facts["outcomes"])
-    ):
-        headers = question.facts.get("headers", ())
-        if "rows" in question.facts and not measurements.in_rows(question)[records["line"]].any():
-            continue
-        if "mixed" in question.facts and not (
-            is_last and len(set(measurements.columns[headers[0]][records["line"]])) > 1
-        ):
-            continue
-        open_.append(question)
-    _raise_first(work, open_)
-
-
-def _raise_first(work: Work, questions: list[Note]) -> None:
-    filtered = set(map(key_of, work.choices.get("where") or ()))
-    for question in questions:
-        if not (
-            question.code == "drop_column" and filtered.issuperset(map(key_of, question.facts["headers"]))
-        ):
-            read = [
-                f"{header} as {meaning}"
-                for header, meaning in work.measurements.reading.columns
-                if meaning != "moderator"
-            ]
-            unread = [
-                header for header, meaning in work.measurements.reading.columns if meaning == "moderator"
-            ]
-            shown = [
-                Note(f"{words}: {listed(own, 24)}.", code="columns_read")
-                for words, own in (("Read", read), ("Taken to describe the trials", unread))
-                if own
-            ]
-            raise DataError(question, shown)
 
 
 def _in_line(work: Work, records: Records) -> Records:
@@ -274,7 +233,7 @@ def _trials(work: Work, arms: Records) -> Trials:
     arms = arms.labelled(arm=columns["arm"])
     known = {None, *arms["study"], *work.reasons}
     flags = [
-        flag for flag in (*_sheet_flags(measurements, arms, work.reasons), *work.flags) if flag.study in known
+        flag for flag in (*sheet_flags(measurements, arms, work.reasons), *work.flags) if flag.study in known
     ]
     try:
         trials = Trials.from_frame(
@@ -285,11 +244,11 @@ def _trials(work: Work, arms: Records) -> Trials:
             flags=flags,
         )
     except DataError as error:
-        problems = [next(_placed(measurements, arms, problem), problem) for problem in error.problems]
+        problems = [next(at_cells(measurements, arms, problem), problem) for problem in error.problems]
         raise DataError(
             error.note, [*problems, *(flag for flag in flags if flag.code == "not_a_number")]
         ) from None
-    return replace(trials, edits=edits) if (edits := tuple(_edits(measurements, arms))) else trials
+    return replace(trials, edits=edits) if (edits := tuple(edits_of(measurements, arms))) else trials
 
 
 def _reading(work: Work, arms: Records) -> Reading:
@@ -317,68 +276,3 @@ def _reading(work: Work, arms: Records) -> Reading:
         plan=sheet.plan and replace(sheet.plan, answers={**sheet.plan.answers, **said}),
         arms=arms,
     )
-
-
-def _is_corrected(measurements: Measurements, note: Note) -> bool:
-    cells = measurements.records.cells
-    numbers = (cells[field][record] for record, field, *_ in measurements.corrected if field in cells)
-    return any(number >= 0 and list(measurements.cell(number)) == note.facts["cell"] for number in numbers)
-
-
-def _sheet_flags(
-    measurements: Measurements, arms: Records, set_aside: Mapping[str, str] | None = None
-) -> list[Note]:
-    """The reader's notes about cells of these arms' rows."""
-    if not (notes := [note for note in measurements.notes if "cell" in note.facts and note.code != "bound"]):
-        return []
-    outcomes = set(measurements.records["outcome"][arms["record"]])
-    lines = {
-        *arms["line"],
-        *(line for cells in arms.cells.values() for line in cells[cells >= 0] // COLUMNS_IN_LINE),
-    }
-    rows = set(map(tuple, measurements.lines[list(lines)].tolist()))
-    return [
-        note
-        for note in notes
-        if (tuple(note.facts["cell"][:2]) in rows or note.study in (set_aside or ()))
-        and outcomes.intersection(note.facts.get("outcomes", ()))
-        and not _is_corrected(measurements, note)
-    ]
-
-
-def _placed(measurements: Measurements, arms: Records, note: Note) -> Iterator[Note]:
-    """A note about an arm's fields, once for each of the sheet's cells that gave them."""
-    rows = np.flatnonzero((arms["study"] == note.study) & (note.arm is None or arms["arm"] == note.arm))
-    for field in (field for field in note.facts.get("columns", ()) if field in arms.cells):
-        for at in (at for at in rows if arms.cells[field][at] >= 0 and not np.isnan(arms.numbers[field][at])):
-            cell = measurements.cell(arms.cells[field][at])
-            yield note.changed(row=cell.row + 1, facts={**note.facts, "cell": list(cell)})
-
-
-def _as_number(text: str) -> float | str | None:
-    try:
-        return float(text)
-    except ValueError:
-        return text or None
-
-
-def _edits(measurements: Measurements, arms: Records) -> Iterator[Edit]:
-    """The corrections that reach these arms."""
-    for note in (note for note in measurements.notes if note.code == "corrected"):
-        for field, numbers in arms.cells.items():
-            for at in np.flatnonzero(numbers % COLUMNS_IN_LINE == note.facts["cell"][2]):
-                if field in NUMBER_FIELDS and list(measurements.cell(numbers[at])) == note.facts["cell"]:
-                    old, new = plain([_as_number(note.facts["text"]), arms.numbers[field][at]])
-                    yield Edit(arms["study"][at], arms["arm"][at], field, old, new)
-    cells = measurements.records.cells
-    for record, field, old, new in measurements.corrected:
-        is_own = arms["record"] == record
-        if (
-            field in arms.cells
-            and cells[field][record] >= 0
-            and not is_own.any()
-            and measurements.records["is_baseline"][record]
-        ):
-            is_own = arms.cells[field] == cells[field][record]
-        for at in np.flatnonzero(is_own):
-            yield Edit(arms["study"][at], arms["arm"][at], field, *plain([old, new]))

@@ -40,11 +40,11 @@ class Work:
         self.reasons = {**reasons, **self.reasons}
         return records.take(~each(reasons.__contains__, records["study"], bool))
 
-    def leave(self, records: Records, rows: Values, reason: str, label: str = "arm") -> Records:
+    def leave(self, records: Records, rows: Values, reason: str) -> Records:
         """Without these records, which are listed as not used."""
         if not rows.any():
             return records
-        names = records["study"][rows] + (", " + records[label][rows] if label else "")
+        names = records["study"][rows] + ", " + records["arm"][rows]
         self.unused.append(Unused(listed(distinct(names)), "", reason))
         return records.take(~rows)
 

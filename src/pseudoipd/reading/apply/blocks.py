@@ -1,0 +1,76 @@
+"""Which of a table's columns belong together, as one arm's numbers for one outcome and visit."""
+
+from functools import partial
+from typing import NamedTuple
+
+from pseudoipd.reading.meaning import COUNTED, SHARED, Meaning
+from pseudoipd.reading.plan import Column, TablePlan
+from pseudoipd.trials.measurements import PERCENT
+
+
+class Block(NamedTuple):
+    """The columns that give one record from each row."""
+
+    outcome: str
+    variant: str  # "events", PERCENT or ""
+    time: str
+    arm: str
+
+
+def _variant(meaning: Meaning) -> str:
+    return (
+        "events"
+        if COUNTED.intersection(meaning.statistics)
+        else PERCENT
+        if "percent" in meaning.marks
+        else ""
+    )
+
+
+def columns_by_block(table: TablePlan) -> dict[Block, list[Column]]:
+    columns = [column for column in table.columns if column.meaning.kind == "numbers"]
+    own = [column.meaning for column in columns if not _is_shared(column.meaning)]
+    later = {meaning.outcome for meaning in own if meaning.visit != "baseline"}
+    visits = dict.fromkeys(
+        (m.outcome, _variant(m), m.time) for m in own if m.visit != "baseline" or m.outcome not in later
+    )
+    arms = sorted(
+        table.arms, key=lambda arm: (table.roles.get(arm) or table.sides.get(arm)) == "control"
+    ) or [""]
+    blocks = [Block(*visit, arm) for visit in visits for arm in arms]
+    return {
+        b: sorted((c for c in columns if _belongs(c.meaning, b, arms[0])), key=partial(_distance, b))
+        for b in blocks
+    }
+
+
+def _is_shared(meaning: Meaning) -> bool:
+    return SHARED.issuperset(meaning.statistics) and not meaning.contrast
+
+
+def _belongs(meaning: Meaning, block: Block, treated: str) -> bool:
+    if _is_shared(meaning):
+        fits = (
+            meaning.outcome in ("", block.outcome)
+            and meaning.time in ("", block.time)
+            and meaning.arm in ("", block.arm)
+        )
+        return fits and (block.variant != "events" or meaning.statistics != ("r",))
+    # A difference is kept with the arm that is compared with the control.
+    arm = meaning.arm or treated * bool(meaning.contrast)
+    return (
+        Block(
+            meaning.outcome,
+            _variant(meaning),
+            block.time if meaning.visit == "baseline" else meaning.time,
+            arm,
+        )
+        == block
+    )
+
+
+def _distance(block: Block, column: Column) -> tuple[bool, ...]:
+    """Where several columns give an n, the one that is said to be this block's own comes first."""
+    own = column.meaning
+    is_other_kind = ("total" in own.marks) != (block.variant == "events")
+    return "fallback" in own.marks, not own.outcome, not own.arm, is_other_kind, not own.time, not own.visit

@@ -1,0 +1,50 @@
+"""A sheet cut down to what its plan uses, so that it can be shared."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from pseudoipd.reading.answers import cell_key, merged
+from pseudoipd.reading.files import Grid
+from pseudoipd.reading.meaning import Meaning
+from pseudoipd.reading.plan import Column, Plan
+
+_IGNORED = Meaning("ignore")
+
+
+def pruned(grids: Sequence[Grid], plan: Plan, also: Collection[str]) -> tuple[tuple[Grid, ...], Plan]:
+    """`also` names moderators that are to go too. Headers stay, so that the columns keep their names."""
+
+    def is_unused(column: Column) -> bool:
+        if column.meaning == _IGNORED:
+            return column.header not in plan.answers.get("where", {})
+        return column.header in also and column.meaning.kind in ("moderator", "bias") and not column.codes
+
+    kept: dict[int, set[tuple[int, int]]] = defaultdict(set)
+    tables, corrections = [], {}
+    for place, table in enumerate(plan.tables):
+        unused = {column.position for column in table.columns if is_unused(column)}
+        rows = (*(dropped.row for dropped in table.dropped if not dropped.is_data), *range(*table.body))
+        for position in (column.position for column in table.columns):
+            for row in (*table.header_rows, *(() if position in unused else rows)):
+                kept[table.grid].add((position, row) if table.transposed else (row, position))
+        columns = tuple(replace(c, meaning=_IGNORED) if c.position in unused else c for c in table.columns)
+        cells = tuple(cell for cell in table.cells if cell.column not in unused)
+        corrections |= {cell_key(place, cell.row, cell.column): cell.text for cell in cells}
+        tables.append(replace(table, columns=columns, cells=cells))
+    return tuple(_keeping(grid, kept[place]) for place, grid in enumerate(grids)), replace(
+        plan,
+        tables=tuple(tables),
+        notes=tuple(note for note in plan.notes if note.code != "comment"),
+        answers=merged({**plan.answers, "cells": {}}, {"cells": corrections}),
+    )
+
+
+def _keeping(grid: Grid, cells: Collection[tuple[int, int]]) -> Grid:
+    if not cells:
+        return Grid(grid.name)
+    rows = tuple(
+        tuple(text if (row, column) in cells else "" for column, text in enumerate(own))
+        for row, own in enumerate(grid.cells)
+    )
+    return replace(grid, rows=rows, comments=(), merged=())

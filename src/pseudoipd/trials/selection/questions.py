@@ -1,0 +1,53 @@
+"""The plan's open questions, raised when a selection depends on them."""
+
+from pseudoipd.errors import DataError
+from pseudoipd.notes import Note
+from pseudoipd.trials.columnar import (
+    Records,
+    key_of,
+)
+from pseudoipd.trials.selection.work import Work
+from pseudoipd.wording import listed
+
+
+def check_answered(work: Work, records: Records, is_last: bool = False) -> None:
+    """A question holds up only a selection that uses the rows and the outcomes that it is about."""
+    measurements, outcomes = work.measurements, set(work.measurements.records["outcome"][records["record"]])
+    open_ = []
+    for question in (
+        question for question in measurements.questions if outcomes.intersection(question.facts["outcomes"])
+    ):
+        if "rows" in question.facts and not measurements.in_rows(question)[records["line"]].any():
+            continue
+        if "mixed" in question.facts and not (is_last and _is_mixed(work, records, question)):
+            continue
+        open_.append(question)
+    raise_first(work, open_)
+
+
+def _is_mixed(work: Work, records: Records, question: Note) -> bool:
+    """Whether these records differ in the column that a question is about."""
+    columns, header = work.measurements.columns, question.facts["headers"][0]
+    return len(set(columns[header if header in columns else f"{header} (sheet)"][records["line"]])) > 1
+
+
+def raise_first(work: Work, questions: list[Note]) -> None:
+    filtered = set(map(key_of, work.choices.get("where") or ()))
+    for question in questions:
+        if not (
+            question.code == "drop_column" and filtered.issuperset(map(key_of, question.facts["headers"]))
+        ):
+            read = [
+                f"{header} as {meaning}"
+                for header, meaning in work.measurements.reading.columns
+                if meaning != "moderator"
+            ]
+            unread = [
+                header for header, meaning in work.measurements.reading.columns if meaning == "moderator"
+            ]
+            shown = [
+                Note(f"{words}: {listed(own, 24)}.", code="columns_read")
+                for words, own in (("Read", read), ("Taken to describe the trials", unread))
+                if own
+            ]
+            raise DataError(question, shown)
