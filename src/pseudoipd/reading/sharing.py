@@ -21,7 +21,7 @@ def pruned(grids: Sequence[Grid], plan: Plan, also: Collection[str]) -> tuple[tu
         return column.header in also and column.meaning.kind in ("moderator", "bias") and not column.codes
 
     kept: dict[int, set[tuple[int, int]]] = defaultdict(set)
-    tables, corrections = [], {}
+    tables, corrections = [], dict[str, str]()
     for place, table in enumerate(plan.tables):
         unused = {column.position for column in table.columns if is_unused(column)}
         rows = (*(dropped.row for dropped in table.dropped if not dropped.is_data), *range(*table.body))
