@@ -2,6 +2,7 @@
 
 import io
 
+import docx
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -20,6 +21,18 @@ def driver():
 @pytest.mark.parametrize(("label", "mark"), [("Tables (Excel)", b"xl/"), ("R script", b"metafor")])
 def test_each_button_gives_its_kind_of_file(driver, label, mark):
     assert mark in driver.download(label)
+
+
+def test_every_kind_of_contents_on_offer_can_be_made(driver):
+    offered = driver.act("Format", "HTML").html("reports").select('[data-act="Contents"] option')
+    assert len(offered) == 4
+    for option in offered:
+        assert driver.act("Contents", option["value"]).download("Make the report"), option
+
+
+def test_the_workbook_has_the_reviews_title_as_text(driver):
+    tables = driver.act("The whole review").act("Export").act("Title", "=1+1 <b>").download("Tables (Excel)")
+    assert pd.read_excel(io.BytesIO(tables)).iloc[0].tolist() == ["Title", "=1+1 <b>"]
 
 
 def test_files_hold_what_is_on_screen(driver):
@@ -56,6 +69,25 @@ def test_a_figure_is_downloaded_as_it_is_drawn(driver):
         180 / 25.4 * 150, abs=2
     )
     assert ipd.Review.from_json(driver.review.to_json()).recipes["Body weight"].figure.limits == (-4.5, 2)
+
+
+def test_the_whole_reviews_figures_have_a_size_that_is_saved_and_reported():
+    driver = (
+        Driver(ipd.read_review(review_sheet(), control="Yoga"))
+        .act("Risk of bias")
+        .act("Abara 2011, Overall", "High")
+    )
+    driver.act("Planned").act("r = 0.3", True)
+    driver.act("Figures").act("A column and a half, 130 mm").act("Resolution (dpi)", "100")
+    pixels = pytest.approx(130 / 25.4 * 100, abs=2)
+    for title in ("Every outcome", "Sensitivity analyses", "Risk of bias in each trial"):
+        assert Image.open(io.BytesIO(driver.act("Figure", title).download("Download as PNG"))).width == pixels
+    names = {}
+    exec(driver.review.script(), names)
+    for again in (ipd.Review.from_json(driver.review.to_json()), names["review"]):
+        assert Image.open(io.BytesIO(ipd.image("overview", again, "png"))).width == pixels
+    word = docx.Document(io.BytesIO(driver.act("Export").act("Format", "Word").download("Make the report")))
+    assert word.inline_shapes[0].width.mm == pytest.approx(130, abs=0.5)
 
 
 def test_a_file_that_cannot_be_made_says_why(driver):

@@ -134,6 +134,46 @@ def test_groupings_are_made_changed_and_removed(driver):
     assert PAIN in driver.act("Remove Early").review.recipes
 
 
+def saved(driver, action, name, *entries):
+    driver.act("Groupings").act(action).act(f"{action}: Name", name)
+    for label, value in entries:
+        driver.act(f"{action}: {label}", value)
+    return driver.act(f"{action}: save").review
+
+
+def test_merged_spellings_give_the_result_of_a_clean_sheet():
+    driver = Driver(
+        ipd.read_review(
+            SHEET.replace("2014,Yoga,Pain", "2014,Yoga,Ache").replace(
+                "2014,Tai Chi,Pain", "2014,Tai Chi,Ache"
+            ),
+            control="Yoga",
+        )
+    )
+    assert driver.review.analyses[PAIN].primary.k == 5
+    review = saved(
+        driver, "Merge spellings", "Pain", *((f"Names in the sheet: {one}", True) for one in ("Pain", "Ache"))
+    )
+    assert "Ache" not in review.outcomes
+    same(review.analyses[PAIN], alone())
+
+
+def test_a_comparison_pools_only_its_own_arms():
+    driver = Driver(ipd.read_review(SHEET.replace("Berg 2014,Tai Chi", "Berg 2014,Dance"), control="Yoga"))
+    review = saved(
+        driver, "Add a comparison", "Chi", ("Treated arms: Tai Chi", True), ("Control arms: Yoga", True)
+    )
+    [name] = (name for name in review.analyses if "Pain" in name and "Chi" in name)
+    same(review.analyses[name], alone(exclude="Berg 2014"))
+
+
+def test_bands_become_subgroups(driver):
+    saved(driver, "Cut a column", "Age group", ("Column", "Age"), ("Cut at", "57"))
+    found = driver.act("Planned").act("Subgroups: Age group", True).review.subgroup_table()
+    expected = [alone(exclude=rest).fit("ancova").estimate for rest in (TRIALS[3:6], TRIALS[:3])]
+    assert found[found.analysis == PAIN].estimate.tolist() == pytest.approx(expected)
+
+
 def test_planned_lists_run_for_every_outcome(driver):
     driver.act("Planned").act("Subgroups: Setting", True).act("r = 0.3", True)
     driver.act("Trials: Berg 2014", True).act("Add the sensitivity analysis")

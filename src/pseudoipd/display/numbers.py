@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from pseudoipd.models.fit import Estimate
 from pseudoipd.models.kinds import RATIOS
@@ -56,13 +56,6 @@ def number(value: float | None, digits: int | None = None) -> str:
     if size >= 1e9 or (digits > _MOST_DECIMALS and size < 1e-4):
         return sign + _scientific(size)
     return f"{sign}{size:{',' if size >= 1e4 else ''}.{digits}f}"
-
-
-def interval(low: float, high: float, digits: int | None = None) -> str:
-    """The two ends, joined by "to", since a dash would read as a minus sign."""
-    if digits is None:
-        digits = decimals((high - low) / 2)
-    return f"{number(low, digits)} to {number(high, digits)}"
 
 
 def p_value(p: float | None) -> str:
@@ -124,9 +117,18 @@ def is_posterior(result: object) -> bool:
     return getattr(result, "interval_rule", None) == "posterior"
 
 
+def p_of(result: Estimate) -> str:
+    return MISSING if is_posterior(result) else p_value(result.p)
+
+
 def interval_name(result: object, level: float) -> str:
     """95% CI, or 95% CrI."""
     return f"{coverage(level)} {'CrI' if is_posterior(result) else 'CI'}"
+
+
+def estimate_in(row: Any) -> Estimate:
+    """From a row of a frame of coefficients."""
+    return Estimate(estimate=row.estimate, se=row.se, ci=(row.ci_low, row.ci_high), p=row.p, df=row.df)
 
 
 def effect_name(scale: str, outcome: str | None = None, unit: str | None = None) -> str:

@@ -23,9 +23,8 @@ class Bridge(anywidget.AnyWidget):
 
     name = traitlets.Unicode().tag(sync=True)  # of the notebook's summary, which is hidden while this is live
     summary: Any = traitlets.Dict().tag(sync=True)
-    address = traitlets.Unicode(None, allow_none=True).tag(
-        sync=True
-    )  # the key under which the review is kept
+    # The key under which the review is kept.
+    address = traitlets.Unicode(None, allow_none=True).tag(sync=True)
     answered: Any = traitlets.List().tag(sync=True)
 
     def __init__(self, inputs: Inputs) -> None:

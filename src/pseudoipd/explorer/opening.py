@@ -37,9 +37,8 @@ def start(source: Source, settings: Mapping[str, Any], blank: Session | None = N
         elif is_saved(path.name):
             source = review_in(path.name, contents(path))
         else:
-            source = Review.of(
-                Sheet.open(path)
-            )  # which remembers the path, so that no output replaces the file
+            # The sheet remembers its path, so that no output replaces the file.
+            source = Review.of(Sheet.open(path))
     if isinstance(source, Trials | Analysis):
         source = Review.of(source)
     if isinstance(source, Review):

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
-from pseudoipd.display.charts import REVIEW_CHARTS, Look
 from pseudoipd.display.presenter import presenter
 from pseudoipd.display.tables import table
 from pseudoipd.explorer import data
@@ -23,7 +22,7 @@ from pseudoipd.explorer.elements import (
 from pseudoipd.explorer.kinds import kind_named
 from pseudoipd.explorer.opening import title_of
 from pseudoipd.explorer.results import definition, export, figures, summary
-from pseudoipd.explorer.results.cards import caveats_card, chart_card, chart_of, table_card, table_of
+from pseudoipd.explorer.results.cards import caveats_card, chart_card, review_chart_card, table_card, table_of
 from pseudoipd.explorer.review import bias, findings, groupings, home, overview, planned
 from pseudoipd.explorer.session import DATA, HOME, OVERVIEW, RESULTS, SHEET, Session
 from pseudoipd.explorer.view import Card, Slow, View
@@ -41,23 +40,18 @@ class Page(NamedTuple):
     side: Mapping[str, Card] = {}
 
 
-def _review_chart(key: str, view: View) -> Element | None:
-    return chart_of(REVIEW_CHARTS[key], view.review, Look(), view)
-
-
 def _review_table(key: str, view: View) -> Element | None:
     return table_of(table(key, view.review))
 
 
 def _shown(*keys: str) -> dict[str, Card]:
-    makers = {"chart": _review_chart, "table": _review_table}
+    makers = {"chart": review_chart_card, "table": _review_table}
     return {key: partial(makers[key.split(":")[0]], key.split(":")[1]) for key in keys}
 
 
 def _title(view: View) -> Element:
     def entitle(session: Session, title: str | None) -> Session:
-        assert session.review is not None
-        return session.with_review(session.review.with_title(title))
+        return session.with_review(session.open_review.with_title(title))
 
     box = text_box("Title", view.review.title, entitle, placeholder=title_of(view.review), size=60)
     return section("Title of the review", row(box))
@@ -89,6 +83,7 @@ _REVIEW_PAGES: Mapping[str, Mapping[str, Card]] = {
     },
     "Findings": {"certainty": findings.certainty, **_shown("table:findings")},
     "Characteristics": {"characteristics": findings.characteristics, **_shown("table:characteristics")},
+    "Figures": {"figure": figures.figure},
     "Export": {"title": _title, "reports": export.reports, "keeping": export.keeping},
 }
 
@@ -109,12 +104,14 @@ def page_of(session: Session) -> Page:
     if not tabs:
         return Page(HOME, home.CARDS)
     tab = session.place.tab if session.place.tab in tabs else tabs[0]
+    side = {"options": figures.options} if tab == "Figures" else {}
     if not session.is_inside:
-        assert session.review is not None
         return Page(
             tab,
             _REVIEW_PAGES[tab],
-            has_settings=tab == OVERVIEW and any(map(session.review.tables, session.review.recipes)),
+            has_settings=tab == OVERVIEW
+            and any(map(session.open_review.tables, session.open_review.recipes)),
+            side=side,
         )
     cards: dict[str, Card] = {"question": definition.question}
     if tab in (DATA, RESULTS):
@@ -125,7 +122,6 @@ def page_of(session: Session) -> Page:
         cards |= {"definition": definition.definition, **data.TRIAL_CARDS}
     if session.analysis:
         cards |= _analysis_cards(session, tab)
-    side = {"options": figures.options} if tab == "Figures" else {}
     return Page(f"{session.recipe.model}:{tab}", cards, bool(session.tables) and not side, side)
 
 

@@ -69,8 +69,7 @@ class _Question(NamedTuple):
         return session.with_draft(f"{self.note.code} of {self.about}", value)
 
     def answered(self, session: Session, remedy: Remedy) -> Session:
-        review, keyword = session.review, remedy.keyword
-        assert review is not None
+        review, keyword = session.open_review, remedy.keyword
         known = model_named(review.recipe(self.names[0]).model).settings.model_fields if self.names else {}
         # "study" is a setting too, but no error asks for that one.
         if not self.names or keyword == "study" or keyword not in (*CHOICES, *known):
@@ -121,9 +120,8 @@ def _worded(remedy: Remedy) -> str:
         return remedy.purpose
     if remedy.purpose and remedy.keyword in _IN_CODE:
         purpose = remedy.purpose.removeprefix("if ").removeprefix("to ")
-        return (
-            purpose if purpose[1:2].isspace() else purpose[:1].upper() + purpose[1:]
-        )  # "b is baseline" stays
+        # "b is baseline" stays as it is.
+        return purpose if purpose[1:2].isspace() else purpose[:1].upper() + purpose[1:]
     is_long = isinstance(remedy.value, list | tuple) and len(remedy.value) > _MOST_NAMED and remedy.purpose
     value = f"All {len(remedy.value)}" if is_long else words(remedy.keyword, remedy.value)
     if remedy.keyword not in (*CHOICES, *LABELS):
@@ -180,8 +178,7 @@ def _controls(question: _Question, session: Session) -> Element:
     )
 
     def as_networks(session: Session) -> Session:
-        review = session.review
-        assert review is not None
+        review = session.open_review
         for number in [review.recipe(name).number for name in question.names]:
             review = review.with_changes(review.name_of(number) or "", model="network")
         return session.with_review(review)

@@ -65,6 +65,12 @@ class Session:
     past: tuple[Self, ...] = ()
     future: tuple[Self, ...] = ()
 
+    @property
+    def open_review(self) -> Review:
+        """For pages and steps that are offered only once there is a review."""
+        assert self.review is not None
+        return self.review
+
     # The chosen analysis: the one that is open, or was last, or else the first
 
     @cached_property
@@ -152,11 +158,10 @@ class Session:
 
     def with_update(self, name: str, content: bytes) -> Self:
         """Raises DataError if the file cannot be read."""
-        assert self.review is not None
         if is_saved(name):
             raise DataError(f"{name} is no sheet. To open a saved review, go to {HOME}.")
-        review, notes = self.review.updated(content, name)
-        return replace(self, review=review, update=Update(self.review, notes)).at(OVERVIEW)
+        review, notes = self.open_review.updated(content, name)
+        return replace(self, review=review, update=Update(self.open_review, notes)).at(OVERVIEW)
 
     def beginning(self, review: Review) -> Self:
         """Another review. With no shelf, Undo is the only way back to this one."""
@@ -172,22 +177,21 @@ class Session:
 
     def at_first_page(self) -> Self:
         """A sheet that was read with no doubt goes straight to its results."""
-        assert self.review is not None
-        sheet = self.review.sheet
+        sheet = self.open_review.sheet
         return (
             self.at(SHEET)
-            if sheet and (self.review.question or not self.name or _is_doubtful(sheet))
+            if sheet and (self.open_review.question or not self.name or _is_doubtful(sheet))
             else self.at_results()
         )
 
     def at_results(self) -> Self:
         """The overview, unless there is only one analysis."""
-        assert self.review is not None
-        return self.inside(self.name) if self.name and len(self.review.recipes) == 1 else self.at(OVERVIEW)
+        return (
+            self.inside(self.name) if self.name and len(self.open_review.recipes) == 1 else self.at(OVERVIEW)
+        )
 
     def inside(self, name: str, tab: str = RESULTS) -> Self:
-        assert self.review is not None
-        number = self.review.recipe(name).number
+        number = self.open_review.recipe(name).number
         return replace(self, place=self.place._replace(tab=tab, is_inside=True, number=number))
 
     def draft(self, key: str, default: Any = None) -> Any:

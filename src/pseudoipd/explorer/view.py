@@ -19,8 +19,7 @@ class View(NamedTuple):
 
     @property
     def review(self) -> Review:
-        assert self.session.review is not None
-        return self.session.review
+        return self.session.open_review
 
     @property
     def analysis(self) -> Any:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pseudoipd import __version__
 from pseudoipd.display import prose
-from pseudoipd.display.charts import REVIEW_CHARTS, Figure, Look
+from pseudoipd.display.charts import Look, figures_of
 from pseudoipd.display.document import (
     Block,
     Caption,
@@ -187,9 +187,10 @@ def figure(
 
             pyplot.close(what)
         return
-    chosen, stage = _chosen(what, analysis, _figures_of), STAGE.get()
+    chosen, stage = _chosen(what, analysis, figures_of), STAGE.get()
     name = stage.name_of(analysis)
-    look = Look() if name is None else Look.of(stage.review, name)
+    review = analysis if isinstance(analysis, Review) else name and stage.review
+    look = Look.of(review, name) if review else Look()
     if pages := chosen.pages(analysis, look=look):
         above = _introduced("Figure", caption or _about(analysis, chosen.title), text)
         folded = chosen.drawing(analysis, _PHONE, look) if stage.for_browser and len(pages) == 1 else None
@@ -248,10 +249,6 @@ def references() -> None:
 def _emit(*blocks: Block) -> None:
     for block in blocks:
         STAGE.get().emit(block)
-
-
-def _figures_of(subject: Any) -> Mapping[str, Figure]:
-    return REVIEW_CHARTS if isinstance(subject, Review) else presenter(subject).figures
 
 
 def _chosen(key: str, subject: Any, catalogue: Callable[[Any], Mapping[str, Any]]) -> Any:

@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+from pseudoipd.display import TEMPLATE_FOLDER
 from pseudoipd.errors import DestinationError, ReportError
 from pseudoipd.files import NEW, replacing
 
@@ -14,23 +15,19 @@ TEMPLATES = {
     "manuscript": "The methods and results of a paper, in the order of PRISMA 2020",
 }
 
-# A wheel has the templates inside the package. An editable install runs from the checkout, where they are not.
-_PACKAGE = Path(__file__).resolve().parents[1]
-FOLDER = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1] / "templates"
-
 
 def layout(name: str) -> str:
-    return (FOLDER / "layouts" / name).read_text(encoding="utf-8")
+    return (TEMPLATE_FOLDER / "layouts" / name).read_text(encoding="utf-8")
 
 
 def is_bundled(template: Path) -> bool:
-    return template.parent == FOLDER and template.stem in TEMPLATES
+    return template.parent == TEMPLATE_FOLDER and template.stem in TEMPLATES
 
 
 def find_template(template: str | PathLike[str]) -> Path:
     """The notebook of a bundled template's name, or of a path."""
     if isinstance(template, str) and template in TEMPLATES:
-        return FOLDER / f"{template}.ipynb"
+        return TEMPLATE_FOLDER / f"{template}.ipynb"
     path = Path(template).expanduser()
     if not path.is_file():
         raise ReportError(

@@ -15,6 +15,7 @@ from pseudoipd.review import checking, overview, saving
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import BiasTable, Rating
 from pseudoipd.review.data import ReviewData
+from pseudoipd.review.figure_options import FigureOptions
 from pseudoipd.review.groupings import Groupings
 from pseudoipd.review.headlines import Headline, headlines_of
 from pseudoipd.review.model import analysis_for, settings_for, suited, tables_for
@@ -51,7 +52,8 @@ class Review:
     """Immutable: each `with_...` gives a new review, which reuses whatever the change does not touch.
 
     Get one from `read_review`, `load` or `Review.of`. `methods` are the settings that all analyses share, and
-    `characteristics` the columns of the table that describes the trials.
+    `characteristics` the columns of the table that describes the trials. `figure` has the options of the
+    figures that cover the whole review.
     """
 
     data: ReviewData
@@ -61,6 +63,7 @@ class Review:
     planned: Planned = field(default_factory=Planned)
     characteristics: tuple[str, ...] = ()
     title: str | None = None
+    figure: FigureOptions = field(default_factory=FigureOptions)
 
     @classmethod
     def of(cls, source: "Sheet | Trials | Analysis") -> Self:
@@ -284,6 +287,10 @@ class Review:
 
     def with_title(self, title: str | None) -> Self:
         return replace(self, title=title or None)
+
+    def with_figure(self, **options: Any) -> Self:
+        """`width_mm`, `dpi` and `grey`, for the overview, planned and risk-of-bias figures."""
+        return replace(self, figure=FigureOptions(**vars(self.figure) | options))
 
     # The results
 

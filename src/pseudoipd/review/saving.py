@@ -13,6 +13,7 @@ from pseudoipd.review import storage
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import Ratings
 from pseudoipd.review.data import ReviewData
+from pseudoipd.review.figure_options import FigureOptions
 from pseudoipd.review.groupings import Groupings
 from pseudoipd.review.planned import Planned
 from pseudoipd.review.recipe import Recipe, plain
@@ -50,6 +51,7 @@ def encode(review: "Review", whole_sheet: bool) -> str:
         "declined": review.declined,
         "planned": dumped(review.planned),
         "characteristics": review.characteristics,
+        "figure": dumped(review.figure),
         "groupings": dumped(data.groupings),
         "risk_of_bias": dumped(data.ratings),
         "corrections": list(map(asdict, data.corrections)),
@@ -104,6 +106,7 @@ def decode(record: type[AnyReview], text: str | bytes) -> AnyReview:
             planned=Planned(**saved["planned"]),
             characteristics=TypeAdapter(tuple[str, ...]).validate_python(saved["characteristics"]),
             title=TypeAdapter(str | None).validate_python(saved["title"]),
+            figure=FigureOptions(**saved.get("figure", {})),
         )
         # Each part is used once now, so that damage shows here and not later, as some other error.
         Settings(**review.methods)

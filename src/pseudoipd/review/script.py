@@ -42,6 +42,8 @@ def script(review: "Review") -> str:
         lines.append(_step("with_planned", [], dumped(review.planned)))
     if review.characteristics:
         lines.append(_step("with_characteristics", [review.characteristics], {}))
+    if figure := dumped(review.figure):
+        lines.append(_step("with_figure", [], figure))
     if review.title:
         lines.append(_step("with_title", [review.title], {}))
     return "\n".join([*lines, "", "print(review)", '# ipd.report(review, "review.docx")', ""])

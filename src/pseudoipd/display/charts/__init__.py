@@ -1,6 +1,6 @@
 """Every figure, described once for the explorer, the reports and Altair."""
 
-from pseudoipd.display.charts.catalogue import CHARTS, REVIEW_CHARTS
+from pseudoipd.display.charts.catalogue import CHARTS, REVIEW_CHARTS, figures_of
 from pseudoipd.display.charts.drawing import KINDS, Drawing
 from pseudoipd.display.charts.figure import Figure, Look
 from pseudoipd.display.charts.output import chart, image
@@ -15,5 +15,6 @@ __all__ = [
     "Look",
     "chart",
     "comparable",
+    "figures_of",
     "image",
 ]

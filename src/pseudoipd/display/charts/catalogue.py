@@ -1,6 +1,7 @@
 """Every figure by its key, in the order in which they are shown."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from pseudoipd.display.charts import (
     bias,
@@ -17,6 +18,8 @@ from pseudoipd.display.charts.posterior import posterior
 from pseudoipd.display.charts.quantiles import quantiles
 from pseudoipd.display.charts.r_map import r_map
 from pseudoipd.display.charts.specifications import specifications
+from pseudoipd.display.presenter import presenter
+from pseudoipd.review import Review
 
 _LIGHTS = "The reviewers' judgement of each trial, in each domain."
 
@@ -205,3 +208,8 @@ REVIEW_CHARTS: Mapping[str, Figure] = {
         "The share of the trials at each risk of bias, in each domain.",
     ),
 }
+
+
+def figures_of(subject: Any) -> Mapping[str, Figure]:
+    """Those of a review, or of an analysis of any kind."""
+    return REVIEW_CHARTS if isinstance(subject, Review) else presenter(subject).figures

@@ -8,7 +8,8 @@ from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import PINNED, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.pinning import pinned_beside
 from pseudoipd.display.charts.statistics import subgroup_test
-from pseudoipd.display.charts.wording import Wording, i_squared_cell, p_of
+from pseudoipd.display.charts.wording import Wording, i_squared_cell
+from pseudoipd.display.numbers import p_of
 from pseudoipd.models.fit import Fit
 
 if TYPE_CHECKING:

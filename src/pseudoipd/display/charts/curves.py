@@ -1,5 +1,6 @@
 """Estimates and their intervals along one variable."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,7 @@ from pseudoipd.display.numbers import number
 
 HEADLINE = Pen("accent", width=2.2)
 BAND = Pen("accent", opacity=0.16)
+_NOW = Pen("red", "circle", width=1.5)
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,8 @@ class Curve:
             Layer("area", BAND._replace(tone=pen.tone), self.x, self.low, y2=self.high, name=name),
             Layer("line", pen, self.x, self.estimate, name=name, tips=tips),
         ]
+
+
+def as_analysed(x: float, estimate: float, ci: Sequence[float], name: str = "This analysis") -> list[Layer]:
+    """The result on screen, at its place along a curve."""
+    return [Layer("rule", _NOW, [x], [ci[0]], y2=[ci[1]]), Layer("point", _NOW, [x], [estimate], name=name)]

@@ -31,8 +31,10 @@ class Look:
     pinned: "Analysis | None" = None
 
     @classmethod
-    def of(cls, review: "Review", name: str, pinned: "Analysis | None" = None) -> Self:
-        """What the review has saved for one of its analyses."""
+    def of(cls, review: "Review", name: str | None = None, pinned: "Analysis | None" = None) -> Self:
+        """What the review has saved for one of its analyses, or for its own figures."""
+        if name is None:
+            return cls(review.figure)
         return cls(review.recipe(name).figure, review.bias(name), pinned)
 
 

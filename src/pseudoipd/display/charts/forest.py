@@ -17,7 +17,7 @@ from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import Cell, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.parts.lettering import wrap
-from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.charts.wording import Wording, not_included
 from pseudoipd.display.numbers import coverage, decimals_of, is_posterior, number, percent
 from pseudoipd.errors import SettingsError
 from pseudoipd.models.fit import Fit
@@ -217,17 +217,14 @@ class _Forest:
     def _notes(self) -> list[str]:
         used = "".join(self.marks.values())
         marks = [f"{mark}\u00a0{words}" for mark, words in _FOOTNOTES.items() if mark in used]
-        absent = (
-            [f"Not included: {listed(self.fit.set_aside_reasons)}."] if self.fit.set_aside_reasons else []
-        )
+        absent = not_included(self.fit.set_aside_reasons)
         return [" ".join(self._model()), " ".join([*marks, *self.arms.notes, *absent])]
 
     def _model(self) -> Sequence[str]:
         fit, words = self.fit, self.words
         name = fit.name
-        if (
-            self.analysis.primary_key in choices("effect") and fit.estimand == "effect"
-        ):  # the route is named below
+        # The route is named below.
+        if self.analysis.primary_key in choices("effect") and fit.estimand == "effect":
             name = (
                 f"Random-effects pool ({label('tau2_method', fit.settings.tau2_method)})"
                 if fit.varies

@@ -10,7 +10,7 @@ from pseudoipd.display.charts.fits import trial_intervals, trial_shares
 from pseudoipd.display.charts.parts import NO_EFFECT, Interval, Layer, Panel, Pen, Plot, Scale, hull, widened
 from pseudoipd.display.charts.parts.axes import Span
 from pseudoipd.display.charts.wording import Wording
-from pseudoipd.display.numbers import Format, number, p_phrase, percent
+from pseudoipd.display.numbers import Format, estimate_in, number, p_phrase, percent
 from pseudoipd.models.fit import Estimate
 
 if TYPE_CHECKING:
@@ -71,9 +71,7 @@ def regression(analysis: "Analysis", look: Look) -> Plot | None:
     slopes = []
     if result.bases[name].shape == "line":
         term = result.coefficients.iloc[result.coefficients.term.tolist().index(name, 1)]
-        slope = Estimate(
-            estimate=term.estimate, se=term.se, ci=(term.ci_low, term.ci_high), p=term.p, df=term.df
-        )
+        slope = estimate_in(term)
         slopes.append(f"Slope{f' of log {words.measure}' * words.log} {_slope(slope, words)}.")
     notes = ["The other moderators are held at their weighted means."] * (len(result.bases) > 1)
     return Plot([_panel(words, "moderator", name, layers)], slopes, notes)

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from pseudoipd.display.charts.catalogue import REVIEW_CHARTS
+from pseudoipd.display.charts.catalogue import REVIEW_CHARTS, figures_of
 from pseudoipd.display.charts.drawing import Kind
 from pseudoipd.display.charts.figure import PLAIN, WIDTH, Figure, Look, draw
 from pseudoipd.display.charts.parts import Plot
 from pseudoipd.display.charts.parts.tones import palette
 from pseudoipd.display.charts.writers.altair_ladder import placed_chart
-from pseudoipd.display.presenter import presenter
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.notes import Note, offered
 from pseudoipd.review import Review
@@ -57,9 +56,11 @@ def _find(key: str, subject: Any, name: str | None, options: dict[str, Any]) -> 
         look, subject = Look.of(subject, name), subject.attempt(name)
         if isinstance(subject, DataError):
             raise subject
+    elif isinstance(subject, Review):
+        look = Look.of(subject)
     elif name:
         raise SettingsError(f"Only a review has analyses to choose from, so {name!r} names nothing here.")
-    figures = REVIEW_CHARTS if isinstance(subject, Review) else presenter(subject).figures
+    figures = figures_of(subject)
     if key not in figures:
         raise SettingsError(f"There is no figure called {key!r}. Choose from {', '.join(figures)}.")
     return figures[key], subject, replace(look, options=FigureOptions(**dict(look.options) | options))

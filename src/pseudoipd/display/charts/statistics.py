@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from pseudoipd.display.charts.wording import Wording
 from pseudoipd.display.numbers import degrees, interval_name, is_posterior, number, p_phrase, percent
+from pseudoipd.display.prose.moderators import subgroup_statistic
 from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.fit import pool_contributions
 from pseudoipd.models.two_stage.observed import ObservedFit
@@ -54,10 +55,7 @@ def probabilities(fit: "BayesFit", words: Wording) -> str:
 
 
 def subgroup_test(subgroups: Subgroups) -> str:
-    statistic = f"Q = {subgroups.q:.2f} on {subgroups.df} df"
-    if subgroups.df_residual is not None:
-        statistic = f"F = {subgroups.f:.2f} on {subgroups.df} and {degrees(subgroups.df_residual)} df"
-    return f"Subgroup differences: {_test(statistic, subgroups.p)}"
+    return f"Subgroup differences: {_test(subgroup_statistic(subgroups), subgroups.p)}"
 
 
 def _test(statistic: str, p: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from pseudoipd.display.charts.curves import HEADLINE, Curve
+from pseudoipd.display.charts.curves import HEADLINE, Curve, as_analysed
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import alternatives
 from pseudoipd.display.charts.parts import NO_EFFECT, PINNED, Layer, Panel, Pen, Plot, Scale, hull, widened
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from pseudoipd.review import Analysis
 
 _OTHER = Pen("muted", width=1.6)
-_NOW = Pen("red", "circle", width=1.5)
 _AS_ANALYSED = Pen("red", dash="dash-dot", width=1.2)
 _IMPORTANT = Pen("green", dash="dotted", width=1.4)
 _IMPOSSIBLE = Pen("grid", opacity=0.6)
@@ -180,7 +179,4 @@ def _references(analysis: "Analysis", scale: Scale) -> list[Layer]:
 def _current(x: float | None, result: Result, name: str) -> list[Layer]:
     if x is None:
         return [Layer("rule", _AS_ANALYSED, y=[result.estimate], name=name)]
-    return [
-        Layer("rule", _NOW, [x], [result.low], y2=[result.high]),
-        Layer("point", _NOW, [x], [result.estimate], name=name),
-    ]
+    return as_analysed(x, result.estimate, (result.low, result.high), name)

@@ -1,7 +1,7 @@
 """The number format and the axis wording that all the figures of an analysis share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +14,12 @@ from pseudoipd.display.numbers import (
     coverage,
     effect_name,
     is_posterior,
-    p_value,
+    p_of,
     percent,
 )
 from pseudoipd.models.fit import Fit
 from pseudoipd.trials.selection import comparison
+from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
     from pseudoipd.review import Analysis
@@ -107,5 +108,6 @@ def i_squared_cell(i2: float | None, ends: tuple[float, float] | None) -> str:
     return f"{percent(i2)} ({' to '.join(percent(end).removesuffix('%') for end in ends)})"
 
 
-def p_of(fit: Fit) -> str:
-    return MISSING if is_posterior(fit) else p_value(fit.p)
+def not_included(studies: Collection[str]) -> list[str]:
+    """The note, if one is needed, that names the trials set aside."""
+    return [f"Not included: {listed(studies)}."] if studies else []

@@ -46,7 +46,17 @@ def describe_data(analysis: Analysis, cite: Citations, detailed: bool = True) ->
     if any("icc" in fields for fields in summaries.imputed_in(fit.contributions).values()):
         yield summaries.icc_source or ""
     if summaries.flipped[used].any():
-        yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
+        yield reversal(analysis.direction)
+
+
+def reversal(direction: str | None) -> str:
+    return f"Scales that run the other way were reversed, so that {direction} values are better."
+
+
+def assumed_sd(ratio: float) -> str:
+    """To follow "where"."""
+    relation = "equal" if ratio == 1 else f"be {ratio:g} times"
+    return f"an arm had an SD at only one visit, the follow-up SD was taken to {relation} the baseline SD"
 
 
 def _trials(analysis: Analysis) -> Iterator[str]:
@@ -94,12 +104,8 @@ def _completion(analysis: Analysis, cite: Citations, detailed: bool) -> Iterator
             "other arm or else in other trials on that scale."
         )
     if assumed := summaries.sd_assumed[np.isin(summaries.studies, list(imputed))].any(axis=1).sum():
-        ratio = analysis.settings.sd_ratio
-        relation = "equal" if ratio == 1 else f"be {ratio:g} times"
-        yield (
-            f"In {counted(assumed, 'trial') if detailed else 'trials'} where an arm had an SD at only one visit, the "
-            f"follow-up SD was taken to {relation} the baseline SD."
-        )
+        trials = counted(assumed, "trial") if detailed else "trials"
+        yield f"In {trials} where {assumed_sd(analysis.settings.sd_ratio)}."
     if source := r_source(analysis):
         stated = (
             source[0] if detailed else "Where it was not known we assumed it, as stated with each result."

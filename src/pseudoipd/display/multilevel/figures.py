@@ -7,7 +7,7 @@ import pandas as pd
 
 from pseudoipd.display.charts import statistics
 from pseudoipd.display.charts.bias import Lights
-from pseudoipd.display.charts.curves import HEADLINE, Curve
+from pseudoipd.display.charts.curves import HEADLINE, Curve, as_analysed
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import pooled_interval, trial_intervals, trial_shares
 from pseudoipd.display.charts.forest import axis_limits
@@ -27,16 +27,14 @@ from pseudoipd.display.charts.parts import (
     hull,
     widened,
 )
-from pseudoipd.display.charts.wording import Wording
+from pseudoipd.display.charts.wording import Wording, not_included
 from pseudoipd.display.multilevel.tables import legend, marks_of
 from pseudoipd.display.numbers import coverage, number, percent, percent_within
-from pseudoipd.wording import listed
 
 _EFFECT = Pen("muted", "circle", width=1)
 _TRIAL = Pen("ink", "square", width=1.3)
 _PREDICTION = Pen("red", width=2.2)
 _PATH = Pen("muted", "circle", width=0.9, opacity=0.55)
-_NOW = Pen("red", "circle", width=1.5)
 
 
 def _labels(effects: pd.DataFrame) -> list[str]:
@@ -115,7 +113,7 @@ def forest(analysis: Any, look: Look) -> Ladder:
         f"{words.comparison}. Multilevel model, {len(effects)} effects from {fit.k} trials. A square is a "
         "trial's effects combined; its interval includes the variation between them.",
         *legend(marks),
-        *[f"Not included: {listed(fit.set_aside_reasons)}."] * bool(fit.set_aside_reasons),
+        *not_included(fit.set_aside_reasons),
     ]
     return Ladder(
         "Trial and effect",
@@ -196,7 +194,6 @@ def correlations(analysis: Any, look: Look) -> Plot | None:
         )
         shown = [now] * isinstance(now, float)
         if shown:
-            layers.append(Layer("rule", _NOW, shown, [fit.ci[0]], y2=[fit.ci[1]]))
-            layers.append(Layer("point", _NOW, shown, [fit.estimate], name="This analysis"))
+            layers += as_analysed(shown[0], fit.estimate, fit.ci)
         panels.append(Panel(Scale(name, title, hull([*line.x, *shown]), exact=True), upright, layers, 180))
     return Plot(panels, narrowest=200) if panels else None

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from pseudoipd.display import prose
+from pseudoipd.display.methods.pairs import describe_completion, routes_taken
 from pseudoipd.display.numbers import Format
+from pseudoipd.display.prose.cautions import not_converged
 from pseudoipd.display.prose.result import finding
 from pseudoipd.display.r_literals import data_frame, literal
 from pseudoipd.display.references import Citations
@@ -24,26 +26,12 @@ _DEPENDENT_EGGER = (
     "Rodgers MA, Pustejovsky JE. Evaluating meta-analytic methods to detect selective reporting in the presence of "
     "dependent effect sizes. Psychological Methods 2021;26:141-160. doi:10.1037/met0000300"
 )
-ROUTES = {
-    "reported_ancova": "the adjusted difference that the trial reported",
-    "ancova": "an ANCOVA recovered from the arms' summaries",
-    "change": "the difference in change",
-    "followup": "the difference at follow-up",
-    "reported_smd": "the reported SMD",
-    "sheet": "the effect size in the sheet",
-    "counts": "the arms' counts",
-}
 _SHAPES = {
     "line": "a straight line",
     "spline": "a restricted cubic spline",
     "window": "windows",
     "categories": "categories",
 }
-# The notes that say what was done to a trial's numbers.
-_OF_METHODS = (
-    "borrowed_sd", "design_effect", "icc_source", "cluster_uncorrected", "paired", "crossover_as_parallel",
-    "published_se", "periods_averaged", "zero_cells", "shared_conversion",
-)  # fmt: skip
 
 
 def _effects(analysis: MultilevelAnalysis) -> str:
@@ -72,7 +60,7 @@ def variances(analysis: MultilevelAnalysis) -> dict[str, str]:
 
 def caveats(analysis: MultilevelAnalysis) -> list[str]:
     fit, second = analysis.primary, analysis.regression
-    said = ["The fit did not converge, so these numbers are not to be relied on."] * (not fit.converged)
+    said = not_converged(fit)
     if analysis.sensitivity.has_repeats:
         said.append(f"Effects that were measured in the same people were taken to correlate at {fit.rho:g}.")
     if assuming := set(analysis.size.assuming_r):
@@ -99,7 +87,7 @@ def caveats(analysis: MultilevelAnalysis) -> list[str]:
 
 def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
     fit, pairs = analysis.primary, analysis.primary.model.pairs
-    routes = listed((words for route, words in ROUTES.items() if route in set(pairs.route)), last="or")
+    routes = routes_taken(pairs.route)
     measure = label("measure", fit.scale).lower()
     yield (
         "We took every scale, visit and treated arm of a trial as an effect of its own, against the trial's control: "
@@ -107,15 +95,7 @@ def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
     )
     if analysis.size.assuming_r:
         yield "An unknown correlation between baseline and follow-up was assumed, as stated with each result."
-    if analysis.marks["estimated"].any():
-        method = label("quantile_method", fit.settings.quantile_method)
-        yield f"Where arms gave quantiles, a mean and SD were estimated from them ({method})."
-    yield from (note for note in fit.notes if note.code in _OF_METHODS)
-    if analysis.sensitivity.sd_ratios is not None:
-        relation = "equal" if fit.settings.sd_ratio == 1 else f"be {fit.settings.sd_ratio:g} times"
-        yield f"Where an arm had an SD at only one visit, the follow-up SD was taken to {relation} the baseline SD."
-    if any(note.code == "signs_reversed" for note in fit.notes):
-        yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
+    yield from describe_completion(analysis, assumes_sds=analysis.sensitivity.sd_ratios is not None)
     levels = "for trials and for effects within trials" if fit.solution.free[1, 0] else "for trials"
     repeats = f"a correlation of {fit.rho:g} between effects in the same people"
     shared = ["shared controls"] * (

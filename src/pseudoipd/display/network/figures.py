@@ -1,10 +1,10 @@
 """A network's forest plots, and its results over the correlation."""
 
 import math
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
-from pseudoipd.display.charts.curves import HEADLINE, Curve
+from pseudoipd.display.charts.curves import HEADLINE, Curve, as_analysed
 from pseudoipd.display.charts.figure import Look
 from pseudoipd.display.charts.fits import OTHER, POOLED
 from pseudoipd.display.charts.forest import axis_limits
@@ -22,17 +22,18 @@ from pseudoipd.display.charts.parts import (
     Section,
     hull,
 )
-from pseudoipd.display.charts.wording import Wording, sides_of
+from pseudoipd.display.charts.wording import Wording, not_included, sides_of
 from pseudoipd.display.network.tables import RANKS_MEAN
 from pseudoipd.display.network.text import against, format_of, inconsistency
 from pseudoipd.display.numbers import MISSING, coverage, number, p_phrase, percent
 from pseudoipd.models.intervals import quantile
-from pseudoipd.wording import listed
+from pseudoipd.review.figure_options import FigureOptions
+from pseudoipd.trials.order import alphabetical
+from pseudoipd.wording import counted
 
 _ESTIMATE = Pen("accent", "square", width=1.6)
 _PREDICTION = Pen("red", width=1.6)
 _INDIRECT = Pen("ink", "triangle-up", width=1.3, hollow=True)
-_NOW = Pen("red", "circle", width=1.5)
 
 
 def _wording(analysis: Any, look: Look, first: str, second: str) -> Wording:
@@ -54,60 +55,60 @@ def _heading(words: str) -> Row:
 
 
 def forest(analysis: Any, look: Look) -> Ladder:
-    """Best first, if it is known which way is better."""
     fit, options = analysis.primary, look.options
-    words, scores = (
-        _wording(analysis, look, "the treatment", fit.reference),
-        fit.p_scores if analysis.direction else {},
-    )
-    direct = fit.links
+    reference = options.control_name or fit.reference
+    words = _wording(analysis, look, options.treatment_name or "the treatment", reference)
+    scores, direct = fit.p_scores if analysis.direction else {}, fit.links
     has_prediction = options.prediction and fit.heterogeneity_df > 0
-    order = list(fit.treatments if scores else fit.treatments[1:])
-    if scores and options.order != "name":
-        order.sort(key=lambda name: -scores[name])
-    elif options.order == "effect":
-        order.sort(key=lambda name: fit.against_reference[name].estimate)
-    rows = []
-    for name in order[:: -1 if options.reverse else 1]:
-        score = [number(round(scores[name], 2), 2)] if scores else []
-        if (one := fit.against_reference.get(name)) is None:
-            rows.append(Row(f"{name} (reference)", ["", "", *[""] * has_prediction, *score], space_above=2))
-            continue
-        row = _row(
-            words,
-            name,
-            [str(direct[name, fit.reference])],
-            Interval(one.estimate, one.ci[0], one.ci[1], _ESTIMATE),
-            space_above=2,
-        )
-        if has_prediction:
-            low, high = one.prediction
-            row.intervals = [*row.intervals, Interval(one.estimate, low, high, _PREDICTION, "bar")]
-            row.cells = [*row.cells, words.format.interval(low, high)]
-        rows.append(replace(row, cells=[*row.cells, *score]))
-    columns = [
-        Column("Direct trials", after_plot=False),
-        words.column,
-        *[Column("Prediction")] * has_prediction,
-        *[Column("P-score")] * bool(scores),
-    ]
+    offered = {
+        "trials": (Column("Direct trials", after_plot=False), "n" in options.columns),
+        "effect": (words.column, "effect" in options.columns),
+        "prediction": (Column("Prediction"), has_prediction and "effect" in options.columns),
+        "score": (Column("P-score"), bool(scores)),
+    }
+    columns = {part: column for part, (column, is_shown) in offered.items() if is_shown} or {"": Column("")}
+
+    def row(name: str) -> Row:
+        cells = {"score": number(round(scores[name], 2), 2)} if scores else {}
+        label, intervals, tip = f"{reference} (reference)", [], None
+        if one := fit.against_reference.get(name):
+            label, tip = name, words.tip(name, one.estimate, *one.ci)
+            cells |= {"trials": str(direct[name, fit.reference]), "effect": tip[words.column.title]}
+            intervals.append(Interval(one.estimate, one.ci[0], one.ci[1], _ESTIMATE))
+            if has_prediction:
+                low, high = one.prediction
+                cells["prediction"] = words.format.interval(low, high)
+                intervals.append(Interval(one.estimate, low, high, _PREDICTION, "bar"))
+        return Row(label, [cells.get(part, "") for part in columns], intervals, tip=tip, space_above=2)
+
+    rows = list(map(row, _in_order(fit, scores, options)))
     spread = [f"Heterogeneity: τ² = {words.format.variance(fit.tau2)}."] * bool(fit.heterogeneity_df)
-    notes = [f"{fit.name}, {fit.k} trial{'s' * (fit.k > 1)}.", *[RANKS_MEAN] * bool(scores)]
-    notes += [f"Not included: {listed(fit.set_aside_reasons)}."] * bool(fit.set_aside_reasons)
+    notes = [
+        *[f"The lower bar is the {coverage(fit.level)} prediction interval."] * has_prediction,
+        f"{fit.name}, {counted(fit.k, 'trial')}.",
+        *[RANKS_MEAN] * bool(scores),
+        *not_included(fit.set_aside_reasons),
+    ]
     return Ladder(
-        f"Against {fit.reference}",
-        columns,
+        f"Against {reference}",
+        list(columns.values()),
         [Section(rows, words.ruler(limits=axis_limits(options.limits, words.log)))],
         statistics=[*spread, inconsistency(fit)] if options.statistics else (),
-        notes=[
-            " ".join(
-                [
-                    *[f"The lower bar is the {coverage(fit.level)} prediction interval."] * has_prediction,
-                    *notes,
-                ]
-            )
-        ],
+        notes=[" ".join(notes)],
     )
+
+
+def _in_order(fit: Any, scores: Mapping[str, float], options: FigureOptions) -> list[str]:
+    """Unless another order was chosen, the best comes first, if it is known which way is better."""
+    order = list(fit.treatments if scores else fit.treatments[1:])
+    if options.order == "name":
+        order.sort(key=alphabetical)
+    elif options.order == "effect":
+        effects = {name: one.estimate for name, one in fit.against_reference.items()}
+        order.sort(key=lambda name: effects.get(name, 0))
+    elif scores:
+        order.sort(key=lambda name: -scores[name])
+    return order[:: -1 if options.reverse else 1]
 
 
 def split(analysis: Any, look: Look) -> Ladder | None:
@@ -171,8 +172,7 @@ def correlations(analysis: Any, look: Look) -> Plot | None:
             Layer("rule", NO_EFFECT, y=[0.0], name="No effect"),
         ]
         if shown:
-            layers.append(Layer("rule", _NOW, shown, [one.ci[0]], y2=[one.ci[1]]))
-            layers.append(Layer("point", _NOW, shown, [one.estimate], name="This analysis"))
+            layers += as_analysed(shown[0], one.estimate, one.ci)
         across = Scale("r", "Correlation between baseline and follow-up", hull([*line.x, *shown]), exact=True)
         panels.append(Panel(across, upright, layers, 130, [(against(one), "strong")]))
     return Plot(panels, narrowest=150)

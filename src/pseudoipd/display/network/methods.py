@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pseudoipd.display.multilevel.text import ROUTES
+from pseudoipd.display.methods.pairs import describe_completion, routes_taken
 from pseudoipd.display.network.text import assumed_r
 from pseudoipd.display.numbers import coverage
 from pseudoipd.display.prose import span
@@ -23,10 +23,6 @@ _MODEL = (
     "White IR, Barrett JK, Jackson D, Higgins JPT. Consistency and inconsistency in network meta-analysis: model "
     "estimation using multivariate meta-regression. Res Synth Methods 2012;3:111–125."
 )
-_OF_METHOD = (
-    "borrowed_sd", "zero_cells", "design_effect", "cluster_uncorrected", "paired", "crossover_as_parallel",
-    "published_se", "periods_averaged", "icc_source", "standardiser",
-)  # fmt: skip
 
 
 def methods(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
@@ -58,18 +54,10 @@ def methods(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
 
 def _data(analysis: NetworkAnalysis) -> Iterator[str]:
     fit = analysis.primary
-    codes = {note.code for note in fit.notes}
-    if "arms_combined" in codes:
+    if any(note.code == "arms_combined" for note in fit.notes):
         yield "Arms of one trial that had the same treatment were combined."
-    if analysis.marks["estimated"].any():
-        method = label("quantile_method", fit.settings.quantile_method)
-        yield f"Where arms gave quantiles, a mean and SD were estimated from them ({method})."
-    if "signs_reversed" in codes:
-        yield f"Scales that run the other way were reversed, so that {analysis.direction} values are better."
-    yield from (note for note in fit.notes if note.code in _OF_METHOD)
-    if fit.model.pairs.each(lambda layer: layer.summaries.sd_assumed).any():
-        relation = "equal" if fit.settings.sd_ratio == 1 else f"be {fit.settings.sd_ratio:g} times"
-        yield f"Where an arm had an SD at only one visit, the follow-up SD was taken to {relation} the baseline SD."
+    assumed = fit.model.pairs.each(lambda layer: layer.summaries.sd_assumed)
+    yield from describe_completion(analysis, assumes_sds=bool(assumed.any()))
     yield from assumed_r(analysis)
 
 
@@ -83,9 +71,7 @@ def _model(analysis: NetworkAnalysis, cite: Citations) -> Iterator[str]:
             "statistics."
         )
     else:
-        routes = listed(
-            (words for route, words in ROUTES.items() if route in set(model.pairs.route)), last="or"
-        )
+        routes = routes_taken(model.pairs.route)
         shared = ", with the covariance of those that share an arm" * bool(
             (model.pairs.clusters.sizes > 1).any()
         )

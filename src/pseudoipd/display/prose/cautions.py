@@ -2,6 +2,7 @@
 
 from pseudoipd.display.prose.result import common_effect
 from pseudoipd.display.prose.words import not_used
+from pseudoipd.models.fit import Fit
 from pseudoipd.review import Analysis
 from pseudoipd.wording import counted, listed
 
@@ -22,14 +23,15 @@ def assumptions(analysis: Analysis) -> list[str]:
     return list(dict.fromkeys([*r_source(analysis), *fit.notes, *not_used(fit.set_aside_reasons.items())]))
 
 
+def not_converged(fit: Fit) -> list[str]:
+    return [] if fit.converged else ["The fit did not converge, so these numbers are not to be relied on."]
+
+
 def caveats(analysis: Analysis) -> list[str]:
     """What must be shown beside the result."""
-    failure = ["The fit did not converge, so these numbers are not to be relied on."] * (
-        not analysis.primary.converged
-    )
     reading = analysis.trials.reading
     said = [
-        *failure,
+        *not_converged(analysis.primary),
         *analysis.notes,
         *assumptions(analysis),
         *(reading.cautions if reading else ()),

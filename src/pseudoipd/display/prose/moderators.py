@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pseudoipd.display.numbers import Format, degrees, number, p_phrase
+from pseudoipd.display.numbers import Format, degrees, estimate_in, number, p_phrase
 from pseudoipd.display.prose.words import excludes_zero, sentence, with_interval
-from pseudoipd.models.fit import Estimate, Fit
+from pseudoipd.models.fit import Fit
 from pseudoipd.models.two_stage.subgroups import Subgroups
 from pseudoipd.notes import Note
 from pseudoipd.review import Analysis
@@ -61,11 +61,15 @@ def _no_interaction(analysis: Analysis) -> str:
     return f"The one-stage interaction with baseline was not estimated. {reason}"
 
 
+def subgroup_statistic(split: Subgroups) -> str:
+    if split.df_residual is None:
+        return f"Q = {number(split.q, 2)} on {split.df} df"
+    return f"F = {number(split.f, 2)} on {split.df} and {degrees(split.df_residual)} df"
+
+
 def subgroup_test(split: Subgroups) -> str:
     """F = 4.10 on 1 and 7.2 df, p = 0.081."""
-    if split.df_residual is None:
-        return f"Q = {number(split.q, 2)} on {split.df} df, {p_phrase(split.p)}"
-    return f"F = {number(split.f, 2)} on {split.df} and {degrees(split.df_residual)} df, {p_phrase(split.p)}"
+    return f"{subgroup_statistic(split)}, {p_phrase(split.p)}"
 
 
 def subgroups(analysis: Analysis) -> str | None:
@@ -89,13 +93,10 @@ def regression(analysis: Analysis) -> str | None:
     numbers = p_phrase(fit.qm_p)
     if len(fit.coefficients) == 2:
         term = fit.coefficients.iloc[1]
-        slope = Estimate(
-            estimate=term.estimate, se=term.se, ci=(term.ci_low, term.ci_high), p=term.p, df=term.df
-        )
         is_step = any(basis.shape in ("categories", "window") for basis in fit.bases.values())
         name = f"difference, {term.term}" if is_step else "change for each unit"
         logs = ", on the log scale" * Format.of(analysis.primary).log
-        numbers = f"{name}{logs}: {with_interval(slope, analysis.settings.level)}"
+        numbers = f"{name}{logs}: {with_interval(estimate_in(term), analysis.settings.level)}"
     return (
         f"In a meta-regression of {counted(fit.k, 'trial')}, the effect {found} "
         f"{listed(analysis.settings.moderators)} ({numbers})."

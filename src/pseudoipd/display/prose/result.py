@@ -14,6 +14,7 @@ from pseudoipd.display.numbers import (
 from pseudoipd.display.prose.words import excludes_zero, with_interval
 from pseudoipd.models.bayes.fit import BayesFit
 from pseudoipd.models.fit import Fit
+from pseudoipd.models.two_stage.observed import ObservedFit
 from pseudoipd.review import Analysis
 from pseudoipd.settings import label
 from pseudoipd.trials.selection import comparison
@@ -174,8 +175,8 @@ def heterogeneity_statistics(fit: Fit) -> str | None:
         said.append(f"I² = {percent(fit.i2)}{ends}")
     if fit.varies:
         said.append(f"τ² = {Format.of(fit).variance(fit.tau2)}")
-    if (q := getattr(fit, "q", None)) is not None:
-        said.append(f"Q = {number(q, 2)} on {fit.k - 1} df, {p_phrase(getattr(fit, 'q_p', None))}")
+    if isinstance(fit, ObservedFit) and fit.q is not None:
+        said.append(f"Q = {number(fit.q, 2)} on {fit.k - 1} df, {p_phrase(fit.q_p)}")
     return "; ".join(said) or None
 
 

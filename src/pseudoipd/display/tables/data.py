@@ -279,8 +279,7 @@ def provenance(analysis: Analysis) -> Table | None:
 
 def review_provenance(review: Review) -> Table | None:
     rows = [
-        [name, getattr(analysis, "fingerprint", MISSING), changed_settings(analysis)]
-        for name, analysis in review.analyses.items()
+        [name, analysis.fingerprint, changed_settings(analysis)] for name, analysis in review.analyses.items()
     ]
     notes = [
         "A fingerprint is from SHA-256 of the reported data, with any corrections.",

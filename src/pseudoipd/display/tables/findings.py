@@ -9,7 +9,7 @@ from pseudoipd.display.prose.certainty import evidence, on_assumptions
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.review import Review
-from pseudoipd.review.certainty import CONCERNS, DOMAINS, GRADES, Certainty
+from pseudoipd.review.certainty import CONCERNS, DOMAINS, GRADES, Certainty, Judgement
 from pseudoipd.review.findings import Finding, finding
 from pseudoipd.wording import counted, listed
 
@@ -39,11 +39,15 @@ class _Footnotes:
         return [(letter, reason) for reason, letter in self._letters.items()]
 
 
+def _concern(judgement: Judgement) -> str:
+    return CONCERNS[judgement.concern] if judgement.concern else "Unrated"
+
+
 def _reasons(certainty: Certainty) -> dict[str, str]:
     """By domain, for those with a concern or a reason. The reason is printed as typed."""
     reasons: dict[str, str] = {}
     for domain, judgement in certainty.judgements.items():
-        concern = CONCERNS[judgement.concern] if judgement.concern else "Unrated"
+        concern = _concern(judgement)
         if judgement.reason or judgement.concern in ("serious", "very_serious"):
             reasons[domain] = f"{DOMAINS[domain]}: {concern.lower()}. {judgement.reason}".strip()
     return reasons
@@ -162,7 +166,7 @@ def grade_profile(review: Review) -> Table | None:
         reasons = _reasons(certainty)
         judged = (
             Cell(
-                CONCERNS[one.concern] if one.concern else "Unrated",
+                _concern(one),
                 mark=footnote(reasons[domain]) if one.reason else "",
             )
             for domain, one in certainty.judgements.items()
@@ -190,7 +194,7 @@ def grade_evidence(review: Review, name: str | None = None) -> Table | None:
         section = one.name * (name is None)
         for domain, said in evidence(one).items():
             judgement = one.certainty.judgements[domain]
-            concern = CONCERNS[judgement.concern] if judgement.concern else "Unrated"
+            concern = _concern(judgement)
             rows.append(
                 Row([DOMAINS[domain], said, f"{concern}\n{judgement.reason}".strip()], section=section)
             )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pseudoipd.display import prose
-from pseudoipd.display.numbers import Format, degrees, number, p_phrase, percent
+from pseudoipd.display.numbers import Format, degrees, estimate_in, number, p_phrase, percent
 from pseudoipd.display.prose.moderators import subgroup_test
 from pseudoipd.display.table import Column, Row, Table
 from pseudoipd.display.tables import parts
@@ -79,8 +79,7 @@ def _regression(analysis: Analysis, fit: MetaRegression | None, title: str) -> T
         return None
     rows = []
     for term in fit.coefficients.itertuples():
-        ci = (term.ci_low, term.ci_high)
-        result = Estimate(estimate=term.estimate, se=term.se, ci=ci, p=term.p, df=term.df)
+        result = estimate_in(term)
         rows.append(Row([term.term, *parts.inference_cells(Format.of(result), result)]))
     style, residual_df = Format.of(analysis.primary), fit.k - len(rows)
     notes = [

@@ -16,6 +16,7 @@ from pseudoipd.display.numbers import (
 from pseudoipd.display.table import Cell, Column, Row, Table
 from pseudoipd.display.tables import parts
 from pseudoipd.display.tables.parts import numeric
+from pseudoipd.models.two_stage.observed import ObservedFit
 from pseudoipd.review import Analysis
 from pseudoipd.settings import label
 
@@ -127,7 +128,7 @@ def heterogeneity(analysis: Analysis) -> Table | None:
             notes.append("τ² and τ are on the log scale.")
     if fit.i2 is not None:
         add("Share of variation not due to chance, I²", fit.i2, fit.i2_ci, percent)
-    if getattr(fit, "q", None) is not None:
+    if isinstance(fit, ObservedFit) and fit.q is not None:
         notes += ["I² and Q come from the trials' observed effects."] * analysis.outcome_kind.has_risks
         name = f"Cochran's Q, on {fit.k - 1} df ({p_phrase(fit.q_p)})"
         add(name, fit.q, None, lambda q: number(q, 2))

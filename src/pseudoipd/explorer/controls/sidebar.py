@@ -173,9 +173,8 @@ def _always(reach: tuple[float, float, float], _: Session) -> tuple[float, float
 
 def _hidden(session: Session) -> set[str]:
     """The settings that have no place on this page."""
-    assert session.review is not None
-    names = [session.name or ""] if session.is_inside else session.review.recipes
-    kinds = {KINDS[trials.kind] for name in names for trials in session.review.tables(name)}
+    names = [session.name or ""] if session.is_inside else session.open_review.recipes
+    kinds = {KINDS[trials.kind] for name in names for trials in session.open_review.tables(name)}
     hidden = Settings.model_fields.keys() - {name for kind in kinds for name in kind.settings}
     elsewhere = kind_named(session.recipe.model).chosen_there if session.is_inside else _NEVER_SHARED.split()
     return hidden | set(elsewhere)
@@ -187,7 +186,7 @@ def _idle(session: Session) -> dict[str, str]:
     reasons = [
         {
             name: note
-            for name, note in getattr(analysis, "idle", {}).items()
+            for name, note in analysis.idle.items()
             if not (analysis.settings.interaction and note.facts.get("elsewhere"))
         }
         for _, analysis in analyses_in(session)

@@ -34,8 +34,7 @@ class Mapper:
 
     @property
     def review(self) -> Review:
-        assert self.session.review is not None
-        return self.session.review
+        return self.session.open_review
 
     @property
     def sheet(self) -> Sheet:

@@ -53,9 +53,8 @@ def _launched(shelf: Shelf, source: str | None, settings: dict[str, Any]) -> Ses
     command, digest = [source, settings], hashlib.sha256(content).hexdigest()
     earlier = (kept for kept in shelf.reviews() if kept.about.get("launch", {}).get("command") == command)
     before = None
-    with suppress(
-        StopIteration, DataError
-    ):  # a damaged one stays on the shelf, and must not block the command
+    # A damaged one stays on the shelf, and must not block the command.
+    with suppress(StopIteration, DataError):
         before = reopened(shelf, next(earlier))
     is_changed = before is not None and before.slot.launch["digest"] != digest
     if before is None or (is_changed and path and is_saved(path.name)):

@@ -17,7 +17,7 @@ class Kind:
 
     `tabs` gives the keys of the cards on Data, Results, Sensitivity and Diagnostics. "chart:x" and "table:x" come
     from the model's `Presenter`, unless `cards` has that key. Those that no tab names come last, if not `omitted`.
-    `forest` is the figure that the Figures tab opens on.
+    `forest` has the options that its forest plot narrows, each with the values that it offers and their words.
 
     The fields that the model's settings add to `Settings` get controls: in a group of their own, or beside the
     correlation for `sliders`, which gives each one's lower end, resting place and upper end. `summaries` gives an
@@ -27,10 +27,10 @@ class Kind:
 
     title: str
     tabs: Mapping[str, Sequence[str]]
-    forest: str
     summaries: Callable[[Any], Sequence[Summaries]]
     adopted: Mapping[str, Any] = field(default_factory=dict)
     cards: Mapping[str, Card] = field(default_factory=dict)
+    forest: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     omitted: Sequence[str] = ()
     columns: Sequence[str] = ()
     choices: Card | None = None

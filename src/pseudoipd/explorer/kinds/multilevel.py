@@ -7,6 +7,7 @@ from pseudoipd.explorer.kinds import Kind
 from pseudoipd.explorer.results.cards import chart_card
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import Slow, View
+from pseudoipd.review.figure_options import FIGURE_LABELS
 
 _TABS = {
     "Results": "text:caveats table:heterogeneity text:time chart:regression table:regression table:windows "
@@ -39,7 +40,10 @@ def _over_time(view: View) -> Element | None:
 KIND = Kind(
     title="Use all scales and visits",
     tabs={tab: keys.split() for tab, keys in _TABS.items()},
-    forest="forest",
+    forest={
+        "columns": {name: FIGURE_LABELS["columns"][name] for name in ("n", "effect", "weight")},
+        "sheet_columns": {},
+    },
     summaries=lambda analysis: analysis.completed,
     adopted={"time": None},
     cards={

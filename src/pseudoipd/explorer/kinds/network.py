@@ -10,6 +10,7 @@ from pseudoipd.explorer.kinds import Kind
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import Slow, View
 from pseudoipd.models.contrasts.options import NetworkSettings
+from pseudoipd.review.figure_options import FIGURE_LABELS
 from pseudoipd.settings import LABELS
 from pseudoipd.trials.selection.comparison import GROUP
 
@@ -69,7 +70,11 @@ def _verdict(question: str, answer: str) -> Element | None:
 KIND = Kind(
     title="Compare several treatments (network)",
     tabs={tab: keys.split() for tab, keys in _TABS.items()},
-    forest="forest",
+    forest={
+        "order": {"sheet": "Best first, if known", "name": "Name", "effect": "Effect"},
+        "columns": {"n": "Direct trials", "effect": FIGURE_LABELS["columns"]["effect"]},
+        **{name: {} for name in ("order_column", "sheet_columns", "bias")},
+    },
     summaries=lambda analysis: analysis.completed,
     adopted={"comparison": None},
     cards={

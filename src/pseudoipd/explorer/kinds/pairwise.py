@@ -115,7 +115,6 @@ def _verdict(view: View) -> Element:
 KIND = Kind(
     title="One effect from each trial",
     tabs={tab: keys.split() for tab, keys in _TABS.items()},
-    forest="forest",
     summaries=lambda analysis: [analysis.summaries],
     cards={
         "table:interaction": _interaction,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pseudoipd.display.charts import KINDS, Drawing, Figure, Look
+from pseudoipd.display.charts import KINDS, REVIEW_CHARTS, Drawing, Figure, Look
 from pseudoipd.display.presenter import presenter
 from pseudoipd.display.table import Table
 from pseudoipd.explorer.advice import advised
@@ -54,12 +54,19 @@ def pinned_beside(session: Session) -> Any:
     return session.pinned.get(session.recipe.number) if session.is_inside else None
 
 
+def _on_screen(look: Look) -> Look:
+    """A card's figure fills the width, in colour. The Figures tab shows it as it will be printed."""
+    return replace(look, options=look.options.model_copy(update={"width_mm": None, "grey": False}))
+
+
 def chart_card(key: str, view: View) -> Element | None:
-    """It fills the width, in colour. The Figures tab shows it as it will be printed."""
     session, figure = view.session, presenter(view.analysis).figures[key]
-    look = Look.of(view.review, session.name or "", pinned_beside(session))
-    options = look.options.model_copy(update={"width_mm": None, "grey": False})
-    return chart_of(figure, view.analysis, replace(look, options=options), view)
+    look = Look.of(view.review, session.name, pinned_beside(session))
+    return chart_of(figure, view.analysis, _on_screen(look), view)
+
+
+def review_chart_card(key: str, view: View, clicked: Act | None = None) -> Element | None:
+    return chart_of(REVIEW_CHARTS[key], view.review, _on_screen(Look.of(view.review)), view, clicked)
 
 
 def table_card(key: str, view: View) -> Element | None:

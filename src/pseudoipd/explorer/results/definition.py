@@ -58,17 +58,15 @@ def definition(view: View) -> Element:
 
 
 def removed(name: str, session: Session) -> Session:
-    assert session.review is not None
-    review = session.review.without_analysis(name)
+    review = session.open_review.without_analysis(name)
     return session.with_review(review).at(OVERVIEW).saying(f"{name} was removed. Undo brings it back.")
 
 
 def added(session: Session, **keywords: Any) -> Session:
     """Open on a new analysis's data."""
-    assert session.review is not None
-    review = session.review.with_analysis(None, **keywords)
+    review = session.open_review.with_analysis(None, **keywords)
     [name] = (
-        name for name, recipe in review.recipes.items() if session.review.name_of(recipe.number) is None
+        name for name, recipe in review.recipes.items() if session.open_review.name_of(recipe.number) is None
     )
     return session.with_review(review).inside(name, DATA)
 
@@ -115,11 +113,8 @@ def _choices(session: Session, review: Review, measurements: Measurements) -> It
             "Comparison",
             menu("Comparison", groupings.comparisons, choices.get("comparison"), act, blank="All arms"),
         )
-    if len(MODELS) > 1:
-        yield field(
-            "Model",
-            menu("Model", MODELS, session.recipe.model, _adopt, lambda model: kind_named(model).title),
-        )
+    models = menu("Model", MODELS, session.recipe.model, _adopt, lambda model: kind_named(model).title)
+    yield field("Model", models)
 
 
 def _outcome(chosen: str | tuple[str, ...]) -> str:

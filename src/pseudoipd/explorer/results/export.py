@@ -32,7 +32,7 @@ _PAPERS = {"A4": "A4", "Letter": "Letter"}
 _OF_AN_ANALYSIS = {
     "full": "The full analysis",
     "summary": "A one-page summary",
-    "appendix": "An appendix on sensitivity",
+    "sensitivity": "An appendix on sensitivity",
     "manuscript": "A manuscript",
 }
 _OF_A_REVIEW = {"review": "The whole review", "manuscript": "A manuscript"}
@@ -48,8 +48,7 @@ def _picked(session: Session, key: str, offered: Mapping[str, str]) -> str:
 
 
 def name_for(session: Session) -> str:
-    assert session.review is not None
-    return (session.name or "") if session.is_inside else title_of(session.review)
+    return (session.name or "") if session.is_inside else title_of(session.open_review)
 
 
 def _written(session: Session, suffix: str, **options: Any) -> Download:
@@ -58,9 +57,8 @@ def _written(session: Session, suffix: str, **options: Any) -> Download:
     def write(path: Path, progress: Progress) -> None:
         from pseudoipd.reporting import report
 
-        assert session.review is not None
         report(
-            session.review,
+            session.open_review,
             path,
             only=session.name if session.is_inside else None,
             progress=progress,
@@ -172,8 +170,7 @@ def _seeded(session: Session, seed: float | None) -> Session:
 def keeping(view: View) -> Element:
     def text(label: str, ending: str, make: Callable[[Any], str]) -> Element:
         def download(session: Session) -> Download:
-            review = session.review
-            assert review is not None
+            review = session.open_review
             return Download(
                 title_of(review) + ending, lambda path, _: path.write_bytes(make(review).encode())
             )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from pseudoipd.display.numbers import Format, coverage, p_value
+from pseudoipd.display.numbers import Format, interval_name, p_of
 from pseudoipd.display.presenter import presenter
 from pseudoipd.display.table import Column, Row, Table
 from pseudoipd.explorer.advice import advised, explain, title, words
@@ -24,14 +24,13 @@ def headline(session: Session) -> Element:
         return failure(explain(error))
     if analysis is None:
         return tag("p.finding", "No result yet: this analysis needs an answer.")
-    words = presenter(analysis)
-    small_print = list(words.caveats(analysis))
-    if (
-        reason := getattr(analysis, "primary_reason", None)
-    ) and reason.code != "one_stage":  # that is the usual
+    shown = presenter(analysis)
+    small_print = list(shown.caveats(analysis))
+    reason = getattr(analysis, "primary_reason", None)
+    if reason and reason.code != "one_stage":  # that is the usual
         small_print.append(reason)
     return joined(
-        tag("p.finding", words.headline(analysis)),
+        tag("p.finding", shown.headline(analysis)),
         tag("p.caveats", " ".join(map(advised, dict.fromkeys(small_print))), tabindex=0),
     )
 
@@ -82,10 +81,10 @@ def _row(name: str, fit: Fit, analysis: Any, other: Any) -> Row:
     ]
     if analysis.fingerprint != other.fingerprint:
         apart.append(f"{analysis.outcome_name or 'data'} {analysis.fingerprint[:8]}")
-    interval = f"{coverage(fit.level)} CI {form.interval(*fit.ci)}"
+    interval = f"{interval_name(fit, fit.level)} {form.interval(*fit.ci)}"
     numbers = [
         f"{fit.scale} {form.number(fit.estimate)} ({interval})",
-        p_value(fit.p),
+        p_of(fit),
         form.variance(fit.tau2),
     ]
     return Row([name, *numbers, str(fit.k), "; ".join(apart) or "Nothing"])

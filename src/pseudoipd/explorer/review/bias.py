@@ -32,15 +32,13 @@ _FILTER = next(label for label, keywords in READY.items() if COLUMN in keywords.
 
 
 def _with_bias(session: Session, ratings: Any = (), **options: Any) -> Session:
-    assert session.review is not None
-    return session.with_review(session.review.with_bias(ratings, **options))
+    return session.with_review(session.open_review.with_bias(ratings, **options))
 
 
 def _rate(study: str, domain: str, outcome: str, session: Session, value: str | float | None) -> Session:
     text = value if isinstance(value, str) else typed.written(value)
-    assert session.review is not None
     # The tool on screen must not change with what is rated first.
-    return _with_bias(session, [(study, domain, text, outcome)], tool=_tool_of(session.review.bias()))
+    return _with_bias(session, [(study, domain, text, outcome)], tool=_tool_of(session.open_review.bias()))
 
 
 def _tool_of(table: BiasTable) -> str:
@@ -48,8 +46,7 @@ def _tool_of(table: BiasTable) -> str:
 
 
 def _with_sheet(session: Session, _: str, content: bytes) -> Session:
-    assert session.review is not None
-    review, notes = session.review.with_bias_sheet(content)
+    review, notes = session.open_review.with_bias_sheet(content)
     return session.with_review(review).saying(" ".join(map(advised, notes)))
 
 
@@ -58,8 +55,7 @@ def meanings(view: View) -> Element | None:
     table, given = view.review.bias(), view.review.data.ratings.meanings
 
     def mean(word: str, session: Session, level: str | None) -> Session:
-        assert session.review is not None
-        known = {**session.review.data.ratings.meanings, word: level}
+        known = {**session.open_review.data.ratings.meanings, word: level}
         return _with_bias(session, meanings={text: one for text, one in known.items() if one})
 
     menus = [

@@ -139,8 +139,7 @@ def _familiar_scale(session: Session) -> list[Element]:
 
 def characteristics(view: View) -> Element | None:
     def toggle(session: Session, change: tuple[str, bool]) -> Session:
-        review = session.review
-        assert review is not None
+        review = session.open_review
         return session.with_review(review.with_characteristics(toggled(review.characteristics, change)))
 
     columns, chosen = view.review.data.columns, view.review.characteristics

@@ -146,18 +146,16 @@ _FORMS = {
 
 
 def _changed(kind: str, groupings: Mapping[str, Any], session: Session) -> Session:
-    assert session.review is not None
-    return session.with_review(session.review.with_groupings(**{kind: groupings}))
+    return session.with_review(session.open_review.with_groupings(**{kind: groupings}))
 
 
 def _saved(kind: str, session: Session) -> Session:
-    assert session.review is not None
     draft, form = session.draft(kind, {}), _FORMS[kind]
     titles = {"name": "Name"} | {key: part.title for key, part in form.parts.items()}
     if missing := [f"“{title}”" for key, title in titles.items() if not draft.get(key)]:
         raise DataError(f"Fill in {listed(missing)} first.")
     name, earlier = draft["name"], draft.get("replaces")
-    if name != earlier and name in getattr(session.review.groupings, kind):
+    if name != earlier and name in getattr(session.open_review.groupings, kind):
         raise DataError(f"There is already one called {name}. Choose another name.")
     made = form.made({key: draft[key] for key in form.parts})
     return _changed(kind, {earlier or name: None, name: made}, session).with_draft(kind, None)

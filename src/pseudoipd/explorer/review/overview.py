@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from pseudoipd.display import tables
-from pseudoipd.display.charts import REVIEW_CHARTS, Look
 from pseudoipd.display.tables.overview import CONCLUSIONS
 from pseudoipd.display.tables.parts import i2_cell
 from pseudoipd.explorer.advice import advised, problems, title, words
@@ -28,12 +27,13 @@ from pseudoipd.explorer.elements import (
     upload,
 )
 from pseudoipd.explorer.questions import asked_together, asking, is_question
-from pseudoipd.explorer.results.cards import chart_of, table_of
+from pseudoipd.explorer.results.cards import review_chart_card, table_of
 from pseudoipd.explorer.results.definition import added, outcome_names, removed
 from pseudoipd.explorer.results.export import quick_report
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.review import Review
+from pseudoipd.review.headlines import parts_of
 from pseudoipd.review.overview import conclusion
 from pseudoipd.settings import LABELS
 from pseudoipd.trials.columnar import several
@@ -133,7 +133,7 @@ def plot(view: View) -> Element | None:
     def opened(session: Session, click: Mapping[str, Any]) -> Session:
         return session.inside(click["name"]) if click["name"] in view.review.recipes else session
 
-    return chart_of(REVIEW_CHARTS["overview"], view.review, Look(), view, opened)
+    return review_chart_card("overview", view, opened)
 
 
 def analyses(view: View) -> Element | None:
@@ -143,7 +143,7 @@ def analyses(view: View) -> Element | None:
     for analysis in review.analyses.values():
         if view.is_superseded():
             return None
-        _ = analysis.sensitivity.overview, analysis.primary.i2_ci
+        _ = analysis.sensitivity.overview, [part.primary.i2_ci for part in parts_of(analysis).values()]
     shifts, found = _shifts(review), review.summary().set_index("analysis")
 
     def line(name: str) -> list[Child]:
@@ -207,8 +207,7 @@ def analyses(view: View) -> Element | None:
 
 def _direction(name: str, analysis: Any) -> Child:
     def choose(session: Session, direction: str | None) -> Session:
-        assert session.review is not None
-        return session.with_review(session.review.with_changes(name, direction=direction))
+        return session.with_review(session.open_review.with_changes(name, direction=direction))
 
     if isinstance(analysis.settings.direction, dict):
         return "By scale"
@@ -219,8 +218,9 @@ def _direction(name: str, analysis: Any) -> Child:
 
 def _name(name: str, session: Session) -> Element:
     def renamed(session: Session, text: str | None) -> Session:
-        assert session.review is not None
-        return session.with_review(session.review.with_changes(name, name=text)).with_draft("renaming", None)
+        return session.with_review(session.open_review.with_changes(name, name=text)).with_draft(
+            "renaming", None
+        )
 
     if session.draft("renaming") == name:
         return text_box(f"New name for {name}", name, renamed, autofocus=True)
@@ -229,8 +229,9 @@ def _name(name: str, session: Session) -> Element:
 
 def _added(outcome: str | None, session: Session) -> Session:
     """It begins with what has been said of that outcome, such as its control and its direction."""
-    assert session.review is not None
-    like = next((one for one in session.review.asked if outcome in several(one.choices.get("outcome"))), None)
+    like = next(
+        (one for one in session.open_review.asked if outcome in several(one.choices.get("outcome"))), None
+    )
     if like is None:
         return added(session, outcome=outcome)
     return added(session, **like.choices, **{name: like.settings.get(name) for name in _DESCRIPTIVE})

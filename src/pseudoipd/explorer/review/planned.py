@@ -37,14 +37,12 @@ _LEAVING_OUT = {"exclude": "Leave out some trials", "without": "Leave out a kind
 
 
 def toggle_subgroup(session: Session, change: tuple[str, bool]) -> Session:
-    review = session.review
-    assert review is not None
+    review = session.open_review
     return session.with_review(review.with_planned(subgroups=toggled(review.planned.subgroups, change)))
 
 
 def set_variant(label: str, keywords: Mapping[str, Any], session: Session, on: bool = True) -> Session:
-    review = session.review
-    assert review is not None
+    review = session.open_review
     others = {name: own for name, own in review.planned.sensitivity.items() if name != label}
     return session.with_review(review.with_planned(sensitivity=others | ({label: keywords} if on else {})))
 
@@ -137,7 +135,6 @@ def _form(review: Review, draft: Mapping[str, Any]) -> list[Element]:
 
 
 def _added(session: Session) -> Session:
-    assert session.review is not None
     draft = session.draft(_DRAFT, {})
     keyword, value = draft.get("keyword") or "exclude", draft.get("value")
     if not value:
@@ -149,6 +146,6 @@ def _added(session: Session) -> Session:
     label = draft.get("label") or (
         f"Without {words(keyword, value)}" if keyword in _LEAVING_OUT else _described({keyword: value})
     )
-    if label in session.review.planned.sensitivity:
+    if label in session.open_review.planned.sensitivity:
         raise DataError(f"There is already one called {label}. Choose another name.")
     return set_variant(label, {keyword: value}, session).with_draft(_DRAFT, None)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import assert_never
 
+from pseudoipd.display import TEMPLATE_FOLDER
 from pseudoipd.display.charts.writers.fonts import require_glyphs
 from pseudoipd.display.document import (
     Block,
@@ -36,7 +37,7 @@ from pseudoipd.display.document import (
 )
 from pseudoipd.errors import ReportError
 from pseudoipd.reporting.processes import child_environment
-from pseudoipd.reporting.templates import FOLDER, layout
+from pseudoipd.reporting.templates import layout
 from pseudoipd.reporting.writers import page
 
 _ESCAPES = {
@@ -60,7 +61,7 @@ def write(document: Document) -> bytes:
         for name, content in {"report.typ": code.encode(), **source.pictures}.items():
             Path(folder, name).write_bytes(content)
         finished = subprocess.run(
-            [sys.executable, "-P", _TYPESETTER, Path(folder, "report.typ"), FOLDER / "fonts"],
+            [sys.executable, "-P", _TYPESETTER, Path(folder, "report.typ"), TEMPLATE_FOLDER / "fonts"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=child_environment(),

@@ -36,6 +36,7 @@ def write(subject: Analysis | Review, title: str | None) -> bytes:
             if "" not in tables.get(_name(key), ()) and (found := build(one)):
                 tables.setdefault(_name(key), {})[name] = found
     described = methods(subject)
+    title = title or (subject.title if isinstance(subject, Review) else None)
     words = [
         *[("Title", title)] * bool(title),
         *(row for name, analysis in analyses.items() for row in _findings(analysis, name and f"{name}: ")),

@@ -2,20 +2,15 @@
 
 import unicodedata
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pseudoipd.display import TEMPLATE_FOLDER
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note
 
 if TYPE_CHECKING:
     import typst
 
-# A wheel has the templates inside the package. An editable install runs from the checkout, where they are not.
-_PACKAGE = Path(__file__).resolve().parents[3]
-TEMPLATE_FOLDER = (
-    _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1] / "templates"
-)
 _MOST_NAMED = 3
 _printable: set[str] = set()
 
