@@ -120,10 +120,10 @@ def _fields(body: Body, meaning: Meaning, statistic: str) -> Iterator[tuple[str,
     """The fields that a column's statistic fills, each with its rows."""
     size = len(body.rows)
     if meaning.contrast:
-        kinds = _kinds(body, meaning)
+        kinds, is_after_baseline = _kinds(body, meaning), body.labels.get("visit") != "baseline"
         for kind in dict.fromkeys(kinds):
             if (field := contrast_field(statistic, kind)) in NUMBER_FIELDS or kind == "unknown":
-                yield field, kinds == kind
+                yield field, (kinds == kind) & is_after_baseline
     elif statistic == "n" or statistic == "value" or f"{statistic}_change" in NUMBER_FIELDS:
         for visit, rows in ({meaning.visit: np.ones(size, bool)} if meaning.visit else body.visits).items():
             is_test = statistic in ("t", "p")

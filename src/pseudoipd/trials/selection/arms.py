@@ -20,6 +20,7 @@ from pseudoipd.trials.columnar import (
     several,
     variety,
 )
+from pseudoipd.trials.provenance import Unused
 from pseudoipd.trials.selection.work import Work, has_contrast
 from pseudoipd.wording import listed
 
@@ -83,6 +84,7 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
         )
     elif is_told is None or not is_told.any():
         _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)
+    records = _without_side_contrasts(work, records, is_control)
     is_alone = ~anywhere(trial, is_control) & ~anywhere(trial, has_contrast(records))
     is_backwards = is_control & has_contrast(records)
     if is_backwards.any():
@@ -99,6 +101,16 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
     )
     records = records.labelled(role=np.where(is_control, "control", "treatment").astype(object))
     return work.set_aside(work.leave(records, is_spare, "not the control that is compared"), reasons)
+
+
+def _without_side_contrasts(work: Work, records: Records, is_control: Values) -> Records:
+    """A ready-made difference compares the arms of its own row. It is of no use if neither is the trial's control."""
+    is_aside = has_contrast(records) & (records["columns"] != "") & anywhere(records.by("study"), is_control)
+    if not (is_aside := is_aside & ~anywhere(records.by("line"), is_control)).any():
+        return records
+    reason = "its ready-made difference is not from the control"
+    work.unused.append(Unused(work.rows(records["line"][is_aside]), "", reason))
+    return records.without([field for field in records.numbers if "diff_" in field], is_aside)
 
 
 def _marked_controls(records: Records, trial: Values, arm: Values) -> tuple[Values, Values]:

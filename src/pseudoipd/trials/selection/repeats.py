@@ -19,6 +19,7 @@ from pseudoipd.trials.columnar import (
     members,
     variety,
 )
+from pseudoipd.trials.provenance import Unused
 from pseudoipd.trials.selection.shared import name_shared_controls, whole_controls, without_subtotals
 from pseudoipd.trials.selection.work import Work, has_result
 from pseudoipd.wording import listed
@@ -42,6 +43,7 @@ def into_arms(work: Work, records: Records) -> Records:
     records = _without_imputed(work, records)
     if not is_first(records.by("study", "arm")).all():
         _flag_duplicates(work, records)
+        records = _without_rival_smds(work, records)
         records = _merged(work, _refuse_clashes(work, _name_further_arms(work, records)))
     if work.choices.get("as_exported"):
         return records
@@ -80,6 +82,21 @@ def _without_imputed(work: Work, records: Records) -> Records:
     for study in distinct(records["study"][is_imputed & ~is_spare]):
         work.flag("imputed_in_sheet", "the sheet marks its follow-up values as imputed", study)
     return work.leave(records, is_spare, "imputed by the reviewer from values that are used instead")
+
+
+def _without_rival_smds(work: Work, records: Records) -> Records:
+    """An arm's change and its follow-up may each have a row, with an SMD of its own. That makes no second arm."""
+    smds = tuple(field for field in records.numbers if field.endswith("diff_smd"))
+    if not smds:
+        return records
+    arm = records.by("study", "arm")
+    is_rival = _clashes(records, arm, smds) & ~_clashes(records.without(smds), arm)
+    is_rival &= ~anywhere(arm, records.has(smds) & ~records.has(_MEANS))
+    if not is_rival.any():
+        return records
+    reason = "one arm has several ready-made SMDs; its own numbers are used"
+    work.unused.append(Unused(work.rows(records["line"][is_rival]), "", reason))
+    return records.without(smds, is_rival)
 
 
 def _flag_duplicates(work: Work, records: Records) -> None:

@@ -1,0 +1,40 @@
+"""Sheets that give an SMD on every row, beside the arms' own numbers."""
+
+from sheets import table
+
+from pseudoipd.reading import read
+
+ARMS = "n_arm1,mean_arm1,sd_arm1,n_arm2,mean_arm2,sd_arm2,g,g_se"
+
+
+def test_only_an_smd_against_the_control_is_kept():
+    sheet = f"""study,condition_arm1,condition_arm2,{ARMS}
+    Abel,High dose,Low dose,20,5,2,21,6,2,-0.49,0.31
+    Abel,High dose,Placebo,20,5,2,22,8,2,-1.47,0.34
+    Abel,Low dose,Placebo,21,6,2,22,8,2,-0.98,0.32"""
+    assert table(read(sheet), "arm", "diff_smd") == [
+        ["High dose", -1.47],
+        ["Low dose", -0.98],
+        ["Placebo", None],
+    ]
+
+
+def test_an_smd_between_two_treatments_is_not_used_against_the_control():
+    sheet = f"""study,condition_arm1,condition_arm2,{ARMS}
+    Abel,High dose,Low dose,20,5,2,21,6,2,-0.49,0.31
+    Abel,Low dose,Placebo,21,6,2,22,8,2,-0.98,0.32"""
+    assert table(read(sheet), "arm", "diff_smd")[0] == ["High dose", None]
+
+
+def test_the_smds_of_a_change_and_a_follow_up_do_not_make_two_arms():
+    sheet = f"""study,{ARMS},mean_change_arm1,sd_change_arm1,mean_change_arm2,sd_change_arm2
+    Abel,20,5,2,22,8,2,-1.47,0.34,,,,
+    Abel,20,,,22,,,-0.65,0.31,-4,3,-2,3"""
+    assert table(read(sheet), "n", "mean_followup", "mean_change") == [[20, 5, -4], [22, 8, -2]]
+
+
+def test_a_baseline_row_with_an_smd_is_still_the_baseline():
+    sheet = f"""study,time_weeks,{ARMS}
+    Abel,-1,20,9,2,22,10,2,-0.49,0.31
+    Abel,4,20,5,2,22,8,2,-1.47,0.34"""
+    assert table(read(sheet), "mean_baseline", "mean_followup", "diff_smd") == [[9, 5, -1.47], [10, 8, None]]
