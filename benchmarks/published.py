@@ -1,7 +1,7 @@
 """Published multilevel results, from their authors' own sheets, which are not bundled.
 
-python benchmarks/published.py psilocybin data.csv        of metapsy-project/data-depression-psiloctr at 71a102a
-python benchmarks/published.py body_image SHEET.xlsx      "Coding - Consensus" of isaacahuvia/BD-depression-meta-analysis
+python benchmarks/published.py psilocybin data.csv    of metapsy-project/data-depression-psiloctr at 71a102a
+python benchmarks/published.py body_image SHEET.xlsx  the consensus sheet of isaacahuvia/BD-depression-meta-analysis
 """
 
 import sys

@@ -151,3 +151,12 @@ def test_flags_ask_for_a_multilevel_model_or_a_network(run):
     assert [
         row["estimate"] for row in json.loads(run("fit", "trials.csv", *flags))["summary"]
     ] == pytest.approx(list(expected))
+
+
+def test_flags_drop_a_row_and_correct_a_cell(run):
+    sheet = long_sheet(["Pain"])
+    sheet.to_csv("trials.csv", index=False)
+    flags = ["--row", "2=drop", "--row", "3=drop", "--cell", "H4=11.5"]
+    sheet.loc[2, "Final mean"] = 11.5
+    expected = ipd.one_stage(ipd.read(sheet[2:])).estimate
+    assert json.loads(run("fit", "trials.csv", "--json", *flags))["estimate"] == pytest.approx(expected)

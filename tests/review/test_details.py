@@ -1,5 +1,7 @@
 """Branches of a review on which a number, a conclusion or a name depends."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -192,3 +194,20 @@ def test_naming_an_unnamed_outcomes_analysis_names_its_result(review):
     unnamed = ipd.read_review(SHEET.query("Outcome == 'Pain'").drop(columns="Outcome"))
     assert unnamed.with_changes("Outcome, 12 weeks", name="Ache").analyses["Ache"].outcome_name == "Ache"
     assert review.with_changes(PAIN, name="Primary").analyses["Primary"].outcome_name == "Pain"
+
+
+def test_a_reviewers_smd_is_not_taken_to_allow_for_a_cross_over():
+    arms = ipd.read(SHEET, outcome="Pain").to_frame().assign(design="crossover")
+    ready = arms.assign(
+        diff_smd=np.where(arms.role == "treatment", -0.6, np.nan), se_diff_smd=lambda own: own.diff_smd / -2
+    )
+    fits = [ipd.analyse(ipd.Trials.from_frame(frame), measure="SMD").primary for frame in (arms, ready)]
+    assert figures(fits[1]) == figures(fits[0])
+    assert fits[1].noted("crossover_as_parallel") == fits[1].contributions.names
+
+
+def test_a_saved_review_of_the_second_format_opens_whole():
+    saved = Path(__file__).parent / "saved"
+    review, expected = ipd.load(saved / "review_version_2.json"), pd.read_csv(saved / "review_version_2.csv")
+    pd.testing.assert_frame_equal(review.summary()[expected.columns], expected, check_dtype=False, rtol=1e-5)
+    assert list(review.waiting) == ["Unanswered"] and review.bias().overall == {"Trial 3": "high"}

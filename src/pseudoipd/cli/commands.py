@@ -47,7 +47,7 @@ def _modelled(file: str, reading: dict[str, Any], model: dict[str, Any]) -> "Rev
     is_multilevel = model.pop("multilevel", False) or "rho" in model
     if model.pop("network", False) and is_multilevel:
         raise SettingsError("An analysis is multilevel or a network, not both.")
-    kind = {"model": "multilevel", "time": None} if is_multilevel else {"model": "network"}
+    kind: dict[str, Any] = {"model": "multilevel", "time": None} if is_multilevel else {"model": "network"}
     keywords = {**kind, **chosen, **model}
     if "outcome" in chosen:
         return replace(review, asked=()).with_analysis(None, **keywords)

@@ -82,6 +82,13 @@ READING = {
     "study": _repeatable("--study-column", "A column that names the study.", "HEADER", _one_or_list),
     "columns": _repeatable("--column", "What a column holds.", "HEADER=FIELD", _mapping),
     "where": _repeatable("--where", "Keep only rows with this value.", "HEADER=VALUE", _lists),
+    "rows": _repeatable(
+        "--row",
+        "Keep or drop a row by its number, or the hidden, struck or repeated ones.",
+        "ROW=ANSWER",
+        lambda typed: {int(row) if row.isdigit() else row: answer for row, answer in _pairs(typed)},
+    ),
+    "cells": _repeatable("--cell", "Correct a cell, such as C7=46.6.", "CELL=VALUE", _mapping),
     "contrast": Flag("--contrast", "What a ready-made difference is: ancova, change or followup."),
     "only": Flag("--only", "Read only the columns named by --column; the rest describe the trials.", bool),
     "header": Flag("--header-row", "The row that holds the headers, counted from 1.", int),

@@ -197,6 +197,15 @@ def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask)
             needed = trust_se | groups.in_trial(several & ~cells.known(f"mean_{kind}"))
             estimate = np.where(own_means, np.nan, estimate)
             variance = np.where((own_sds | replaced) & ~needed, np.nan, variance)
+        elif kind == "smd":
+            # Beside the arms' numbers it is the reviewer's own sum, so its SE allows for no design.
+            followup, change = (
+                _all_arms(cells, groups, f"mean_{visit}", DERIVED)
+                & _all_arms(cells, groups, f"sd_{visit}", DERIVED)
+                for visit in ("followup", "change")
+            )
+            is_spare = trust_se & (followup | change) & _all_arms(cells, groups, "n", DERIVED)
+            estimate, variance = np.where(is_spare, np.nan, [estimate, variance])
         contrasts[kind] = Contrast(estimate, variance)
     return contrasts
 

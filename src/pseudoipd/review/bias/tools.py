@@ -107,5 +107,6 @@ def tool_of(headers: Collection[str]) -> ToolName:
 
     # ROBINS-I and RoB 1 number their seven domains as RoB 2 numbers its five.
     has_more = any(re.search(r"\b(d|domain) ?[67]\b|confound", _words(header)) for header in domains)
-    best = max(("rob1",) if has_more else ("rob2", "rob1"), key=matches)
-    return best if 2 * matches(best) > len(domains) else "other"  # type: ignore[return-value]
+    candidates: list[ToolName] = ["rob1"] if has_more else ["rob2", "rob1"]
+    best = max(candidates, key=matches)
+    return best if 2 * matches(best) > len(domains) else "other"
