@@ -41,7 +41,7 @@ def _modelled(file: str, reading: dict[str, Any], model: dict[str, Any]) -> "Rev
     """As a multilevel model or a network: the outcome that is chosen, or each of them."""
     from pseudoipd.review import Review, load, read_review
 
-    chosen = {name: reading.pop(name) for name in ("outcome", "time") if name in reading}
+    chosen: dict[str, Any] = {name: reading.pop(name) for name in ("outcome", "time") if name in reading}
     opened = load(file) if file.lower().endswith(".json") else read_review(file, **reading)
     review = opened if isinstance(opened, Review) else Review.of(opened)
     is_multilevel = model.pop("multilevel", False) or "rho" in model
