@@ -12,7 +12,14 @@ from pseudoipd.display.charts import statistics
 from pseudoipd.display.charts.arms import count_table, mean_table
 from pseudoipd.display.charts.bias import Lights
 from pseudoipd.display.charts.figure import Look
-from pseudoipd.display.charts.fits import POOLED, pooled_interval, trial_intervals, trial_shares
+from pseudoipd.display.charts.fits import (
+    POOLED,
+    PREDICTION,
+    SMALLEST_SQUARE,
+    pooled_interval,
+    trial_intervals,
+    trial_shares,
+)
 from pseudoipd.display.charts.ordering import subgroup_order, trial_order
 from pseudoipd.display.charts.parts import Cell, Column, Interval, Ladder, Pen, Row, Section
 from pseudoipd.display.charts.parts.axes import Span
@@ -47,8 +54,6 @@ _FOOTNOTES = {
 _REPORTED = Pen("ink", "square", width=1.1)
 _IMPUTED = Pen("ink", "square", width=1.1, hollow=True)
 _SUBTOTAL = Pen("muted", hollow=True)
-_PREDICTION = Pen("red", width=2.2)
-_SMALLEST_SQUARE = 2.5
 _WIDEST_CELL = 130
 
 
@@ -154,7 +159,7 @@ class _Forest:
 
     def _trial(self, study: str) -> Row:
         marks, share = self.marks[study], self.shares[study]
-        across = max(self.square_scale * math.sqrt(share), _SMALLEST_SQUARE)
+        across = max(self.square_scale * math.sqrt(share), SMALLEST_SQUARE)
         tip = {
             "title": study,
             self.words.column.title: self.effects[study],
@@ -209,7 +214,7 @@ class _Forest:
         if fit.prediction is not None and self.options.prediction:
             text = self.words.format.interval(*fit.prediction)
             name = f"{coverage(fit.level)} prediction interval"
-            bar = Interval(fit.estimate, *fit.prediction, _PREDICTION, "bar")
+            bar = Interval(fit.estimate, *fit.prediction, PREDICTION, "bar")
             tip = {"title": name, "Effect in a new trial": text}
             rows.append(Row(name, self._cells({"effect": f" ({text})"}), [bar], tip=tip))
         return rows

@@ -9,7 +9,13 @@ from pseudoipd.display.charts import statistics
 from pseudoipd.display.charts.bias import Lights
 from pseudoipd.display.charts.curves import HEADLINE, Curve, as_analysed
 from pseudoipd.display.charts.figure import Look
-from pseudoipd.display.charts.fits import pooled_interval, trial_intervals, trial_shares
+from pseudoipd.display.charts.fits import (
+    PREDICTION,
+    SMALLEST_SQUARE,
+    pooled_interval,
+    trial_intervals,
+    trial_shares,
+)
 from pseudoipd.display.charts.forest import axis_limits
 from pseudoipd.display.charts.ordering import trial_order
 from pseudoipd.display.charts.parts import (
@@ -33,7 +39,6 @@ from pseudoipd.display.numbers import coverage, number, percent, percent_within
 
 _EFFECT = Pen("muted", "circle", width=1)
 _TRIAL = Pen("ink", "square", width=1.3)
-_PREDICTION = Pen("red", width=2.2)
 _PATH = Pen("muted", "circle", width=0.9, opacity=0.55)
 
 
@@ -84,7 +89,7 @@ def forest(analysis: Any, look: Look) -> Ladder:
     rows, shares, combined = [], trial_shares(fit), trial_intervals(fit, _TRIAL)
     for study in studies:
         square = combined[study]._replace(
-            across=max(11.5 * math.sqrt(shares[study] / max(shares.values())), 2.5)
+            across=max(11.5 * math.sqrt(shares[study] / max(shares.values())), SMALLEST_SQUARE)
         )
         weight = percent(shares[study], 1)
         rows += [
@@ -101,7 +106,7 @@ def forest(analysis: Any, look: Look) -> Ladder:
     rows.append(row("Overall", pooled_interval(fit), n=people, weight=percent(100, 1), **overall))
     if options.prediction:
         bar, ends = (
-            Interval(fit.estimate, fit.prediction[0], fit.prediction[1], _PREDICTION, "bar"),
+            Interval(fit.estimate, fit.prediction[0], fit.prediction[1], PREDICTION, "bar"),
             words.format.interval(*fit.prediction),
         )
         rows.append(row(f"{coverage(fit.level)} prediction interval", bar, shown=f" ({ends})"))
@@ -169,7 +174,7 @@ def paths(analysis: Any, look: Look) -> Plot | None:
         *line.layers(HEADLINE, f"Fitted, with {words.ci}", "At", words),
     ]
     span = widened(hull([0, *effects["estimate"], *line.estimate]), [*line.low, *line.high], 1, clip=True)
-    title = name.capitalize() * (name == "time") or name
+    title = "Time" if name == "time" else name
     across = Scale(
         "moderator", title + f" ({fit.model.units[name]})" * bool(fit.model.units[name]), hull(values)
     )
