@@ -60,3 +60,8 @@ def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(DataError, match=r"\.xlsx"):
         write_trials(REVIEW, tmp_path / "trials.doc")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_worksheet_that_is_asked_of_a_text_file_is_said_to_be_missing():
+    sheet = "Study,n_e,mean_e,sd_e,n_c,mean_c,sd_c\nAbel 2019,24,22.4,7.3,26,28.1,6.6\n"
+    assert [note.code for note in quietly(sheet, sheet="Sleep").reading.cautions] == ["no_worksheets"]

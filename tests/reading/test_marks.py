@@ -148,3 +148,16 @@ def test_a_description_changes_nothing(columns):
 
 def test_a_lone_mark_for_standard_errors():
     assert question(marked(**{"SE instead of SD": "|x|"})).note.code == "row_statistic"
+
+
+@pytest.mark.parametrize("entry", ["C", "within", "Within-subjects RCT", "paired", "repeated measures"])
+def test_a_design_that_may_be_paired_is_asked_about(entry):
+    sheet = marked(Design=f"RCT|{entry}|between")
+    note = question(sheet).note
+    assert note.code == "design"
+    designs = [of_trials(quietly(sheet, cells=remedy.value), "design")[1] for remedy in note.remedies]
+    assert designs == ["crossover", "parallel", "cluster"]
+
+
+def test_visits_within_people_and_arms_between_them_raise_no_question():
+    assert len(quietly(marked(Design="RCT|mixed within-between|RCT")).studies) == 3

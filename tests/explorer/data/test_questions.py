@@ -70,4 +70,4 @@ def test_a_column_of_two_sizes_is_asked_about_even_if_it_was_named():
 
 def test_parted_cells_are_said_to_be():
     mapping = Mapping("Study,N (I/C),Mean (I/C),SD (I/C)\nAbel,24/26,22/28,7/6\n")
-    assert "are parted" in mapping.text("sheet:picked")
+    assert "is read as two" in mapping.text("sheet:picked")

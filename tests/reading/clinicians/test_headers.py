@@ -77,6 +77,24 @@ class TestHeaders:
         )
         assert table(answer(sheet, "sign"), "mean_baseline", "mean_change") == [[31.5, -9.1], [30.8, -2.1]]
 
+    @pytest.mark.parametrize("change", ["change (pre-post)", "pre minus post"])
+    def test_such_a_change_is_asked_about_without_its_visits_too(self, change):
+        sheet = arms(f"Mean {change},SD {change}", "24,9.1,5", "26,2.1,5")
+        assert table(answer(sheet, "sign"), "mean_change") == [[-9.1], [-2.1]]
+
+    @pytest.mark.parametrize("word", ["reduction", "loss", "improvement"])
+    def test_a_lone_reduction_is_named_as_one(self, word):
+        trials = quietly(arms(f"Mean {word},SD", "24,9.1,5", "26,2.1,4"))
+        assert table(trials, "outcome", "n", "mean_change", "sd_change") == [
+            [word, 24, 9.1, 5],
+            [word, 26, 2.1, 4],
+        ]
+
+    def test_a_reduction_is_not_pooled_with_means_that_name_no_visit(self):
+        sheet = arms("Mean,SD,Mean reduction,SD reduction", "24,,,9.1,5", "26,,,2.1,4")
+        sheet += lines("Cruz 2020,Yoga,41,20.9,5.8,,", "Cruz 2020,Control,39,26.5,5.1,,")
+        assert table(answer(sheet, "sign"), "mean_change")[:2] == [[-9.1], [-2.1]]
+
     def test_arithmetic_settles_which_way_round_a_change_is(self):
         headers = "Pre mean,Pre SD,Post mean,Post SD,Mean change (pre-post)"
         sheet = arms(headers, "24,31.5,6.1,22.4,7.3,-9.1", "26,30.8,5.9,28.1,6.6,-2.7")

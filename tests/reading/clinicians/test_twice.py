@@ -38,6 +38,18 @@ class TestNobodyIsCountedTwice:
         trials = answer(lines(f"{ACROSS},Registry", *rows), "same_people")
         assert list(trials.studies) == ["Abel 2019", "Cruz 2020"]
 
+    def test_naming_trials_by_author_and_year_does_not_make_them_different_people(self):
+        rows = f"Abel,{ABEL},2019,NCT01234567", f"Abel,{AGAIN},2021,NCT01234567"
+        trials = answer(lines(f"{ACROSS},Year,Registry", *rows), "same_people", study=["Study", "Year"])
+        assert list(trials.studies) == ["Abel 2019"]
+
+    def test_a_further_column_of_names_separates_only_the_rows_that_differ_in_it(self):
+        rows = [f"Abel 2019,{ABEL},Lima", f"Abel 2019,{AGAIN},Quito"]
+        assert len(quietly(lines(f"{ACROSS},Site", *rows), study=["Study", "Site"]).studies) == 2
+        rows += ["Cruz 2020 (ITT),41,20.9,5.8,39,26.5,5.1,Lima", "Cruz 2020 (PP),38,20.1,5.5,37,26.1,5,Lima"]
+        trials = answer(lines(f"{ACROSS},Site", *rows), "same_people", study=["Study", "Site"])
+        assert table(trials, "n")[::2] == [[50], [47], [41]]
+
     @pytest.mark.parametrize("name", ["6 months", "per protocol", "Women"])
     def test_an_indented_row_is_no_trial(self, name):
         sheet = lines(ACROSS, f"Abel 2019,{ABEL}", f"  {name},{AGAIN}", CRUZ)

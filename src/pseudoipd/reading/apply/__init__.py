@@ -24,7 +24,6 @@ from pseudoipd.trials.columnar import (
     first_in,
     groups,
     is_first,
-    several,
 )
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
 from pseudoipd.trials.measurements import UNNAMED, Measurements, has_result, is_later, lines_about, no_records
@@ -140,11 +139,12 @@ def _choices(grids: Sequence[Grid], plan: Plan) -> dict[str, object]:
     marks = {mark for column in plan.columns for mark in column.meaning.marks}
     sizes = [column for column in reversed(plan.columns) if column.meaning.statistics == ("n",)]
     typed = [column for table in plan.tables if not grids[table.grid].program for column in table.columns]
+    named = [column for column in plan.columns if column.meaning.kind == "study"]
     return {
         **{key: plan.answers[key] for key in ("control", "arms", "where") if key in plan.answers},
         "outcome_headers": [column.header for column in typed if column.meaning.kind == "outcome"],
         "as_exported": any(grids[table.grid].program for table in plan.tables),
-        "same_people": "separate" if len(several(plan.answers.get("study"))) > 1 else None,
+        "separating": [column.header for column in named[1:] if column.status == "answered"],
         **{key: said for key, said in plan.answers.get("rows", {}).items() if key.isidentifier()},
         "control_size": next(iter(marks & {"whole", "divided"}), None),
         "size_header": min(sizes, key=lambda c: c.meaning.arm != "control").header if sizes else None,

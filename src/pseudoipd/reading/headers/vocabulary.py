@@ -109,6 +109,7 @@ PARTS: dict[str, dict[str, str]] = {
     },
 }
 
+REDUCTIONS = spellings(PARTS["visit"]["reduction"]) - {"pre minus post"}
 # What may follow "pre" or "post" and change nothing.
 EVENTS_IN_A_TRIAL = spellings(
     "test, treatment, intervention, int, training, exercise, study, op, of treatment, of study"

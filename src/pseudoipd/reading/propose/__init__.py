@@ -34,6 +34,9 @@ def propose(grids: Sequence[Grid], answers: Mapping[str, Any], sources: Sequence
         places = [place for place in range(len(grids)) if not sources or sources[place] == source]
         chosen, said = _choose(grids, {place: found[place] for place in places}, answers)
         tables, notes = tables + chosen, notes + said
+    if answers.get("sheet") and tables and not any(table.name for own in found for table in own):
+        message = f"The file has no worksheets, so it is read whole, and not {answers['sheet']!r} alone."
+        notes.append(Note(message, code="no_worksheets", severity="warning"))
     if "header" in answers and tables:
         tables[0] = table_under(grids[tables[0].grid], tables[0], [r - 1 for r in several(answers["header"])])
     for place, table in enumerate(tables):

@@ -6,6 +6,7 @@ import numpy as np
 
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.headers.parsing import alone
+from pseudoipd.reading.headers.vocabulary import REDUCTIONS
 from pseudoipd.reading.meaning import CENTRES, VISITS, field_of
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft, Options
@@ -54,7 +55,7 @@ def ask_about_changes(draft: Draft) -> None:
         before, after, change = (_means(draft, column, visit, column.outcome) for visit in VISITS)
         own = column.numbers
         forward, backward = np.abs(own - (after - before)), np.abs(own + (after - before))
-        is_reduction = "reduction" in column.marks and not np.isnan([before, after]).all()
+        is_reduction = "reduction" in column.marks and not _is_named_reduction(draft, column)
         is_far = (np.abs(own) < 0.25 * np.abs(before)) | (own * before < 0)
         is_bare = not column.visit and np.isnan(change).all()
         is_reduction &= 2 * (forward < 0.2 * backward).sum() <= column.is_filled.sum()
@@ -75,6 +76,21 @@ def ask_about_changes(draft: Draft) -> None:
         options = {why: {c: field_of(c.but(visit=v, arm="")) for c in undated} for why, v in visits.items()}
         question = "The numbers under {} may be changes from baseline. What are they?"
         draft.ask("bare_mean", question, undated, options)
+
+
+def _is_named_reduction(draft: Draft, column: DraftColumn) -> bool:
+    """With no other visit, a "loss" is an outcome in its own right. "Change (pre-post)" may run either way."""
+    means = (c for c in draft.results if c.is_centre and c.sample and c.outcome == column.outcome)
+    return all(c.parse.spelling("visit") in REDUCTIONS and not c.told for c in (column, *means))
+
+
+def name_reductions(draft: Draft) -> None:
+    """Its result must not pass for a change, which has the other sign."""
+    means = (c for c in draft.open if c.is_centre and c.sample and _is_named_reduction(draft, c))
+    words = {column.outcome: column.parse.spelling("visit") for column in means}
+    for column in (c for c in draft.of_kind("numbers") if c.outcome in words and not c.is_count):
+        if column.outcome or not column.is_shared:
+            column.outcome = ": ".join(filter(None, (column.outcome, words[column.outcome])))
 
 
 def doubt_negative_means(draft: Draft) -> None:

@@ -2,10 +2,14 @@
 
 import re
 
+import numpy as np
+
+from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.headers.entries import design_of
 from pseudoipd.reading.headers.vocabulary import YES
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
+from pseudoipd.wording import listed
 
 _DESIGN = re.compile(r"(?i)[\W_]*(cluster(ed|s)?|c-?rct|(cross.?|x-?)over|split.?mouth)[\W_]*")
 _OF_A_TRIAL = re.compile(r"(?i)rand[a-z]*|(?<!c)(?<!c-)rct|controlled|trial|study|design")
@@ -16,6 +20,15 @@ _GROUPS = re.compile(
     r"(?i)\b(cluster|school|class(room)?|teacher|practice|clinic|village|ward|hospital|house(hold)?|home|site|"
     r"cent(re|er)|communit(y|ie)|famil(y|ie))(e?s)?\b"
 )
+# Entries that may, or may not, mean that the same people had both treatments.
+_UNSURE = re.compile(
+    r"(?i)(c|w|(?!.*between).*\b(within|paired|intra.?(individual|subject)|self.controlled)\b.*|repeated.measures?)"
+)
+_IF = {
+    "crossover": "if the same people had both treatments",
+    "parallel": "if each arm has its own people",
+    "cluster": "if groups of people were randomised",
+}
 _LONGEST = 60
 
 
@@ -30,6 +43,19 @@ def find_design(draft: Draft) -> None:
         elif column.is_text and not column.told and (found := _designs_in(column)):
             column.encode(found.get)
             column.marks |= {"describes"} if column.kind == "moderator" else set()
+
+
+def ask_about_designs(draft: Draft) -> None:
+    for column in draft.of_kind("design"):
+        said = {**column.codes, **draft.answers.get("codes", {}).get(column.header, {})}
+        unsettled = (value for value in column.entries if said.get(value, {}).get("design") == value)
+        if unsure := list(filter(_UNSURE.fullmatch, unsettled)):
+            rows = np.isin(column.cells, unsure)
+            options = {why: draft.rewriting(column, rows, design) for design, why in _IF.items()}
+            entries = listed((repr(shortened(value)) for value in unsure), 4, "or")
+            draft.ask(
+                "design", f"What is the design where {{}} says {entries}?", [column], options, rows=rows
+            )
 
 
 def _design_flagged(column: DraftColumn) -> str:

@@ -2,8 +2,6 @@
 
 import re
 
-from pseudoipd.notes import Remedy
-from pseudoipd.reading.answers import cell_key
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.headers.entries import direction_of, way_named
 from pseudoipd.reading.headers.vocabulary import NO, YES, spellings
@@ -79,9 +77,8 @@ def ask_about_directions(draft: Draft) -> None:
 
 def _ask_about_entry(draft: Draft, column: DraftColumn, value: str, about: Options) -> None:
     rows = column.cells == value
-    cells = [cell_key(draft.place, row, column.position) for row in draft.rows[rows].tolist()]
     ways = (f"{way} is better" for way in _WAYS)
-    options: Options = {f"if {way}": Remedy("cells", dict.fromkeys(cells, way)) for way in ways}
+    options: Options = {f"if {way}": draft.rewriting(column, rows, way) for way in ways}
     options["if all the scales run the same way"] = {column: "moderator"}
     question = f"Which way is better where {{}} says {shortened(value)!r}?"
     draft.ask("direction", question, [column], options, rows=rows, **about)

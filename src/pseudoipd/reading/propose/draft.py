@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pseudoipd.notes import Note, Remedy, Severity
-from pseudoipd.reading.answers import as_answer, place_key
+from pseudoipd.reading.answers import as_answer, cell_key, place_key
 from pseudoipd.reading.apply.labels import Labels
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.plan import DroppedRow, Status, TablePlan
@@ -111,6 +111,11 @@ class Draft:
             to_drop: Remedy("rows", dict.fromkeys(keys, "drop")),
             to_keep: Remedy("rows", dict.fromkeys(keys, "keep")),
         }
+
+    def rewriting(self, column: DraftColumn, rows: Values, text: str) -> Remedy:
+        """The answer that puts this text in some of a column's cells."""
+        cells = (cell_key(self.place, row, column.position) for row in self.rows[rows].tolist())
+        return Remedy("cells", dict.fromkeys(cells, text))
 
     def drop(self, rows: Values, reason: str, status: Status = "certain", is_data: bool = True) -> None:
         """Leave out these rows, but not those that the user has kept."""

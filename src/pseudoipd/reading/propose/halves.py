@@ -28,7 +28,7 @@ _VISITS = ("baseline", "followup")
 _MARK = re.compile(r"(?i)[/;:=v→]")
 _SAMPLE = 30
 _LONGEST = 80
-_PARTED = "Cells that hold both arms, or both visits, are parted. Their second halves follow the last column."
+_PARTED = "Each column whose cells hold both arms, or both visits, is read as two."
 
 
 class Halves(NamedTuple):
@@ -110,7 +110,7 @@ def halved(grid: Grid) -> Grid:
         header[at], header[end] = (f"{pair_in(header[at])[0]} {name}" for name in halves.names)
         for row, cell in zip(body, grid.cells[body, at], strict=True):
             # A lone number is neither half's, and must not pass for one.
-            whole = cell if is_missing(cell) else f"{cell} (both?)"
+            whole = cell if is_missing(cell) else f"{cell} [one entry for two]"
             rows[row][at], rows[row][end] = halves.part(cell) or (whole, whole)
     typed = [(row, end) for row in body for end in range(grid.shape[1], len(rows[0])) if grid.typed]
     notes = (*grid.notes, Note(_PARTED, code="halved"))

@@ -123,15 +123,17 @@ def _under_one_citation(work: Work, arms: Records, paper: Values) -> Iterator[li
     """Those with arms of like sizes, and those whose names add a remark to another's. Lettered ones are marked."""
     if paper is (trial := arms.by("study")):
         return
-    sizes = _sizes(arms)
+    sizes, columns = _sizes(arms), work.measurements.columns
+    # Rows that differ in a further column which the user says names the trial are different people.
+    told = groups(paper, *(columns[header][arms["line"]] for header in work.choices.get("separating", ())))
     for rows in members(paper, (variety(paper, trial) > 1) & (sizes[:, 0] > 0)):
         firsts = dict(zip(arms["study"][rows], sizes[rows], strict=True))
         plain = [name for name in firsts if not _LETTERED.search(name)]
         has_bare = any(cited(name) == name for name in plain)
         while plain:
             like = [own for own in plain if has_bare or np.allclose(firsts[own], firsts[plain[0]], _LIKE)]
-            if len(like) > 1:
-                yield [row for row in rows if arms["study"][row] in like]
+            is_like = np.isin(arms["study"], like)
+            yield from members(told, is_like & (variety(told, trial, is_like) > 1))
             plain = [name for name in plain if name not in like]
         for twins in members(same := groups(*sizes[rows].T), variety(same, trial[rows]) > 1):
             if any(map(_LETTERED.search, names := distinct(arms["study"][rows][twins]))):
