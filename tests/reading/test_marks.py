@@ -155,9 +155,89 @@ def test_a_design_that_may_be_paired_is_asked_about(entry):
     sheet = marked(Design=f"RCT|{entry}|between")
     note = question(sheet).note
     assert note.code == "design"
-    designs = [of_trials(quietly(sheet, cells=remedy.value), "design")[1] for remedy in note.remedies]
+    designs = [of_trials(quietly(sheet, cells=remedy.value), "design")[1] for remedy in note.remedies[:3]]
     assert designs == ["crossover", "parallel", "cluster"]
 
 
 def test_visits_within_people_and_arms_between_them_raise_no_question():
     assert len(quietly(marked(Design="RCT|mixed within-between|RCT")).studies) == 3
+
+
+@pytest.mark.parametrize(
+    "columns", [{"ind_clu": "individual|cluster|Individual"}, {"Kind": "Parallel|Crossover|Parallel"}]
+)
+def test_designs_are_found_under_any_header(columns):
+    (entries,) = columns.values()
+    assert of_trials(quietly(marked(**columns)), "design") == [None, entries.lower().split("|")[1], None]
+
+
+@pytest.mark.parametrize("header", ["within_between", "participant_design", "ES method"])
+def test_within_is_asked_about_under_any_header(header):
+    sheet = marked(**{header: "between|within|between"})
+    paired, *_, left_out = question(sheet).note.remedies
+    assert of_trials(quietly(sheet, cells=paired.value), "design") == [None, "crossover", None]
+    assert quietly(sheet, rows=left_out.value).studies == ("Abel 2019", "Diaz 2021")
+    assert quietly(sheet, where={header: "between"}).studies == ("Abel 2019", "Diaz 2021")
+
+
+def test_letters_that_rate_something_else_are_no_designs():
+    assert len(quietly(marked(Grade="B|C|B")).studies) == 3
+
+
+def test_the_design_of_a_ready_made_effect_is_not_asked_about():
+    sheet = "Study,Design,SMD,SE\nAbel 2019,within,0.4,0.1\nCruz 2020,between,0.2,0.2\n"
+    assert len(quietly(sheet).studies) == 2
+
+
+def test_an_icc_is_asked_about_where_a_trial_is_of_clusters():
+    sheet = marked(Type="RCT|Cluster RCT|RCT", ICC_for_cRCT="|0.11|")
+    assert of_trials(quietly(sheet, columns=question(sheet).note.remedies[0].value), "icc") == [
+        None,
+        0.11,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Included": "included|not|included"},
+        {"included_pain_ma": "yes|no|yes"},
+        {"Drop": "0|2|0"},
+        {"Include": "main|extra|main"},
+    ],
+    ids=str,
+)
+def test_a_column_that_marks_rows_in_its_own_way(columns):
+    note = question(sheet := marked(**columns)).note
+    assert note.code == "drop_column"
+    trials = quietly(sheet, **{note.remedies[0].keyword: note.remedies[0].value})
+    assert trials.studies == ("Abel 2019", "Diaz 2021")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"Inclusion": "adults|children|adults"}, {"Use": "oral|topical|oral"}, {"Excluded (n)": "2|3|2"}],
+    ids=str,
+)
+def test_such_a_header_over_something_else(columns):
+    assert len(quietly(marked(**columns)).studies) == 3
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"Flip_NoFlip": "NoFlip|Flip|NoFlip"}, {"reverse_es": "|reverse|"}, {"directionEffect": "-1|1|-1"}],
+    ids=str,
+)
+def test_scales_that_are_marked_for_reversal(columns):
+    note = question(sheet := marked(**columns)).note
+    assert of_trials(quietly(sheet, columns=note.remedies[0].value), "direction") == [
+        "lower",
+        "higher",
+        "lower",
+    ]
+
+
+def test_experiments_are_not_the_names_of_arms():
+    sheet = marked(Exp="(Exp. 1)|(Exp. 2)|").replace("Cruz 2020", "Abel 2019")
+    assert {"Study", "Exp"} in map(set, question(sheet).choices["study"])

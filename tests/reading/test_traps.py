@@ -204,7 +204,7 @@ class TestSizes:
 
     def test_a_trials_total_is_not_given_to_each_arm(self):
         sheet = "Study,Group,Total N,Mean,SD\nA,Drug,42,5,1\nA,Placebo,42,6,1\n"
-        assert question(sheet).choices["columns"] == [{"Total N": "n per arm"}]
+        assert question(sheet).choices["columns"] == [{"Total N": "n per arm"}, {"Total N": "n paired"}]
         assert table(read(sheet.replace("Drug,42", "Drug,40")), "n") == [[40], [42]]
 
     @pytest.mark.parametrize(("n", "is_flagged"), [(30, True), (44, False)])

@@ -140,3 +140,21 @@ def test_a_second_table_of_counts_is_not_read_under_the_firsts_headers():
 def test_a_word_before_a_fraction(header, form):
     rows = f"Abel 2019,Drug,{form.format(3, 24)}", f"Abel 2019,Placebo,{form.format(5, 26)}"
     assert table(quietly(lines(f"Study,Group,{header}", *rows)), "events", "n") == [[3, 24], [5, 26]]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    ["death_e,death_n,relapse_e,relapse_n", "Death events,Death total,Relapse events,Relapse total"],
+)
+def test_deaths_have_their_own_events_and_total(headers):
+    sheet = lines(f"Study,Group,{headers}", "Abel,Drug,2,40,11,38", "Abel,Placebo,5,41,19,39")
+    assert table(quietly(sheet, outcome="death"), "events", "n") == [[2, 40], [5, 41]]
+    assert table(quietly(sheet, outcome="relapse"), "events", "n") == [[11, 38], [19, 39]]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    ["e_drug,n_drug,e_ctrl,n_ctrl", "Deaths events I,Deaths total I,Deaths events C,Deaths total C"],
+)
+def test_such_headers_across(headers):
+    assert table(quietly(lines(f"Study,{headers}", "Abel,2,40,5,41")), "events", "n") == [[2, 40], [5, 41]]

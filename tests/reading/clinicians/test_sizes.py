@@ -89,3 +89,20 @@ def test_cases_among_more_people_are_not_their_number():
         "Study,Group,Randomised,Cases,Mean,SD", "Abel,Zinc,240,42,4.1,1.2", "Abel,Placebo,236,65,5.0,1.4"
     )
     assert table(quietly(sheet, outcome="events"), "events", "n") == [[42, 240], [65, 236]]
+
+
+class TestOneSizeForBothArms:
+    HEADERS = "Study,n,mean_e,sd_e,mean_c,sd_c"
+    ROWS = ("Abel 2019,20,5.1,2.1,1.2,2.2", "Cruz 2020,30,4.1,2.5,1.7,2.0")
+
+    def test_it_may_be_the_same_people(self):
+        trials = answer(lines(self.HEADERS, *self.ROWS), "one_size", -1)
+        assert table(trials, "n", "design") == [[n, "crossover"] for n in (20, 20, 30, 30)]
+
+    def test_it_is_so_if_every_trial_is_a_cross_over(self):
+        trials = quietly(lines(f"{self.HEADERS},Design", *(f"{row},crossover" for row in self.ROWS)))
+        assert table(trials, "n") == [[20], [20], [30], [30]]
+
+    def test_that_is_not_offered_beside_a_parallel_trial(self):
+        sheet = lines(f"{self.HEADERS},Design", f"{self.ROWS[0]},crossover", f"{self.ROWS[1]},parallel")
+        assert question(sheet).choices["columns"] == [{"n": "n per arm"}]

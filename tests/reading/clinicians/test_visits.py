@@ -94,3 +94,11 @@ def test_a_change_in_what_is_sometimes_typed_as_a_percentage():
     headers = "Baseline mean,Baseline SD,Change (%) mean,Change (%) SD"
     trials = quietly(arms(headers, "24,35%,6,5.1,3.8", "26,34,7,1.2,3.7"))
     assert table(trials, "mean_baseline", "mean_change") == [[35, 5.1], [34, 1.2]]
+
+
+def test_a_column_of_units_dates_each_time():
+    rows = f"Abel 2019,{ABEL},8,weeks", f"Berg 2021,{ABEL},8,days", f"Berg 2021,{AGAIN},2,Months"
+    sheet = lines(f"{ACROSS},Time,Time unit", *rows)
+    assert table(quietly(sheet, time="8 weeks"), "time", "n")[::2] == [["8 weeks", 50], ["2 months", 47]]
+    assert table(quietly(sheet, time="last"), "time")[::2] == [["8 weeks"], ["2 months"]]
+    assert question(sheet, time=8).note.code == "time_unit"

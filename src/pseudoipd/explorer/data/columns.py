@@ -48,7 +48,7 @@ _USUAL = [
     ),
     *map(Meaning, ("study", "arm", "outcome", "visit", "moderator", "ignore")),  # type: ignore[arg-type]
 ]
-_SIZE_MARKS = ("each", "whole", "divided", "first", "second", "summed")
+_SIZE_MARKS = ("each", "paired", "whole", "divided", "first", "second", "summed")
 _RESULT_MARKS = ("negated", "percent", "adjusted", "by_row", "fallback")
 _MOST_NAMES = 6
 _BY_ROW = "By row"

@@ -44,6 +44,8 @@ def records_of(body: Body, first_line: int) -> Records | None:
     records = _named_once(records.take(kept[np.argsort(records["line"][kept], kind="stable")]))
     # A trial's design holds for all of its rows, wherever it is typed.
     trial, design = records.by("study"), records["design"]
+    if any("paired" in column.meaning.marks for column in body.table.columns):
+        design = blank(len(records), "crossover")
     if records.numbers.keys() & _OF_DESIGN:
         records = records.filled(records.by("study", "arm", "outcome"), _OF_DESIGN)
         records = records.filled(records.by("study", "arm"), _OF_DESIGN)
@@ -171,6 +173,10 @@ def _with_labels(records: Records, body: Body, block: Block) -> Records:
     is_baseline &= ~has_result(records)
     time = labels.get("time", block.time)
     time = np.where(time != "", time, block.time if time_in(block.time) else "")
+    if any(units := labels.get("time_unit")):
+        is_bare = each(lambda text: text[-1:].isdecimal(), time, bool)
+        dated = each(lambda text: str(time_in(text) or ""), joined(time, units))
+        time = np.where(is_bare & (dated != ""), dated, time)
     name = joined(labels.get("name"), blank(size, block.time))
     times = each(lambda text: time_in(text) or Time(np.nan, ""), time)
     return records.labelled(

@@ -43,7 +43,9 @@ def _fields() -> dict[str, Meaning]:
     return fields | {f"{name}_{arm}": replace(own, arm=arm) for arm in ROLES for name, own in of_arms.items()}
 
 
-_SIZES = {"per arm": "each", **{mark: mark for mark in ("whole", "divided", "first", "second", "summed")}}
+_SIZES = {"per arm": "each"} | {
+    own: own for own in ("paired", "whole", "divided", "first", "second", "summed")
+}
 COLUMN_FIELDS = tuple(dict.fromkeys(["ignore", "moderator", *FIELDS, *_fields()]))
 
 

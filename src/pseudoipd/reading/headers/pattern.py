@@ -1,16 +1,18 @@
 """Reading headers together. Those that repeat with one part changed show which words are a name."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 
 from pseudoipd.reading.headers.entries import visit_named
-from pseudoipd.reading.headers.parsing import FOLLOW_UP, Parse, parses
+from pseudoipd.reading.headers.parsing import FOLLOW_UP, Parse, alone, parses
 from pseudoipd.reading.headers.vocabulary import CONVENTIONS, WEAK
 from pseudoipd.reading.headers.words import glued_words, words_of
 from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.trials.times import time_in
 
+_LONE_E = re.compile(r"(?i)^e(?=[_. ])|(?<=[_. ])e$")
 _PLAIN = CENTRES | {"n", "events", "sd", "se"}
 
 
@@ -22,6 +24,7 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
     """
     keys = [text.lower() for text in texts]
     spelt = {key: words for names in CONVENTIONS if set(names) <= set(keys) for key, words in names.items()}
+    spelt |= _counts_spelt(texts)
     texts = [spelt.get(key, text) for key, text in zip(keys, texts, strict=True)]
     cuts = glued_words(texts)
     options = {text: parses(text, cuts.intersection(word.text for word in words_of(text))) for text in texts}
@@ -54,13 +57,30 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
     ranked = {text: sorted(own, key=partial(merit, text), reverse=True) for text, own in options.items()}
     # Beside "SD cases", the cases of "n cases" are a name too, though the word could be a statistic.
     names = {own[0].key for own in ranked.values() if own[0].key and own[0].statistics in (("sd",), ("se",))}
+    # So are the deaths of "Deaths total", beside "Deaths events".
+    every = [parse for own in options.values() for parse in own if parse.key]
+    counted = {parse.key for parse in every if parse.spelling("statistic") in ("events", "event")}
+    counted &= {parse.key for parse in every if parse.statistics == ("n",)}
+    counted = {key for key in counted if alone(" ".join(key)).statistics == ("events",)}
     names = {key for key in names if not visit_named(" ".join(key))}
 
     def best(first: Parse, *others: Parse) -> Parse:
         is_open = not (first.key or first.arm or (first.statistics and len(first.spelling("effect")) > 1))
-        return next((parse for parse in others if is_open and parse.key in names and parse.statistics), first)
+        tallies = (
+            p for p in others if p.key in counted and not first.key and p.parts[1:3] == first.parts[1:3]
+        )
+        named = (parse for parse in others if is_open and parse.key in names)
+        return next((parse for parse in (*tallies, *named) if parse.statistics), first)
 
     return _with_visits_numbered([best(*ranked[text]) for text in texts])
+
+
+def _counts_spelt(texts: Sequence[str]) -> dict[str, str]:
+    """Beside "relapse_n", the e of "relapse_e" is for events, unless a "relapse_c" shows it to be an arm."""
+    keys = {text.lower() for text in texts}
+    counts = (text for text in texts if _LONE_E.search(text) and _LONE_E.sub("n", text.lower()) in keys)
+    counts = (text for text in counts if alone(_LONE_E.sub("", text)).statistics in ((), ("events",)))
+    return {t.lower(): _LONE_E.sub("events", t) for t in counts if _LONE_E.sub("c", t.lower()) not in keys}
 
 
 def _but(parse: Parse, place: int) -> tuple[object, ...]:

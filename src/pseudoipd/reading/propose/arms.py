@@ -20,6 +20,7 @@ from pseudoipd.trials.columnar import anywhere, distinct, each, filled_down, gro
 _ARM_IN_NAME = re.compile(r"(.+?)(?: ?[(\[]| [-–] |[_:] ?|(?<=\d{4}),? )([^\W\d_][^()\[\]]*)[)\]]?")
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
 _VERSUS = re.compile(r" (?:vs?\.?|versus) ", re.IGNORECASE)
+_EXPERIMENT = r"(?i)^\W*exp(t|eriment)?\W*\d[a-z]?\W*$"  # so that "Exp" is no experimental arm
 _NAMING = frozenset({"arm", "name", "role", "code", "study"})
 _LONG_NAME = 60
 
@@ -142,7 +143,7 @@ def find_arms_across(draft: Draft) -> None:
         column.codes = {}
     texts = [c for c in draft.free if c.share(is_numeric) < 0.5 and median(map(len, c.sample)) < _LONG_NAME]
     texts = [column for column in texts if not (column.is_flag or "code" in labels_in(column.text)[0])]
-    naming = {column: said for column in texts if (said := arm_in(column))}
+    naming = {column: said for column in texts if (said := arm_in(column)) and not column.share(_EXPERIMENT)}
     if not draft.arms and {bool(c.contrast) for c in draft.of_kind("numbers") if c.is_location} == {True}:
         is_numbered = {number for _, number in naming.values()} >= {"1", "2"}
         draft.arms = ["arm 1", "arm 2"] if is_numbered else ["treatment", "control"]

@@ -7,6 +7,7 @@ import numpy as np
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.headers.entries import design_of
 from pseudoipd.reading.headers.vocabulary import YES
+from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
 from pseudoipd.wording import listed
@@ -22,8 +23,9 @@ _GROUPS = re.compile(
 )
 # Entries that may, or may not, mean that the same people had both treatments.
 _UNSURE = re.compile(
-    r"(?i)(c|w|(?!.*between).*\b(within|paired|intra.?(individual|subject)|self.controlled)\b.*|repeated.measures?)"
+    r"(?i)(c|cr|w|(?!.*between).*\b(within|paired|intra.?(individual|subject)|self.controlled)\b.*|repeated.measures?)"
 )
+_PLAIN = re.compile(r"(?i)(individual(ly)?|parallel|between|independent|unpaired|b|bw)\b.{0,12}")
 _IF = {
     "crossover": "if the same people had both treatments",
     "parallel": "if each arm has its own people",
@@ -42,19 +44,27 @@ def find_design(draft: Draft) -> None:
             column.kind, column.codes = "design", {v: {"design": design_of(v)} for v in column.entries}
         elif column.is_text and not column.told and (found := _designs_in(column)):
             column.encode(found.get)
-            column.marks |= {"describes"} if column.kind == "moderator" else set()
+            column.marks |= {"design"} if column.kind == "moderator" else set()
 
 
 def ask_about_designs(draft: Draft) -> None:
-    for column in draft.of_kind("design"):
+    # A ready-made effect allows for its design already. Other answers may yet leave these rows out.
+    about = {"positions": [column.position for column in draft.results if column.is_location], "last": True}
+    for column in draft.of_kind("design", "moderator"):
         said = {**column.codes, **draft.answers.get("codes", {}).get(column.header, {})}
-        unsettled = (value for value in column.entries if said.get(value, {}).get("design") == value)
+        unsettled = (value for value in said if said[value].get("design") == value and value in column.cells)
         if unsure := list(filter(_UNSURE.fullmatch, unsettled)):
             rows = np.isin(column.cells, unsure)
             options = {why: draft.rewriting(column, rows, design) for design, why in _IF.items()}
+            options |= list(draft.fates(rows, "to leave those rows out", "").items())[:1]
             entries = listed((repr(shortened(value)) for value in unsure), 4, "or")
             draft.ask(
-                "design", f"What is the design where {{}} says {entries}?", [column], options, rows=rows
+                "design",
+                f"What is the design where {{}} says {entries}?",
+                [column],
+                options,
+                rows=rows,
+                **about,
             )
 
 
@@ -73,10 +83,22 @@ def _says_only_a_design(text: str) -> bool:
     return bool(_DESIGN.fullmatch(_OF_A_TRIAL.sub("", text)))
 
 
+def _lists_designs(column: DraftColumn) -> bool:
+    """Whatever its header, as with "individual" and "cluster", or "between" and "within"."""
+    others = [value for value in column.sample if not _PLAIN.fullmatch(value)]
+    words = (value for value in others if len(value) > 2 or "design" in labels_in(column.text)[0])
+    are_designs = sum(bool(_says_only_a_design(own) or _UNSURE.fullmatch(own)) for own in words) == len(
+        others
+    )
+    return are_designs and len(others) < len(column.sample)
+
+
 def _designs_in(column: DraftColumn) -> dict[str, dict[str, str]]:
     """What a column that is mainly about something else says of the design."""
     if _UNIT.match(column.text):
         return {value: {"design": "cluster"} for value in column.sample if _GROUPS.search(value)}
+    if _lists_designs(column):
+        return {value: {"design": design_of(value)} for value in column.sample if not _PLAIN.fullmatch(value)}
     said = [value for value in column.sample if len(value) < _LONGEST and _DESIGN.search(value)]
     if not _ABOUT_DESIGN.match(column.text):
         said = [value for value in said if _OF_A_TRIAL.search(value) and _says_only_a_design(value)]

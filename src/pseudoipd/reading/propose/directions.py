@@ -16,16 +16,18 @@ _WAY = re.compile(
 _JUDGED = re.compile(r"(?i)(high|low)(er)?( scores?| values?)?( is| are|\W)*(better|worse|good|bad)")
 _OF_SCORES = re.compile(r"(?i)(better|worse|good|bad) (outcome|score|value|result)s? (is|are|if|when)\b")
 _OF_TRIALS = re.compile(r"(?i)(study |trial )?(quality(?! of life)|risk|grade|adherence)")
+_FOUND = spellings("effect, result, results, finding")
 _WAYS = ("higher", "lower")
-_MARKS = YES | spellings("positive, pos, +")
-_SIGNS = _MARKS | NO | spellings("negative, neg")
+_MARKS = YES | spellings("positive, pos, +, flip, flipped, reverse, reversed, invert, inverted")
+_SIGNS = _MARKS | NO | spellings("negative, neg, noflip, no flip, normal, same")
 
 
 def find_directions(draft: Draft) -> None:
     for column in (column for column in draft.free if not _OF_TRIALS.match(column.text)):
         labels, others = labels_in(column.text)
         is_headed = column.is_headed("direction", also=("scale", "outcome", "visit"), others=3)
-        is_headed &= {"effect", "result", "results", "finding"}.isdisjoint(others)
+        # The direction of an effect is what was found, unless it is a factor to multiply by.
+        is_headed &= _FOUND.isdisjoint(others) or {*column.sample} == {"1", "-1"}
         is_sign = _SIGNS.issuperset(map(str.lower, column.sample))
         is_mixed = is_sign and 0 < sum(value.lower() in _MARKS for value in column.sample) < len(
             {*column.cells}

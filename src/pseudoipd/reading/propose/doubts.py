@@ -171,8 +171,10 @@ def check_sizes(draft: Draft) -> None:
             continue
         if has_others or column.statistic != "n" or not any(c.is_location for c in draft.results):
             column.read_as("moderator")
-        else:
+        elif "total" in column.marks or any(draft.labels("design", "moderator").get("design") != "crossover"):
             options = {"if it is the size of each arm": {column: "n per arm"}} | size_offers(draft)
+            if not draft.said("design") & {"crossover", "parallel", "cluster"}:
+                options["if, in every trial, the same people had each treatment"] = {column: "n paired"}
             question = "{} gives one number for a trial's arms. Each arm needs its own n, and not a total."
             draft.ask("one_size", question, [column], options)
 

@@ -21,12 +21,15 @@ from pseudoipd.reading.propose.names import is_descriptor
 from pseudoipd.reading.propose.ties import owners_of
 from pseudoipd.trials.columnar import Values
 
+_OF_CLUSTERS = ("clusters", "cluster_size")
+
 
 class Known(NamedTuple):
     """The columns that were read for a suspect's arm and outcome."""
 
     columns: Columns
     has_baseline: bool
+    has_clusters: bool
     nothing: Values
 
     def of(self, statistic: str, *visits: str) -> Values:
@@ -44,11 +47,11 @@ def _correlation(values: Values, known: Known) -> Values:
 
 
 def _icc(values: Values, known: Known) -> Values:
-    return (values >= 0) & (values < 1) & (known.lacks("icc") and not known.lacks("clusters", "cluster_size"))
+    return (values >= 0) & (values < 1) & (known.lacks("icc") and known.has_clusters)
 
 
 def _clusters(values: Values, known: Known) -> Values:
-    return (values >= 2) & (values < known.of("n")) & known.lacks("clusters", "cluster_size")
+    return (values >= 2) & (values < known.of("n")) & known.lacks(*_OF_CLUSTERS)
 
 
 def _analysed(values: Values, known: Known) -> Values:
@@ -84,7 +87,7 @@ class Suspicion(NamedTuple):
 
 _ANALYSED = (
     r"^(?!age|weeks|months|days|years|time|.*(%|rate|percent|session|item|dose|male|women))"
-    r".*(complet|analy|evaluab|finish|followed|remain|availab|after|outcome)"
+    r".*(complet|analy|evaluab|finish|followed|remain|availab|after|outcome|\b[nm]?itt\b)"
 )
 _CORRELATION = r"\b(corr?|rho|pearson|spearman|r|rpp)\b|[ck]orrel"
 _CLUSTERS = r"clust|(school|practice|class|ward|village|clinic|centre|center|site)\w* randomi"
@@ -92,7 +95,7 @@ _PAIRED = r"^(?=.*\bp\b).*(within|pre.*post|(vs|from) base)"
 _SUSPICIONS = (
     Suspicion("the intracluster correlation", ("icc",), "", r"\bicc\b|intra ?cl", _icc),
     Suspicion("the correlation of baseline with follow-up", ("r",), "", _CORRELATION, _correlation),
-    Suspicion("the clusters that were randomised", ("clusters", "cluster_size"), "", _CLUSTERS, _clusters),
+    Suspicion("the clusters that were randomised", _OF_CLUSTERS, "", _CLUSTERS, _clusters),
     Suspicion("the number of people that the results are of", ("n",), "followup", _ANALYSED, _analysed),
     Suspicion("the SD of the change", ("sd",), "change", r"\b(.?sd|std)|deviation", _sd_of_change),
     Suspicion("the p value of each arm's change", ("p",), "change", _PAIRED, _paired_test),
@@ -131,7 +134,9 @@ def _is_named(column: DraftColumn, suspicion: Suspicion, unread: Columns) -> boo
 
 def _owner(draft: Draft, column: DraftColumn, suspicion: Suspicion) -> DraftColumn | None:
     """The result that its header names, or else the nearest: after it for a baseline, and otherwise before it."""
-    is_of_trial = suspicion.statistics in (("r",), ("icc",)) and not column.arm
+    is_of_trial = not column.arm and (
+        suspicion.statistics[0] in ("r", "icc") or "size" in column.text.lower()
+    )
     named = set(owners_of(draft, column))
     results = [c for c in draft.results if c.sample and (c in named or not named)]
     results = [c for c in results if c.is_location and c.visit != "baseline"]
@@ -146,7 +151,10 @@ def _owner(draft: Draft, column: DraftColumn, suspicion: Suspicion) -> DraftColu
 def _is_borne_out(draft: Draft, column: DraftColumn, owner: DraftColumn, suspicion: Suspicion) -> bool:
     own = [c for c in draft.results if c.arm in ("", owner.arm) and c.outcome in ("", owner.outcome)]
     visits = {c.visit for c in own if c.is_centre and c.sample} | draft.said("visit")
-    known = Known(own, "baseline" in visits, np.full(len(draft.rows), np.nan))
+    has_clusters = "cluster" in draft.said("design") or any(
+        c.statistic in _OF_CLUSTERS for c in own if c.sample
+    )
+    known = Known(own, "baseline" in visits, has_clusters, np.full(len(draft.rows), np.nan))
     return bool(suspicion.fits(column.numbers, known).sum() > 0.7 * np.isfinite(column.numbers).sum())
 
 

@@ -149,7 +149,7 @@ def _take_answers(draft: Draft, columns: Columns) -> None:
         is_same_arm = any(c.arm == column.arm for c in others) and role_of(column.arm) in ("", told.arm)
         keeps = {
             "arm": (not told.arm or (is_same_arm and not column.parse.number))
-            and not ("each" in told.marks or told.contrast),
+            and not ({"each", "paired"} & {*told.marks} or told.contrast),
             "visit": not (
                 told.visit or told.contrast or (column.visit == "baseline" and "events" in told.statistics)
             ),

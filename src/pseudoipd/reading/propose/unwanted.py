@@ -12,17 +12,18 @@ from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import Kind
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
-from pseudoipd.trials.columnar import Values, anywhere, each, key_of
+from pseudoipd.trials.columnar import Values, anywhere, distinct, each, key_of
 from pseudoipd.wording import listed
 
-_OF_ANALYSES = spellings(
-    "in, from, for, the, meta, analysis, metaanalysis, ma, main, final, primary, pool, flag, y, n, reason"
-)
+_POOLS = spellings("meta, analysis, metaanalysis, ma, nma")
+_OF_ANALYSES = _POOLS | spellings("in, from, for, the, main, final, primary, pool, flag, y, n, reason")
+_OF_PEOPLE = re.compile(r"(?i)clusion|eligible|^use$|(?<![a-z])n(?![a-z])")
+_MOST_MARKS = 4
 _POOLED = re.compile(r"(in[ _])?(meta.?analysis|pooled)\??")
 # The entries that say the opposite of their column's header.
 _DENIALS = {
     "drop": NO | spellings("include, included, keep, none"),
-    "keep": NO | spellings("exclude, excluded, drop, omit"),
+    "keep": NO | spellings("exclude, excluded, drop, omit, not, not included"),
 }
 # Under "Smokers", "excluded" is about people and not about the row.
 _JUDGING = re.compile(r"(?i)^$|status|decision|verdict|note|comment|remark|clu[ds]|screening|^group$")
@@ -50,6 +51,11 @@ def drop_unwanted(draft: Draft) -> None:
             options = {"to leave them out": {column: kind}, "to use every row": {column: "moderator"}}
             question = f"The column {{}} seems to mark {rows.sum()} of the rows for leaving out."
             draft.ask("drop_column", question, [column], options, rows=rows)
+        elif kind is None and _may_mark(column) and 1 < len(cells := distinct(column.cells)) <= _MOST_MARKS:
+            options = {f"to use those where it is {c!r}": Remedy("where", {column.header: c}) for c in cells}
+            options["to use every row"] = {column: "moderator"}
+            question = "The column {} may mark rows for leaving out. Which are to be used?"
+            draft.ask("drop_column", question, [column], options, rows=slice(None))
         elif _JUDGING.search(column.text) and (
             verdict := next(filter(_VERDICT.fullmatch, column.sample), None)
         ):
@@ -77,14 +83,26 @@ def _ask(draft: Draft, what: str, texts: Values, verdict: re.Pattern[str]) -> No
         draft.ask("ruled_out", question, [], options, rows=is_out)
 
 
+def _is_headed(column: DraftColumn, kind: str) -> bool:
+    """As "Include" or "In the pain MA" is, and "Smokers included" is not."""
+    others = set(labels_in(column.text)[1])
+    return column.is_headed(kind, also=["study"], others=3) and bool(
+        others <= _OF_ANALYSES or others & _POOLS
+    )
+
+
+def _may_mark(column: DraftColumn) -> bool:
+    """Its entries are neither yes nor no. Under "Inclusion" or "Use" these are about people or treatments."""
+    return (_is_headed(column, "drop") or _is_headed(column, "keep")) and not _OF_PEOPLE.search(column.text)
+
+
 def _kind_of_marker(column: DraftColumn) -> Kind | None:
     entries, others = set(map(key_of, column.sample)), labels_in(column.text)[1]
     if column.is_flag and _POOLED.fullmatch(key_of(column.text)):
         return "keep"
     for kind in ("drop", "keep"):
-        is_headed = column.is_headed(kind, also=["study"], others=3) and _OF_ANALYSES.issuperset(others)
         is_worded = column.is_text and ("reason" in others or entries & (_DENIALS[kind] | YES))
-        if is_headed and (column.is_flag or is_worded):
+        if _is_headed(column, kind) and (column.is_flag or is_worded):
             return kind
     return None
 

@@ -63,6 +63,15 @@ def find_visits(draft: Draft) -> None:
         column.read_as("visit", *([] if draft.varies(column) or column.text == "time" else ["describes"]))
 
 
+def find_time_units(draft: Draft) -> None:
+    """Beside a time of 8, another column may say "weeks"."""
+    for column in draft.free if draft.of_kind("visit") else ():
+        is_headed = column.is_headed("unit", also=("visit", "duration"), others=1)
+        if is_headed and "visit" in labels_in(column.text)[0] and column.share(_unit_in) > 0.5:
+            column.read_as("moderator", "time_unit")
+            column.encode(lambda value: {"time_unit": _unit_in(value)})
+
+
 def date_visits(draft: Draft) -> None:
     """What each entry of those columns means."""
     for c in draft.of_kind("visit"):

@@ -17,7 +17,9 @@ def check_answered(work: Work, records: Records, is_last: bool = False) -> None:
     for question in (own for own in measurements.questions if outcomes.intersection(own.facts["outcomes"])):
         if "rows" in question.facts and not measurements.in_rows(question)[records["line"]].any():
             continue
-        if "mixed" in question.facts and not (is_last and _is_mixed(work, records, question)):
+        if question.facts.keys() & {"last", "mixed"} and not is_last:
+            continue
+        if "mixed" in question.facts and not _is_mixed(work, records, question):
             continue
         open_.append(question)
     raise_first(work, open_)
