@@ -241,3 +241,7 @@ def test_scales_that_are_marked_for_reversal(columns):
 def test_experiments_are_not_the_names_of_arms():
     sheet = marked(Exp="(Exp. 1)|(Exp. 2)|").replace("Cruz 2020", "Abel 2019")
     assert {"Study", "Exp"} in map(set, question(sheet).choices["study"])
+
+
+def test_directions_coded_as_numbers_are_asked_about():
+    assert question(marked(Response_direction="1|2|1")).note.code == "direction"

@@ -1,5 +1,6 @@
 """Which arm is the control."""
 
+import pytest
 from reading.clinicians.typed import answer, lines
 from sheets import question, quietly, table
 
@@ -50,3 +51,26 @@ def test_a_doubtful_control_does_not_hide_the_trials_with_none():
 def test_a_treatment_with_a_vehicle_may_be_the_control():
     sheet = lines("Study,Group,N,Mean,SD", "Abel 2019,Treatment + vehicle,24,28,7", "Abel 2019,Zinc,26,22,6")
     assert question(sheet).note.code == "control"
+
+
+class TestAnArmWhoseNameIsAKnownWord:
+    ROW = "Abel 2019,20,12.3,2.6,22,13.1,2.4,21,14.8,2.7"
+
+    def sheet(self, name, pattern="{arm} {statistic}"):
+        arms = (name, "Yoga", "Control")
+        headers = (pattern.format(arm=arm, statistic=own) for arm in arms for own in ("n", "mean", "SD"))
+        return lines(",".join(["Study", *headers]), self.ROW)
+
+    @pytest.mark.parametrize("pattern", ["{arm} {statistic}", "{statistic}_{arm}"])
+    @pytest.mark.parametrize("name", ["END", "PRE", "AT", "MD", "ES", "TE", "SE", "DE"])
+    def test_it_is_not_lost(self, name, pattern):
+        trials = answer(self.sheet(name, pattern), "further_arm")
+        assert sorted(table(trials, "n", "mean_followup", "sd_followup", "arm")) == [
+            [20, 12.3, 2.6, name], [21, 14.8, 2.7, "control"], [22, 13.1, 2.4, "Yoga"],
+        ]  # fmt: skip
+
+    def test_it_may_be_no_arm(self):
+        assert table(answer(self.sheet("Baseline"), "further_arm", 1), "n") == [[22], [21]]
+
+    def test_both_arms_together_are_not_asked_about(self):
+        assert table(quietly(self.sheet("Total")), "n") == [[22], [21]]

@@ -182,3 +182,32 @@ def test_a_spanish_sd_is_no_mean():
 def test_pre_eclampsia_without_its_hyphen():
     sheet = arms("Pre eclampsia events,Caesarean events", "240,12,60", "236,25,66")
     assert question(sheet).choices["outcome"] == ["Pre eclampsia", "Caesarean"]
+
+
+@pytest.mark.parametrize(("choice", "field"), [(0, "sd_followup"), (1, "se_followup"), (2, "var_followup")])
+def test_an_arms_variance_may_be_any_spread(choice, field):
+    sheet = arms("Mean,Variance", "24,22.4,7.3", "26,28.1,6.6")
+    assert table(answer(sheet, "spread_kind", choice), field) == [[7.3], [6.6]]
+
+
+@pytest.mark.parametrize("name", ["Adherence", "Height", "Duration"])
+def test_a_description_with_its_own_n_is_an_outcome(name):
+    sheet = lines(f"Study,{blocks(name, 'Pain')}", "Abel 2019,8.1,2.2,20,7.4,2.5,21,22.4,7.3,24,28.1,6.6,26")
+    assert table(quietly(sheet, outcome=name), "n", "mean_followup") == [[20, 8.1], [21, 7.4]]
+
+
+class TestADifferenceWithoutAControl:
+    SHEET = lines(
+        "Study,Group,N,mean_diff,se_mean_diff", "Abel,all,48,0.2,0.1", "Abel,ill,20,0.5,0.3", "Cruz,all,50,0.1,0.2",
+        "Cruz,ill,21,0.4,0.4",
+    )  # fmt: skip
+
+    def test_it_may_be_between_arms(self):
+        between, _ = question(self.SHEET).note.remedies
+        trials = quietly(self.SHEET, columns=between.value, contrast="change", where={"Group": "all"})
+        assert table(trials, "diff_change")[::2] == [[0.2], [0.1]]
+
+    def test_it_may_be_each_arms_change(self):
+        _, within = question(self.SHEET).note.remedies
+        assert question(self.SHEET, columns=within.value).note.code == "control"
+        assert table(quietly(self.SHEET, control="ill"), "mean_change") == [[0.2], [0.5], [0.1], [0.4]]

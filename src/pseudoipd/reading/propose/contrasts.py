@@ -5,7 +5,7 @@ import numpy as np
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.meaning import CONTRASTS
 from pseudoipd.reading.propose.column import Columns, DraftColumn
-from pseudoipd.reading.propose.draft import Draft, Options
+from pseudoipd.reading.propose.draft import Draft, Options, headers_of
 from pseudoipd.reading.propose.sets import has_sizes
 from pseudoipd.reading.propose.unusable import RATIO
 from pseudoipd.trials.columnar import Values
@@ -19,6 +19,8 @@ def find_contrasts(draft: Draft) -> None:
     plain = [column for column in effects if column.effect == "difference" and column.is_location]
     on_controls = draft.is_control is None or any(np.nansum(abs(c.numbers[draft.is_control])) for c in plain)
     is_within = len({column.arm for column in plain} - {""}) > 1 or (draft.is_long and on_controls and plain)
+    if draft.is_long and draft.is_control is None and "control" not in draft.answers:
+        _ask_whose_difference(draft, plain)
     are_ratios = (draft.labels("statistic").get("contrast") == "ratio").all()
     for column in effects:
         is_code = column.is_flag and len(draft.rows) > 4 and not column.is_spread
@@ -39,6 +41,17 @@ def find_contrasts(draft: Draft) -> None:
     for column in (column for column in effects if column.contrast == "unknown"):
         kinds = {c.contrast for c in effects if c.outcome == column.outcome and c.contrast and c.is_location}
         column.contrast = kinds.pop() if len(kinds) == 1 else "unknown"
+
+
+def _ask_whose_difference(draft: Draft, plain: Columns) -> None:
+    """With no control and no other result, rows that seem to be arms may each be a comparison."""
+    naming = [column for column in draft.of_kind("arm", "role") if not column.told]
+    if plain and naming and not any(c.is_location and c.statistics and not c.effect for c in draft.results):
+        options: Options = {"if it is between two arms": dict.fromkeys(naming, "moderator")}
+        options[f"if it is the change in the arm that {headers_of(naming)} names"] = {
+            c: c.meaning for c in naming
+        }
+        draft.ask("whose_difference", "What kind of difference is under {}?", plain, options)
 
 
 def settle_contrasts(draft: Draft) -> None:

@@ -33,7 +33,7 @@ def find_directions(draft: Draft) -> None:
             {*column.cells}
         )
         is_worded = column.share(way_named) == 1 or column.share("(?i)^(high|low).*(better|worse)")
-        is_code = column.is_text and not is_sign and len(column.sample) == 2
+        is_code = not is_sign and len(column.sample) == 2 and (column.is_text or is_headed)
         is_plain = _WAY.search(column.text) or (is_headed and "direction" in column.text.lower())
         if column.is_flag and column.is_headed(*DIRECTIONS[1:], others=2):
             column.read_as("higher_is_better" if "higher_is_better" in labels else "lower_is_better")

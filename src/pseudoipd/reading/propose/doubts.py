@@ -21,6 +21,7 @@ _NUMBERED = {"treatment": "arm 1", "control": "arm 2"}
 _WITH_ONE_NUMBER = {"sd": "mean", "se": "mean", "iqr": "median"}
 _WITH_TWO_ENDS = {"iqr": "median", "range": "median", "ci": "mean"}
 _LIMITS = {"iqr": "quartiles", "range": "the least and the greatest", "ci": "confidence limits of a mean"}
+_VARIANCES = {"sd": "an SD", "se": "an SE", "var": "the square of an SD"}
 _OTHER_VISIT = {"followup": {"visit": {"change"}}, "change": {"final": {"followup"}}}
 _SAID_BY_ROW = {"centre": CENTRES, "spread": {"sd", "se", "var", "iqr", "range"}}
 
@@ -51,6 +52,14 @@ def _has_ends(cell: str) -> object:
     return (THREE.fullmatch(text) or ENDS.fullmatch(text)) and not (
         TWO.fullmatch(text) if "(" in text else ONE.fullmatch(text)
     )
+
+
+def ask_about_variances(draft: Draft) -> None:
+    """Trials hardly ever report an arm's variance, and reviewers use the word for any spread."""
+    spelt = (c for c in draft.open if c.statistics == ("var",) and "variance" in c.text.lower())
+    if columns := [column for column in spelt if column.sample and not draft.said("spread")]:
+        options = {f"if each is {words}": dict.fromkeys(columns, name) for name, words in _VARIANCES.items()}
+        draft.ask("spread_kind", "What kind of spread is under {}?", columns, options)
 
 
 def ask_about_limits(draft: Draft) -> None:

@@ -156,7 +156,7 @@ def keep_whole_sets(draft: Draft) -> None:
     ranks = {name: _rank(draft, name, is_wide) for name in dict.fromkeys(c.outcome for c in draft.results)}
     contrasted = {column.outcome for column in draft.of_kind("numbers") if column.contrast}
     outcomes = [name for name, rank in ranks.items() if rank == max(*ranks.values(), 2 if contrasted else 1)]
-    outcomes += [name for name in ranks if len(outcomes) > 1 and _is_another(draft, name, outcomes)]
+    outcomes += [name for name in ranks if name not in outcomes and _is_another(draft, name, outcomes)]
     _pair_baselines(draft, outcomes)
     for column in (column for column in draft.open if column.outcome not in outcomes):
         if ranks[column.outcome]:
@@ -228,12 +228,19 @@ def _rank(draft: Draft, name: str, is_wide: bool) -> int:
 
 
 def _is_another(draft: Draft, name: str, outcomes: list[str]) -> bool:
-    """Among several outcomes, BMI is one more if it has just the columns that another has."""
+    """Adherence is one more outcome if it has just the columns that another has, with its own n.
+
+    Among several outcomes, BMI needs no n of its own.
+    """
 
     def shape(outcome: str) -> set[tuple[object, ...]]:
         return {(c.statistics, *c.place[1:]) for c in draft.results if c.outcome == outcome and c.sample}
 
-    return "bmi" in name.lower() and name not in outcomes and shape(name) in map(shape, outcomes)
+    is_sized = any(c.outcome == name and c.statistics == ("n",) for c in draft.results)
+    is_likely = (is_sized and name.lower() not in ("", "age", "education")) or (
+        "bmi" in name.lower() and len(outcomes) > 1
+    )
+    return bool(is_likely) and shape(name) in map(shape, outcomes)
 
 
 def _pair_baselines(draft: Draft, outcomes: list[str]) -> None:

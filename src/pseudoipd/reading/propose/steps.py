@@ -50,15 +50,15 @@ _NUMBERS = (
     visits.find_time_units, arms.find_arms_across, contrasts.settle_contrasts,
 )  # fmt: skip
 _DOUBTS = (
-    doubts.settle_pairs, doubts.ask_about_limits, remarks.ask_about_noted_spreads, counts.ask_about_nonevents,
-    rows.ask_about_sections, changes.name_reductions, changes.settle_percentages, doubts.drop_sums,
-    doubts.one_for_each_field, doubts.check_sizes, counts.settle_double_sizes,
+    doubts.settle_pairs, doubts.ask_about_variances, doubts.ask_about_limits, remarks.ask_about_noted_spreads,
+    counts.ask_about_nonevents, rows.ask_about_sections, changes.name_reductions, changes.settle_percentages,
+    doubts.drop_sums, doubts.one_for_each_field, doubts.check_sizes, counts.settle_double_sizes,
     doubts.ask_about_totals, changes.ask_about_changes, changes.doubt_negative_means,
-    directions.ask_about_directions, designs.ask_about_designs,
-    ties.tie_to_outcomes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms,
-    cells.read_labels, remarks.flag_remarks, rows.drop_totals, studies.ask_for_names,
-    overlooked.ask_about_overlooked, unused.say_what_is_unused, unused.offer_other_counts, unused.offer_a_baseline,
-    gaps.ask_what_is_missing, rows.flag_shifted,
+    directions.ask_about_directions, designs.ask_about_designs, ties.tie_to_outcomes,
+    doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, cells.read_labels, remarks.flag_remarks,
+    rows.drop_totals, studies.ask_for_names, unused.ask_about_further_arms, overlooked.ask_about_overlooked,
+    unused.say_what_is_unused, unused.offer_other_counts, unused.offer_a_baseline, gaps.ask_what_is_missing,
+    rows.flag_shifted,
 )  # fmt: skip
 
 
