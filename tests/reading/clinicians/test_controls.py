@@ -73,4 +73,5 @@ class TestAnArmWhoseNameIsAKnownWord:
         assert table(answer(self.sheet("Baseline"), "further_arm", 1), "n") == [[22], [21]]
 
     def test_both_arms_together_are_not_asked_about(self):
-        assert table(quietly(self.sheet("Total")), "n") == [[22], [21]]
+        sheet = self.sheet("Total").replace("20,12.3,2.6", "43,13.9,2.7")
+        assert table(quietly(sheet), "n") == [[22], [21]]

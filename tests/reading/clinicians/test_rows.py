@@ -192,3 +192,13 @@ def test_rows_with_no_header_for_their_trials_names():
     sheet = lines("NN,AU,d,v", *rows)
     assert question(sheet).choices["columns"] == [{"AU": "study"}, {"AU": "moderator"}]
     assert len(answer(sheet, "study", 1).studies) == 6
+
+
+@pytest.mark.parametrize("choice", [0, 1])
+def test_a_trial_may_be_called_total(choice):
+    sheet = lines(ACROSS, f"Abel 2019,{ABEL}", "TOTAL,503,22.1,7.0,498,27.9,6.8", CRUZ)
+    assert ("TOTAL" in answer(sheet, "total_row", choice).studies) == choice
+
+
+def test_a_total_in_capitals_with_only_its_sizes():
+    assert len(quietly(lines(ACROSS, f"Abel 2019,{ABEL}", CRUZ, "TOTAL,91,,,91,,")).studies) == 2

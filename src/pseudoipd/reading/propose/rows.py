@@ -18,6 +18,7 @@ from pseudoipd.wording import listed
 
 _HEADING = re.compile(r"^$|:$|^\d+\.\d|( \S+){3}")
 _SUBGROUP = r"(?i)^\d+\.\d+\.\d|sub-?group"
+_TRIAL_CALLED_TOTAL = "TOTAL"  # there is one, of thrombectomy
 _REMARKS = ("a repeated header", "a note", "a total, not a trial", "a heading")
 
 
@@ -53,6 +54,9 @@ def drop_remarks(draft: Draft) -> None:
     totals = filter(TOTAL_ROW.fullmatch, set(labels[is_wordy | (start > 0) | (labels != first)]))
     is_total = np.isin(labels, list(totals))
     is_total &= (names != "") | (start == 0) | (not draft.of_kind("study"))
+    if (is_acronym := is_total & (names == _TRIAL_CALLED_TOTAL)).any():
+        filled = (cells != "").sum(axis=1)
+        is_total &= ~is_acronym | (filled < np.median(filled))
     is_text = is_lone & ~(is_note | is_total | is_header)
     # One column may hold each trial's name on a row of its own, and its arms under that.
     trial = np.cumsum(is_text)
@@ -123,6 +127,13 @@ def drop_totals(draft: Draft) -> None:
     elif may_be_total:
         question = f"The n of {name} is the sum of the others'. Is it their total?"
         draft.ask("total_row", question, [], draft.fates(is_sum, "if it is", "if it is a trial"), rows=is_sum)
+
+
+def ask_about_a_trial_called_total(draft: Draft) -> None:
+    """Its row is as full as the others, and its n is not their sum."""
+    if (rows := (draft.study == _TRIAL_CALLED_TOTAL) & ~draft.answered("keep")).any():
+        options = draft.fates(rows, "if it adds up other rows", "if it is a trial's name")
+        draft.ask("total_row", f"What does {_TRIAL_CALLED_TOTAL!r} stand for?", [], options, rows=rows)
 
 
 def flag_shifted(draft: Draft) -> None:

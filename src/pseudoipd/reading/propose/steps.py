@@ -56,9 +56,9 @@ _DOUBTS = (
     doubts.ask_about_totals, changes.ask_about_changes, changes.doubt_negative_means,
     directions.ask_about_directions, designs.ask_about_designs, ties.tie_to_outcomes,
     doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, cells.read_labels, remarks.flag_remarks,
-    rows.drop_totals, studies.ask_for_names, unused.ask_about_further_arms, overlooked.ask_about_overlooked,
-    unused.say_what_is_unused, unused.offer_other_counts, unused.offer_a_baseline, gaps.ask_what_is_missing,
-    rows.flag_shifted,
+    rows.drop_totals, rows.ask_about_a_trial_called_total, studies.ask_for_names, unused.ask_about_further_arms,
+    overlooked.ask_about_overlooked, unused.say_what_is_unused, unused.offer_other_counts, unused.offer_a_baseline,
+    gaps.ask_what_is_missing, rows.flag_shifted,
 )  # fmt: skip
 
 
