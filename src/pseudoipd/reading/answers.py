@@ -25,7 +25,7 @@ _MERGED = ("columns", "codes", "rows", "cells", "where")
 _ROW_ANSWERS = {
     **dict.fromkeys(("hidden", "struck"), ("drop", "keep")),
     **dict.fromkeys(("same_control", "same_people"), ("one", "separate")),
-    "repeated": ("first", "last", "drop", "arms", "trials"),
+    "repeated": ("first", "last", "drop", "arms", "trials", "results"),
 }
 _CELL = re.compile(r"([A-Z]+)([1-9]\d*)")
 

@@ -13,6 +13,7 @@ from reading.clinicians.typed import (
 )
 from sheets import question, quietly, table
 
+import pseudoipd as ipd
 from pseudoipd.reading import Sheet
 
 
@@ -149,3 +150,32 @@ def test_an_n_is_doubted_only_if_it_is_merged_over_two_arms(tmp_path, merged, is
     book.active.merge_cells(merged)
     book.save(path := tmp_path / "merged.xlsx")
     assert [note.code for note in Sheet.open(path).questions] == ["one_size"] * is_asked
+
+
+class TestSeveralResultsFromTheSamePeople:
+    OTHERS = (CRUZ, "Diaz 2021,15,27.7,9.4,17,32.3,8.8", "Egan 2022,30,25.1,6.0,31,26.0,6.4")
+
+    def sheet(self, *more):
+        return lines(ACROSS, f"Abel 2019,{ABEL}", f"Abel 2019,{AGAIN}", *self.OTHERS, *more)
+
+    def test_they_pool_as_if_a_column_had_named_them(self):
+        assert question(self.sheet()).choices["rows"][0] == {"repeated": "results"}
+        rows = f"Abel 2019,{ABEL},A", f"Abel 2019,{AGAIN},B", *(f"{row},A" for row in self.OTHERS)
+        named = ipd.multilevel(ipd.read_review(lines(f"{ACROSS},Scale", *rows)), measure="SMD")
+        fit = ipd.multilevel(ipd.read_review(self.sheet(), rows={"repeated": "results"}), measure="SMD")
+        assert (len(fit.effects), len(fit.studies)) == (5, 4)
+        assert (fit.estimate, fit.se) == pytest.approx((named.estimate, named.se))
+
+    def test_an_ordinary_pool_takes_one_of_them(self):
+        assert question(self.sheet(), rows={"repeated": "results"}).note.code == "scale"
+        trials = answer(self.sheet(), "scale", -1, rows={"repeated": "results"})
+        assert table(trials, "n")[::2] == [[50], [41], [15], [30]]
+
+    def test_arms_that_share_a_control_stay_together(self):
+        rows = "Abel,Yoga,50,22.4,7.3,52,28.1,6.6", "Abel,Walking,47,21.4,7.1,52,28.1,6.6"
+        sheet = lines(ACROSS.replace("Study", "Study,Intervention"), *rows)
+        assert sorted(table(quietly(sheet, rows={"repeated": "results"}), "n")) == [[47], [50], [52]]
+
+    def test_it_is_not_offered_where_rows_are_arms(self):
+        rows = "A,CBT,24,22.4,7.3", "A,CBT,22,11.4,3.1", "A,Control,26,28.1,6.6", "A,Control,25,13.1,2.6"
+        assert {"repeated": "results"} not in question(lines("Study,Group,N,Mean,SD", *rows)).choices["rows"]

@@ -31,6 +31,7 @@ _ROW_RULES = {
         {
             "arms": "They are separate arms with one name",
             "trials": "They are trials of different people",
+            "results": "They are several results from the same people",
             "first": "Use its first row",
             "last": "Use its last row",
             "drop": "Set its trial aside",

@@ -27,6 +27,7 @@ from pseudoipd.trials.columnar import (
 )
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
 from pseudoipd.trials.measurements import UNNAMED, Measurements, has_result, is_later, lines_about, no_records
+from pseudoipd.trials.results import as_results, said_of_repeats
 
 _DESCRIBES = ("moderator", "bias")
 
@@ -42,6 +43,8 @@ def apply(grids: Sequence[Grid], plan: Plan, source: str = "") -> Measurements:
         for column in (column for column in body.table.columns if column.meaning.kind != "ignore"):
             kinds[name := _name(column)] = _kind(column)
             columns.setdefault(name, blank(len(lines)))[start:end] = _text(body, column)
+    told = said_of_repeats(plan.answers.get("rows", {}).get("repeated", ""), records) == "results"
+    records = as_results(records, told) if told.any() else records
     notes = [*plan.notes, *(note for table, body in enumerate(bodies) for note in cell_notes(body, table))]
     notes = [_placed(note, plan, records, lines) for note in notes]
     asked = (question for question in plan.questions if _matters(question, records, lines))

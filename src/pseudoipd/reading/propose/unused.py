@@ -65,12 +65,12 @@ def ask_about_further_arms(draft: Draft) -> None:
         is_sized = any("n" in twin.statistics for twin in twins.values()) and len(twins) > 1
         if is_whole and is_sized and name not in asked and name.lower() not in DESCRIPTORS:
             asked.add(name)
-            options: Options = {"if so": {column: twin.but(arm=name) for column, twin in twins.items()}}
-            options["if not"] = dict.fromkeys(twins, "ignore")
+            options: Options = {f"if {name} is an arm": {c: twin.but(arm=name) for c, twin in twins.items()}}
+            options["if they are something else"] = dict.fromkeys(twins, "ignore")
             about = [twin.position for twin in twins.values()]
             draft.ask(
                 "further_arm",
-                f"Are {{}} those of an arm called {name!r}?",
+                "The columns {} are like an arm's. Are they a further arm's?",
                 [*twins],
                 options,
                 positions=about,

@@ -1,7 +1,6 @@
 """From records to arms: rows about one arm are joined, and rows that contradict each other are not."""
 
 import re
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -10,19 +9,18 @@ from pseudoipd.trials.columnar import (
     Records,
     Values,
     anywhere,
-    blank,
     distinct,
     each,
     first_in,
     groups,
     is_first,
-    key_of,
     least,
     members,
     variety,
 )
 from pseudoipd.trials.measurements import has_result
 from pseudoipd.trials.provenance import Unused
+from pseudoipd.trials.results import said_of_repeats
 from pseudoipd.trials.selection.namesakes import name_shared_controls, without_same_people
 from pseudoipd.trials.selection.rival_rows import ask_about_rows, telling_columns
 from pseudoipd.trials.selection.shared import size_of, whole_controls, without_subtotals
@@ -44,7 +42,9 @@ _MEANS = ("mean_followup", "mean_change")
 def into_arms(work: Work, records: Records) -> Records:
     """One record for each arm."""
     records = _without_imputed(work, records)
-    records = _without_tags(records.labelled(repeated=_as_told(work.choices.get("repeated", ""), records)))
+    records = _without_tags(
+        records.labelled(repeated=said_of_repeats(work.choices.get("repeated", ""), records))
+    )
     if not is_first(records.by("study", "arm")).all():
         _flag_duplicates(work, records)
         records = _without_rival_smds(work, records)
@@ -56,14 +56,6 @@ def into_arms(work: Work, records: Records) -> Records:
     renamed = name_shared_controls(work, records)
     records = without_subtotals(work, records if renamed is records else _merged(work, renamed))
     return without_same_people(work, records)
-
-
-def _as_told(told: str | Mapping[str, str], records: Records) -> Values:
-    """What the user said of each record's trial, if its rows repeat an arm."""
-    if isinstance(told, str):
-        return blank(len(records), told)
-    by_key = {key_of(study): way for study, way in told.items()}
-    return each(lambda study: by_key.get(key_of(study), ""), records["study"])
 
 
 def _without_tags(records: Records) -> Records:

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import combinations
 
+import numpy as np
+
 from pseudoipd.notes import Remedy
 from pseudoipd.trials.columnar import Records, Values, anywhere, distinct, groups, is_first, variety
+from pseudoipd.trials.results import may_be_results
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
@@ -62,8 +65,7 @@ def ask_about_rows(
     headers = list(dict.fromkeys(header for own in telling for header in own))
     named = [header for header, kind in measurements.kinds.items() if kind == "study"]
     kept = [_keeping(work, records, own) for own in telling]
-    remedies = [remedy for likely, _ in kept for remedy in likely]
-    remedies += [
+    splits = [
         Remedy(
             "study", [*named, *own], f"if rows that differ in {listed(own)} are trials of different people"
         )
@@ -73,11 +75,15 @@ def ask_about_rows(
     if not is_typo:
         ways["trials"] = "if they are trials of different people, in their order"
         ways["arms"] = "if they are separate arms with one name"
+    if not is_typo and may_be_results(records)[np.isin(records["study"], clashing["study"])].all():
+        ways["results"] = "if they are several results from the same people, as for a multilevel model"
     ways["drop"] = "to set such trials aside"
     study, arm = records["study"][rows[0]], records["arm"][rows[0]]
     said = {way: _said(work, clashing, study, way, purpose) for way, purpose in ways.items()}
     likeliest = [said.pop("arms")] if not is_typo and _is_only_repeat(records, rows) else []
-    remedies = [*likeliest, *remedies, *said.values()]
+    likeliest += [remedy for likely, _ in kept for remedy in likely]
+    likeliest += [said.pop("results")] if "results" in said else []
+    remedies = [*likeliest, *splits, *said.values()]
     for kind in ("outcome", "visit"):
         known = {header: kind for header, own in measurements.kinds.items() if own == kind}
         remedies += [Remedy("columns", {**known, one: kind}, f"if {one} names the {kind}") for one in headers]
@@ -120,13 +126,15 @@ def _keeping(work: Work, records: Records, headers: Headers) -> tuple[list[Remed
     firsts = is_first(kept) & (variety(kept, records["role"]) > 1)
     trials = Counter(zip(*(own[firsts] for own in cells), strict=True))
     where, total = work.choices.get("where") or {}, len(set(records["study"]))
+    # A blank seldom marks the rows that are wanted.
+    common = sorted(trials.most_common(_MOST_VALUES), key=lambda kept: not any(kept[0]))
     remedies = [
         Remedy(
             "where",
             {**where, **dict(zip(headers, values, strict=True))},
             f"to keep only those rows, from {count} of the {total} trials",
         )
-        for values, count in trials.most_common(_MOST_VALUES)
+        for values, count in common
     ]
-    likely = min(sum(count >= _LIKELY_SHARE * total for count in trials.values()), _FIRST_VALUES)
+    likely = min(sum(any(own) and count >= _LIKELY_SHARE * total for own, count in common), _FIRST_VALUES)
     return remedies[:likely], remedies[likely:]
