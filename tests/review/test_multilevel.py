@@ -146,3 +146,17 @@ def test_the_methods_and_the_word_file_are_true_of_the_fit(review, tmp_path):
     text = "\n".join(paragraph.text for paragraph in docx.Document(tmp_path / "review.docx").paragraphs)
     assert f"{changed.analyses[NAME].primary.estimate:.2f}".replace("-", "−") in text
     assert changed.analyses[NAME].sensitivity.verdict in text
+
+
+@pytest.mark.filterwarnings("ignore::pseudoipd.errors.SetAsideWarning")
+def test_a_trial_that_loses_one_of_its_effects_is_not_said_to_be_unused():
+    rows = [
+        "Abel,A,20,5,2,20,6,2",
+        "Abel,B,,4,2,,6,2",
+        "Cruz,A,30,4,2,31,6,3",
+        "Cruz,B,30,3,2,31,6,2",
+        "Diaz,A,25,5,2,25,5.5,2",
+    ]
+    review = ipd.read_review("\n".join(["Study,Scale,n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows]))
+    (note,) = [note for note in ipd.multilevel(review, measure="SMD").notes if note.study == "Abel"]
+    assert note.message.startswith("not all of its results are used")

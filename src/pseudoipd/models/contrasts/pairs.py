@@ -236,12 +236,11 @@ class Pairs:
         return reasons
 
     def notes(self) -> Iterator[Note]:
-        used = set(self.study)
-        yield from (
-            note.changed(message=f"not used ({note.message})")
-            for note in self.set_aside
-            if note.study in used
-        )
+        used, arms = set(self.study), set(zip(self.study, self.arms[:, 1], strict=True))
+        for note in (note for note in self.set_aside if note.study in used):
+            is_partly_used = note.arm is None or (note.study, note.arm) in arms
+            fate = "not all of its results are used" if is_partly_used else "not used"
+            yield note.changed(message=f"{fate} ({note.message})")
         # A table's own notes tell of arms that are not combined here, and of signs that are set later.
         for whole in self.wholes:
             yield from (note for note in whole.notes if note.code not in _NOT_OF_LAYERS)
