@@ -245,3 +245,27 @@ def test_experiments_are_not_the_names_of_arms():
 
 def test_directions_coded_as_numbers_are_asked_about():
     assert question(marked(Response_direction="1|2|1")).note.code == "direction"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Timing": "between meals|within 30 min of meals|between meals"}, {"Design": "RCT|RCT within a cohort|RCT"},
+        {"Excluded from analysis": "2|0|1"}, {"Patients included in analysis": "50|80|32"},
+        {"Use in analysis": "final|final|all"}, {"Included in ITT analysis": "yes|no|yes"},
+    ],
+    ids=str,
+)  # fmt: skip
+def test_descriptions_that_only_sound_like_marks(columns):
+    assert len(quietly(marked(**columns)).studies) == 3
+
+
+@pytest.mark.parametrize("reasons", ["|wrong dose|", "|wrong dose|high risk of bias"])
+def test_reasons_for_leaving_rows_out(reasons):
+    trials = quietly(sheet := marked(Exclude=reasons), columns=question(sheet).note.remedies[0].value)
+    assert len(trials.studies) == reasons.split("|").count("")
+
+
+@pytest.mark.parametrize("design", ["crossover (first period only)", "parallel with crossover at 6 months"])
+def test_one_period_of_a_cross_over_is_parallel(design):
+    assert of_trials(quietly(marked(Design=f"RCT|{design}|RCT")), "design")[1] == "parallel"

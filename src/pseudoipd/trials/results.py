@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from pseudoipd.trials.columnar import (
     Records,
     Values,
@@ -31,14 +33,25 @@ def may_be_results(records: Records) -> Values:
 
 def as_results(records: Records, is_meant: Values) -> Records:
     """Such rows become scales, numbered within their trial so that moving other rows renames nothing."""
-    result, scales = records.by("study", "outcome", "scale", "time"), records["scale"].copy()
-    versions = variety(groups(result, records["arm"]), groups(*records.numbers.values()))
-    is_again = is_meant & may_be_results(records) & anywhere(groups(result, records["line"]), versions > 1)
-    for own in members(result, is_again):
-        numbers = {line: number for number, line in enumerate(distinct(records["line"][own]), 1)}
-        scales[own] = [_named(scales[at], numbers[records["line"][at]]) for at in own]
+    result, version = records.by("study", "outcome", "scale", "time"), groups(*records.numbers.values())
+    is_again = anywhere(result, variety(groups(result, records["arm"]), version) > 1)
+    number = np.ones(len(records), int)
+    for own in members(result, is_meant & may_be_results(records) & is_again):
+        number[own] = _numbers(records["line"][own], records["arm"][own], version[own])
+    scales, names = records["scale"], each("result {}".format, number)
+    is_numbered = anywhere(records.by("outcome"), number > 1) & (scales == "")
+    scales = np.where(is_numbered, names, np.where(number > 1, scales + ", " + names, scales))
     return records.labelled(scale=scales)
 
 
-def _named(scale: str, number: int) -> str:
-    return f"result {number}" if not scale else scale if number == 1 else f"{scale}, result {number}"
+def _numbers(lines: Values, arms: Values, versions: Values) -> Values:
+    """A row joins the first result that it does not contradict, as a further arm against the same control does."""
+    results, number = list[dict[str, int]](), np.zeros(len(lines), int)
+    for line in distinct(lines):
+        said = dict(zip(arms[lines == line], versions[lines == line], strict=True))
+        fitting = (at for at, known in enumerate(results) if said | known == known | said)
+        if (at := next(fitting, len(results))) == len(results):
+            results.append({})
+        results[at] |= said
+        number[lines == line] = at + 1
+    return number

@@ -69,6 +69,16 @@ class TestAnArmWhoseNameIsAKnownWord:
             [20, 12.3, 2.6, name], [21, 14.8, 2.7, "control"], [22, 13.1, 2.4, "Yoga"],
         ]  # fmt: skip
 
+    def test_beside_names_of_several_words(self):
+        sheet = self.sheet("END").replace("Yoga", "Resistance training").replace("Control", "Usual care")
+        assert sorted(table(answer(sheet, "further_arm"), "n")) == [[20], [21], [22]]
+
+    def test_where_the_arms_share_one_n(self):
+        sheet = lines("Study,N,RES mean,RES SD,END mean,END SD,Control mean,Control SD", "A,20,5,2,6,2.5,8,3")
+        note = question(sheet, columns={"N": "n paired"}).note
+        trials = quietly(sheet, columns={"N": "n paired", **note.remedies[0].value})
+        assert sorted(table(trials, "mean_followup", "n")) == [[5, 20], [6, 20], [8, 20]]
+
     def test_it_may_be_no_arm(self):
         assert table(answer(self.sheet("Baseline"), "further_arm", 1), "n") == [[22], [21]]
 

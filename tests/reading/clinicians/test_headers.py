@@ -211,3 +211,19 @@ class TestADifferenceWithoutAControl:
         _, within = question(self.SHEET).note.remedies
         assert question(self.SHEET, columns=within.value).note.code == "control"
         assert table(quietly(self.SHEET, control="ill"), "mean_change") == [[0.2], [0.5], [0.1], [0.4]]
+
+
+def test_a_variance_that_is_the_square_of_its_sd():
+    assert table(quietly(arms("Mean,SD,Variance", "24,22.4,2,4", "26,28.1,3,9")), "sd_followup") == [[2], [3]]
+
+
+@pytest.mark.parametrize("name", ["Age (years)", "Education"])
+def test_age_is_no_outcome_even_with_its_own_n(name):
+    sheet = lines(f"Study,{blocks(name, 'Pain')}", "Abel 2019,8.1,2.2,20,7.4,2.5,21,22.4,7.3,24,28.1,6.6,26")
+    assert table(quietly(sheet), "n") == [[24], [26]]
+
+
+def test_an_outcomes_name_still_means_its_reduction_and_not_its_responders():
+    sheet = arms("Outcome,Mean reduction,SD,Responders", "20,Pain,5.1,2,4", "21,Pain,1.2,2.2,2")
+    assert table(quietly(sheet, outcome="Pain"), "mean_change") == [[5.1], [1.2]]
+    assert table(quietly(sheet, outcome="Pain: events"), "events", "n") == [[4, 20], [2, 21]]

@@ -196,9 +196,11 @@ def test_rows_with_no_header_for_their_trials_names():
 
 @pytest.mark.parametrize("choice", [0, 1])
 def test_a_trial_may_be_called_total(choice):
-    sheet = lines(ACROSS, f"Abel 2019,{ABEL}", "TOTAL,503,22.1,7.0,498,27.9,6.8", CRUZ)
+    rows = f"Abel 2019,{ABEL},Peru", "TOTAL,503,22.1,7.0,498,27.9,6.8,", f"{CRUZ},Spain"
+    sheet = lines(f"{ACROSS},Country", *rows)
     assert ("TOTAL" in answer(sheet, "total_row", choice).studies) == choice
 
 
-def test_a_total_in_capitals_with_only_its_sizes():
-    assert len(quietly(lines(ACROSS, f"Abel 2019,{ABEL}", CRUZ, "TOTAL,91,,,91,,")).studies) == 2
+@pytest.mark.parametrize("total", ["TOTAL,91,,,91,,", "TOTAL,91,21.7,6.7,91,27.4,6.0"])
+def test_a_total_in_capitals(total):
+    assert len(quietly(lines(ACROSS, f"Abel 2019,{ABEL}", CRUZ, total)).studies) == 2

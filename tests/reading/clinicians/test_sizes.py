@@ -99,10 +99,6 @@ class TestOneSizeForBothArms:
         trials = answer(lines(self.HEADERS, *self.ROWS), "one_size", -1)
         assert table(trials, "n", "design") == [[n, "crossover"] for n in (20, 20, 30, 30)]
 
-    def test_it_is_so_if_every_trial_is_a_cross_over(self):
-        trials = quietly(lines(f"{self.HEADERS},Design", *(f"{row},crossover" for row in self.ROWS)))
-        assert table(trials, "n") == [[20], [20], [30], [30]]
-
     def test_that_is_not_offered_beside_a_parallel_trial(self):
         sheet = lines(f"{self.HEADERS},Design", f"{self.ROWS[0]},crossover", f"{self.ROWS[1]},parallel")
         assert question(sheet).choices["columns"] == [{"n": "n per arm"}]

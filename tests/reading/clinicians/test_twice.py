@@ -176,6 +176,23 @@ class TestSeveralResultsFromTheSamePeople:
         sheet = lines(ACROSS.replace("Study", "Study,Intervention"), *rows)
         assert sorted(table(quietly(sheet, rows={"repeated": "results"}), "n")) == [[47], [50], [52]]
 
+    def test_the_first_result_is_every_trials(self):
+        trials = quietly(self.sheet(), rows={"repeated": "results"}, outcome="result 1")
+        assert table(trials, "n")[::2] == [[50], [41], [15], [30]]
+
+    def test_a_duplicate_is_no_further_result(self):
+        review = ipd.read_review(self.sheet(f"Abel 2019,{ABEL}"), rows={"repeated": "results"})
+        assert len(ipd.multilevel(review, measure="SMD").effects) == 5
+
+    def test_each_result_keeps_all_of_its_arms(self):
+        rows = [
+            "A,Yoga,24,22.4,7.3,26,28.1,6.6", "A,Yoga,24,12.4,3.3,26,14.1,3.6", "A,Walk,22,11.4,3.0,26,14.1,3.6",
+            "A,Walk,22,20.4,7.0,26,28.1,6.6",
+        ]  # fmt: skip
+        sheet = lines(ACROSS.replace("Study", "Study,Intervention"), *rows)
+        trials = quietly(sheet, rows={"repeated": "results"}, outcome="result 2")
+        assert sorted(table(trials, "mean_followup")) == [[11.4], [12.4], [14.1]]
+
     def test_it_is_not_offered_where_rows_are_arms(self):
         rows = "A,CBT,24,22.4,7.3", "A,CBT,22,11.4,3.1", "A,Control,26,28.1,6.6", "A,Control,25,13.1,2.6"
         assert {"repeated": "results"} not in question(lines("Study,Group,N,Mean,SD", *rows)).choices["rows"]

@@ -102,3 +102,16 @@ def test_a_column_of_units_dates_each_time():
     assert table(quietly(sheet, time="8 weeks"), "time", "n")[::2] == [["8 weeks", 50], ["2 months", 47]]
     assert table(quietly(sheet, time="last"), "time")[::2] == [["8 weeks"], ["2 months"]]
     assert question(sheet, time=8).note.code == "time_unit"
+
+
+@pytest.mark.parametrize("units", [("weeks", ""), ("", "weeks")])
+def test_a_unit_that_is_typed_once_holds_for_its_trial(units):
+    sheet = lines(f"{ACROSS},Time,Time unit", f"Abel,{ABEL},4,{units[0]}", f"Abel,{AGAIN},12,{units[1]}")
+    assert table(quietly(sheet, time="last"), "time", "n")[0] == ["12 weeks", 47]
+
+
+def test_the_unit_of_a_duration_does_not_date_the_visits():
+    sheet = lines(
+        f"{ACROSS},Timepoint,Duration,Time unit", f"Abel,{ABEL},1,8,weeks", f"Abel,{AGAIN},2,8,weeks"
+    )
+    assert table(quietly(sheet, time="last"), "time")[0] == ["2"]

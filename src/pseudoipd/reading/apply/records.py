@@ -18,6 +18,7 @@ from pseudoipd.trials.columnar import (
     anywhere,
     blank,
     each,
+    filled_down,
     first_in,
     groups,
     key_of,
@@ -174,6 +175,8 @@ def _with_labels(records: Records, body: Body, block: Block) -> Records:
     time = labels.get("time", block.time)
     time = np.where(time != "", time, block.time if time_in(block.time) else "")
     if any(units := labels.get("time_unit")):
+        units = filled_down(units, body.trial)
+        units = np.where(units != "", units, units[first_in(body.trial, units != "")])
         is_bare = each(lambda text: text[-1:].isdecimal(), time, bool)
         dated = each(lambda text: str(time_in(text) or ""), joined(time, units))
         time = np.where(is_bare & (dated != ""), dated, time)

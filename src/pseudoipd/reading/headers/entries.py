@@ -16,6 +16,9 @@ _DESIGNS = {
 _NO_DESIGN = re.compile(
     r"\b(no|non|not|not a|without|optional)[ -](cluster|cross.?over)|cross.?over (allow|permit|rate)"
 )
+_ONE_PERIOD = re.compile(
+    r"(first|1st) (period|phase)|(period|phase) (1|one) only|parallel.* (with|then) cross"
+)
 _HIGHER = re.compile(r"(high(er)?|increased?s?|more|up|greater|larger)\b|↑")
 _LOWER = re.compile(r"(low(er)?|decreased?s?|less|down|reduction|smaller)\b|↓")
 _GOOD = re.compile(r"better|best|good|improv|benefi|desir|favou?rable")
@@ -36,6 +39,7 @@ _MEASURES = {
 
 def design_of(value: str) -> str:
     said = _NO_DESIGN.sub("", key_of(value))
+    said = re.sub(_DESIGNS["crossover"], "parallel", said) if _ONE_PERIOD.search(said) else said
     return next((name for name, words in _DESIGNS.items() if re.search(words, said)), value)
 
 

@@ -88,9 +88,11 @@ def name_reductions(draft: Draft) -> None:
     """Its result must not pass for a change, which has the other sign."""
     means = (c for c in draft.open if c.is_centre and c.sample and _is_named_reduction(draft, c))
     words = {column.outcome: column.parse.spelling("visit") for column in means}
-    for column in (c for c in draft.of_kind("numbers") if c.outcome in words and not c.is_count):
+    counted = {column.outcome for column in draft.results if column.is_count} - {""}  # they may share an n
+    for column in (c for c in draft.of_kind("numbers") if c.outcome in words.keys() - counted):
         if column.outcome or not column.is_shared:
-            column.outcome = ": ".join(filter(None, (column.outcome, words[column.outcome])))
+            word = "events" if column.is_count else words[column.outcome]
+            column.outcome = ": ".join(filter(None, (column.outcome, word)))
 
 
 def doubt_negative_means(draft: Draft) -> None:

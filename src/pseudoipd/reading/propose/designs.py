@@ -21,11 +21,12 @@ _GROUPS = re.compile(
     r"(?i)\b(cluster|school|class(room)?|teacher|practice|clinic|village|ward|hospital|house(hold)?|home|site|"
     r"cent(re|er)|communit(y|ie)|famil(y|ie))(e?s)?\b"
 )
-# Entries that may, or may not, mean that the same people had both treatments.
-_UNSURE = re.compile(
-    r"(?i)(c|cr|w|(?!.*between).*\b(within|paired|intra.?(individual|subject)|self.controlled)\b.*|repeated.measures?)"
+_OF_PEOPLE = (
+    r"([ _-]?(subject|participant|patient|person|individual|group|sample)s?)?([ _-](design|rct|trial))?"
 )
-_PLAIN = re.compile(r"(?i)(individual(ly)?|parallel|between|independent|unpaired|b|bw)\b.{0,12}")
+# Entries that may, or may not, mean that the same people had both treatments.
+_UNSURE = re.compile(rf"(?i)c|cr|w|(within|paired|intra|self.controlled|repeated.measures?){_OF_PEOPLE}")
+_PLAIN = re.compile(rf"(?i)b|bw|(individual(ly)?|parallel|between|independent|unpaired){_OF_PEOPLE}")
 _IF = {
     "crossover": "if the same people had both treatments",
     "parallel": "if each arm has its own people",

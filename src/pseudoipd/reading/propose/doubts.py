@@ -57,6 +57,10 @@ def _has_ends(cell: str) -> object:
 def ask_about_variances(draft: Draft) -> None:
     """Trials hardly ever report an arm's variance, and reviewers use the word for any spread."""
     spelt = (c for c in draft.open if c.statistics == ("var",) and "variance" in c.text.lower())
+    squares = {column.place: column.numbers**2 for column in draft.results if column.statistics == ("sd",)}
+    spelt = (
+        c for c in spelt if not np.isclose(c.numbers, squares.get(c.place, np.nan), rtol=0.05).mean() > 0.5
+    )
     if columns := [column for column in spelt if column.sample and not draft.said("spread")]:
         options = {f"if each is {words}": dict.fromkeys(columns, name) for name, words in _VARIANCES.items()}
         draft.ask("spread_kind", "What kind of spread is under {}?", columns, options)
@@ -180,7 +184,7 @@ def check_sizes(draft: Draft) -> None:
             continue
         if has_others or column.statistic != "n" or not any(c.is_location for c in draft.results):
             column.read_as("moderator")
-        elif "total" in column.marks or any(draft.labels("design", "moderator").get("design") != "crossover"):
+        else:
             options = {"if it is the size of each arm": {column: "n per arm"}} | size_offers(draft)
             if not draft.said("design") & {"crossover", "parallel", "cluster"}:
                 options["if, in every trial, the same people had each treatment"] = {column: "n paired"}

@@ -19,6 +19,7 @@ from pseudoipd.wording import listed
 _HEADING = re.compile(r"^$|:$|^\d+\.\d|( \S+){3}")
 _SUBGROUP = r"(?i)^\d+\.\d+\.\d|sub-?group"
 _TRIAL_CALLED_TOTAL = "TOTAL"  # there is one, of thrombectomy
+_FULL = 0.75  # of the numbers that a usual row has
 _REMARKS = ("a repeated header", "a note", "a total, not a trial", "a heading")
 
 
@@ -55,8 +56,8 @@ def drop_remarks(draft: Draft) -> None:
     is_total = np.isin(labels, list(totals))
     is_total &= (names != "") | (start == 0) | (not draft.of_kind("study"))
     if (is_acronym := is_total & (names == _TRIAL_CALLED_TOTAL)).any():
-        filled = (cells != "").sum(axis=1)
-        is_total &= ~is_acronym | (filled < np.median(filled))
+        filled = each(is_numeric, cells.ravel(), bool).reshape(cells.shape).sum(axis=1)
+        is_total &= ~is_acronym | (filled < _FULL * np.median(filled))
     is_text = is_lone & ~(is_note | is_total | is_header)
     # One column may hold each trial's name on a row of its own, and its arms under that.
     trial = np.cumsum(is_text)
@@ -121,7 +122,7 @@ def drop_totals(draft: Draft) -> None:
     may_be_total = len(others) > 2 and not (is_outside or draft.trial[at] in others)
     name, row = draft.study[at], draft.rows[at] + 1
     is_named = any(column.cells[at] for column in draft.of_kind("study", "arm"))
-    if not is_named or (may_be_total and not is_citation(name)):
+    if not is_named or name == _TRIAL_CALLED_TOTAL or (may_be_total and not is_citation(name)):
         draft.say("total_row", f"Row {row} is left out: its n is the sum of the others'.", "warning")
         draft.drop(is_sum, "a total, not a trial", "proposed", is_data=False)
     elif may_be_total:
@@ -129,7 +130,7 @@ def drop_totals(draft: Draft) -> None:
         draft.ask("total_row", question, [], draft.fates(is_sum, "if it is", "if it is a trial"), rows=is_sum)
 
 
-def ask_about_a_trial_called_total(draft: Draft) -> None:
+def ask_about_acronym(draft: Draft) -> None:
     """Its row is as full as the others, and its n is not their sum."""
     if (rows := (draft.study == _TRIAL_CALLED_TOTAL) & ~draft.answered("keep")).any():
         options = draft.fates(rows, "if it adds up other rows", "if it is a trial's name")

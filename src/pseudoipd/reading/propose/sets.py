@@ -14,6 +14,7 @@ from pseudoipd.reading.propose.names import is_descriptor
 from pseudoipd.trials.columnar import groups
 
 _LONE_N = re.compile(r"(?<![A-Za-z])n(?![A-Za-z])")
+_NEVER_OUTCOMES = re.compile(r"(?i)(?<![a-z])(age|education|baseline)(?![a-z])")
 _SIZES = ("n", "n_enrolled")
 _WHOLE_SCORES = ("overall", "total")  # of a scale, where rows are arms; elsewhere, of both arms together
 
@@ -237,7 +238,7 @@ def _is_another(draft: Draft, name: str, outcomes: list[str]) -> bool:
         return {(c.statistics, *c.place[1:]) for c in draft.results if c.outcome == outcome and c.sample}
 
     is_sized = any(c.outcome == name and c.statistics == ("n",) for c in draft.results)
-    is_likely = (is_sized and name.lower() not in ("", "age", "education")) or (
+    is_likely = (is_sized and name and not _NEVER_OUTCOMES.search(name)) or (
         "bmi" in name.lower() and len(outcomes) > 1
     )
     return bool(is_likely) and shape(name) in map(shape, outcomes)

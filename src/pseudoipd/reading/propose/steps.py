@@ -20,6 +20,7 @@ from pseudoipd.reading.propose import (
     designs,
     directions,
     doubts,
+    further_arms,
     gaps,
     overlooked,
     placing,
@@ -56,7 +57,7 @@ _DOUBTS = (
     doubts.ask_about_totals, changes.ask_about_changes, changes.doubt_negative_means,
     directions.ask_about_directions, designs.ask_about_designs, ties.tie_to_outcomes,
     doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, cells.read_labels, remarks.flag_remarks,
-    rows.drop_totals, rows.ask_about_a_trial_called_total, studies.ask_for_names, unused.ask_about_further_arms,
+    rows.drop_totals, rows.ask_about_acronym, studies.ask_for_names, further_arms.ask_about_further_arms,
     overlooked.ask_about_overlooked, unused.say_what_is_unused, unused.offer_other_counts, unused.offer_a_baseline,
     gaps.ask_what_is_missing, rows.flag_shifted,
 )  # fmt: skip

@@ -1,8 +1,7 @@
 """Columns that look like results and give none, which are named beside the result."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import partial
 from itertools import chain
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.answers import as_answer
-from pseudoipd.reading.headers.vocabulary import DESCRIPTORS
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.propose.column import DraftColumn
-from pseudoipd.reading.propose.draft import Draft, Options, headers_of
+from pseudoipd.reading.propose.draft import Draft, headers_of
 from pseudoipd.reading.propose.names import is_descriptor
 from pseudoipd.reading.propose.offers import (
     families_in,
@@ -44,43 +42,6 @@ def say_what_is_unused(draft: Draft) -> None:
     if adjusted and not any(column.statistic == "r_covariate" for column in draft.results):
         why = "An SD that follows from their SE is too small for an SMD."
         draft.say("adjusted_means", f"The means under {adjusted} are adjusted ones. {why}", "warning")
-
-
-def ask_about_further_arms(draft: Draft) -> None:
-    """A known word may stand where an arm's name does: END for endurance, or MD for a Mediterranean diet."""
-    used = [column for column in draft.results if column.arm in draft.arms]
-    others = [c for c in draft.columns if c not in used and not c.told and c.text and c.has_numbers]
-    by_gap, found = defaultdict(list), defaultdict[tuple[str, str], dict[DraftColumn, DraftColumn]](dict)
-    for column in used:
-        names = (column.arm.lower(), column.parse.spelling("arm"))
-        for rest in (rest for rest, word in _gaps(column.text) if word.lower() in names):
-            by_gap[rest].append(column)
-    for column in others if used else ():
-        for rest, word in _gaps(column.text):
-            for twin in by_gap[rest]:
-                found[word, twin.arm][column] = twin
-    asked = set(draft.arms)
-    for (name, arm), twins in found.items():
-        is_whole = {*twins.values()} == {column for column in used if column.arm == arm}
-        is_sized = any("n" in twin.statistics for twin in twins.values()) and len(twins) > 1
-        if is_whole and is_sized and name not in asked and name.lower() not in DESCRIPTORS:
-            asked.add(name)
-            options: Options = {f"if {name} is an arm": {c: twin.but(arm=name) for c, twin in twins.items()}}
-            options["if they are something else"] = dict.fromkeys(twins, "ignore")
-            about = [twin.position for twin in twins.values()]
-            draft.ask(
-                "further_arm",
-                "The columns {} are like an arm's. Are they a further arm's?",
-                [*twins],
-                options,
-                positions=about,
-            )
-
-
-def _gaps(header: str) -> Iterator[tuple[tuple[str, str], str]]:
-    """Each word of a header, after the text on either side of it."""
-    for word in re.finditer(r"[^\W_]+", header):
-        yield (header[: word.start()].lower(), header[word.end() :].lower()), word[0]
 
 
 def offer_other_counts(draft: Draft) -> None:

@@ -12,12 +12,14 @@ from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import Kind
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
-from pseudoipd.trials.columnar import Values, anywhere, distinct, each, key_of
+from pseudoipd.trials.columnar import Values, anywhere, each, key_of
 from pseudoipd.wording import listed
 
-_POOLS = spellings("meta, analysis, metaanalysis, ma, nma")
-_OF_ANALYSES = _POOLS | spellings("in, from, for, the, main, final, primary, pool, flag, y, n, reason")
-_OF_PEOPLE = re.compile(r"(?i)clusion|eligible|^use$|(?<![a-z])n(?![a-z])")
+_POOLS = spellings("meta, metaanalysis, ma, nma")
+_OF_ANALYSES = _POOLS | spellings(
+    "in, from, for, the, analysis, main, final, primary, pool, flag, y, n, reason"
+)
+_OF_PEOPLE = re.compile(r"(?i)clusion|eligible|^use|(?<![a-z])n(?![a-z])")
 _MOST_MARKS = 4
 _POOLED = re.compile(r"(in[ _])?(meta.?analysis|pooled)\??")
 # The entries that say the opposite of their column's header.
@@ -51,8 +53,14 @@ def drop_unwanted(draft: Draft) -> None:
             options = {"to leave them out": {column: kind}, "to use every row": {column: "moderator"}}
             question = f"The column {{}} seems to mark {rows.sum()} of the rows for leaving out."
             draft.ask("drop_column", question, [column], options, rows=rows)
-        elif kind is None and _may_mark(column) and 1 < len(cells := distinct(column.cells)) <= _MOST_MARKS:
-            options = {f"to use those where it is {c!r}": Remedy("where", {column.header: c}) for c in cells}
+        elif (
+            kind is None
+            and _may_mark(column)
+            and 1 < len(cells := dict.fromkeys(column.cells)) <= _MOST_MARKS
+        ):
+            options = {
+                f"to use those where it is {c or 'blank'}": Remedy("where", {column.header: c}) for c in cells
+            }
             options["to use every row"] = {column: "moderator"}
             question = "The column {} may mark rows for leaving out. Which are to be used?"
             draft.ask("drop_column", question, [column], options, rows=slice(None))
@@ -93,7 +101,9 @@ def _is_headed(column: DraftColumn, kind: str) -> bool:
 
 def _may_mark(column: DraftColumn) -> bool:
     """Its entries are neither yes nor no. Under "Inclusion" or "Use" these are about people or treatments."""
-    return (_is_headed(column, "drop") or _is_headed(column, "keep")) and not _OF_PEOPLE.search(column.text)
+    are_codes = column.is_text or ({*column.sample} <= {*"012"} and not labels_in(column.text)[1])
+    is_headed = _is_headed(column, "drop") or _is_headed(column, "keep")
+    return is_headed and are_codes and not _OF_PEOPLE.search(column.text)
 
 
 def _kind_of_marker(column: DraftColumn) -> Kind | None:
@@ -101,7 +111,10 @@ def _kind_of_marker(column: DraftColumn) -> Kind | None:
     if column.is_flag and _POOLED.fullmatch(key_of(column.text)):
         return "keep"
     for kind in ("drop", "keep"):
-        is_worded = column.is_text and ("reason" in others or entries & (_DENIALS[kind] | YES))
+        has_reasons = "reason" in others or (
+            kind == "drop" and _may_mark(column) and not column.is_filled.all()
+        )
+        is_worded = column.is_text and (has_reasons or entries & (_DENIALS[kind] | YES))
         if _is_headed(column, kind) and (column.is_flag or is_worded):
             return kind
     return None
