@@ -85,3 +85,21 @@ class TestAnArmWhoseNameIsAKnownWord:
     def test_both_arms_together_are_not_asked_about(self):
         sheet = self.sheet("Total").replace("20,12.3,2.6", "43,13.9,2.7")
         assert table(quietly(sheet), "n") == [[22], [21]]
+
+
+def test_letters_beside_numbered_arms_are_their_names():
+    rows = "Abel,1,C,3,40", "Abel,2,T,4,42", "Cruz,1,P,5,41", "Cruz,2,C,6,43"
+    sheet = lines("study,arm,treat,events,n", *rows)
+    assert question(sheet).choices["control"][:3] == ["C", "T", "P"]
+    assert table(quietly(sheet, control="C"), "arm", "role")[:2] == [["C", "control"], ["T", "treatment"]]
+
+
+def test_a_c_among_other_letters_may_mark_the_controls_or_name_a_drug():
+    rows = "Abel,Low dose,C,3,40", "Abel,Tablet,P,4,42", "Cruz,Capsule,P,5,41", "Cruz,High dose,C,6,43"
+    sheet = lines("Study,Arm,Type,events,n", *rows)
+    assert table(answer(sheet, "letter"), "role", "n")[:2] == [["control", 40], ["treatment", 42]]
+    named = question(sheet).note.remedies[1].value
+    assert table(quietly(sheet, columns=named, control="P"), "role", "n")[:2] == [
+        ["treatment", 40],
+        ["control", 42],
+    ]

@@ -204,3 +204,20 @@ def test_a_trial_may_be_called_total(choice):
 @pytest.mark.parametrize("total", ["TOTAL,91,,,91,,", "TOTAL,91,21.7,6.7,91,27.4,6.0"])
 def test_a_total_in_capitals(total):
     assert len(quietly(lines(ACROSS, f"Abel 2019,{ABEL}", CRUZ, total)).studies) == 2
+
+
+def test_a_column_that_marks_each_trials_main_scale_is_offered():
+    rows = f"Abel 2019,{ABEL},BDI,no", f"Abel 2019,{AGAIN},HAMD,yes", f"{CRUZ},BDI,yes"
+    assert table(answer(lines(f"{ACROSS},Scale,Primary", *rows), "scale"), "scale")[::2] == [
+        ["HAMD"],
+        ["BDI"],
+    ]
+
+
+def test_every_pair_of_three_unnamed_arms_can_be_cut_down_to_one():
+    rows = (
+        "Abel,A_B,20,5.1,2,20,6.1,2", "Abel,A_C,20,5.1,2,20,7.1,2", "Abel,B_C,20,6.1,2,20,7.1,2",
+        "Cruz,A_C,30,4.1,2,30,6.5,2",
+    )  # fmt: skip
+    sheet = lines(ACROSS.replace("Study", "Study,comparison"), *rows)
+    assert {"comparison": "A_C"} in question(sheet).choices["where"]

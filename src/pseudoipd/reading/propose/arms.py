@@ -108,7 +108,8 @@ def _may_hold_roles(draft: Draft, column: DraftColumn) -> bool:
 
 def _merit(draft: Draft, c: DraftColumn) -> tuple[object, ...]:
     is_plain = labels_in(c.text)[0] < {"arm", "name"}
-    return c.text == "arm", c.is_text and not c.is_flag, is_plain, draft.varies(c), len(c.sample)
+    is_own = c.text == "arm" and (c.is_text or any(other.text == "role" for other in draft.columns))
+    return is_own, c.is_text and not c.is_flag, is_plain, draft.varies(c), len(c.sample)
 
 
 def _split_study_names(draft: Draft, column: DraftColumn) -> None:
@@ -206,11 +207,21 @@ def _give_sides(draft: Draft, order: list[str]) -> None:
         draft.say("numbered_arms", statement, "warning", [Remedy("control", "arm 1", "if it is the control")])
 
 
+def _ask_about_letter(draft: Draft, column: DraftColumn, letters: list[str]) -> None:
+    """Beside P or A, a C may be clopidogrel."""
+    if letters and not (column.status == "proposed" or "control" in draft.answers):
+        naming = dict.fromkeys(draft.of_kind("arm"), "moderator") | {column: "arm"}
+        options = {"if it marks the controls": {column: "role"}, "if it is one treatment's name": naming}
+        options["if it is only a group's letter"] = {column: "moderator"}
+        draft.ask("letter", f"What does {letters[0]!r} stand for under {{}}?", [column], options)
+
+
 def give_roles(draft: Draft) -> None:
     for column in draft.of_kind("role"):
         roles, key = _roles_in(column), f"role@{column.arm}" if column.arm else "role"
         if "control" in roles.values():
-            roles |= dict.fromkeys(lettered(roles), "unsure")
+            _ask_about_letter(draft, column, letters := [] if column.told else lettered(roles))
+            roles |= dict.fromkeys(letters, "unsure")
             column.codes = {value: {key: role or "treatment"} for value, role in roles.items()}
         elif not draft.of_kind("arm"):
             column.encode(lambda value: {"arm": value})

@@ -23,7 +23,7 @@ _BEFORE = re.compile(
     r"(?i)[\d.]+ ?[a-z]+ (before|prior to|pre)[ -]?(the )?(op\w*|surgery|treatment|intervention|randomi[sz]ation)"
 )
 _PREOPERATIVE = re.compile(r"(?i)pre.?op")
-_TIMING = spellings("of, in, at, since, from, point, assessment, measurement, post, window")
+_TIMING = spellings("of, in, at, since, from, point, assessment, evaluation, measurement, post, window")
 _ABOUT_VISITS = spellings("visit, name, study, duration, outcome")
 _LETTERS = {"b": "baseline", "p": "followup", "f": "followup", "c": "change"}
 

@@ -121,12 +121,25 @@ def choose_outcome(work: Work, records: Records, wishes: list[Any]) -> Records:
     trial, pair, counts = records.by("study"), records.by("outcome", "scale"), has_result(records)
     if (has_several := variety(trial, pair, counts) > 1).any():
         remedies = [*offered(outcome=distinct(_full_names(records)[counts])), _commonest(records)]
+        remedies[:0] = _marking_one_scale(work, records.take(counts))
         work.ask(
             "scale",
             f"These trials have several scales: {listed(records['study'][has_several], 6)}.",
             remedies,
         )
     return records
+
+
+def _marking_one_scale(work: Work, records: Records) -> list[Remedy]:
+    """A column such as "primary" has an entry that leaves every trial with just one scale."""
+    trial, pair, remedies = records.by("study"), records.by("outcome", "scale"), []
+    for header in work.measurements.moderators:
+        cells = work.measurements.columns[header][records["line"]]
+        for entry in entries if len(entries := distinct(cells)) <= 2 else ():
+            if (variety(trial, pair, cells == entry) == 1).all():
+                where = {**work.choices.get("where", {}), header: entry}
+                remedies.append(Remedy("where", where, "to take the one scale that is so marked"))
+    return remedies
 
 
 def _commonest(records: Records) -> Remedy:

@@ -198,7 +198,7 @@ def _refuse_clashes(work: Work, records: Records) -> Records:
         is_retyped = is_open & (records["columns"] != "") & (variety(records.by("study"), arm) > 2)
         is_retyped &= records.has(_MEANS) & ~_clashes(records, arm, ("n", *_MEANS))
         is_typo, clashing = bool(is_retyped.any()), records.take(is_open)
-        telling = [] if is_typo else telling_columns(work, clashing, partial(_clashes, clashing))
+        telling = telling_columns(work, clashing, partial(_clashes, clashing))
         rows = members(arm, is_retyped if is_typo else is_open)[0]
         ask_about_rows(work, records, rows, clashing, telling, is_typo)
     reasons = {

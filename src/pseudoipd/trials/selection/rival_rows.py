@@ -83,7 +83,7 @@ def ask_about_rows(
     likeliest = [said.pop("arms")] if not is_typo and _is_only_repeat(records, rows) else []
     likeliest += [remedy for likely, _ in kept for remedy in likely]
     likeliest += [said.pop("results")] if "results" in said else []
-    remedies = [*likeliest, *splits, *said.values()]
+    remedies = [*said.values(), *likeliest] if is_typo else [*likeliest, *splits, *said.values()]
     for kind in ("outcome", "visit"):
         known = {header: kind for header, own in measurements.kinds.items() if own == kind}
         remedies += [Remedy("columns", {**known, one: kind}, f"if {one} names the {kind}") for one in headers]
