@@ -1,8 +1,14 @@
 """Which arm is the control."""
 
+import random
+from contextlib import suppress
+
 import pytest
 from reading.clinicians.typed import answer, lines
 from sheets import question, quietly, table
+
+from pseudoipd import DataError
+from pseudoipd.reading.headers.vocabulary import PARTS, spellings
 
 
 def test_an_add_on_is_not_the_control():
@@ -68,6 +74,13 @@ class TestAnArmWhoseNameIsAKnownWord:
         assert sorted(table(trials, "n", "mean_followup", "sd_followup", "arm")) == [
             [20, 12.3, 2.6, name], [21, 14.8, 2.7, "control"], [22, 13.1, 2.4, "Yoga"],
         ]  # fmt: skip
+
+    def test_no_word_of_the_vocabulary_loses_an_arm_without_a_question(self):
+        parts = (own for kind, names in PARTS.items() if kind != "arm" for own in names.values())
+        words = sorted({word for own in parts for word in spellings(own) if word.isalpha()})
+        for word in random.Random(1).sample(words, 60):
+            with suppress(DataError):
+                assert sorted(table(quietly(self.sheet(word.upper())), "n")) == [[20], [21], [22]], word
 
     def test_beside_names_of_several_words(self):
         sheet = self.sheet("END").replace("Yoga", "Resistance training").replace("Control", "Usual care")
