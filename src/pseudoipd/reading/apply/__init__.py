@@ -43,8 +43,9 @@ def apply(grids: Sequence[Grid], plan: Plan, source: str = "") -> Measurements:
         for column in (column for column in body.table.columns if column.meaning.kind != "ignore"):
             kinds[name := _name(column)] = _kind(column)
             columns.setdefault(name, blank(len(lines)))[start:end] = _text(body, column)
-    told = said_of_repeats(plan.answers.get("rows", {}).get("repeated", ""), records) == "results"
-    records = as_results(records, told) if told.any() else records
+    repeated = plan.answers.get("rows", {}).get("repeated")
+    if repeated and (is_meant := said_of_repeats(repeated, records) == "results").any():
+        records = as_results(records, is_meant)
     notes = [*plan.notes, *(note for table, body in enumerate(bodies) for note in cell_notes(body, table))]
     notes = [_placed(note, plan, records, lines) for note in notes]
     asked = (question for question in plan.questions if _matters(question, records, lines))

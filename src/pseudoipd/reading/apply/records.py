@@ -175,11 +175,7 @@ def _with_labels(records: Records, body: Body, block: Block) -> Records:
     time = labels.get("time", block.time)
     time = np.where(time != "", time, block.time if time_in(block.time) else "")
     if any(units := labels.get("time_unit")):
-        units = filled_down(units, body.trial)
-        units = np.where(units != "", units, units[first_in(body.trial, units != "")])
-        is_bare = each(lambda text: text[-1:].isdecimal(), time, bool)
-        dated = each(lambda text: str(time_in(text) or ""), joined(time, units))
-        time = np.where(is_bare & (dated != ""), dated, time)
+        time = _with_units(time, units, body.trial)
     name = joined(labels.get("name"), blank(size, block.time))
     times = each(lambda text: time_in(text) or Time(np.nan, ""), time)
     return records.labelled(
@@ -196,6 +192,15 @@ def _with_labels(records: Records, body: Body, block: Block) -> Records:
         is_binary=np.full(size, block.variant == "events"),
         is_percent=is_percent,
     )
+
+
+def _with_units(time: Values, units: Values, trial: Values) -> Values:
+    """A bare time takes its row's unit, or else the one above it or the first in its trial."""
+    units = filled_down(units, trial)
+    units = np.where(units != "", units, units[first_in(trial, units != "")])
+    is_bare = each(lambda text: text[-1:].isdecimal(), time, bool)
+    dated = each(lambda text: str(time_in(text) or ""), joined(time, units))
+    return np.where(is_bare & (dated != ""), dated, time)
 
 
 def _arms(body: Body, block: Block) -> dict[str, Values]:

@@ -57,12 +57,8 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
     ranked = {text: sorted(own, key=partial(merit, text), reverse=True) for text, own in options.items()}
     # Beside "SD cases", the cases of "n cases" are a name too, though the word could be a statistic.
     names = {own[0].key for own in ranked.values() if own[0].key and own[0].statistics in (("sd",), ("se",))}
-    # So are the deaths of "Deaths total", beside "Deaths events".
-    every = [parse for own in options.values() for parse in own if parse.key]
-    counted = {parse.key for parse in every if parse.spelling("statistic") in ("events", "event")}
-    counted &= {parse.key for parse in every if parse.statistics == ("n",)}
-    counted = {key for key in counted if alone(" ".join(key)).statistics == ("events",)}
     names = {key for key in names if not visit_named(" ".join(key))}
+    counted = _counted_names([parse for own in options.values() for parse in own])
 
     def best(first: Parse, *others: Parse) -> Parse:
         is_open = not (first.key or first.arm or (first.statistics and len(first.spelling("effect")) > 1))
@@ -73,6 +69,13 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
         return next((parse for parse in (*tallies, *named) if parse.statistics), first)
 
     return _with_visits_numbered([best(*ranked[text]) for text in texts])
+
+
+def _counted_names(every: list[Parse]) -> set[tuple[str, ...]]:
+    """Beside "Deaths events", the deaths of "Deaths total" are a name, though the word could be a count."""
+    with_events = {parse.key for parse in every if parse.spelling("statistic") in ("events", "event")}
+    with_sizes = {parse.key for parse in every if parse.statistics == ("n",)}
+    return {key for key in with_events & with_sizes if alone(" ".join(key)).statistics == ("events",)}
 
 
 def _counts_spelt(texts: Sequence[str]) -> dict[str, str]:

@@ -53,20 +53,14 @@ def ask_about_designs(draft: Draft) -> None:
     about = {"positions": [column.position for column in draft.results if column.is_location], "last": True}
     for column in draft.of_kind("design", "moderator"):
         said = {**column.codes, **draft.answers.get("codes", {}).get(column.header, {})}
-        unsettled = (value for value in said if said[value].get("design") == value and value in column.cells)
-        if unsure := list(filter(_UNSURE.fullmatch, unsettled)):
+        unsettled = (value for value in said if said[value].get("design") == value)
+        if unsure := [value for value in unsettled if _UNSURE.fullmatch(value) and value in column.cells]:
             rows = np.isin(column.cells, unsure)
             options = {why: draft.rewriting(column, rows, design) for design, why in _IF.items()}
-            options |= list(draft.fates(rows, "to leave those rows out", "").items())[:1]
+            options["to leave those rows out"] = draft.fate(rows, "drop")
             entries = listed((repr(shortened(value)) for value in unsure), 4, "or")
-            draft.ask(
-                "design",
-                f"What is the design where {{}} says {entries}?",
-                [column],
-                options,
-                rows=rows,
-                **about,
-            )
+            question = f"What is the design where {{}} says {entries}?"
+            draft.ask("design", question, [column], options, rows=rows, **about)
 
 
 def _design_flagged(column: DraftColumn) -> str:
@@ -87,11 +81,11 @@ def _says_only_a_design(text: str) -> bool:
 def _lists_designs(column: DraftColumn) -> bool:
     """Whatever its header, as with "individual" and "cluster", or "between" and "within"."""
     others = [value for value in column.sample if not _PLAIN.fullmatch(value)]
-    words = (value for value in others if len(value) > 2 or "design" in labels_in(column.text)[0])
-    are_designs = sum(bool(_says_only_a_design(own) or _UNSURE.fullmatch(own)) for own in words) == len(
-        others
+    may_be_coded = "design" in labels_in(column.text)[0]
+    return len(others) < len(column.sample) and all(
+        (may_be_coded or len(value) > 2) and (_says_only_a_design(value) or _UNSURE.fullmatch(value))
+        for value in others
     )
-    return are_designs and len(others) < len(column.sample)
 
 
 def _designs_in(column: DraftColumn) -> dict[str, dict[str, str]]:

@@ -56,14 +56,16 @@ def _has_ends(cell: str) -> object:
 
 def ask_about_variances(draft: Draft) -> None:
     """Trials hardly ever report an arm's variance, and reviewers use the word for any spread."""
-    spelt = (c for c in draft.open if c.statistics == ("var",) and "variance" in c.text.lower())
-    squares = {column.place: column.numbers**2 for column in draft.results if column.statistics == ("sd",)}
-    spelt = (
-        c for c in spelt if not np.isclose(c.numbers, squares.get(c.place, np.nan), rtol=0.05).mean() > 0.5
-    )
-    if columns := [column for column in spelt if column.sample and not draft.said("spread")]:
+    spelt = (c for c in draft.open if c.statistics == ("var",) and "variance" in c.text.lower() and c.sample)
+    sds = {column.place: column for column in draft.results if column.statistics == ("sd",)}
+    columns = [c for c in spelt if not (c.place in sds and _is_square(c, sds[c.place]))]
+    if columns and not draft.said("spread"):
         options = {f"if each is {words}": dict.fromkeys(columns, name) for name, words in _VARIANCES.items()}
         draft.ask("spread_kind", "What kind of spread is under {}?", columns, options)
+
+
+def _is_square(variance: DraftColumn, sd: DraftColumn) -> bool:
+    return bool(np.isclose(variance.numbers, sd.numbers**2, rtol=0.05).mean() > 0.5)
 
 
 def ask_about_limits(draft: Draft) -> None:

@@ -104,13 +104,13 @@ class Draft:
             return np.zeros(len(self.rows), bool)
         return np.array([said.get(place_key(self.place, row + 1)) == answer for row in self.rows], bool)
 
+    def fate(self, rows: Values, said: str) -> Remedy:
+        """The answer that says "drop" or "keep" of these rows."""
+        return Remedy("rows", {place_key(self.place, row + 1): said for row in self.rows[rows]})
+
     def fates(self, rows: Values, to_drop: str, to_keep: str) -> Options:
         """The answers that leave out these rows, and that keep them."""
-        keys = [place_key(self.place, row + 1) for row in self.rows[rows]]
-        return {
-            to_drop: Remedy("rows", dict.fromkeys(keys, "drop")),
-            to_keep: Remedy("rows", dict.fromkeys(keys, "keep")),
-        }
+        return {to_drop: self.fate(rows, "drop"), to_keep: self.fate(rows, "keep")}
 
     def rewriting(self, column: DraftColumn, rows: Values, text: str) -> Remedy:
         """The answer that puts this text in some of a column's cells."""

@@ -107,17 +107,20 @@ def _may_mark(column: DraftColumn) -> bool:
 
 
 def _kind_of_marker(column: DraftColumn) -> Kind | None:
-    entries, others = set(map(key_of, column.sample)), labels_in(column.text)[1]
     if column.is_flag and _POOLED.fullmatch(key_of(column.text)):
         return "keep"
     for kind in ("drop", "keep"):
-        has_reasons = "reason" in others or (
-            kind == "drop" and _may_mark(column) and not column.is_filled.all()
-        )
-        is_worded = column.is_text and (has_reasons or entries & (_DENIALS[kind] | YES))
-        if _is_headed(column, kind) and (column.is_flag or is_worded):
+        if _is_headed(column, kind) and (column.is_flag or _is_worded(column, kind)):
             return kind
     return None
+
+
+def _is_worded(column: DraftColumn, kind: str) -> bool:
+    """Whether its entries are words for yes and no, or reasons."""
+    has_words = not (_DENIALS[kind] | YES).isdisjoint(map(key_of, column.sample))
+    has_reasons = "reason" in labels_in(column.text)[1]
+    has_reasons |= kind == "drop" and _may_mark(column) and not column.is_filled.all()
+    return column.is_text and (has_words or has_reasons)
 
 
 def _is_marked(column: DraftColumn, kind: str) -> Values:

@@ -67,11 +67,13 @@ def find_time_units(draft: Draft) -> None:
     """Beside a time of 8, another column may say "weeks"."""
     for column in draft.free if draft.of_kind("visit") else ():
         is_headed = column.is_headed("unit", also=("visit", "duration"), others=1)
+        if not (is_headed and "visit" in labels_in(column.text)[0] and column.share(_unit_in) > 0.5):
+            continue
         before = draft.columns[column.position - 1]
-        is_headed &= before.kind == "visit" or not (
-            before.has_numbers and before.is_headed("duration", others=2)
+        follows_duration = (
+            before.kind != "visit" and before.has_numbers and before.is_headed("duration", others=2)
         )
-        if is_headed and "visit" in labels_in(column.text)[0] and column.share(_unit_in) > 0.5:
+        if not follows_duration:
             column.read_as("moderator", "time_unit")
             column.encode(lambda value: {"time_unit": _unit_in(value) or value})
 

@@ -132,8 +132,10 @@ def _under_one_citation(work: Work, arms: Records, paper: Values) -> Iterator[li
         has_bare = any(cited(name) == name for name in plain)
         while plain:
             like = [own for own in plain if has_bare or np.allclose(firsts[own], firsts[plain[0]], _LIKE)]
-            is_like = np.isin(arms["study"], like)
-            yield from members(told, is_like & (variety(told, trial, is_like) > 1))
+            if len(like) > 1:
+                alike = np.array([row for row in rows if arms["study"][row] in like])
+                site = groups(told[alike])
+                yield from (alike[own].tolist() for own in members(site, variety(site, trial[alike]) > 1))
             plain = [name for name in plain if name not in like]
         for twins in members(same := groups(*sizes[rows].T), variety(same, trial[rows]) > 1):
             if any(map(_LETTERED.search, names := distinct(arms["study"][rows][twins]))):
