@@ -104,3 +104,24 @@ def test_a_baseline_under_another_name():
         sheet.rename(columns=lambda header: re.sub("Pre (.*)", r"\1 prior to intervention", header))
     )
     assert table(trials, *FIVE) == REVIEW[FIVE].to_numpy().tolist()
+
+
+def test_the_number_in_an_itt_analysis_is_asked_about():
+    assert column(answered(down({"nitt": FEWER})), "n") == FEWER
+
+
+def test_one_cluster_size_for_arms_that_run_across_is_asked_about():
+    sheet = across({}).assign(study_cluster_size=[4.5, 6.2, 3.1])
+    assert column(answered(sheet, 1), "cluster_size") == [4.5, 4.5, 6.2, 6.2, 3.1, 3.1]
+
+
+@pytest.mark.parametrize(
+    "quartiles", [("iqr_l", "iqr_u"), ("1Q", "3Q"), ("25thpercentile", "75thpercentile")]
+)
+def test_quartiles_are_read(quartiles):
+    sheet = "Study,Group,N,Median,{},{}\nAbel,Yoga,24,22,16,27\nAbel,Control,26,28,22,35\n".format(*quartiles)
+    assert table(quietly(sheet), "q1_followup", "q3_followup") == [[16, 27], [22, 35]]
+
+
+def test_a_time_of_evaluation_is_a_visit():
+    assert column(quietly(down({"evaluation_time": "Retention"})), "time") == ["Retention"] * 6
