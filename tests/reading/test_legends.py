@@ -264,6 +264,42 @@ def test_a_copys_own_legend_holds_and_the_change_is_said():
     assert [note.code for note in notes] == ["lapsed"] * 2
 
 
+@pytest.mark.parametrize(
+    "first",
+    [
+        with_note("Group", [0, 1] * 3, "Coding: 0 = drug, 1 = placebo"),
+        as_text(rows_with("Group (0 = drug, 1 = placebo)", [0, 1] * 3)),
+    ],
+    ids=["note", "header"],
+)
+def test_a_copy_without_the_legend_keeps_the_sign(first):
+    copy, notes = Sheet.open(first).carried_to(as_text(rows_with("Group", [0, 1] * 3)))
+    assert table(copy.trials(), "n", "role")[:2] == [[24, "treatment"], [26, "control"]]
+    assert [note.code for note in notes] == ["lapsed"]
+    recoded = copy.carried_to(with_note("Group", [1, 0] * 3, "Coding: 1 = drug, 0 = placebo"))[0]
+    assert table(recoded.trials(), "n", "role")[:2] == [[24, "treatment"], [26, "control"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "choice"),
+    [
+        ("Group", [1, 2] * 3, {"control": 2}),
+        ("Outcome", by_trial(2, 1, 2), {"outcome": 2}),
+        ("Include", by_trial(2, 1, 2), {"where": {"include": 2}, "columns": {"Include": "moderator"}}),
+    ],
+)
+def test_a_choice_by_code_follows_its_words_to_a_copy_that_is_numbered_otherwise(header, cells, choice):
+    legend = {header: {1: "Yoga", 2: "Stretching"}} if "where" in choice else None
+    sheet = Sheet.open(
+        with_note(header, cells, f"{header}: 1 = Yoga, 2 = Stretching"), legend=legend, **choice
+    )
+    words = [("Yoga", "Stretching")[cell - 1] for cell in cells]
+    recoded = with_note(header, [3 - cell for cell in cells], f"{header}: 2 = Yoga, 1 = Stretching")
+    copy = sheet.carried_to(as_text(rows_with(header, words)) if legend else recoded)[0]
+    assert table(copy.trials(), "n", "role") == table(sheet.trials(), "n", "role")
+    assert table(copy.trials(), "n", "role")[:2] == [[24, "treatment"], [26, "control"]]
+
+
 def test_an_outcomes_number_is_not_taken_for_a_scales_code():
     rows = rows_with("Scale (1=VAS, 2=NRS, 3=PSQI)", by_trial(1, 3, 2))
     sheet = as_text(

@@ -18,6 +18,9 @@ from pseudoipd.reading.plan import CorrectedCell
 from pseudoipd.trials.columnar import key_of, several
 from pseudoipd.wording import listed
 
+EARLIER_LEGEND = (
+    "earlier_legend"  # what an earlier copy of the sheet said, for columns that now have no legend
+)
 SELECTING = ("outcome", "time", "control", "arms", "where")
 OF_ONE_TABLE = ("columns", "legend", "where", "study", "rows", "cells", "header")
 _KEYWORDS = (*SELECTING, *OF_ONE_TABLE, "sheet", "encoding", "decimal", "codes", "only", "contrast")

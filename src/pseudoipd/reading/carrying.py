@@ -4,21 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from pseudoipd.notes import Note
-from pseudoipd.reading.answers import OF_ONE_TABLE, cell_key, place_key
+from pseudoipd.reading.answers import EARLIER_LEGEND, OF_ONE_TABLE, cell_key, place_key
 from pseudoipd.reading.apply.body import Body
-from pseudoipd.reading.comments import with_legends
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.files.limits import HEADER_ROWS
+from pseudoipd.reading.headers.legends import legend_in
 from pseudoipd.reading.plan import Column, Plan, TablePlan
-from pseudoipd.trials.columnar import filled_down, key_of, several
+from pseudoipd.trials.columnar import filled_down, in_words, key_of, several
 
 _LETTER = re.compile(r" ?\[[A-Z]+\]$")
 _BY_HEADER = ("columns", "legend", "codes", "where", "study")
+_AFRESH = (*OF_ONE_TABLE, EARLIER_LEGEND, "codes", "sheet")
+_INHERITED = "This copy has no legend for {!r}, so its codes are read as the earlier sheet explained them."
 _GONE = "The column {!r} is no longer in the sheet."
 
 
@@ -53,11 +57,11 @@ def anchors_of(grids: Sequence[Grid], plan: Plan) -> dict[str, str]:
 
 
 def _repeats(table: TablePlan) -> dict[str, tuple[str, int]]:
-    """Each header without its column's letter, which changes when columns move."""
+    """Each header without its column's letter, which changes when columns move, and without any legend."""
     seen: Counter[str] = Counter()
     found = {}
     for column in table.columns:
-        seen[text := key_of(_LETTER.sub("", column.header))] += 1
+        seen[text := key_of(legend_in(_LETTER.sub("", column.header))[0])] += 1
         found[column.header] = (text, seen[text])
     return found
 
@@ -75,22 +79,23 @@ def shared_headers(old: Plan, new: Plan) -> dict[str, str]:
     return found
 
 
-def with_old_legends(old: Plan, new: Plan, grids: Sequence[Grid]) -> tuple[Grid, ...]:
-    """For the columns that have no legend now, in grids that have no comments."""
-    headers, found = shared_headers(old, new), list(grids)
-    for before, after in zip(old.tables, new.tables, strict=False):
-        bare = {c.header: c.position for c in after.columns if not (c.legend or grids[after.grid].comments)}
-        lost = {bare[headers[c.header]]: c for c in before.columns if headers.get(c.header) in bare}
-        found[after.grid] = with_legends(found[after.grid], after, lost)
-    return tuple(found)
+def _without_codes(plan: Plan) -> Plan:
+    """An arm, an outcome or rows that were chosen by a code stay chosen if a copy numbers them otherwise."""
+    answers = {key: in_words(said, plan.names.get(key, {})) for key, said in plan.answers.items()}
+    if "where" in answers:
+        legends = {key_of(header): legend for header, legend in plan.legends.items()}
+        answers["where"] = {
+            h: in_words(own, legends.get(key_of(h), {})) for h, own in answers["where"].items()
+        }
+    return replace(plan, answers=answers)
 
 
 def carried(
     old: Plan, grids: Sequence[Grid], propose: Callable[[dict[str, Any]], Plan]
 ) -> tuple[Plan, list[Note]]:
     """A plan for the new grids, and a note for each answer that no longer applies or column that is read anew."""
-    lapsed: list[str] = []
-    answers = {key: said for key, said in old.answers.items() if key not in (*OF_ONE_TABLE, "codes", "sheet")}
+    old, lapsed = _without_codes(old), list[str]()
+    answers = {key: said for key, said in old.answers.items() if key not in _AFRESH}
     bare = propose(answers)
     if len(bare.table_names) > 1 and {table.name for table in old.tables} <= set(bare.table_names):
         answers["sheet"] = old.answers.get("sheet", [table.name for table in old.tables])
@@ -103,6 +108,8 @@ def carried(
         if kept := {by_key[key_of(name)]: name for name in several(said) if key_of(name) in by_key}:
             answers[keyword] = list(kept) if keyword == "study" else {new: said[kept[new]] for new in kept}
     plan = propose(answers)
+    if lost := {key: was.legend for key, was, now in _coded(old, plan, headers) if not now.legend}:
+        plan = propose(answers := answers | {EARLIER_LEGEND: lost})
     if places := _carry_places(old, plan, grids, headers, lapsed):
         plan = propose(answers | places)
     now = {column.header: column for column in plan.columns}
@@ -112,18 +119,25 @@ def carried(
             lapsed.append(_GONE.format(header))
         elif (words := now[headers[header]].meaning.words) != was:
             lapsed.append(f"The column {header!r} was read as {was}, and is now read as {words}.")
-    for before, after in zip(old.tables, plan.tables, strict=False):
-        lapsed += _recoded(before, after, headers)
+    for key, before, after in _coded(old, plan, headers):
+        lapsed += (
+            [_INHERITED.format(after.header)] if key in lost and after.legend else _recoded(before, after)
+        )
     return plan, [Note(message, code="lapsed", severity="warning") for message in dict.fromkeys(lapsed)]
 
 
-def _recoded(before: TablePlan, after: TablePlan, headers: dict[str, str]) -> Iterator[str]:
-    legends = {column.header: column.legend for column in after.columns}
-    for column in (column for column in before.columns if headers.get(column.header) in legends):
-        now = legends[headers[column.header]]
-        for code, words in column.legend.items():
-            if (read := now.get(code, words if now else code)) != words:
-                yield f"Under {column.header!r}, {code} stood for {words!r}, and is now read as {read!r}."
+def _coded(old: Plan, new: Plan, headers: dict[str, str]) -> Iterator[tuple[str, Column, Column]]:
+    """Each column that had a legend: its key, and what it was and now is."""
+    for place, (before, after) in enumerate(zip(old.tables, new.tables, strict=False)):
+        for was, now in product(filter(attrgetter("legend"), before.columns), after.columns):
+            if headers.get(was.header) == now.header:
+                yield place_key(place, now.header), was, now
+
+
+def _recoded(was: Column, now: Column) -> Iterator[str]:
+    for code, words in was.legend.items():
+        if (read := now.legend.get(code, words)) != words:
+            yield f"Under {was.header!r}, {code} stood for {words!r}, and is now read as {read!r}."
 
 
 def _moved_header(old: Plan, grid: Grid) -> list[int]:

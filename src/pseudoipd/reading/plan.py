@@ -1,7 +1,7 @@
 """How a sheet is read: plain data, which is saved and replayed. Rows and columns count from 0."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -37,7 +37,6 @@ class Column:
     reason: str = ""  # why it is doubted or not used
     codes: Codes = field(default_factory=dict)
     legend: Mapping[str, str] = field(default_factory=dict)  # words for entries; `codes` go by these
-    is_commented: bool = False  # the legend stood in a comment on its header
 
 
 @dataclass(frozen=True)
@@ -98,6 +97,20 @@ class Plan:
         """Those of every table."""
         return [column for table in self.tables for column in table.columns]
 
+    @property
+    def legends(self) -> dict[str, dict[str, str]]:
+        """By header. Columns of several tables keep the codes for which they have the same words."""
+        coded = {column.header for column in self.columns if column.legend}
+        return {own: _agreed(c for c in self.columns if c.header == own) for own in sorted(coded)}
+
+    @property
+    def names(self) -> dict[str, dict[str, str]]:
+        """The legend of what `control`, `arms` and `outcome` each choose from."""
+        arms, outcomes, scales = (
+            [c for c in self.columns if c.meaning.kind == kind] for kind in ("arm", "outcome", "scale")
+        )
+        return {"control": _agreed(arms), "arms": _agreed(arms), "outcome": _agreed(outcomes or scales)}
+
     def to_dict(self) -> dict[str, Any]:
         return _adapter().dump_python(self, mode="json", exclude_defaults=True)
 
@@ -114,6 +127,11 @@ class Plan:
     @classmethod
     def from_json(cls, text: str) -> Self:
         return cls.from_dict(json.loads(text))
+
+
+def _agreed(columns: Iterable[Column]) -> dict[str, str]:
+    first, *others = [column.legend for column in columns] or [{}]
+    return {code: words for code, words in first.items() if all(own.get(code) == words for own in others)}
 
 
 @cache

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.reading.answers import cell_key, merged
-from pseudoipd.reading.comments import with_legends
+from pseudoipd.reading.answers import EARLIER_LEGEND, cell_key, merged, place_key
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Column, Plan
@@ -41,11 +40,13 @@ def pruned(grids: Sequence[Grid], plan: Plan, also: Collection[str]) -> tuple[tu
     notes = tuple(note for note in plan.notes if note.code != "comment")
     unshared = {column.header: None for column in plan.columns if is_unused(column)}
     answers = merged({**plan.answers, "cells": {}}, {"cells": corrections, "legend": unshared})
+    # A legend may have stood in a comment or a cell that goes.
+    legends = {
+        place_key(at, c.header): c.legend for at, t in enumerate(tables) for c in t.columns if c.legend
+    }
+    answers |= {EARLIER_LEGEND: legends} if legends else {}
     plan = replace(plan, tables=tuple(tables), notes=notes, answers=answers)
-    shared = [_keeping(grid, kept[place]) for place, grid in enumerate(grids)]
-    for table in tables:
-        shared[table.grid] = with_legends(shared[table.grid], table, {c.position: c for c in table.columns})
-    return tuple(shared), plan
+    return tuple(_keeping(grid, kept[place]) for place, grid in enumerate(grids)), plan
 
 
 def _keeping(grid: Grid, cells: Collection[tuple[int, int]]) -> Grid:

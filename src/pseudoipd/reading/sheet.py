@@ -15,7 +15,7 @@ from pseudoipd.notes import Note, Remedy
 from pseudoipd.reading.answers import OF_ONE_TABLE, SELECTING, cell_key, legend_for, merged, place_key
 from pseudoipd.reading.apply import apply
 from pseudoipd.reading.apply.body import Body
-from pseudoipd.reading.carrying import anchors_of, carried, shared_headers, used_columns, with_old_legends
+from pseudoipd.reading.carrying import anchors_of, carried, shared_headers, used_columns
 from pseudoipd.reading.files import Grid, load, name_of, path_of
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Codes, Plan
@@ -28,12 +28,6 @@ from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Cell, Measurements
 from pseudoipd.trials.selection import doubts, select
 from pseudoipd.wording import listed
-
-_OLD_LEGENDS = Note(
-    "This copy has no comments, so its codes are read as the earlier sheet's comments explained them.",
-    code="lapsed",
-    severity="warning",
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,11 +89,7 @@ class Sheet:
         if old.fingerprint == _fingerprint(self.grids):
             return replace(self, plan=old), []
         plan, notes = carried(old, self.grids, self._propose)
-        if (grids := with_old_legends(old, plan, self.grids)) == self.grids:
-            return self._planned(plan), notes
-        copy = replace(self, grids=grids)
-        plan, notes = carried(old, grids, copy._propose)
-        return copy._planned(plan), [*notes, _OLD_LEGENDS]
+        return self._planned(plan), notes
 
     def __repr__(self) -> str:
         return f"<Sheet {self.name!r}: {len(self.plan.questions)} open questions>"

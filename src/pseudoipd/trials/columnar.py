@@ -195,3 +195,12 @@ def filled_down(values: Values, within: Values | None = None) -> Values:
     if within is not None:
         stops[1:] |= within[1:] != within[:-1]
     return values[np.maximum.accumulate(np.where(stops, np.arange(len(values)), 0))]
+
+
+def in_words(said: Any, legend: Mapping[str, str]) -> Any:
+    """What was chosen by a legend's codes, alone, in a list or by trial, as its words."""
+    if isinstance(said, Mapping):
+        return {study: in_words(own, legend) for study, own in said.items()}
+    if isinstance(said, list | tuple):
+        return [in_words(own, legend) for own in said]
+    return said if said in legend.values() else legend.get(str(said), said)

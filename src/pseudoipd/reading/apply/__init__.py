@@ -1,6 +1,6 @@
 """From grids and a plan to Measurements. Nothing is guessed here, and no word is interpreted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -139,26 +139,17 @@ def _placed(note: Note, plan: Plan, records: Records, lines: Values) -> Note:
     return note.changed(facts={**facts, "outcomes": outcomes}, study=note.study or study)
 
 
-def _agreed(columns: Iterable[Column]) -> dict[str, str]:
-    """The codes for which all of these columns have the same words."""
-    first, *others = [column.legend for column in columns] or [{}]
-    return {code: words for code, words in first.items() if all(own.get(code) == words for own in others)}
-
-
 def _choices(grids: Sequence[Grid], plan: Plan) -> dict[str, object]:
     marks = {mark for column in plan.columns for mark in column.meaning.marks}
     sizes = [column for column in reversed(plan.columns) if column.meaning.statistics == ("n",)]
     typed = [column for table in plan.tables if not grids[table.grid].program for column in table.columns]
     named = [column for column in plan.columns if column.meaning.kind == "study"]
-    of_kind = {
-        kind: [c for c in plan.columns if c.meaning.kind == kind] for kind in ("arm", "outcome", "scale")
-    }
-    coded, arms = [column for column in plan.columns if column.legend], _agreed(of_kind["arm"])
+    legends = plan.legends
     return {
         **{key: plan.answers[key] for key in ("control", "arms", "where") if key in plan.answers},
         "outcome_headers": [column.header for column in typed if column.meaning.kind == "outcome"],
-        "legends": {_name(c): _agreed(o for o in plan.columns if o.header == c.header) for c in coded},
-        "names": {"control": arms, "arms": arms, "outcome": _agreed(of_kind["outcome"] or of_kind["scale"])},
+        "legends": {_name(column): legends[column.header] for column in plan.columns if column.legend},
+        "names": plan.names,
         "as_exported": any(grids[table.grid].program for table in plan.tables),
         "naming": list(dict.fromkeys(column.header for column in named)),
         "separating": [column.header for column in named[1:] if column.status == "answered"],

@@ -46,7 +46,6 @@ class DraftColumn:
     status: Status = "certain"
     reason: str = ""
     legend: dict[str, str] = field(default_factory=dict)  # its cells hold the words already
-    is_commented: bool = False
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
     told: Meaning | None = None  # what the user said that it is
     is_whole: bool = False  # its meaning is given in full, and no step may change it

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from pseudoipd.reading.answers import legend_for
+from pseudoipd.reading.answers import EARLIER_LEGEND, legend_for, place_key
 from pseudoipd.reading.apply.body import decoded
 from pseudoipd.reading.apply.numbers import tidy
 from pseudoipd.reading.headers.entries import visit_named
@@ -29,7 +29,6 @@ class Source(NamedTuple):
     legend: dict[str, str]
     header: str  # without the legend
     is_its_own: bool = True  # and not a note that could be about any column
-    is_comment: bool = False
 
 
 def read_legends(draft: Draft, idle: Collection[int]) -> None:
@@ -40,7 +39,7 @@ def read_legends(draft: Draft, idle: Collection[int]) -> None:
         sources = () if column.position in idle else _sources(draft, column, notes)
         for source in (source for source in sources if source.legend):
             if (own := _explained(column, source)) and not _is_plain(draft, column, source.header):
-                column.text, column.is_commented, found = source.header, source.is_comment, own
+                column.text, found = source.header, own
                 break
         column.legend = found | _for_entries(column, legend_for(draft.answers, column.header))
         if column.legend:
@@ -80,7 +79,7 @@ def _is_plain(draft: Draft, column: DraftColumn, header: str) -> bool:
 
 
 def _sources(draft: Draft, column: DraftColumn, notes: list[str]) -> Iterator[Source]:
-    """The header, a cell under it, notes, and a comment on it."""
+    """The header, a cell under it, notes, a comment on it, and an earlier copy."""
     if column.kind == "study" or column.share(lambda entry: len(entry) <= _LONGEST_CODE) < 0.5:
         return
     header, grid, at = column.text, draft.grid, column.position
@@ -93,11 +92,11 @@ def _sources(draft: Draft, column: DraftColumn, notes: list[str]) -> Iterator[So
     texts = [grid.cells[own.row, at] for own in draft.dropped if own.row == draft.table.body[0]]
     texts += [note[named.end() :] for note in notes if header and (named := re.search(opening, note))]
     texts += filter(_OF_ARMS.match, notes) if notes and arm_in(column) else ()
+    texts += [text for row, own, text in grid.comments if own == at and row in draft.table.header_rows]
     yield from (Source(legend_in(text)[1], header) for text in texts)
-    for text in (text for row, own, text in grid.comments if own == at and row in draft.table.header_rows):
-        yield Source(legend_in(text)[1], header, is_comment=True)
     if notes and arm_in(column) and column.share(str.isdecimal) == 1:
         keys = (legend_in(note) for note in notes if "=" in note)  # and not numbered footnotes
         bare = [legend for lead, legend in keys if _OF_NOTHING.fullmatch(lead)]
         lines = {code: words for legend in bare if len(legend) == 1 for code, words in legend.items()}
         yield from (Source(legend, header, is_its_own=False) for legend in (*bare, lines))
+    yield Source(draft.answers.get(EARLIER_LEGEND, {}).get(place_key(draft.place, column.header), {}), header)

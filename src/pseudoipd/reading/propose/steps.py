@@ -132,6 +132,4 @@ def _settled(column: DraftColumn, answers: Mapping[str, Any]) -> Column:
     codes = column.codes | ({} if "tied" in column.marks else answers.get("codes", {}).get(column.header, {}))
     meaning = column.told if column.told and column.is_whole and not column.contrast else column.meaning
     status = "answered" if column.told else column.status
-    return Column(
-        column.position, column.header, meaning, status, column.reason, codes, column.legend, column.is_commented
-    )  # fmt: skip
+    return Column(column.position, column.header, meaning, status, column.reason, codes, column.legend)

@@ -16,6 +16,7 @@ from pseudoipd.trials.columnar import (
     Values,
     anywhere,
     distinct,
+    in_words,
     members,
     several,
 )
@@ -138,17 +139,8 @@ def _begin(measurements: Measurements, **given: Any) -> Work:
     choices = {**measurements.choices, **said}
     for keyword, legend in choices.get("names", {}).items():
         if legend and keyword in choices:
-            choices[keyword] = _in_words(choices[keyword], legend)
+            choices[keyword] = in_words(choices[keyword], legend)
     return Work(measurements, choices)
-
-
-def _in_words(said: Any, legend: Mapping[str, str]) -> Any:
-    """An arm or an outcome may be named by its code, as it was before the code had words."""
-    if isinstance(said, Mapping):
-        return {study: _in_words(own, legend) for study, own in said.items()}
-    if isinstance(said, list | tuple):
-        return [_in_words(own, legend) for own in said]
-    return said if said in legend.values() else legend.get(str(said), said)
 
 
 def _numbered(records: Records) -> Records:
