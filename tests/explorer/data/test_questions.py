@@ -79,3 +79,10 @@ def test_parted_cells_are_said_to_be():
 def test_advice_about_a_legend_points_to_the_sheet_page():
     remedy = Remedy("legend", {"Design": {"C": "cluster"}}, "if groups were randomised")
     assert as_controls([remedy]) == "Set the legend on the Sheet page if groups were randomised."
+
+
+def test_the_answer_about_a_cells_own_n_can_be_taken_back():
+    mapping = Mapping("Study,Group,N,Events\nAbel,Drug,50,9/47\nAbel,Placebo,50,14/48\n")
+    asked = mapping.answers
+    assert list(mapping.say(asked[0]).analysis.trials.to_frame()["n"]) == [47, 48]
+    assert mapping.columns("D").act("They are: An n in its cell is the one analysed", False).answers == asked

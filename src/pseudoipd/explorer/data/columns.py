@@ -50,6 +50,7 @@ _USUAL = [
 ]
 _SIZE_MARKS = ("each", "paired", "whole", "divided", "first", "second", "summed")
 _RESULT_MARKS = ("negated", "percent", "adjusted", "by_row", "fallback")
+_ANSWERED_MARKS = ("own_size", "other_size")  # shown only so that the answer can be taken back
 _MOST_NAMES = 6
 _BY_ROW = "By row"
 
@@ -300,10 +301,9 @@ def _with_level(session: Session, percent: float | None) -> Session:
 def _more(results: Sequence[Meaning]) -> Element:
     contrast, level = _common([one.contrast for one in results]), _common([one.level for one in results])
     statistics = {name for meaning in results for name in meaning.statistics}
-    marks = _SIZE_MARKS if statistics == {"n"} else _RESULT_MARKS
-    ticked = [
-        mark for mark in (*_SIZE_MARKS, *_RESULT_MARKS) if all(mark in meaning.marks for meaning in results)
-    ]
+    every = (*_SIZE_MARKS, *_RESULT_MARKS, *_ANSWERED_MARKS)
+    ticked = [mark for mark in every if all(mark in meaning.marks for meaning in results)]
+    marks = list(dict.fromkeys([*(_SIZE_MARKS if statistics == {"n"} else _RESULT_MARKS), *ticked]))
     act = partial(_with_part, "contrast")
     return fold(
         "More about these numbers",
