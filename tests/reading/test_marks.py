@@ -249,8 +249,9 @@ def test_single_and_multiple_doses_are_no_statistics():
     assert trials.reading.measure == ""
 
 
-def test_outcomes_that_are_only_numbered_are_not_pooled():
-    sheet = marked(Outcome="1|2|1")
+@pytest.mark.parametrize("header", ["Outcome", "Outcome code", "Outcome type"])
+def test_outcomes_that_are_only_numbered_are_not_pooled(header):
+    sheet = marked(**{header: "1|2|1"})
     assert question(sheet).choices["outcome"] == ["1", "2"]
     assert quietly(sheet, outcome=1).studies == ("Abel 2019", "Diaz 2021")
 

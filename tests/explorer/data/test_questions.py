@@ -2,6 +2,7 @@
 
 import pytest
 from explorer.data.mapping import Mapping
+from reading.clinicians.typed import pairs
 
 from pseudoipd.explorer.advice import as_controls
 from pseudoipd.notes import Remedy
@@ -86,3 +87,11 @@ def test_the_answer_about_a_cells_own_n_can_be_taken_back():
     asked = mapping.answers
     assert list(mapping.say(asked[0]).analysis.trials.to_frame()["n"]) == [47, 48]
     assert mapping.columns("D").act("They are: An n in its cell is the one analysed", False).answers == asked
+
+
+@pytest.mark.parametrize(("choice", "sizes"), [(0, [26, 41, 17]), (1, [24, 39, 15]), (2, [26, 39, 17])])
+def test_treatments_that_change_places_are_settled_by_a_click(choice, sizes):
+    mapping = Mapping(pairs("Intervention,Comparator", "Yoga,Running", "Running,Yoga", "Yoga,Running"))
+    assert mapping.answers[0] == "The sheet: Running is the control in all of them"
+    frame = mapping.say(mapping.answers[choice]).analysis.trials.to_frame()
+    assert list(frame["n"][frame["role"] == "control"]) == sizes

@@ -4,7 +4,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from reading.clinicians.typed import answer, lines
+from reading.clinicians.typed import answer, lines, pairs
 from sheets import question, quietly, table
 
 from pseudoipd import DataError
@@ -122,3 +122,36 @@ def test_a_further_arm_keeps_its_own_kind_of_spread():
     headers = "Study,RT n,RT mean,RT SD,CON n,CON mean,CON SD,END n,END mean,END SE"
     trials = answer(lines(headers, "Abel,20,5,2,21,7,3,22,6,0.4"), "further_arm")
     assert ["END", None, 0.4] in table(trials, "arm", "sd_followup", "se_followup")
+
+
+def control_sizes(trials):
+    return [n for role, n in table(trials, "role", "n") if role == "control"]
+
+
+@pytest.mark.parametrize("headers", ["Intervention,Comparator", "treat1,treat2"])
+@pytest.mark.parametrize(("choice", "sizes"), [(0, [26, 41, 17]), (1, [24, 39, 15]), (2, [26, 39, 17])])
+def test_two_treatments_that_change_places_are_asked_about(headers, choice, sizes):
+    sheet = pairs(headers, "Yoga,Placebo", "Placebo,Yoga", "Yoga,Placebo")
+    assert control_sizes(answer(sheet, "reversed_arms", choice)) == sizes
+
+
+def test_the_answer_about_places_keeps_what_was_said_of_another_control():
+    sheet = pairs("Intervention,Comparator", "Yoga,Running", "Running,Yoga", "Rest,Tai Chi")
+    for said in ("Rest", {"Diaz": "Rest"}):
+        remedy = question(sheet, control=said).note.remedies[1]
+        assert control_sizes(quietly(sheet, control=remedy.value)) == [26, 41, 15]
+
+
+def test_a_treatment_may_be_another_treatments_control():
+    sheet = pairs("Intervention,Comparator", "Yoga,Placebo", "Tai Chi,Yoga", "Yoga,Placebo")
+    assert control_sizes(quietly(sheet)) == [26, 39, 17]
+
+
+def test_a_drug_that_both_arms_took_does_not_name_the_treated_one():
+    sheet = pairs("Drug,Intervention", "Metformin,Yoga", "Insulin,Yoga", "Metformin,Running")
+    assert table(quietly(sheet), "arm")[::2] == [["Yoga"], ["Yoga"], ["Running"]]
+
+
+def test_numbered_names_that_list_the_control_first_do_not_name_the_treated_arm():
+    sheet = pairs("treat1,treat2", *["Placebo,Yoga"] * 3)
+    assert table(quietly(sheet), "arm")[:2] == [["treatment"], ["control"]]

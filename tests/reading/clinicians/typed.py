@@ -30,3 +30,9 @@ def blocks(*outcomes, statistics=("Mean", "SD", "total (n)")):
     return ",".join(
         f"{name} {arm} {own}" for name in outcomes for arm in ("Drug", "Placebo") for own in statistics
     )
+
+
+def pairs(headers, *names):
+    numbers = ("24,22.4,7.3,26,28.1,6.6", "41,26.5,5.1,39,20.9,5.8", "15,27.7,9.4,17,32.3,8.8")
+    rows = map(",".join, zip(("Abel", "Cruz", "Diaz"), names, numbers, strict=True))
+    return lines(f"Study,{headers},n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows)

@@ -13,6 +13,7 @@ from pseudoipd.reading.headers.legends import legend_in
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import CODES, is_matched_control, lettered, role_of
 from pseudoipd.reading.headers.words import labels_in
+from pseudoipd.reading.meaning import ROLES
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
 from pseudoipd.reading.propose.halves import pair_in
@@ -45,6 +46,10 @@ def _roles_in(column: DraftColumn) -> dict[str, str]:
         control = codes[role_of(alone(column.text).arm) == "control"]
         return {value: "control" if key_of(value) == control else "treatment" for value in column.entries}
     return {value: role_of(column.codes.get(value, {}).get("arm", value)) for value in column.entries}
+
+
+def _is_control(name: str) -> bool:
+    return role_of(name) == "control"
 
 
 def splits(draft: Draft, column: DraftColumn) -> float:
@@ -151,13 +156,18 @@ def find_arms_across(draft: Draft) -> None:
             column.read_as("arm", "describes")
             column.arm = arm
     taken = {column.arm for column in draft.of_kind("arm")}
-    for column, (role, number) in naming.items():
+    controls = {number: each(_is_control, c.cells).sum() for c, (_, number) in naming.items() if number}
+    is_in_order = set(draft.arms) == set(ROLES) and controls.get("1", np.inf) <= controls.get("2", -1)
+    # A "Drug" may be what both arms took, so it names the treated arm only if nothing else does.
+    for column, (role, number) in sorted(naming.items(), key=lambda own: own[0].text.lower() == "drug"):
         role = "treatment" if column.text.lower() == "drug" else role
+        if is_in_order and number in ("1", "2"):
+            role, number = ROLES[number == "2"], ""
         own = [a for a in draft.arms if (a.endswith(f" {number}") if number else role and role_of(a) == role)]
         is_both = column.share(_VERSUS.search) > 0.8 or (not role and column.share("^[^/]*/[^/]*$") == 1)
         if is_both and len(draft.arms) == 2 and not taken:
             column.read_as("moderator", "describes")
-            column.encode(partial(_both_names, sorted(draft.arms, key=lambda arm: role_of(arm) == "control")))
+            column.encode(partial(_both_names, sorted(draft.arms, key=_is_control)))
             taken.update(draft.arms)
         elif len(own) == 1 and (own[0] not in taken or "multi" in column.text.lower()):
             column.read_as("arm", "describes")

@@ -1,6 +1,6 @@
 """Which arms are controls, and which are kept. The sign of every result follows from this, so nothing is guessed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -81,6 +81,9 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
         is_control = np.where(has_both, is_control, has_pair & is_first_arm)
     elif is_told is None or not is_told.any():
         _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)
+    if needs_control:
+        is_untold = np.ones(len(records), bool) if is_told is None else ~anywhere(trial, is_told)
+        _ask_about_reversed(work, records.take(is_untold), is_control[is_untold])
     records = _without_side_contrasts(work, records, is_control)
     is_alone = ~anywhere(trial, is_control) & ~anywhere(trial, has_contrast(records))
     is_backwards = is_control & has_contrast(records)
@@ -159,6 +162,40 @@ def _ask_for_control(
             remedies,
             arms=_by_use(records),
         )
+
+
+def _ask_about_reversed(work: Work, records: Records, is_control: Values) -> None:
+    """Two treatments that change places between the sets of columns would be pooled with opposite signs."""
+    studies, names, line = records["study"], records["group"], records.by("line")
+    is_treated = ~is_control & (records["columns"] != "") & anywhere(line, is_control)
+    if set(names[is_treated]).isdisjoint(names[is_control]):
+        return
+    trials, controls = defaultdict(list), names[first_in(line, is_control)]
+    for at in np.flatnonzero(is_treated):
+        trials[names[at], controls[at]].append(studies[at])
+    for (one, other), rarer in sorted(trials.items(), key=lambda pair: len(pair[1])):
+        if not (commoner := trials.get((other, one))) or set(rarer) & set(commoner):
+            continue
+        as_typed = {study: distinct(names[is_control & (studies == study)]) for study in rarer}
+        ways: dict[str, dict[str, Any]] = {
+            f"if {one} is the control in all of them": dict.fromkeys(rarer, one),
+            f"if {other} is the control in all of them": dict.fromkeys(commoner, other),
+            "if each is the right way round": as_typed,
+        }
+        said = work.choices.get("control")
+        remedies = [Remedy("control", _except(said, own), why) for why, own in ways.items()]
+        question = f"{other} is compared with {one} in {listed(commoner, 4)}, "
+        work.ask("reversed_arms", f"{question}but {one} with {other} in {listed(rarer, 4)}.", remedies)
+
+
+def _except(control: Any, by_study: dict[str, Any]) -> Any:
+    """What was said of the control, with these exceptions."""
+    said = [control] if isinstance(control, Mapping) else several(control)
+    names = [own for own in said if not isinstance(own, Mapping)]
+    exceptions = {
+        study: own for one in said if isinstance(one, Mapping) for study, own in one.items()
+    } | by_study
+    return [*names, exceptions] if names else exceptions
 
 
 def _other_names(work: Work, records: Records, names: list[str]) -> list[Remedy]:
