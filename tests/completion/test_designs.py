@@ -127,6 +127,21 @@ def test_only_a_paired_crossover_has_one_group_of_people():
     assert table(clustered(design="crossover")).summaries().participants.tolist() == [80]
 
 
+@pytest.mark.parametrize("design", ["crossover", "cluster"])
+def test_an_smd_beside_the_arms_own_numbers_is_no_published_se(design):
+    plain = clustered(design=design)
+    plain.append({**plain[0], "arm": "high dose", "n": 20, "mean_followup": 39})
+    summed = [
+        arm | ({"diff_smd": -0.4, "se_diff_smd": 0.2} if arm["role"] != "control" else {}) for arm in plain
+    ]
+    trials = table(summed, PLAIN)
+    assert trials.summaries(Settings(cluster_size=1)).participants.tolist() == [100, 80]
+    if design == "cluster":
+        with pytest.raises(DataError, match="neither their number nor their size"):
+            trials.summaries()
+    assert "design" in set(trials.checks()["check"])
+
+
 def test_a_crossover_label_alone_corrects_nothing_and_is_flagged():
     trials, words = table(clustered(design="crossover"), PLAIN), "as parallel"
     found = effects(trials, icc=0.1)

@@ -81,6 +81,20 @@ def marked_crossover(table: ArmTable) -> Mask:
     return table.anywhere_in_trial(_labelled(table, "crossover") | table.has("r_paired"))
 
 
+def _gives_smd(cells: Cells) -> Mask:
+    """The arms that have all that an SMD needs."""
+    sets = (("n", f"mean_{visit}", f"sd_{visit}") for visit in ("followup", "change"))
+    return np.any(
+        [np.all([_is_known(cells, field, DERIVED) for field in own], axis=0) for own in sets], axis=0
+    )
+
+
+def has_published_se(cells: Cells) -> Mask:
+    """By arm. An SMD beside the arm's own numbers is the reviewer's own sum, so its SE allows for no design."""
+    known = {kind: cells.known(f"se_diff_{kind}") for kind in CONTRAST_KINDS}
+    return np.any([own & ~_gives_smd(cells) if kind == "smd" else own for kind, own in known.items()], axis=0)
+
+
 def _given(table: ArmTable, setting: float | Mapping[str, float] | None) -> Array:
     by_arm = [setting.get(name) for name in table.study] if isinstance(setting, Mapping) else [setting]
     return np.broadcast_to(np.array(by_arm, float), len(table))
@@ -107,7 +121,7 @@ def designs_of(cells: Cells, groups: Groups, settings: Settings, continuous: boo
         no, blank, ones = np.zeros(len(first), bool), table.blank[first], np.ones(groups.first.shape)
         return Designs(no, no, np.nan * ones, blank, no, no, no, ones, blank)
     cluster, crossover = (marked_cluster(table) | table.arms_of(named))[first], marked_crossover(table)[first]
-    published = groups.in_trial(np.any([cells.known(f"se_diff_{kind}") for kind in CONTRAST_KINDS], axis=0))
+    published = groups.in_trial(has_published_se(cells))
 
     own = _trial_mean(table, "icc")
     lent = own[first][cluster & ~np.isnan(own[first])]
@@ -198,20 +212,18 @@ def contrasts_of(cells: Cells, groups: Groups, trust_se: Mask, overridden: Mask)
             estimate = np.where(own_means, np.nan, estimate)
             variance = np.where((own_sds | replaced) & ~needed, np.nan, variance)
         elif kind == "smd":
-            # Beside the arms' numbers it is the reviewer's own sum, so its SE allows for no design.
-            followup, change = (
-                _all_arms(cells, groups, f"mean_{visit}", DERIVED)
-                & _all_arms(cells, groups, f"sd_{visit}", DERIVED)
-                for visit in ("followup", "change")
-            )
-            is_spare = trust_se & (followup | change) & _all_arms(cells, groups, "n", DERIVED)
+            is_spare = trust_se & ~groups.in_trial(~_gives_smd(cells))
             estimate, variance = np.where(is_spare, np.nan, [estimate, variance])
         contrasts[kind] = Contrast(estimate, variance)
     return contrasts
 
 
 def _all_arms(cells: Cells, groups: Groups, field: str, at_most: int) -> Mask:
-    return ~groups.in_trial(~cells.known(field) | (cells.grade(field) > at_most))
+    return ~groups.in_trial(~_is_known(cells, field, at_most))
+
+
+def _is_known(cells: Cells, field: str, at_most: int) -> Mask:
+    return cells.known(field) & (cells.grade(field) <= at_most)
 
 
 def _against_one_control(cells: Cells, groups: Groups, kind: str) -> tuple[Array, Array]:

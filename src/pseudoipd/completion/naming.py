@@ -8,13 +8,13 @@ from pseudoipd.notes import Note
 from pseudoipd.settings import Settings
 from pseudoipd.settings.options import FrozenDict
 
-_NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
+NAMING_TRIALS = ("exclude", "donors", "r_by_study", "routes", "icc", "cluster_size")
 Chosen = TypeVar("Chosen", bound=Settings)
 
 
 def trials_named(settings: Settings) -> Iterator[tuple[str, tuple[str, ...] | Mapping[str, Any]]]:
     """Each such setting, with the names that it holds."""
-    for field in _NAMING_TRIALS:
+    for field in NAMING_TRIALS:
         if isinstance(names := getattr(settings, field), tuple | Mapping):
             yield field, names
 

@@ -131,4 +131,4 @@ def as_text(review: "Review") -> str:
         interval = f"{100 * fit.level:g}% {kind} {shown[1]:.4g} to {shown[2]:.4g}"
         lines.append(f"  {name}: {fit.scale} {shown[0]:.4g} ({interval}), {counted(fit.k, 'trial')}")
     lines += [f"  {name} waits: {error}".replace("\n", "\n  ") for name, error in review.waiting.items()]
-    return "\n".join(lines)
+    return "\n".join([*lines, *review.stranded])

@@ -11,7 +11,7 @@ import pandas as pd
 from pseudoipd import files
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.notes import Note
-from pseudoipd.review import checking, overview, saving
+from pseudoipd.review import checking, overview, renaming, saving
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import BiasTable, Rating
 from pseudoipd.review.data import ReviewData
@@ -64,6 +64,9 @@ class Review:
     characteristics: tuple[str, ...] = ()
     title: str | None = None
     figure: FigureOptions = field(default_factory=FigureOptions)
+    first_rows: Mapping[str, renaming.Rows] = field(
+        default_factory=dict
+    )  # of trials that may be renamed; not saved
 
     @classmethod
     def of(cls, source: "Sheet | Trials | Analysis") -> Self:
@@ -116,8 +119,14 @@ class Review:
         return replace(self, data=data, asked=with_proposals(self.asked, self.declined, data, afresh))
 
     def with_sheet(self, sheet: "Sheet") -> Self:
-        """The same sheet, read in another way."""
-        return self._with_data(replace(self.data, source=sheet))
+        """The same sheet, read in another way. What was said of a trial follows it to a new name."""
+        review = renaming.following(self, sheet)
+        return review._with_data(review.data)
+
+    @property
+    def stranded(self) -> tuple[Note, ...]:
+        """Notes of the corrections, ratings and settings for which another reading of the sheet has left no place."""
+        return tuple(renaming.stranded(self))
 
     def with_answers(self, **keywords: Any) -> Self:
         """Answers about the whole sheet, as keywords of `read`."""
@@ -143,7 +152,7 @@ class Review:
         from pseudoipd.review.updating import carried, lapsed
 
         data, notes = carried(self.data, source, name)
-        review = self._with_data(data, afresh=False)
+        review = replace(self, first_rows={})._with_data(data, afresh=False)
         return review, (*notes, *lapsed(self, review))
 
     # The analyses

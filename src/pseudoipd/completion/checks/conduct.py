@@ -8,8 +8,8 @@ from scipy.special import stdtr
 from pseudoipd.arrays import Index, Mask
 from pseudoipd.completion.cells import DERIVED, ESTIMATED, Cells
 from pseudoipd.completion.checks.shared import controls, doubt, rounding
-from pseudoipd.completion.designs import cluster_size, marked_cluster, marked_crossover
-from pseudoipd.completion.fields import CONTRAST_KINDS, VISIT_WORDS
+from pseudoipd.completion.designs import cluster_size, has_published_se, marked_cluster, marked_crossover
+from pseudoipd.completion.fields import VISIT_WORDS
 from pseudoipd.completion.medians import quantile_fields
 from pseudoipd.completion.table import ArmTable
 from pseudoipd.notes import Note
@@ -127,8 +127,7 @@ def fractional_count(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
 
 def uncorrected_design(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
-    has_se = np.any([cells.known(f"se_diff_{kind}") for kind in CONTRAST_KINDS], axis=0)
-    published = table.anywhere_in_trial(has_se)
+    published = table.anywhere_in_trial(has_published_se(cells))
     unsized = table.anywhere_in_trial(np.isnan(cluster_size(table)))
     lacking = marked_cluster(table) & ~published & (unsized | ~table.anywhere_in_trial(table.has("icc")))
     for arm in _one_per_trial(table, lacking):

@@ -47,6 +47,7 @@ def preview(view: View) -> Element:
         _held_up(found, name, outcome, mapper)
         if isinstance(found, DataError)
         else found and tag("p", presenter(found).headline(found), role="status"),
+        *(tag("p.doubted", str(note)) for note in review.stranded),
         name is not None and _filter(review, name),
         bool(tables) and _set_aside(tables[0]),
         frame is not None and _trials(frame, name, outcome.arms if outcome and not is_asked else ()),
