@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from reports import arms, review
 from scipy import stats
@@ -375,3 +376,11 @@ def test_two_trials_are_said_to_be_pooled_in_a_review_and_one_trial_s_counts_are
     one = ipd.example("bcg")
     assert "nothing was pooled" in described(one, exclude=one.studies[1:], binary_model="peto")
     assert "Peto" in "".join(methods(ipd.analyse(one, binary_model="peto")).references)
+
+
+def test_another_outcomes_counts_are_no_route_to_a_difference_in_means():
+    means = review().to_frame().assign(outcome="Pain")
+    counts = means[["study", "role", "n"]].assign(outcome="Falls", events=[3, 5] * (len(means) // 2))
+    whole = ipd.read_review(pd.concat([means, counts])).with_methods(stages="two")
+    whole = whole.with_changes("Falls", binary_model="two_stage")
+    assert len(whole.analyses) == 2 and "arms' counts" not in methods(whole).text

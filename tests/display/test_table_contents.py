@@ -279,7 +279,10 @@ def test_an_update_s_table_names_the_trials_that_came():
     assert (row[1], row[3], row[5]) == ("5", "6", "Added: F.")
     other = whole.with_changes("Pain", measure="ROM").with_analysis("More")
     changed, new = printed(changes(other, whole))
-    assert changed[5] == "The same trials, with other numbers." and changed[4].startswith("ROM 0.9")
+    assert changed[5] == "The same data, analysed in another way." and changed[4].startswith("ROM 0.9")
+    corrected = whole.with_edit("Pain", "B", "treatment", sd_followup=6.25)
+    (row,) = printed(changes(corrected, whole.with_changes("Pain", exclude="F")))
+    assert row[5] == "Added: F. Other numbers for B."
     assert (new[1], new[5]) == ("–", "New.")
 
 

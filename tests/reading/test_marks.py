@@ -349,3 +349,12 @@ def test_reasons_for_leaving_rows_out(reasons):
 @pytest.mark.parametrize("design", ["crossover (first period only)", "parallel with crossover at 6 months"])
 def test_one_period_of_a_cross_over_is_parallel(design):
     assert of_trials(quietly(marked(Design=f"RCT|{design}|RCT")), "design")[1] == "parallel"
+
+
+@pytest.mark.parametrize("zeros", [".0", ".00", ",0"])
+@pytest.mark.parametrize(
+    ("header", "codes"), [("post_crossover", "010"), ("Cluster", "010"), ("Higher is better", "011")]
+)
+def test_codes_that_were_saved_with_decimals_are_the_same_codes(header, codes, zeros):
+    plain, saved = (marked(**{header: "|".join(f'"{code}{end}"' for code in codes)}) for end in ("", zeros))
+    assert quietly(saved).to_frame().equals(quietly(plain).to_frame())

@@ -107,6 +107,13 @@ def test_an_smd_is_reexpressed_in_its_familiar_scales_own_direction():
     assert given.findings()[0].reexpressed.estimate == pytest.approx(-2 * smd)
 
 
+def test_a_scale_that_trials_scored_in_different_ways_lends_no_sd():
+    sheet = SHEET.query("Outcome == 'Pain'").assign(Scale=by_trial("VAS", "VAS", "VAS", "NRS"))
+    numbers = [column for column in sheet if "mean" in column or "SD" in column]
+    sheet.loc[sheet.Study == "Trial 1", numbers] /= 10
+    assert ipd.read_review(sheet).with_changes(PAIN, measure="SMD").findings()[0].reexpressed is None
+
+
 def rated(*ratings, **options):
     return ipd.read_review(long_sheet(["Pain", "Sleep"], trials=3)).with_bias(ratings, **options).bias()
 

@@ -18,6 +18,8 @@ from pseudoipd.trials.columnar import key_of
 if TYPE_CHECKING:
     from pseudoipd.review.record import Review
 
+_ONE_SCORING = 5  # trials whose SDs differ by more have scored a scale in different ways
+
 
 @dataclass(frozen=True)
 class Reexpressed:
@@ -102,7 +104,8 @@ def _reexpressed(analysis: Any, arms: pd.DataFrame, chosen: FamiliarScale | None
             return None
         chosen = FamiliarScale(name=Counter(arms.drop_duplicates("study")["scale"]).most_common(1)[0][0])
     own = arms[[key_of(scale) == key_of(chosen.name) for scale in arms["scale"]]] if len(arms) else arms
-    if chosen.sd is None and own.empty:
+    by_trial = own.groupby("study")["sd_followup"].mean()
+    if chosen.sd is None and (own.empty or by_trial.max() > _ONE_SCORING * by_trial.min()):
         return None
     sd = chosen.sd or float(np.sqrt(np.average(own["sd_followup"] ** 2, weights=own["n"] - 1)))
     if chosen.direction and analysis.direction:

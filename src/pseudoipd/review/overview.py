@@ -1,10 +1,12 @@
 """Every analysis of a review in one frame, and what has changed between two reviews."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from pseudoipd.completion.fields import NUMBER_FIELDS
 from pseudoipd.models.fit import Fit, Interval
 from pseudoipd.review.base import Size
 from pseudoipd.review.headlines import Headline
@@ -73,9 +75,9 @@ def summary(review: "Review", verdicts: bool, i2_intervals: bool) -> pd.DataFram
 
 
 def changes(earlier: "Review", later: "Review") -> pd.DataFrame:
-    """analysis, title, status, added, removed, and the result's columns as `..._before` and `..._after`.
+    """analysis, title, status, added, removed, revised, and the result's columns as `..._before` and `..._after`.
 
-    The status is "same", "changed", "new", "waiting" or "gone"; `added` and `removed` name trials.
+    The status is "same", "changed", "new", "waiting" or "gone"; the next three name trials.
     """
 
     def by_place(review: "Review") -> dict[tuple[int, str], Headline]:
@@ -92,6 +94,7 @@ def changes(earlier: "Review", later: "Review") -> pd.DataFrame:
     for number in dict.fromkeys(recipe.number for recipe in (*later.asked, *earlier.asked)):
         name = later.name_of(number)
         shown = name or earlier.name_of(number)
+        was, now = (_numbers(review, number) for review in (earlier, later))
         for place in [place for place in new | old if place[0] == number] or [(number, "")]:
             (before, had), (after, has) = state(earlier, old.get(place)), state(later, new.get(place))
             absent = "waiting" if name and name not in later.analyses else "gone"
@@ -103,11 +106,22 @@ def changes(earlier: "Review", later: "Review") -> pd.DataFrame:
                     "status": "same" if after and _alike(before, after) else status,
                     "added": tuple(study for study in has if study not in had),
                     "removed": tuple(study for study in had if study not in has and after),
+                    "revised": tuple(s for s in has if s in had and was.get(s) != now.get(s)),
                     **{f"{key}_before": before.get(key) for key in _COMPARED},
                     **{f"{key}_after": after.get(key) for key in _COMPARED},
                 }
             )
     return pd.DataFrame(rows)
+
+
+def _numbers(review: "Review", number: int) -> dict[str, set[tuple[Any, ...]]]:
+    """What each trial of an analysis reports."""
+    found: dict[str, set[tuple[Any, ...]]] = defaultdict(set)
+    for trials in review.tables(name) if (name := review.name_of(number)) else ():
+        frame = trials.reported.to_frame()
+        for arm in frame[["study", "role", *frame.columns.intersection(NUMBER_FIELDS)]].to_dict("records"):
+            found[arm["study"]] |= {(arm["role"], field, own) for field, own in arm.items() if pd.notna(own)}
+    return found
 
 
 def _alike(before: dict[str, Any], after: dict[str, Any]) -> bool:

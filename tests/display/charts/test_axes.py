@@ -31,6 +31,10 @@ def test_one_wild_interval_does_not_set_the_range():
     assert readable_span([(-3, -1), (-2, 1)], [-9, 6]) == (-9, 6)
 
 
+def test_the_pooled_estimate_is_always_in_view():
+    assert readable_span([(-0.06, 0.04), (-4.7, -2.8)], [-25, 22], needed=[-1.85])[0] <= -3.75
+
+
 def test_an_interval_that_is_wide_only_beside_giant_trials_is_shown():
     giants = [(-0.1, 0.1), (-2.1, -2.0), (-5.1, -5.0)]
     assert readable_span([*giants, (-17, -13)])[0] == -17

@@ -7,6 +7,7 @@ from reading.clinicians.typed import (
     AGAIN,
     BOTH_VISITS,
     CRUZ,
+    answer,
     arms,
     doubted,
     lines,
@@ -115,3 +116,18 @@ def test_the_unit_of_a_duration_does_not_date_the_visits():
         f"{ACROSS},Timepoint,Duration,Time unit", f"Abel,{ABEL},1,8,weeks", f"Abel,{AGAIN},2,8,weeks"
     )
     assert table(quietly(sheet, time="last"), "time")[0] == ["2"]
+
+
+def test_times_that_sort_the_patients_are_not_taken_for_visits():
+    early, late = (
+        ("Abel,Within 3 hours,28,49,25,38", "Cruz,Within 3 hours,46,79,69,103"),
+        (
+            "Abel,Between 3 and 6 hours,143,264,160,269",
+            "Cruz,Between 3 and 6 hours,150,234,131,206",
+        ),
+    )
+    sheet = lines("Study,Timing,events_t,n_t,events_c,n_c", *early, *late)
+    assert answer(sheet, "strata").to_frame()["n"].sum() == 1242
+    assert answer(sheet, "strata", 1, time="last").to_frame()["n"].sum() == 973
+    dwindling = sheet.replace("Within 3 hours", "12 hours")
+    assert quietly(dwindling, time="last").to_frame()["n"].sum() == 269

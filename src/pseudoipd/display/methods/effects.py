@@ -77,8 +77,8 @@ def describe_effects(fit: Fit, cite: Citations, peers: Sequence[Fit] | None) -> 
         )
 
 
-def _rule_of(fit: Fit) -> tuple[str, bool]:
-    return fit.settings.effect, fit.scale == "ROM"
+def _rule_of(fit: Fit) -> tuple[str, bool, bool]:
+    return fit.settings.effect, fit.scale == "ROM", "counts" in fit.contributions.routes
 
 
 def describe_logs(fit: Fit, cite: Citations) -> Iterator[str]:

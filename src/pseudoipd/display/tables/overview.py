@@ -168,11 +168,12 @@ def changes(review: Review, earlier: Review) -> Table | None:
             f"{_STATUSES[row['status']]}." if row["status"] != "changed" else "",
             f"Added: {listed(row['added'], 6)}." if row["added"] and row["status"] != "new" else "",
             f"Removed: {listed(row['removed'], 6)}." if row["removed"] else "",
+            f"Other numbers for {listed(row['revised'], 6)}." if row["revised"] else "",
         ]
         if turned:
             before, after = (CONCLUSIONS[row[f"conclusion_{when}"]].lower() for when in ("before", "after"))
             said.append(f"From “{before}” to “{after}”.")
-        change = " ".join(filter(None, said)) or "The same trials, with other numbers."
+        change = " ".join(filter(None, said)) or "The same data, analysed in another way."
         rows.append(Row([row["title"], *_state(row, "before"), *_state(row, "after"), change], turned))
     levels = pd.concat([frame.level_before, frame.level_after]).dropna().unique()
     interval = f"{listed(map(coverage, levels), last='or')} CI".strip()

@@ -59,7 +59,7 @@ _DOUBTS = (
     counts.settle_double_sizes, counts.ask_about_sizes_in_cells, doubts.ask_about_totals, changes.ask_about_changes,
     changes.doubt_negative_means, directions.ask_about_directions, designs.ask_about_designs, unwanted.ask_about_logs,
     ties.tie_to_outcomes, doubts.ask_about_rows_statistics, doubts.ask_about_uneven_arms, cells.read_labels,
-    remarks.flag_remarks, rows.drop_totals, rows.ask_about_acronym, studies.ask_for_names,
+    remarks.flag_remarks, rows.drop_totals, rows.ask_about_acronym, studies.ask_for_names, visits.ask_about_strata,
     further_arms.ask_about_further_arms, overlooked.ask_about_overlooked, unused.say_what_is_unused,
     unused.offer_other_counts, unused.offer_a_baseline, gaps.ask_what_is_missing, rows.flag_shifted,
 )  # fmt: skip

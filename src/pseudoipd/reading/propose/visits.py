@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from pseudoipd.notes import Remedy
 from pseudoipd.reading.headers.entries import visit_named, visit_said
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.vocabulary import YES, spellings
@@ -11,7 +12,7 @@ from pseudoipd.reading.headers.words import labels_in, words_of
 from pseudoipd.reading.meaning import VISITS, Meaning, field_of
 from pseudoipd.reading.propose.column import Columns, DraftColumn
 from pseudoipd.reading.propose.draft import Draft, Options
-from pseudoipd.trials.columnar import anywhere, each, groups, variety
+from pseudoipd.trials.columnar import anywhere, each, groups, least, variety
 from pseudoipd.trials.times import UNITS, time_in
 from pseudoipd.wording import listed
 
@@ -25,6 +26,7 @@ _BEFORE = re.compile(
 _PREOPERATIVE = re.compile(r"(?i)pre.?op")
 _TIMING = spellings("of, in, at, since, from, point, assessment, evaluation, measurement, post, window")
 _ABOUT_VISITS = spellings("visit, name, study, duration, outcome")
+_GROWTH = 1.5  # of a trial's size from its first follow-up, which late replies do not explain
 _LETTERS = {"b": "baseline", "p": "followup", "f": "followup", "c": "change"}
 
 
@@ -107,6 +109,24 @@ def date_visits(draft: Draft) -> None:
     for column in draft.of_kind("study", "arm") if not (draft.of_kind("visit") or draft.grid.program) else ():
         if not column.codes and column.share(_VISIT_IN_LABEL.fullmatch):
             _split_labels(draft, column)
+
+
+def ask_about_strata(draft: Draft) -> None:
+    """A trial does not gain people as it goes on. "Within 3 hours" and "3 to 6 hours" may sort its patients."""
+    sizes = [column.numbers for column in draft.results if column.statistic == "n"]
+    for column in (c for c in draft.of_kind("visit") if sizes and not c.told and draft.varies(c)):
+        series = groups(draft.trial, *(own.cells for own in draft.of_kind("outcome", "scale")))
+        size = -least(groups(series, column.cells), -np.fmax.reduce(sizes))
+        times = each(lambda cell: (t := time_in(cell)) and (t.days if t.unit else t.amount), column.cells)
+        times = np.where(times.astype(float) > 0, times, np.nan).astype(float)
+        grows = size > _GROWTH * least(series, np.where(times == least(series, times), size, np.nan))
+        if 2 * draft.share_of_trials(grows & (times > 0)) > draft.varies(column):
+            naming = [own.header for own in (*draft.of_kind("study"), column)]
+            options: Options = {"if they are groups of different people": Remedy("study", naming)}
+            options["if they are visits of the same people"] = {column: "visit"}
+            draft.ask(
+                "strata", "The later times under {} have far more people. What are they?", [column], options
+            )
 
 
 def _split_labels(draft: Draft, column: DraftColumn) -> None:

@@ -94,8 +94,13 @@ def widened(span: Span, values: Iterable[float], reach: float, clip: bool = Fals
     return hull([*span, *(value for value in values if low <= value <= high)])
 
 
-def readable_span(intervals: Sequence[Span], pooled: Iterable[float] = ()) -> Span:
-    """Holds no effect, every ordinary interval, and what else comes cheaply; pooled ends may cost more."""
+def readable_span(
+    intervals: Sequence[Span], pooled: Iterable[float] = (), needed: Sequence[float] = ()
+) -> Span:
+    """Holds no effect, every ordinary interval, and what else comes cheaply; pooled ends may cost more.
+
+    A pooled estimate is `needed`. If it lies beyond the rest, so is the nearest trial that drew it there.
+    """
     widths = sorted(high - low for low, high in intervals if 0 < high - low < math.inf)
 
     def holding(limit: float) -> Span:
@@ -105,6 +110,9 @@ def readable_span(intervals: Sequence[Span], pooled: Iterable[float] = ()) -> Sp
     limit = _UNUSUALLY_WIDE * widths[(len(widths) - 1) // 2] if widths else 0
     low, high = holding(limit)
     span = holding(max(limit, high - low))
+    for value in [value for value in needed if math.isfinite(value) and not span[0] <= value <= span[1]]:
+        beyond = (middle for ends in intervals if (middle := sum(ends) / 2) / value >= 1)
+        span = hull([*span, value, min(beyond, key=abs, default=value)])
     rest = [value for low, high in intervals for value in (low, high, (low + high) / 2)]
     low, high = widened(widened(span, pooled, 3), rest, 0.75)
     # Both sides of no effect stay in view.

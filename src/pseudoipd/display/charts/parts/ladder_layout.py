@@ -116,6 +116,7 @@ class _Layout:
         low, high = readable_span(
             [(each.low, each.high) for each in drawn if each.form == "point"],
             pooled=[end for each in drawn if each.form != "point" for end in (each.low, each.high)],
+            needed=[each.estimate for each in drawn if each.form == "diamond"],
         )
         if len(self.ladder.sections) > 1:
             low, high = min(low, -high), max(high, -low)
