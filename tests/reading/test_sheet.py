@@ -184,5 +184,5 @@ def test_a_mostly_empty_column_names_no_outcomes():
 
 def test_an_effect_with_the_opposite_sign_is_not_mixed_with_the_arms():
     text = "Study,n_e,mean_e,sd_e,n_c,mean_c,sd_c,Hedges g,SE\nA,9,5,2,9,7,2,0.95,0.5\nB,9,,,9,,,0.4,0.5"
-    reverse = question(text).choices["columns"][0]
-    assert table(read(text, columns=reverse), "diff_smd")[2] == [-0.4]
+    reverse = question(text).choices["rows"][0]
+    assert table(read(text, rows=reverse), "diff_smd")[2] == [-0.4]

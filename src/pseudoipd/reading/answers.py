@@ -28,6 +28,7 @@ _MERGED = ("columns", "legend", "codes", "rows", "cells", "where")
 _ROW_ANSWERS = {
     **dict.fromkeys(("hidden", "struck"), ("drop", "keep")),
     **dict.fromkeys(("same_control", "same_people"), ("one", "separate")),
+    "opposed": ("reverse", "drop", "keep"),
     "repeated": ("first", "last", "drop", "arms", "trials", "results"),
 }
 _CELL = re.compile(r"([A-Z]+)([1-9]\d*)")

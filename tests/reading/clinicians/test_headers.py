@@ -227,3 +227,38 @@ def test_an_outcomes_name_still_means_its_reduction_and_not_its_responders():
     sheet = arms("Outcome,Mean reduction,SD,Responders", "20,Pain,5.1,2,4", "21,Pain,1.2,2.2,2")
     assert table(quietly(sheet, outcome="Pain"), "mean_change") == [[5.1], [1.2]]
     assert table(quietly(sheet, outcome="Pain: events"), "events", "n") == [[4, 20], [2, 21]]
+
+
+def test_a_row_of_hints_is_not_more_header():
+    hints = ",,1 = yes and 0 = no,one of four kinds,as in table 1,SD or SEM,SD or SEM,in whole years,ask if not clear,,,"
+    headers = "Study,Group,Include,Setting,Sex,Type,Type,Age,Funding,N,Mean,SD"
+    rows = ("A,Yoga,1,ward,f,,,50,none,24,22,7", "A,Control,1,ward,f,,,50,none,26,28,6")
+    others = (row.replace("A,", "B,").replace(",1,", ",0,") for row in rows)
+    assert answer(lines(headers, hints, *rows, *others), "drop_column").studies == ("A",)
+
+
+def test_a_control_that_is_typed_in_two_cases_is_not_passed_over():
+    spans = "Shared_control,Control_span,Treatment_span,Other_sex_span"
+    errors = "Error_control,Error_experimental,Error_other_sex,Error_unit"
+    sheet = lines(
+        f"Study,{spans},{errors},Sample_size_control,Sample_size_treatment,Sample_size_other_sex",
+        "Abel,1,6.5,19.9,10.3,0.9,1.7,0.8,SEM,42,19,56",
+        "Cruz,2,9.5,12.1,11.3,0.7,1.1,0.6,SEM,35,21,33",
+    )
+    assert [42, "control"] in table(answer(sheet, "further_arm"), "n", "role")
+
+
+def test_naming_the_n_does_not_settle_which_means_are_meant():
+    headers = "Study,Mean_e,SE_e,Mean_c,SE_c,Converted mean_e,Converted SE_e,A,B"
+    sheet = lines(headers, "Abel,18.1,0.6,23.1,0.7,148.4,4.8,6,9", "Cruz,14.2,0.9,20.3,0.8,116.5,7.4,8,8")
+    assert question(sheet, columns={"A": "n_treatment", "B": "n_control"}).note.code == "outcome"
+
+
+def test_a_list_of_authors_names_the_trial_and_bare_units_are_no_visits():
+    sheet = lines(
+        f"{ACROSS.replace('Study', 'id,Author list')},Time",
+        f"1,Abel and Berg,{ABEL},days",
+        f"2,Cruz and Diaz,{AGAIN},weeks",
+    )
+    trials = quietly(sheet)
+    assert trials.studies == ("Abel and Berg", "Cruz and Diaz") and "Time" in trials.moderators

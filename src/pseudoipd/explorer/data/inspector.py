@@ -37,6 +37,10 @@ _ROW_RULES = {
             "drop": "Set its trial aside",
         },
     ),
+    "opposed": (
+        "Where ready-made differences oppose the arms",
+        {"reverse": "Reverse them", "drop": "Do without them", "keep": "Use them as they are"},
+    ),
     "same_control": ("Where trials have the same control", _AS_TRIALS),
     "same_people": ("Where trials may be the same people", _AS_TRIALS),
 }

@@ -71,7 +71,7 @@ def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> 
     size = len(lines)
     numbers: dict[str, Values] = {}
     cells: dict[str, Values] = {}
-    gap = blank(size)
+    gap, spare = blank(size), np.full(size, np.nan)
 
     def put(field: str, values: Values, rows: Values, column: int) -> None:
         known = numbers.get(field, np.full(size, np.nan))
@@ -90,6 +90,8 @@ def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> 
         for statistic, values in found.items():
             if "negated" in meaning.marks and statistic in _SIGNED:
                 statistic, values = _OPPOSITE.get(statistic, statistic), 0 - values
+            if statistic == "mean" and meaning.contrast and "fallback" in meaning.marks:
+                spare = values
             for field, rows in _fields(body, column, statistic):
                 put(field, values, rows & is_wanted, column.position)
                 if meaning.level and statistic == "ci_low":
@@ -103,7 +105,8 @@ def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> 
                 gap[at] = f"{column.header} is {body.cells(column)[at]!r} in row {body.rows[at] + 1}"
     if any(sizes := body.labels.get("n", block.arm)):
         put("n", each(lambda text: float(text or "nan"), sizes, float), np.ones(size, bool), -1)
-    records = Records({"study": body.labels.study, "line": lines, "gap": gap}, numbers, cells)
+    labels = {"study": body.labels.study, "line": lines, "gap": gap, "spare_difference": spare}
+    records = Records(labels, numbers, cells)
     return _with_counts(records) if block.variant == "events" else records
 
 

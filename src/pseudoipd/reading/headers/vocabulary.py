@@ -138,7 +138,7 @@ UNITS = spellings(
 LABELS = {
     "study": """study, studies, trial, studlab, slab, author, authors, article, paper, reference, ref, citation,
         publication, study or subgroup, autyr, stauthor, studie, estudio, estudo, etude, autor, auteur, autores,
-        auteurs, autoren, autori""",
+        auteurs, autoren, autori, author list""",
     "year": "year, yr, publication year, pub year, year of publication, jahr, ano, annee",
     "arm": """arm, arms, group, groups, grp, gp, condition, cond, allocation, gruppe, grupo, groupe, regimen, drug,
         drugs""",

@@ -5,7 +5,7 @@ import numpy as np
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.headers.vocabulary import WEAK
 from pseudoipd.reading.meaning import CONTRASTS
-from pseudoipd.reading.propose.column import Columns, DraftColumn
+from pseudoipd.reading.propose.column import Columns
 from pseudoipd.reading.propose.draft import Draft, Options, headers_of
 from pseudoipd.reading.propose.sets import has_sizes
 from pseudoipd.reading.propose.unusable import RATIO
@@ -77,43 +77,27 @@ def _settle(draft: Draft, columns: Columns, outcome: str, kind: str) -> None:
     if kind == "unknown":
         has_one_visit = {c.visit for c in draft.results} <= {"", "followup"} and not draft.said("visit")
         kind = draft.answers.get("contrast", "followup" if has_one_visit and not estimates else kind)
-    is_opposed = bool(estimates) and _opposes(draft, estimates[0], results)
     is_known = kind == "smd" or (columns[0].effect in _DIFFERENCES and (kind != "unknown" or any(said)))
     is_named_smd = kind == "smd" and columns[0].parse.spelling("effect") not in WEAK  # a "d" may be days
     is_alone = not any(column.is_location for column in later) or (is_named_smd and any(is_needed))
     has_precision = any(column.is_spread or column.statistic in ("t", "p") for column in columns)
     has_precision |= kind in ("unknown", "smd") and has_sizes(draft) and not draft.is_long and is_alone
-    is_used = has_precision and ((is_known and not is_opposed) or is_needed.any())
+    is_used = has_precision and (is_known or is_needed.any())
     for column in columns:
         column.marks |= {"by_row"} if column.contrast == "unknown" and any(said) else set()
-        column.marks |= {"fallback"} if has_own.any() and (is_opposed or not is_known) else set()
+        column.marks |= {"fallback"} if has_own.any() and not is_known else set()
         column.contrast = kind
         if not is_used:
             column.skip("the arms' own numbers are used" if has_own.any() else "it has no SE or interval")
-    if is_used and kind != "unknown" and is_opposed:
-        options: Options = {"to reverse it": {column: column.but(marks=("negated",)) for column in columns}}
-        options["to use it as it is"] = {column: column.meaning for column in columns}
-        question = "The sign under {} is opposite to that of the arms' own numbers."
-        draft.ask("sign", question, columns, options, rows=is_needed)
-    elif is_used and kind == "unknown" and (rows := is_needed & np.isin(said, ["", "difference"])).any():
-        options = {f"if it is the {own.lower()}": Remedy("contrast", name) for name, own in CONTRASTS.items()}
+    if is_used and kind == "unknown" and (rows := is_needed & np.isin(said, ["", "difference"])).any():
+        options: Options = {
+            f"if it is the {own.lower()}": Remedy("contrast", name) for name, own in CONTRASTS.items()
+        }
         options["to leave it out"] = dict.fromkeys(columns, "ignore")
         question = (
             "The sheet does not say what kind of difference is under {}. Logs of ratios cannot be used."
         )
         draft.ask("contrast", question, columns, options, rows=rows)
-
-
-def _opposes(draft: Draft, effect: DraftColumn, results: Columns) -> bool:
-    """Whether an effect mostly has the sign of control minus treated."""
-    for visit in ("change", "followup", ""):
-        means = [column for column in results if column.is_centre and column.visit == visit]
-        roles = [draft.roles.get(column.arm) or draft.sides.get(column.arm) for column in means]
-        if len(means) == 2 and roles.count("control") == 1:
-            control = roles.index("control")
-            signs = np.sign(effect.numbers * (means[not control].numbers - means[control].numbers))
-            return bool(np.nansum(signs) * (-1 if "negated" in effect.marks else 1) < 0)
-    return False
 
 
 def _filled(draft: Draft, columns: Columns, arms: list[str]) -> Values:

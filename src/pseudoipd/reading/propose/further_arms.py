@@ -39,7 +39,7 @@ def _other_spreads(draft: Draft, name: str, twins: Twins) -> Options:
 def _twins(draft: Draft) -> list[tuple[str, Twins]]:
     """Under the word that takes the place of an arm's name, the fullest sets first."""
     used = dict.fromkeys(column for column in draft.results if column.arm in draft.arms)
-    by_gap, found = defaultdict(list), defaultdict[tuple[str, str], Twins](dict)
+    by_gap, found, spelt = defaultdict(list), defaultdict[tuple[str, str], Twins](dict), dict[str, str]()
     for column in used:
         names = "|".join(map(re.escape, filter(None, (column.arm, column.parse.spelling("arm")))))
         for gap, _ in _gaps(column.text, rf"(?i)(?<![^\W_])({names})(?![^\W_])"):
@@ -47,7 +47,7 @@ def _twins(draft: Draft) -> list[tuple[str, Twins]]:
     for column in (c for c in draft.columns if used and c not in used and not c.told and c.has_numbers):
         for gap, word in _gaps(column.text, _WORD):
             for twin in by_gap[gap]:
-                found[word, twin.arm][column] = twin
+                found[spelt.setdefault(word.lower(), word), twin.arm][column] = twin
     return sorted(((word, twins) for (word, _), twins in found.items()), key=lambda own: -len(own[1]))
 
 

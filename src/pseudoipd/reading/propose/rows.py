@@ -50,7 +50,7 @@ def drop_remarks(draft: Draft) -> None:
     is_header = found(words.__contains__, lambda row: tuple(map(key_of, row)) in headers)
     is_note = found(NOTE_ROW.match, lambda row: sum(map(is_numeric, row)) < 2)
     is_note |= found(is_missing, lambda row: all(map(is_missing, row)))
-    is_note[0] |= _is_help(cells[0])
+    is_note[0] |= is_help(cells[0])
     labels = np.where(names != "", names, first)
     totals = filter(TOTAL_ROW.fullmatch, set(labels[is_wordy | (start > 0) | (labels != first)]))
     is_total = np.isin(labels, list(totals))
@@ -117,7 +117,7 @@ def ask_about_other_headers(draft: Draft) -> None:
         break  # any later row has fewer rows below it
 
 
-def _is_help(row: Values) -> bool:
+def is_help(row: Values) -> bool:
     """A row of instructions or units, under the header."""
     cells = [cell for cell in row if cell]
     if len(cells) < 2 or any(is_numeric(cell) or holds_two(cell) for cell in cells) or is_citation(cells[0]):

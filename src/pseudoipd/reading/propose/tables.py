@@ -18,6 +18,7 @@ from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.reading.plan import Status, TablePlan
 from pseudoipd.reading.propose.banners import combine, is_known
+from pseudoipd.reading.propose.rows import is_help
 from pseudoipd.trials.columnar import Values, key_of
 
 _LONGEST_BANNER = 6  # words
@@ -166,6 +167,8 @@ def _continues(header: Values, below: Values) -> bool:
         return False
     counts = Counter(header)
     known = [at for at, cell in enumerate(below) if alone(cell).is_about_numbers and is_known(cell)]
+    if is_help(below) and 2 * len(known) < sum(below != ""):
+        return False
     return len(known) >= 2 and any(not header[at] or counts[header[at]] > 1 for at in known)
 
 

@@ -104,5 +104,5 @@ def offer_a_baseline(draft: Draft) -> None:
 def _may_rival(draft: Draft, unread: Collection[object]) -> bool:
     """Whether the outcome that was read may not be the one that is wanted. One with a baseline is plainly it."""
     is_plain = any(column.visit == "baseline" for column in draft.results)
-    is_plain |= any(column.told for column in draft.of_kind("numbers", "ignore"))
+    is_plain |= any(column.told and not column.is_shared for column in draft.of_kind("numbers", "ignore"))
     return bool(unread) and not is_plain and "baseline" not in draft.said("visit")

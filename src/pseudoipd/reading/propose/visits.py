@@ -55,7 +55,9 @@ def find_visits(draft: Draft) -> None:
             is_time = (is_headed and (unit or re.search("(?i)time|visit|wave", column.text))) or is_unit
             is_duration = is_unit and column.text.endswith("s") and not draft.varies(column)
             timed += [column] if is_time and not is_duration and column.share(_is_visit) > 0.8 else []
-        elif (is_headed or is_unit) and not column.is_flag:
+        elif (is_headed or is_unit) and not (
+            column.is_flag or column.share(lambda own: own.lower() in UNITS) == 1
+        ):
             (timed if column.share(time_in) > 0.5 else named).append(column)
         elif {"baseline", "followup"} & set(map(visit_named, column.sample[:9])):
             are_names = column.share(visit_named) == 1 > column.share(time_in)

@@ -30,6 +30,7 @@ from pseudoipd.trials.selection.frame import columns_of, context_of, usable, wit
 from pseudoipd.trials.selection.outcomes import choose_outcome, keep_where, named_as_one, wanted_records
 from pseudoipd.trials.selection.questions import check_answered, columns_read, raise_first
 from pseudoipd.trials.selection.repeats import into_arms
+from pseudoipd.trials.selection.signs import with_one_sign
 from pseudoipd.trials.selection.visits import choose_visit, settle_visits, with_visit
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
@@ -204,7 +205,7 @@ def _arms(work: Work, records: Records, needs_control: bool, keeps_gaps: bool = 
     if len(records):
         records = into_arms(work, without_people(work, named_as_one(work, records)))
     if len(records) and not keeps_gaps:
-        records = usable(work, records)
+        records = with_one_sign(work, usable(work, records))
     if not len(records):
         opening = " Each is set aside:" if work.reasons else ""
         summary = Note(f"No trial in the sheet can be used.{opening}", code="no_trials")

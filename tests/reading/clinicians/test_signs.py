@@ -1,0 +1,75 @@
+"""Ready-made differences whose sign is not treated minus control."""
+
+import pytest
+from reading.clinicians.typed import ACROSS, answer, lines
+from sheets import question, quietly, table
+
+OWN = ("Abel,24,22.4,7.3,26,28.1,6.6", "Cruz,41,20.9,5.8,39,26.5,5.1")
+ONLY = "Diaz,15,,,17,,"
+
+
+def across(headers, *cells, arms=(*OWN, ONLY)):
+    return lines(f"{ACROSS},{headers}", *map(",".join, zip(arms, cells, strict=True)))
+
+
+def of_diaz(trials, *fields):
+    return next(own for study, *own in table(trials, "study", *fields) if study == "Diaz")
+
+
+@pytest.mark.parametrize(("choice", "expected"), [(0, -0.5), (2, 0.5)])
+@pytest.mark.parametrize("empty", ["", ",change mean_e,change sd_e,change mean_c,change sd_c"])
+def test_an_opposed_smd_is_asked_about(choice, expected, empty):
+    cells = (own + "," * empty.count(",") for own in ("0.8,0.3", "1.0,0.2", "0.5,0.4"))
+    assert of_diaz(answer(across(f"Hedges g,SE{empty}", *cells), "sign", choice), "diff_smd") == [expected]
+
+
+def test_its_trials_may_be_set_aside():
+    trials = answer(across("Hedges g,SE", "0.8,0.3", "1.0,0.2", "0.5,0.4"), "sign", 1)
+    assert (trials.studies, list(trials.set_aside["study"])) == (("Abel", "Cruz"), ["Diaz"])
+
+
+def test_a_difference_of_unstated_kind_is_judged_by_rows_that_do_not_need_it():
+    sheet = across("TE,lower,upper", "5.7,2,9.4", "5.6,3,8.2", "4,1,7")
+    trials = answer(sheet, "sign", contrast="followup")
+    assert of_diaz(trials, "diff_followup", "ci_low_diff_followup", "ci_high_diff_followup") == [-4, -7, -1]
+
+
+def test_each_outcome_is_judged_alone():
+    pain = (f"{arms},Pain,{g},0.3" for arms, g in zip((*OWN, ONLY), (0.8, 1.0, 0.5), strict=True))
+    better = ("Abel,24,28.1,7.3,26,22.4,6.6", "Cruz,41,26.5,5.8,39,20.9,5.1", "Eng,30,9,2,31,8,2", ONLY)
+    sheet = lines(f"{ACROSS},Outcome,Hedges g,SE", *pain, *(f"{arms},Function,0.7,0.3" for arms in better))
+    assert of_diaz(answer(sheet, "sign", outcome="Pain"), "diff_smd") == [-0.5]
+    for said in (None, {"opposed": "reverse"}):
+        assert of_diaz(quietly(sheet, outcome="Function", rows=said), "diff_smd") == [0.7]
+
+
+def test_an_outcome_with_no_numbers_of_its_own_is_judged_by_the_sheet():
+    sheet = across("Outcome,Hedges g,SE", "Pain,0.8,0.3", "Pain,1.0,0.2", "Stiffness,0.5,0.4")
+    assert of_diaz(answer(sheet, "sign", outcome="Stiffness"), "diff_smd") == [-0.5]
+
+
+def test_rows_of_arms_are_judged_too():
+    rows = "Abel,Yoga,24,22.4,7.3,0.8,0.3", "Abel,Control,26,28.1,6.6,,", "Diaz,Yoga,15,,,0.5,0.4"
+    sheet = lines("Study,Group,N,Mean,SD,Hedges g,SE of g", *rows, "Diaz,Control,17,,,,")
+    assert of_diaz(answer(sheet, "sign"), "diff_smd") == [-0.5]
+
+
+def test_an_opposed_smd_that_no_trial_needs_is_left_out():
+    trials = quietly(across("Hedges g,SE", "0.8,0.3", "1.0,0.2", arms=OWN))
+    assert "diff_smd" not in trials.reported.to_frame().dropna(axis=1, how="all")
+
+
+def test_an_adjusted_difference_may_follow_the_change_and_not_the_follow_up():
+    headers = "pre mean_e,pre sd_e,pre mean_c,pre sd_c,Adjusted mean difference,SE"
+    imbalanced = across(headers, "20,6,33,6,2.1,1.5", "19,5,32,5,1.8,1.1", arms=OWN)
+    assert table(quietly(imbalanced), "diff_ancova")[0] == [2.1]
+    balanced = across(headers, "30,6,30,6,5.6,1.5", "29,5,29,5,5.5,1.1", arms=OWN)
+    assert table(answer(balanced, "sign"), "diff_ancova")[0] == [-5.6]
+
+
+def test_signs_that_run_both_ways_are_not_reversed():
+    sheet = across("Hedges g,SE", "0.8,0.3", "-1.0,0.2", "0.5,0.4")
+    assert question(sheet, rows={"opposed": "reverse"}).choices["rows"] == [
+        {"opposed": "drop"},
+        {"opposed": "keep"},
+    ]
