@@ -230,7 +230,7 @@ def test_an_outcomes_name_still_means_its_reduction_and_not_its_responders():
 
 
 def test_a_row_of_hints_is_not_more_header():
-    hints = ",,1 = yes and 0 = no,one of four kinds,as in table 1,SD or SEM,SD or SEM,in whole years,ask if not clear,,,"
+    hints = ",,1 = yes and 0 = no,one of four kinds,as in table 1,SD or SEM,SD or SEM,in whole years,ask if unclear,,,"
     headers = "Study,Group,Include,Setting,Sex,Type,Type,Age,Funding,N,Mean,SD"
     rows = ("A,Yoga,1,ward,f,,,50,none,24,22,7", "A,Control,1,ward,f,,,50,none,26,28,6")
     others = (row.replace("A,", "B,").replace(",1,", ",0,") for row in rows)
