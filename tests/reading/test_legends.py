@@ -8,6 +8,7 @@ import pytest
 from openpyxl.comments import Comment
 from sheets import as_text, question, quietly, table
 
+from pseudoipd import read_review
 from pseudoipd.reading import Sheet
 from pseudoipd.reading.headers.legends import legend_in
 
@@ -389,3 +390,18 @@ def test_a_legend_follows_its_column_to_a_longer_copy():
 def test_a_malformed_legend_is_refused(legend):
     error = question(as_text(rows_with("Group", [1, 0] * 3)), legend=legend)
     assert error.note.code == "no_column" or "legend takes" in str(error)
+
+
+def test_a_code_stays_chosen_when_its_words_are_mended():
+    typo, mended = (
+        with_note("Group", [1, 2] * 3, f"Group: 1 = Yoga, 2 = {name}") for name in ("Tia chi", "Tai chi")
+    )
+    copy = Sheet.open(typo, control=2).carried_to(mended)[0]
+    assert table(copy.trials(), "arm", "role")[1] == ["Tai chi", "control"]
+
+
+def test_an_analysiss_own_control_follows_its_words():
+    review = read_review(with_note("Group", [1, 2] * 3, "Group: 1 = Yoga, 2 = Running"))
+    review = review.with_changes("Outcome", control="2")
+    newer = review.updated(with_note("Group", [2, 1] * 3, "Group: 2 = Yoga, 1 = Running"))[0]
+    assert table(newer.tables("Outcome")[0], "n", "role")[:2] == [[24, "treatment"], [26, "control"]]

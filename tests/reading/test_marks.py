@@ -249,7 +249,7 @@ def test_single_and_multiple_doses_are_no_statistics():
     assert trials.reading.measure == ""
 
 
-@pytest.mark.parametrize("header", ["Outcome", "Outcome code", "Outcome type"])
+@pytest.mark.parametrize("header", ["Outcome", "Outcome code"])
 def test_outcomes_that_are_only_numbered_are_not_pooled(header):
     sheet = marked(**{header: "1|2|1"})
     assert question(sheet).choices["outcome"] == ["1", "2"]

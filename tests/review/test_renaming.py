@@ -73,3 +73,14 @@ def test_the_mapper_names_a_correction_that_has_lost_its_arm():
     review = ipd.read_review(SHEET, control="Running").with_edit("Outcome", "B", "Yoga", sd_followup=9.5)
     explorer = Driver(with_cell(review, Cell(0, 3, 3), "Tai Chi")).act("See the sheet")
     assert "corrections of B (Yoga) do not apply" in explorer.text("sheet:preview")
+
+
+def test_a_name_that_passes_to_other_rows_does_not_take_the_exclusion_along():
+    sheet = SHEET.replace("Abel", "C").replace("Cruz", "A")
+    review = ipd.read_review(sheet, control="Running").with_changes("Outcome", exclude=["C"])
+    assert review.with_answers(study="Who").settings("Outcome").exclude == ("A",)
+
+
+def test_a_filter_that_names_a_lost_trial_says_so():
+    trials = ipd.read(SHEET, control="Running", where={"Who": ["Abel", "Burg"]})
+    assert [(note.code, "Burg" in note) for note in trials.reading.cautions] == [("no_row", True)]

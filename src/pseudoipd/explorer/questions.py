@@ -125,9 +125,7 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
 def _worded(remedy: Remedy) -> str:
     if remedy.purpose[:1].isupper():  # it is the whole answer, and finishes no sentence
         return remedy.purpose
-    said = remedy.value if isinstance(remedy.value, list | tuple) else [remedy.value]
-    is_by_trial = remedy.keyword == "control" and any(isinstance(own, Mapping) for own in said)
-    if remedy.purpose and (remedy.keyword in _IN_CODE or is_by_trial):
+    if remedy.purpose and remedy.keyword in _IN_CODE:
         purpose = remedy.purpose.removeprefix("if ").removeprefix("to ")
         # "b is baseline" stays as it is.
         return purpose if purpose[1:2].isspace() else purpose[:1].upper() + purpose[1:]

@@ -80,8 +80,10 @@ def _check(answers: Mapping[str, Any]) -> None:
         if answers.get(keyword, allowed[0]) not in allowed:
             raise DataError(f"{answers[keyword]!r} is not a choice of {keyword}.", choices={keyword: allowed})
     for row, said in answers.get("rows", {}).items():
+        if row == "swapped" and isinstance(said, Mapping):
+            continue
         allowed = _ROW_ANSWERS.get(row, ("drop", "keep"))
-        ways = said.values() if row == "repeated" and isinstance(said, Mapping) else [said]
+        ways = said.values() if row in ("repeated", "opposed") and isinstance(said, Mapping) else [said]
         if any(way not in allowed for way in ways) or not (
             row in _ROW_ANSWERS or re.fullmatch(r"(\d+!)?\d+", row)
         ):

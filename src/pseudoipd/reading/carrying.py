@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from operator import attrgetter
@@ -79,22 +79,36 @@ def shared_headers(old: Plan, new: Plan) -> dict[str, str]:
     return found
 
 
-def _without_codes(plan: Plan) -> Plan:
-    """An arm, an outcome or rows that were chosen by a code stay chosen if a copy numbers them otherwise."""
-    answers = {key: in_words(said, plan.names.get(key, {})) for key, said in plan.answers.items()}
-    if "where" in answers:
-        legends = {key_of(header): legend for header, legend in plan.legends.items()}
-        answers["where"] = {
-            h: in_words(own, legends.get(key_of(h), {})) for h, own in answers["where"].items()
+def following_words(choices: Mapping[str, Any], old: Plan, new: Plan) -> dict[str, Any]:
+    """An arm, an outcome or rows that were chosen by a code stay chosen, if a copy numbers them otherwise."""
+
+    def moved(before: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
+        return {
+            c: words
+            for c, words in before.items()
+            if words != now.get(c) and (words in now.values() or not now)
         }
-    return replace(plan, answers=answers)
+
+    found = {
+        key: in_words(said, moved(old.names.get(key, {}), new.names.get(key, {})))
+        for key, said in choices.items()
+    }
+    if where := found.get("where"):
+        headers = shared_headers(old, new)
+        legends = {
+            key_of(h): moved(own, new.legends.get(headers.get(h, ""), {})) for h, own in old.legends.items()
+        }
+        found["where"] = {
+            header: in_words(own, legends.get(key_of(header), {})) for header, own in where.items()
+        }
+    return found
 
 
 def carried(
     old: Plan, grids: Sequence[Grid], propose: Callable[[dict[str, Any]], Plan]
 ) -> tuple[Plan, list[Note]]:
     """A plan for the new grids, and a note for each answer that no longer applies or column that is read anew."""
-    old, lapsed = _without_codes(old), list[str]()
+    lapsed: list[str] = []
     answers = {key: said for key, said in old.answers.items() if key not in _AFRESH}
     bare = propose(answers)
     if len(bare.table_names) > 1 and {table.name for table in old.tables} <= set(bare.table_names):
@@ -112,6 +126,7 @@ def carried(
         plan = propose(answers := answers | {EARLIER_LEGEND: lost})
     if places := _carry_places(old, plan, grids, headers, lapsed):
         plan = propose(answers | places)
+    plan = replace(plan, answers=following_words(plan.answers, old, plan))
     now = {column.header: column for column in plan.columns}
     for column in used_columns(old):
         header, was = column.header, column.meaning.words

@@ -58,7 +58,8 @@ def read(
         rows: {7: "drop" or "keep"}; also for all "hidden" or "struck" rows. For an arm's several rows,
             {"repeated": "first", "last", "arms", "trials", "results" or "drop"}, or these by study. For trials that
             may be one, {"same_control" or "same_people": "one" or "separate"}. For ready-made differences
-            that run against the arms' own numbers, {"opposed": "reverse", "drop" or "keep"}.
+            that run against the arms' own numbers, {"opposed": "reverse", "drop" or "keep"}, or these by outcome.
+            For two treatments that change places, {"swapped": {"Running and Yoga": the control, or "keep"}}.
         cells: corrections, such as {"C7": 46.6}.
         plan: an earlier `trials.plan`, or its JSON, to read the sheet in the same way.
     """

@@ -149,10 +149,10 @@ class Review:
 
     def updated(self, source: Any, name: str | None = None) -> tuple[Self, tuple[Note, ...]]:
         """The same review of a newer sheet, and notes that name whatever no longer applies."""
-        from pseudoipd.review.updating import carried, lapsed
+        from pseudoipd.review.updating import carried, lapsed, recoded
 
         data, notes = carried(self.data, source, name)
-        review = replace(self, first_rows={})._with_data(data, afresh=False)
+        review = replace(self, asked=recoded(self, data), first_rows={})._with_data(data, afresh=False)
         return review, (*notes, *lapsed(self, review))
 
     # The analyses

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 AnyReview = TypeVar("AnyReview", bound="Review")
 Rows = frozenset[tuple[int, int]]  # each a grid and one of its rows
+_NONE: Rows = frozenset()
 _BY_TRIAL = (
     "time",
     "control",
@@ -39,11 +40,15 @@ def following(review: AnyReview, sheet: "Sheet") -> AnyReview:
         return replace(review, data=replace(review.data, source=sheet), first_rows={})
     before, after = rows_by_trial(earlier), rows_by_trial(sheet)
     first = {study: rows for study, rows in {**before, **review.first_rows}.items() if study in named}
-    trial_of = {rows: study for study, rows in after.items() if study not in named}
-    gone = (
-        (study, rows) for study in first.keys() - after.keys() for rows in (first[study], before.get(study))
-    )
-    new = {study: trial_of[rows] for study, rows in gone if rows in trial_of}
+    trial_of = {rows: study for study, rows in after.items()}
+    was = [pair for own in (first, before) for pair in own.items() if pair[0] in named]
+    # A name that is still there may have passed to other rows.
+    new = {
+        study: trial_of[rows]
+        for study, rows in was
+        if rows in trial_of and not rows & after.get(study, _NONE)
+    }
+    new = {study: name for study, name in new.items() if name not in named or name in new}
     first = {study: rows for study, rows in first.items() if study not in new}
     return replace(_renamed(review, sheet, new), first_rows=first)
 

@@ -8,6 +8,7 @@ from pseudoipd.completion.naming import trials_named
 from pseudoipd.notes import Note
 from pseudoipd.review.data import ReviewData
 from pseudoipd.review.model import settings_for
+from pseudoipd.review.recipe import Recipe, plain
 from pseudoipd.trials.measurements import Correction, Measurements
 from pseudoipd.wording import listed
 
@@ -43,6 +44,18 @@ def carried(data: ReviewData, source: Any, name: str | None) -> tuple[ReviewData
                 _lapsed(f"not corrected, as the sheet now {cause}", one.study, one.arm, one.field, one.value)
             )
     return replace(data, source=sheet, corrections=tuple(kept)), notes
+
+
+def recoded(review: "Review", data: ReviewData) -> tuple[Recipe, ...]:
+    """Its analyses, for a newer sheet that may number its arms or outcomes otherwise."""
+    from pseudoipd.reading.carrying import following_words
+
+    if review.sheet is None or data.sheet is None:
+        return review.asked
+    choices = (following_words(one.choices, review.sheet.plan, data.sheet.plan) for one in review.asked)
+    return tuple(
+        one.model_copy(update={"choices": plain(own)}) for one, own in zip(review.asked, choices, strict=True)
+    )
 
 
 def _value(measurements: Measurements, correction: Correction) -> list[Any]:

@@ -92,6 +92,6 @@ def test_the_answer_about_a_cells_own_n_can_be_taken_back():
 @pytest.mark.parametrize(("choice", "sizes"), [(0, [26, 41, 17]), (1, [24, 39, 15]), (2, [26, 39, 17])])
 def test_treatments_that_change_places_are_settled_by_a_click(choice, sizes):
     mapping = Mapping(pairs("Intervention,Comparator", "Yoga,Running", "Running,Yoga", "Yoga,Running"))
-    assert mapping.answers[0] == "The sheet: Running is the control in all of them"
+    assert mapping.answers[0] == "Outcome: Running is the control in all of them"
     frame = mapping.say(mapping.answers[choice]).analysis.trials.to_frame()
     assert list(frame["n"][frame["role"] == "control"]) == sizes

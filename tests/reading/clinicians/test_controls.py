@@ -132,14 +132,16 @@ def control_sizes(trials):
 @pytest.mark.parametrize(("choice", "sizes"), [(0, [26, 41, 17]), (1, [24, 39, 15]), (2, [26, 39, 17])])
 def test_two_treatments_that_change_places_are_asked_about(headers, choice, sizes):
     sheet = pairs(headers, "Yoga,Placebo", "Placebo,Yoga", "Yoga,Placebo")
-    assert control_sizes(answer(sheet, "reversed_arms", choice)) == sizes
+    assert control_sizes(answer(sheet, "swapped", choice)) == sizes
 
 
-def test_the_answer_about_places_keeps_what_was_said_of_another_control():
-    sheet = pairs("Intervention,Comparator", "Yoga,Running", "Running,Yoga", "Rest,Tai Chi")
-    for said in ("Rest", {"Diaz": "Rest"}):
-        remedy = question(sheet, control=said).note.remedies[1]
-        assert control_sizes(quietly(sheet, control=remedy.value)) == [26, 41, 15]
+def test_the_answer_about_places_holds_for_every_outcome_and_names_no_trial():
+    sheet = pairs(
+        "Outcome,Intervention,Comparator", "Pain,Yoga,Running", "Pain,Running,Yoga", "Sleep,Running,Yoga"
+    )
+    said = question(sheet, outcome="Pain").note.remedies[0].value
+    assert control_sizes(quietly(sheet, outcome="Sleep", rows=said)) == [15]
+    assert control_sizes(quietly(sheet.replace("Cruz", "Cruz 2021"), outcome="Pain", rows=said)) == [26, 41]
 
 
 def test_a_treatment_may_be_another_treatments_control():

@@ -4,6 +4,8 @@ import pytest
 from reading.clinicians.typed import ACROSS, answer, lines
 from sheets import question, quietly, table
 
+import pseudoipd as ipd
+
 OWN = ("Abel,24,22.4,7.3,26,28.1,6.6", "Cruz,41,20.9,5.8,39,26.5,5.1")
 ONLY = "Diaz,15,,,17,,"
 
@@ -73,3 +75,33 @@ def test_signs_that_run_both_ways_are_not_reversed():
         {"opposed": "drop"},
         {"opposed": "keep"},
     ]
+
+
+def test_a_difference_in_change_is_doubted_beside_final_means():
+    sheet = across("Difference in change,SE", "5.7,1.9", "5.6,1.2", arms=OWN)
+    assert table(answer(sheet, "sign"), "diff_change")[::2] == [[-5.7], [-5.6]]
+
+
+def test_one_adjusted_difference_is_judged_with_the_rest_of_its_column():
+    sheet = across("Outcome,Adjusted mean difference,SE", "Pain,5.7,1.9", "Sleep,5.6,1.2", arms=OWN)
+    assert table(answer(sheet, "sign", outcome="Sleep"), "diff_ancova")[0] == [-5.6]
+
+
+def test_one_outcomes_answer_leaves_anothers_alone():
+    rows = (
+        f"{arms},{name},{g},0.3"
+        for name in ("Pain", "Sleep")
+        for arms, g in zip((*OWN, ONLY), (0.8, 1, 0.5), strict=True)
+    )
+    review = ipd.read_review(lines(f"{ACROSS},Outcome,Hedges g,SE", *rows))
+    for name, choice in (("Pain", 0), ("Sleep", 2)):
+        review = review.with_sheet(review.sheet.answer(review.waiting[name].note.remedies[choice]))
+    assert [of_diaz(review.trials(outcome=name), "diff_smd") for name in ("Pain", "Sleep")] == [[-0.5], [0.5]]
+
+
+def test_a_correction_is_of_the_reversed_value():
+    sheet = across("TE,lower,upper", "5.7,2,9.4", "5.6,3,8.2", "4,1,7")
+    review = ipd.read_review(sheet, contrast="followup", rows={"opposed": "reverse"})
+    review = review.with_edit("Outcome", "Diaz", "treatment", diff_followup=-4.4, ci_low_diff_followup=-7.8)
+    fields = "diff_followup", "ci_low_diff_followup", "ci_high_diff_followup"
+    assert of_diaz(review.trials(), *fields) == [-4.4, -7.8, -1]

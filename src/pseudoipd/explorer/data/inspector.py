@@ -41,6 +41,7 @@ _ROW_RULES = {
         "Where ready-made differences oppose the arms",
         {"reverse": "Reverse them", "drop": "Do without them", "keep": "Use them as they are"},
     ),
+    "swapped": ("Where two treatments change places", {}),
     "same_control": ("Where trials have the same control", _AS_TRIALS),
     "same_people": ("Where trials may be the same people", _AS_TRIALS),
 }
@@ -131,7 +132,7 @@ def _with_rule(key: str, session: Session, said: str | None) -> Session:
 
 
 def _rule(ways: Mapping[str, str], said: str | Mapping[str, str]) -> str:
-    return ways[said] if isinstance(said, str) else "As answered for each trial"
+    return ways[said] if isinstance(said, str) else "As answered for each"
 
 
 def _about_rows(mapper: Mapper) -> list[Child]:

@@ -21,7 +21,6 @@ _SEPARATORS = "\t;,|"
 _NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+")
 # Also "5.1 (2.2)", "9/50" and "20, 5.1 (2.2)".
 _SUMMARY = re.compile(rf"(?:\d+, )?{_NUMBER.pattern}%?(?: ?[±/(\[][^\t|]{{,30}})?")
-_WHOLE = re.compile(r"(-?\d+)\.00?|(\d),00?")
 _WORD = re.compile(r"[^\W\d]")
 _CHUNK = re.compile(r"\S+(?: \S+)*")
 _TOKEN = re.compile(r'"[^"]*"|\S+(?: ?± ?\S+| [(\[][^)\]]{,80}[)\]])*')
@@ -40,14 +39,9 @@ def read_text(text: str) -> Grid:
     lengths = tuple(map(len, rows))
     width = max(lengths, default=0)
     check_shape(len(rows), width)
-    tidy = {cell: _without_zeros(unguard(text_of(cell))) for cell in set().union(*rows)}
+    tidy = {cell: unguard(text_of(cell)) for cell in set().union(*rows)}
     padded = tuple((*map(tidy.__getitem__, row), *[""] * (width - len(row))) for row in rows)
     return Grid(rows=padded, lengths=lengths, spaced=not separator)
-
-
-def _without_zeros(cell: str) -> str:
-    """As a workbook has it: a code or a year that was saved as 1.0 or 2019.0 is 1 or 2019."""
-    return whole[1] or whole[2] if cell[-1:] == "0" and (whole := _WHOLE.fullmatch(cell)) else cell
 
 
 def _reader(separator: str, text: str) -> Iterator[list[str]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from pseudoipd.reading.headers.vocabulary import ZEROS
 from pseudoipd.reading.headers.words import plain
 
 _CONTROL = (
@@ -32,7 +33,8 @@ _OTHER_ROLES = {"healthy": _HEALTHY, "unsure": _MAY_BE_CONTROL, "treatment": _AD
 _ASIDE = re.compile(r"\s*[(\[](?! ?\+|plus\b)(?:.*[)\]](?= ?(?:\+|plus\b))|.*)|\s*:.*|\s[-–]\s.*")
 _PADDING = re.compile(r"\b(groups?|grp|arms?|condition|only|alone)\b|(?<=[a-z ])\d$")
 _NOT_BESIDE = {"cont": "control", "con": "ecc"}  # where they are continuous and concentric training
-CODES = (("0", "1"), ("no", "yes"), ("false", "true"))  # for the control, and for the treated
+# For the control, and for the treated.
+CODES = (*((f"0{zeros}", f"1{zeros}") for zeros in ZEROS), ("no", "yes"), ("false", "true"))
 
 
 def words_in(name: str) -> str:

@@ -217,5 +217,6 @@ DESCRIPTORS = spellings(
 )
 FRACTION = r"^(?:[\d.,]+ ?%? ?\()?\d+ ?/ ?\d+"  # 9/50, or 18% (9/50)
 OWN_SIZE = r"\d ?(/|(out )?of) ?\d|[nN] ?= ?\d"  # a cell that gives its own n
-YES = spellings("1, yes, y, true, t, x")
-NO = spellings("0, -1, no, n, false, f")
+ZEROS = ("", ".0", ".00", ",0", ",00")  # that a program may save after a code
+YES = spellings("yes, y, true, t, x") | {f"1{zeros}" for zeros in ZEROS}
+NO = spellings("no, n, false, f") | {code + zeros for code in ("0", "-1") for zeros in ZEROS}

@@ -81,8 +81,8 @@ def _outcome_rank(draft: Draft, c: DraftColumn) -> int:
                 has_results and c.text.lower() == "outcome" and bool(c.legend or c.share(r"^\d$") == 1)
             )
         # A number that no two trials share only counts the rows.
-        is_kind = is_coded and (draft.varies(c) > 0 or len(c.sample) < len(set(draft.trial[c.is_filled])))
-        return int(is_kind and c.could_count)
+        is_shared = "code" in labels_in(c.text)[0] and len(c.sample) < len(set(draft.trial[c.is_filled]))
+        return int(is_coded and c.could_count and (is_shared or draft.varies(c) > 0))
     if c.is_headed("outcome", also=("name", "unit")):
         return 2 if is_measure else 4
     if c.is_headed("domain", also=["outcome"]):

@@ -27,7 +27,9 @@ def find_directions(draft: Draft) -> None:
         labels, others = labels_in(column.text)
         is_headed = column.is_headed("direction", also=("scale", "outcome", "visit"), others=3)
         # The direction of an effect is what was found, unless it is a factor to multiply by.
-        is_headed &= _FOUND.isdisjoint(others) or {*column.sample} == {"1", "-1"}
+        is_headed &= _FOUND.isdisjoint(others) or (
+            column.is_flag and {*column.numbers[column.is_filled]} == {1, -1}
+        )
         is_sign = _SIGNS.issuperset(map(str.lower, column.sample))
         is_mixed = is_sign and 0 < sum(value.lower() in _MARKS for value in column.sample) < len(
             {*column.cells}

@@ -47,7 +47,7 @@ def check_values(draft: Draft) -> None:
             column.doubt("With no other number of people, its cases are taken for them.")
         elif column.parse.spelling("effect") == "md" and _lacks_its_median(draft, column):
             column.statistics, column.effect = ("median", *column.statistics), ""
-        is_coded = len(draft.rows) > 8 and {*column.sample} == {"0", "1"}
+        is_coded = len(draft.rows) > 8 and column.is_flag and {*column.numbers[column.is_filled]} == {0, 1}
         is_marker = is_coded or (column.is_flag and column.is_weak)
         is_tiny = column.statistic in _SIZES and column.median <= 2 and not column.share(GROUPED.fullmatch)
         if (

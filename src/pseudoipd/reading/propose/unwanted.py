@@ -120,7 +120,7 @@ def _is_headed(column: DraftColumn, kind: str) -> bool:
 
 def _may_mark(column: DraftColumn) -> bool:
     """Its entries are neither yes nor no. Under "Inclusion" or "Use" these are about people or treatments."""
-    are_codes = column.is_text or ({*column.sample} <= {*"012"} and not labels_in(column.text)[1])
+    are_codes = column.is_text or (column.share(r"^[012]([.,]00?)?$") == 1 and not labels_in(column.text)[1])
     is_headed = _is_headed(column, "drop") or _is_headed(column, "keep")
     return is_headed and are_codes and not _OF_PEOPLE.search(column.text)
 

@@ -1,6 +1,6 @@
 """Which arms are controls, and which are kept. The sign of every result follows from this, so nothing is guessed."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -83,7 +83,9 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
         _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)
     if needs_control:
         is_untold = np.ones(len(records), bool) if is_told is None else ~anywhere(trial, is_told)
-        _ask_about_reversed(work, records.take(is_untold), is_control[is_untold])
+        is_control = _one_way_round(
+            work, records, is_control, is_untold & has_both & (variety(trial, arm) == 2)
+        )
     records = _without_side_contrasts(work, records, is_control)
     is_alone = ~anywhere(trial, is_control) & ~anywhere(trial, has_contrast(records))
     is_backwards = is_control & has_contrast(records)
@@ -164,38 +166,25 @@ def _ask_for_control(
         )
 
 
-def _ask_about_reversed(work: Work, records: Records, is_control: Values) -> None:
-    """Two treatments that change places between the sets of columns would be pooled with opposite signs."""
-    studies, names, line = records["study"], records["group"], records.by("line")
-    is_treated = ~is_control & (records["columns"] != "") & anywhere(line, is_control)
-    if set(names[is_treated]).isdisjoint(names[is_control]):
-        return
-    trials, controls = defaultdict(list), names[first_in(line, is_control)]
-    for at in np.flatnonzero(is_treated):
-        trials[names[at], controls[at]].append(studies[at])
-    for (one, other), rarer in sorted(trials.items(), key=lambda pair: len(pair[1])):
-        if not (commoner := trials.get((other, one))) or set(rarer) & set(commoner):
-            continue
-        as_typed = {study: distinct(names[is_control & (studies == study)]) for study in rarer}
-        ways: dict[str, dict[str, Any]] = {
-            f"if {one} is the control in all of them": dict.fromkeys(rarer, one),
-            f"if {other} is the control in all of them": dict.fromkeys(commoner, other),
-            "if each is the right way round": as_typed,
-        }
-        said = work.choices.get("control")
-        remedies = [Remedy("control", _except(said, own), why) for why, own in ways.items()]
-        question = f"{other} is compared with {one} in {listed(commoner, 4)}, "
-        work.ask("reversed_arms", f"{question}but {one} with {other} in {listed(rarer, 4)}.", remedies)
-
-
-def _except(control: Any, by_study: dict[str, Any]) -> Any:
-    """What was said of the control, with these exceptions."""
-    said = [control] if isinstance(control, Mapping) else several(control)
-    names = [own for own in said if not isinstance(own, Mapping)]
-    exceptions = {
-        study: own for one in said if isinstance(one, Mapping) for study, own in one.items()
-    } | by_study
-    return [*names, exceptions] if names else exceptions
+def _one_way_round(work: Work, records: Records, is_control: Values, is_pair: Values) -> Values:
+    """The controls. Two treatments that change places between the sets of columns would have opposite signs."""
+    trial, names, said = records.by("study"), records["group"], work.choices.get("swapped", {})
+    is_pair = is_pair & (records["columns"] != "")
+    if not said and set(names[is_pair & is_control]).isdisjoint(names[is_pair & ~is_control]):
+        return is_control
+    treated, control = (names[first_in(trial, own)] for own in (~is_control, is_control))
+    pair = np.minimum(treated, control) + " and " + np.maximum(treated, control)
+    chosen = each(lambda name: said.get(name, ""), pair)
+    is_open = is_pair & (chosen == "") & (variety(groups(pair), control, is_pair) > 1)
+    for at in np.flatnonzero(is_open)[:1]:
+        one, other, is_own = treated[at], control[at], is_open & (pair == pair[at])
+        ways = {name: f"if {name} is the control in all of them" for name in (other, one)}
+        ways["keep"] = "if each is the right way round"
+        remedies = [Remedy("rows", {"swapped": {**said, pair[at]: way}}, why) for way, why in ways.items()]
+        first, second = (listed(records["study"][is_own & (control == name)], 4) for name in (other, one))
+        question = f"{one} is compared with {other} in {first}, but {other} with {one} in {second}."
+        work.ask("swapped", question, remedies)
+    return is_control ^ (is_pair & (chosen == treated))
 
 
 def _other_names(work: Work, records: Records, names: list[str]) -> list[Remedy]:

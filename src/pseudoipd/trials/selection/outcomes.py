@@ -54,6 +54,10 @@ def keep_where(work: Work, records: Records, where: Mapping[Any, Any]) -> Record
                 f"No row has {wanted!r} under {header!r}.",
                 offered(where=({header: cell} for cell in distinct(cells))),
             )
+        found = set(map(_comparable, distinct(cells))) | {_comparable(code) for code in legend} | {""}
+        if absent := [value for value in several(wanted) if _comparable(value) not in found]:
+            message = f"No row has {listed(map(repr, absent), last='or')} under {header!r}."
+            work.cautions.append(Note(message, code="no_row", severity="warning"))
         keep = matches[records["line"]]
         if measurements.kinds[header] == "visit" or _ABOUT_TIME.search(header):
             keep |= records["is_baseline"] & anywhere(records.by("study"), keep)
