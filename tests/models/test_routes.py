@@ -1,5 +1,7 @@
 """Which route a trial takes when several are open, why one takes none, and what is said of it."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from arms import VISITS, effects, routes, table, trial
@@ -131,3 +133,15 @@ def test_as_reported_counts_a_trial_with_no_follow_up_sd_as_one_of_changes():
     """Its change SD is only an estimate, but it still tips the trial that reported both."""
     changes = trial("Changes", mean_change=-4, iqr_change=10)
     assert routes(table(trial("Both", **RESULT, **CHANGE), changes), "reported")["Both"] == "change"
+
+
+def test_an_smd_of_changes_alone_is_offered_its_standardiser():
+    sheet = "Study,Group,N,Change M,Change SD\nA,Yoga,20,-5,4\nA,Control,20,-2,4\nB,Yoga,30,-6,5\nB,Control,30,-1,5\n"
+    for fit in (
+        lambda **said: ipd.analyse(ipd.read(sheet), **said).primary,
+        partial(ipd.network, ipd.read_review(sheet)),
+    ):
+        with pytest.raises(ipd.DataError) as raised:
+            fit(measure="SMD")
+        assert raised.value.choices == {"standardiser": ["change"]}
+        assert fit(measure="SMD", standardiser="change").k == 2

@@ -243,3 +243,25 @@ def test_a_source_is_a_file_or_an_example_and_a_sheet_that_asks_a_question_gives
         open_source("nowhere")
     with pytest.raises(ipd.DataError):
         ipd.read_review(SHEET.assign(Arm=None))
+
+
+@pytest.mark.parametrize(
+    "own", [{"exclude": ["Trial 1"], "measure": "SMD"}, {"model": "multilevel", "rho": 0.6}]
+)
+def test_one_analysiss_settings_never_pass_to_another_when_the_sheet_is_read_again(review, own):
+    regrouped = review.with_analysis("Mine", outcome="Pain", **own).with_groupings(
+        treatments={"Exercise": ["Yoga"]}
+    )
+    assert regrouped.recipe(PAIN).settings == {}
+    assert regrouped.analyses[PAIN].primary.estimate == review.analyses[PAIN].primary.estimate
+
+
+def test_a_window_keeps_what_it_began_with_when_another_is_changed():
+    windows = ipd.read_review(VISITS).with_groupings(windows={"early": (0, 12), "late": (13, 60)})
+    again = windows.with_changes("Pain, early", exclude=["Trial 1"]).with_answers(decimal=".")
+    assert again.settings("Pain, late").exclude == ()
+
+
+def test_an_outcome_in_another_case_is_the_same_outcome(review):
+    newer, lapsed = review.with_changes(PAIN, exclude=["Trial 1"]).updated(SHEET.replace("Pain", "pain"))
+    assert (list(newer.recipes), lapsed) == ([PAIN, SLEEP], ())

@@ -84,3 +84,23 @@ def test_a_name_that_passes_to_other_rows_does_not_take_the_exclusion_along():
 def test_a_filter_that_names_a_lost_trial_says_so():
     trials = ipd.read(SHEET, control="Running", where={"Who": ["Abel", "Burg"]})
     assert [(note.code, "Burg" in note) for note in trials.reading.cautions] == [("no_row", True)]
+
+
+def test_an_exclusion_by_a_word_that_has_gone_is_named():
+    review = ipd.read_review(SHEET, control="Running").with_changes("Outcome", without={"Place": ["Chad"]})
+    [note] = review.updated(SHEET.replace("Chad", "Tchad"))[1]
+    assert "no trial has Chad under Place" in note and not review.stranded
+
+
+def test_a_rating_of_an_outcome_that_was_renamed_is_named():
+    sheet = SHEET.replace("Place", "Outcome")
+    review = ipd.read_review(sheet, control="Running").with_bias([("C", "Overall", "high", "Chad")])
+    [note] = review.with_answers(cells={"C6": "Ache", "C7": "Ache"}).stranded
+    assert "entered for Chad does not apply" in note
+
+
+def test_the_certainty_of_a_renamed_comparison_is_named():
+    rated = {"model": "network", "name": "Net", "certainties": {"Yoga against Running": {"grade": "low"}}}
+    review = ipd.read_review(SHEET, control="Running").with_changes("Outcome", reference="Running", **rated)
+    [note] = review.with_groupings(treatments={"Hatha": ["Yoga"]}).stranded
+    assert "certainty of Yoga against Running" in note and not review.stranded

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +31,7 @@ class Reexpressed:
     studies: tuple[str, ...]
     estimate: float
     ci: Interval
+    is_reversed: bool  # the scale runs the other way from the pool
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Finding:
     size: Size
     certainty: Certainty
     control_means: Interval | None
+    reversed_scales: tuple[str, ...]
     reexpressed: Reexpressed | None
     weight_by_bias: dict[Level | None, float]  # None: unrated
     weight_assuming_r: float
@@ -69,12 +72,14 @@ def finding(review: "Review", title: str) -> Finding:
     for study, weight in weights.items():
         by_bias[overall.get(study)] = by_bias.get(overall.get(study), 0.0) + weight
     arms = _arms_used(analysis)
+    turned = arms["study"].isin(_reversed_trials(analysis))
     return Finding(
         name=title,
         analysis=analysis,
         size=size,
         certainty=headline.certainty,
-        control_means=_control_means(fit, arms),
+        control_means=None if turned.any() else _control_means(fit, arms),
+        reversed_scales=tuple(arms["scale"].fillna(arms["study"])[turned].unique()),
         reexpressed=_reexpressed(analysis, arms, recipe.familiar_scale) if fit.scale == "SMD" else None,
         weight_by_bias=by_bias,
         weight_assuming_r=float(weights.reindex(size.assuming_r).sum()),
@@ -89,6 +94,11 @@ def _arms_used(analysis: Any) -> pd.DataFrame:
     frame = frame.reindex(columns=columns)
     frame["scale"] = frame["scale"].astype(object).where(frame["scale"].notna(), frame["outcome"])
     return frame[frame["study"].isin(analysis.primary.contributions.names)]
+
+
+def _reversed_trials(analysis: Any) -> list[str]:
+    summaries = analysis.summaries if isinstance(analysis, Analysis) else None
+    return list(compress(summaries.studies, summaries.flipped)) if summaries else []
 
 
 def _control_means(fit: Fit, arms: pd.DataFrame) -> Interval | None:
@@ -111,9 +121,8 @@ def _reexpressed(analysis: Any, arms: pd.DataFrame, chosen: FamiliarScale | None
     if chosen.direction and analysis.direction:
         is_reversed = chosen.direction != analysis.direction
     else:
-        summaries = analysis.summaries if len(own) else None
-        is_reversed = bool(summaries and summaries.flipped[summaries.studies.index(own["study"].iloc[0])])
+        is_reversed = bool(own["study"][:1].isin(_reversed_trials(analysis)).any())
     fit, factor = analysis.primary, -sd if is_reversed else sd
     low, high = sorted(factor * end for end in fit.ci)
     studies = () if chosen.sd else tuple(own["study"].unique())
-    return Reexpressed(chosen.name, sd, studies, factor * fit.estimate, (low, high))
+    return Reexpressed(chosen.name, sd, studies, factor * fit.estimate, (low, high), is_reversed)

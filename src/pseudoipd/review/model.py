@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pseudoipd.completion.naming import naming_only
+from pseudoipd.completion.scales import plain_label
 from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models.kinds import KINDS
@@ -74,7 +75,13 @@ def settings_for(recipe: Recipe, methods: Mapping[str, Any], tables: list[Trials
     exclude = tuple(dict.fromkeys([*shared.exclude, *settings.exclude, *unwanted]))
     # A review keeps every name, and each analysis takes those of its own trials.
     present = {study for trials in tables for study in trials.names}
-    return naming_only(settings.model_copy(update={"exclude": exclude}), present)
+    direction = settings.direction
+    if isinstance(direction, Mapping):
+        texts = (text for trials in tables for own in trials.texts("outcome", "scale") for text in own)
+        labels = set(map(plain_label, {*texts, *present}))
+        own = {name: way for name, way in direction.items() if plain_label(name) in labels}
+        direction = plain(own) or (direction if "direction" in recipe.settings else None)
+    return naming_only(settings.model_copy(update={"exclude": exclude, "direction": direction}), present)
 
 
 def _require_directions(tables: list[Trials]) -> None:
@@ -99,7 +106,9 @@ def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -
     def fitted() -> Any:
         settings = settings_for(recipe, methods, tables)
         domains = [name for name in several(recipe.choices.get("outcome")) if name in data.groupings.domains]
-        if domains and "direction" not in recipe.settings:
+        is_directed = "direction" in recipe.settings or isinstance(settings.direction, Mapping)
+        cautions = {note.code for trials in tables if trials.reading for note in trials.reading.cautions}
+        if (domains or ("mixed_directions" in cautions and settings.effect != "sheet")) and not is_directed:
             memory.recall(_require_directions, lambda: _require_directions(tables))
         if domains and not settings.outcome_name:
             settings = settings.replace(outcome_name=listed(domains))

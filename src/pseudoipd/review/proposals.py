@@ -29,19 +29,22 @@ def with_proposals(
     renamed = data.groupings.outcome_names
 
     def current(origin: Origin | None) -> Origin | None:
-        return origin and (renamed.get(origin[0], origin[0]), *origin[1:])
+        return origin and (key_of(renamed.get(origin[0], origin[0])), *origin[1:])
 
     kept = [recipe for recipe in recipes if not (afresh and recipe.proposed)]
     settled = {*map(current, declined), *(current(recipe.origin) for recipe in kept)}
-    numbers = {recipe.origin: recipe.number for recipe in recipes}
+    earlier = {recipe.origin: recipe for recipe in recipes}
+    changed = [recipe for recipe in kept if recipe.origin and recipe.model == "pairwise"]
     unused = count(max((recipe.number for recipe in recipes), default=0) + 1)
     order: dict[Origin | None, int] = {}
     for origin, members in _origins(data, data.measurements):
-        order[origin] = len(order)
-        if origin not in settled:
-            sibling = next((one for one in kept if one.choices.get("outcome", "") == origin[0]), None)
-            number = numbers.get(origin) or next(unused)
-            kept.append(_proposal(data.measurements, origin, members, sibling, number))
+        order[current(origin)] = len(order)
+        if current(origin) not in settled:
+            # One that is proposed again keeps what it began with, whatever has since been said of the others.
+            siblings = (one for one in changed if one.choices.get("outcome", "") == origin[0])
+            number = earlier[origin].number if origin in earlier else next(unused)
+            start = earlier.get(origin) or next(siblings, None)
+            kept.append(_proposal(data, origin, members, start, number))
     return tuple(sorted(kept, key=lambda recipe: order.get(current(recipe.origin), len(order))))
 
 
@@ -87,11 +90,13 @@ def _visits_by_trial(measurements: Measurements, members: Sequence[Outcome]) -> 
 
 
 def _proposal(
-    measurements: Measurements, origin: Origin, members: list[Outcome], sibling: Recipe | None, number: int
+    data: ReviewData, origin: Origin, members: list[Outcome], sibling: Recipe | None, number: int
 ) -> Recipe:
     """It starts from what the user has said of the same outcome. Its visit is one that loses no trial."""
     outcome, comparison, time = origin
-    visits = _visits_by_trial(measurements, members)
+    assert data.measurements is not None
+    visits = _visits_by_trial(data.measurements, members)
+    is_domain = len(data.groupings.domains.get(outcome, ())) > 1
     if not time and any(len(own) > 1 for own in visits):
         shared = [visit for visit in members[0].visits if all(visit in own for own in visits)]
         time = shared[-1] if shared else "last"
@@ -100,7 +105,7 @@ def _proposal(
     }
     choices = inherited | {"outcome": outcome, "comparison": comparison, "time": time}
     settings = dict(sibling.settings if sibling else {})
-    if len(members) > 1 and members[0].kind == "continuous":
+    if (len(members) > 1 or is_domain) and members[0].kind == "continuous":
         settings.setdefault("measure", "SMD")
     choices = {name: value for name, value in choices.items() if value != ""}
     return Recipe(number=number, choices=choices, settings=settings, origin=origin, proposed=True)

@@ -11,7 +11,7 @@ import pandas as pd
 from pseudoipd import files
 from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.notes import Note
-from pseudoipd.review import checking, overview, renaming, saving
+from pseudoipd.review import checking, overview, renaming, saving, stranding
 from pseudoipd.review.analysis import Analysis
 from pseudoipd.review.bias import BiasTable, Rating
 from pseudoipd.review.data import ReviewData
@@ -126,7 +126,7 @@ class Review:
     @property
     def stranded(self) -> tuple[Note, ...]:
         """Notes of the corrections, ratings and settings for which another reading of the sheet has left no place."""
-        return tuple(renaming.stranded(self))
+        return tuple(Note(words, code="stranded", severity="warning") for words in stranding.stranded(self))
 
     def with_answers(self, **keywords: Any) -> Self:
         """Answers about the whole sheet, as keywords of `read`."""
@@ -153,7 +153,11 @@ class Review:
 
         data, notes = carried(self.data, source, name)
         review = replace(self, asked=recoded(self, data), first_rows={})._with_data(data, afresh=False)
-        return review, (*notes, *lapsed(self, review))
+        return review, (
+            *notes,
+            *lapsed(self, review),
+            *(own for own in review.stranded if own not in self.stranded),
+        )
 
     # The analyses
 

@@ -5,10 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pseudoipd.completion.naming import NAMING_TRIALS
-from pseudoipd.notes import Note
 from pseudoipd.review.planned import Planned
 from pseudoipd.review.recipe import plain
-from pseudoipd.wording import listed
 
 if TYPE_CHECKING:
     from pseudoipd.reading import Sheet
@@ -35,7 +33,7 @@ def rows_by_trial(sheet: "Sheet") -> dict[str, Rows]:
 
 def following(review: AnyReview, sheet: "Sheet") -> AnyReview:
     """The review of that sheet. Work on a trial that is split or joined waits, until its rows are one trial again."""
-    named, earlier = set(_named(review)), review.sheet
+    named, earlier = set(trials_worked_on(review)), review.sheet
     if not named or earlier is None or earlier.grids != sheet.grids:
         return replace(review, data=replace(review.data, source=sheet), first_rows={})
     before, after = rows_by_trial(earlier), rows_by_trial(sheet)
@@ -59,7 +57,7 @@ def _keyword_sets(review: "Review") -> Iterator[Mapping[str, Any]]:
     yield from [review.sheet.plan.answers] if review.sheet else []
 
 
-def _named(review: "Review") -> Iterator[str]:
+def trials_worked_on(review: "Review") -> Iterator[str]:
     """The trials that some of the user's work is about."""
     yield from (one.study for one in review.data.corrections)
     yield from (one.study for one in review.data.ratings.entries)
@@ -106,18 +104,3 @@ def _renamed(review: AnyReview, sheet: "Sheet", new: Mapping[str, str]) -> AnyRe
     return replace(
         review, data=data, asked=asked, methods=plain(_in_keywords(review.methods, new)), planned=planned
     )
-
-
-def stranded(review: "Review") -> Iterator[Note]:
-    """The work that is kept, but that the present reading of the sheet has no place for."""
-    data, named = review.data, set(_named(review))
-    if not (data.sheet and data.corrected and data.corrected.outcomes):
-        return
-    waiting = {study: rows for study, rows in review.first_rows.items() if study in named - {*data.studies}}
-    used = frozenset().union(*rows_by_trial(data.sheet).values()) if waiting else frozenset()
-    if regrouped := [study for study, rows in waiting.items() if rows & used]:
-        message = f"What you entered or set for {listed(regrouped)} does not apply: those rows are now other trials."
-        yield Note(message, code="stranded", severity="warning")
-    if lapsed := [f"{one.study} ({one.arm})" for one in data.corrected.lapsed if one.study in data.studies]:
-        message = f"Your corrections of {listed(lapsed)} do not apply: the arm, outcome or visit is now read otherwise."
-        yield Note(message, code="stranded", severity="warning")

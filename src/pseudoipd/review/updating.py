@@ -9,6 +9,7 @@ from pseudoipd.notes import Note
 from pseudoipd.review.data import ReviewData
 from pseudoipd.review.model import settings_for
 from pseudoipd.review.recipe import Recipe, plain
+from pseudoipd.trials.columnar import key_of
 from pseudoipd.trials.measurements import Correction, Measurements
 from pseudoipd.wording import listed
 
@@ -74,7 +75,9 @@ def lapsed(earlier: "Review", later: "Review") -> Iterator[Note]:
             yield _lapsed(f"{name}: what was set for {listed(gone)} no longer applies.")
     if rated := [one.study for one in new.ratings.entries if one.study in trials]:
         yield _lapsed(f"The risk of bias entered for {listed(rated)} no longer applies.")
-    if outcomes := [outcome for outcome in old.outcomes if outcome and outcome not in new.outcomes]:
+    if outcomes := [
+        outcome for outcome in old.outcomes if outcome and key_of(outcome) not in map(key_of, new.outcomes)
+    ]:
         yield _lapsed(f"The sheet no longer has the outcome {listed(outcomes)}.")
     if columns := [
         column for column in columns_in_use(later) if column in set(old.columns) - set(new.columns)

@@ -284,3 +284,14 @@ def test_the_two_stage_pool_gives_its_plain_se_and_its_q_to_others():
     batch = binary_batch(pooled.events[None], pooled.n[None], pooled.settings.replace(test="knha"))
     assert batch.model_se[0] == pytest.approx(pooled.se)
     assert ipd.binary(trials, "mantel_haenszel").q == pytest.approx(pooled.q)
+
+
+def test_an_effect_at_a_risk_that_no_informative_trial_has_is_flagged():
+    rare = [(0, 200, 0, 200)] * 40 + [(1, 200, 0, 200), (0, 200, 1, 200)]
+    common = [(300, 1000, 290, 1000), (200, 1000, 185, 1000), (120, 1000, 100, 1000), (400, 1000, 405, 1000)]
+    rows = (f"T{at},{','.join(map(str, own))}" for at, own in enumerate([*rare, *common]))
+    trials = ipd.read("\n".join(["Study,events_t,n_t,events_c,n_c", *rows]))
+    fit = ipd.binary(trials)
+    assert fit.se > 3 * ipd.binary(trials, model="stratified").se
+    assert "extrapolated" in [note.code for note in fit.notes]
+    assert not [note for note in ipd.binary(ipd.example("bcg")).notes if note.code == "extrapolated"]

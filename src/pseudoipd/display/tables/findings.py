@@ -157,19 +157,23 @@ def _worded(style: Format, estimate: float, ci: tuple[float, float], unit: str =
 def _comment(finding: Finding) -> str:
     directness = presenter(finding.analysis).evidence(finding.analysis).get("indirectness", "")
     said = [finding.certainty.comment, directness]
+    better = ""
+    if direction := finding.analysis.direction:
+        turned = f", with {listed(finding.reversed_scales, 4)} reversed" if finding.reversed_scales else ""
+        better = f"{direction.capitalize()} is better{turned}."
     if again := finding.reexpressed:
+        way = f", where {'lower' if direction == 'higher' else 'higher'} is better" * again.is_reversed
         style = Format(decimals((again.ci[1] - again.ci[0]) / 2))
         source = (
             f"pooled from {counted(len(again.studies), 'trial')}" if again.studies else "set by the reviewers"
         )
         said.append(
-            f"On {again.scale}, this is {_worded(style, again.estimate, again.ci, gap=' ')}, "
+            f"On {again.scale}{way}, this is {_worded(style, again.estimate, again.ci, gap=' ')}, "
             f"with an SD of {number(again.sd)} {source}."
         )
     if risks := getattr(finding.analysis, "absolute_risks", None):
         said.append(f"The risk with control is {risks.source}.")
-    if direction := finding.analysis.direction:
-        said.append(f"{direction.capitalize()} is better.")
+    said.insert(2 if again and again.is_reversed else len(said), better)
     return "\n".join(filter(None, said))
 
 

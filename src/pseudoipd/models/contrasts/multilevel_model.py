@@ -17,6 +17,7 @@ from pseudoipd.models.counts.tables import is_double_zero
 from pseudoipd.models.curves import basis_for
 from pseudoipd.models.effects.conversion import with_sign, without_allowance
 from pseudoipd.models.intervals import Inference
+from pseudoipd.models.two_stage.moderators import BASELINE, require_one_direction
 from pseudoipd.notes import Note
 from pseudoipd.trials import Trials
 
@@ -50,6 +51,8 @@ class Multilevel:
         self.design = design_of(self.bases, self.values, len(pairs.rows))
         sign, self.direction, reversed_signs = aligned(pairs, settings.direction)
         self.notes += reversed_signs
+        if BASELINE in self.values and not any(BASELINE in trials.moderators for trials in tables):
+            require_one_direction(sign * pairs.turned_round)
         self.y = sign * pairs.estimate
         # As in two stages, only a plain pool's default interval allows for converted medians.
         allows = settings.test in ("cr2-kr", "capped-kr") and not self.bases and pairs.conversion.any()

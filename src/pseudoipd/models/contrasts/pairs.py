@@ -26,6 +26,7 @@ from pseudoipd.memory import Memory
 from pseudoipd.models.contrasts.vectors import Clusters
 from pseudoipd.models.counts.tables import has_zero_cell, trial_contrasts
 from pseudoipd.models.effects.conversion import SOURCES, with_sign
+from pseudoipd.models.effects.remarks import ways_out
 from pseudoipd.models.effects.trial import Effects
 from pseudoipd.models.estimators import effects_for, preferred_route
 from pseudoipd.notes import Note
@@ -147,7 +148,9 @@ class Pairs:
         places = zip(self.study[dropped], self.arms[dropped, 1], strict=True)
         set_aside = (*self.set_aside, *(Note(reason, study, arm, code=code) for study, arm in places))
         if dropped.all():
-            raise DataError(Note("No effect can be used:", code="no_effects"), set_aside)
+            raise DataError(
+                Note("No effect can be used:", code="no_effects", remedies=ways_out(set_aside)), set_aside
+            )
         return replace(self, rows=self.rows[~dropped], set_aside=set_aside)
 
     @cached_property
@@ -282,6 +285,8 @@ def pairs_of(
                     if study in effects.set_aside_reasons
                 ]
     if not layers:
-        raise DataError(Note("No effect can be used:", code="no_effects"), set_aside)
+        raise DataError(
+            Note("No effect can be used:", code="no_effects", remedies=ways_out(set_aside)), set_aside
+        )
     trial = pd.factorize(np.array([name for layer in layers for name in layer.effects.names], object))[0]
     return Pairs(tables, layers, wholes, np.argsort(trial, kind="stable"), tuple(dict.fromkeys(set_aside)))

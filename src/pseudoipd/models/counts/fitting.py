@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from pseudoipd.arrays import Array, Mask
 from pseudoipd.completion.summaries import Summaries
@@ -34,6 +35,7 @@ from pseudoipd.trials import Trials
 from pseudoipd.wording import counted
 
 _ZERO_VARIANCE, _UNIT_CORRELATION = 1e-6, 0.9999
+_STRETCHED = 2  # times the SE that the trials' own variances and τ² would give
 _TOLERABLE_ERROR = 0.05  # of a standard error
 _DESIGN_EFFECT = Note("Counts were divided by the design effect of clustering", code="design_effect")
 _AS_PARALLEL = remarks.CROSSOVER_AS_PARALLEL.changed(
@@ -144,6 +146,20 @@ def _cautions(
     return notes
 
 
+def _doubt_extrapolation(solution: Solution, se: float) -> list[Note]:
+    """The effect is that at the mean log odds, where trials of very unlike risks may have hardly any events."""
+    assert solution.intercept is not None
+    plain = np.sum(1 / (solution.within[0] + solution.tau2[0])) ** -0.5
+    if not se > _STRETCHED * plain:
+        return []
+    message = (
+        f"This is the effect in a trial with a risk of {100 * expit(solution.intercept[0]):.2g}%, the average on "
+        "the logit scale. The events were mostly in trials unlike that, so the interval is very wide."
+    )
+    remedies = [Remedy("binary_model", "stratified", "for the effect in the trials as they are")]
+    return [Note(message, code="extrapolated", severity="warning", remedies=remedies)]
+
+
 def _design_notes(summaries: Summaries, used: Mask) -> list[Note]:
     designs = summaries.designs
     said = [
@@ -182,6 +198,7 @@ def _assemble(
         if min(tau2, sigma2) >= _ZERO_VARIANCE:
             rho = float(np.clip(solution.between[0, 0, 1] / np.sqrt(tau2 * sigma2), -1, 1))
         boundary = rho is None or abs(rho) > _UNIT_CORRELATION
+        notes = (*notes, *_doubt_extrapolation(solution, effect.se)) if rho else notes
 
     if settings.binary_model == "peto":
         y, v, routes = solution.contrasts[0], solution.within[0], ("counts",) * k

@@ -105,8 +105,17 @@ def set_aside(summaries: Summaries, reasons: Iterable[Remark], analysis: str) ->
             used &= ~trials
     found = {**summaries.set_aside_reasons, **{summaries.studies[k]: first[k] for k in sorted(first)}}
     if not used.any():
-        raise DataError(Note(f"No trial can be used for {analysis}.", code="no_trials"), as_problems(found))
+        message = f"No trial can be used for {analysis}."
+        raise DataError(
+            Note(message, code="no_trials", remedies=ways_out(found.values())), as_problems(found)
+        )
     return used, found
+
+
+def ways_out(reasons: Iterable[Note]) -> list[Remedy]:
+    """When no trial is left."""
+    lack_sd = any(reason.code == "no_standardiser" for reason in reasons)
+    return [Remedy("standardiser", "change", "if they give only changes")] * lack_sd
 
 
 def as_problems(reasons: Mapping[str, Note]) -> list[Note]:

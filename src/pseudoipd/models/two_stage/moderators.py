@@ -98,6 +98,14 @@ def require_columns(trials: Trials, columns: Iterable[str]) -> None:
             trials.moderator(column)
 
 
+def require_one_direction(signs: Array) -> None:
+    if len(set(signs)) > 1:
+        message = "The baselines are on scales that run opposite ways, so they cannot be one moderator."
+        raise DataError(
+            Note(message, code="baselines_differ", remedies=[Remedy("moderators", purpose="without it")])
+        )
+
+
 def notes_on_columns(trials: Trials, columns: Iterable[str]) -> tuple[Note, ...]:
     """How their cells were read."""
     return tuple(
@@ -117,7 +125,9 @@ def values_by_trial(
     def values_of(column: str) -> pd.Series:
         if column == BASELINE and column not in trials.moderators:
             summaries = trials.summaries(settings)
-            return pd.Series(summaries.mean_baseline[0, :, 1], index=summaries.studies)
+            signs = pd.Series(np.where(summaries.flipped, -1, 1), index=summaries.studies)
+            require_one_direction(signs[list(fit.contributions.names)].to_numpy())
+            return signs * summaries.mean_baseline[0, :, 1]
         return trials.trial_values(column)
 
     names = fit.contributions.names

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_KINDS
-from pseudoipd.notes import Remedy
+from pseudoipd.notes import Note, Remedy
 from pseudoipd.trials.columnar import Records, Values, anywhere, first_in
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
@@ -19,13 +19,15 @@ _CENTRES = [f"{name}_{visit}" for name in ("mean", "median") for visit in _VISIT
 def with_one_sign(work: Work, arms: Records) -> Records:
     """Each outcome is judged and answered alone: a column may run with the arms for one, and not for another."""
     for kind in (kind for kind in CONTRAST_KINDS if arms.has([f"diff_{kind}"]).any()):
-        agreeing, opposing = _tally(arms, kind, arms["role"] == "control", arms.by("study"))
-        where = ""
+        agrees, opposes = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
+        agreeing, opposing, where = int(agrees.sum()), int(opposes.sum()), ""
+        if kind == "smd" and not any(arms["direction"]):
+            _doubt_directions(work, arms["scale"], agrees, opposes)
         if not agreeing and opposing < 2:
             sheet, where = work.measurements.records, " in the sheet"
             is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
-            in_sheet = _tally(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
-            agreeing, opposing = max((agreeing, opposing), in_sheet, key=sum)
+            in_sheet = _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
+            agreeing, opposing = max((agreeing, opposing), np.sum(in_sheet, axis=1).tolist(), key=sum)
         # With no baseline to show it, an imbalance may set a few adjusted differences against the follow-up's.
         is_loose = kind in ("ancova", "change") and not arms.has(["mean_baseline", "mean_change"]).any()
         if opposing <= (max(agreeing, 1) if is_loose else agreeing / 2):
@@ -62,8 +64,22 @@ def _gives(arms: Records, kind: str) -> Values:
     return np.logical_or(*whole)
 
 
-def _tally(records: Records, kind: str, is_control: Values, within: Values) -> tuple[int, int]:
-    """How many ready-made differences agree in sign with one of their arm's own, and how many with none."""
+def _doubt_directions(work: Work, scales: Values, agrees: Values, opposes: Values) -> None:
+    """A reviewer who turns the SMDs of some scales round, and not the others', knows that they run both ways."""
+    kept, turned = (set(scales[own]) - {""} for own in (agrees, opposes))
+    if kept - turned and turned - kept and len(kept & turned) < len(kept ^ turned):
+        names = (listed(sorted(own), 6) for own in (turned - kept, kept - turned))
+        message = (
+            "The sheet's own SMDs are reversed for {}, and not for {}: the scales may run opposite ways."
+        )
+        remedies = [Remedy("direction", purpose="for each scale")]
+        work.cautions.append(
+            Note(message.format(*names), code="mixed_directions", severity="warning", remedies=remedies)
+        )
+
+
+def _compared(records: Records, kind: str, is_control: Values, within: Values) -> tuple[Values, Values]:
+    """The ready-made differences that agree in sign with one of their arm's own, and those that agree with none."""
     line, estimate = records.by("line"), records.number(f"diff_{kind}")
     control = np.where(anywhere(line, is_control), first_in(line, is_control), first_in(within, is_control))
     centres = [
@@ -72,8 +88,8 @@ def _tally(records: Records, kind: str, is_control: Values, within: Values) -> t
     ]
     own = np.where(is_control | ~is_control[control], np.nan, [own - own[control] for own in centres])
     signs = own * np.where(np.isnan(estimate), records["spare_difference"], estimate)
-    agrees = (signs > 0).any(axis=0)
-    return int(agrees.sum()), int(((signs < 0).any(axis=0) & ~agrees).sum())
+    agrees = (signs > 0).sum(axis=0) > 0
+    return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees
 
 
 def _answer(work: Work, outcome: str) -> str | None:

@@ -1,0 +1,73 @@
+"""Scales that run opposite ways."""
+
+import pytest
+
+import pseudoipd as ipd
+from pseudoipd.display.tables import table
+
+SHEET = """Study,Arm,Outcome,Scale,N,Baseline mean,Baseline SD,Final mean,Final SD
+A,CBT,Mood,BDI,24,31.5,6.1,22.0,7.0
+A,Control,Mood,BDI,26,30.8,5.9,29.0,6.2
+B,CBT,Mood,BDI,41,28.2,4.4,20.9,5.8
+B,Control,Mood,BDI,39,28.9,4.9,26.5,5.1
+C,CBT,Mood,WHO-5,30,35,11,52,15
+C,Control,Mood,WHO-5,31,36,12,42,14
+D,CBT,Mood,WHO-5,50,38,10,50,13
+D,Control,Mood,WHO-5,48,37,11,43,12
+E,CBT,Mood,WHO-5,35,39,10,48,13
+E,Control,Mood,WHO-5,33,39,11,44,12
+"""
+WAYS = {"BDI": "lower", "WHO-5": "higher"}
+
+
+@pytest.fixture(scope="module")
+def review():
+    return ipd.read_review(SHEET).with_changes("Mood", measure="SMD", direction=WAYS)
+
+
+def estimate(review, name="Mood"):
+    return review.analyses[name].primary.estimate
+
+
+def findings(review):
+    return [str(getattr(cell, "text", cell)) for cell in table("findings", review).rows[0].cells]
+
+
+def test_a_domain_of_scales_takes_shared_directions_and_an_smd(review):
+    domain = ipd.read_review(SHEET).with_groupings(domains={"Feeling": ["BDI", "WHO-5"]})
+    assert domain.waiting["Feeling"].note.code == "directions"
+    assert estimate(domain.with_methods(direction=WAYS | {"HADS": "lower"}), "Feeling") == estimate(review)
+
+
+def test_shared_directions_leave_other_scales_alone():
+    plain = ipd.read_review(SHEET).with_methods(measure="SMD")
+    assert estimate(plain.with_methods(direction={"VAS": "lower"})) == estimate(plain)
+
+
+def test_the_sheets_own_smds_may_show_that_scales_run_both_ways(review):
+    smds = ["Hedges g", *(own for g in ("1.1", "1.0", "0.7", "0.6", "0.3") for own in (g, ""))]
+    sheet = "\n".join(map(",".join, zip(SHEET.splitlines(), smds, strict=True)))
+    sheet = "\n".join(map(",".join, zip(sheet.splitlines(), ["SE of g", *["0.3", ""] * 5], strict=True)))
+    asked = ipd.read_review(sheet).with_changes("Mood", measure="SMD")
+    assert asked.waiting["Mood"].note.code == "directions"
+    assert estimate(asked.with_changes("Mood", direction=WAYS)) == pytest.approx(estimate(review))
+
+
+def test_findings_say_which_scale_was_reversed(review):
+    comment = findings(review.with_changes("Mood", familiar_scale={"name": "BDI"}))[-1]
+    assert comment.startswith(
+        "Higher is better, with BDI reversed.\nOn BDI, where lower is better, this is 4."
+    )
+    row = findings(review.with_changes("Mood", measure="MD", exclude=list("CDE")))
+    assert (row[1], row[-1]) == ("–", "Higher is better, with BDI reversed.")
+
+
+def test_baselines_on_opposite_scales_are_no_moderator(review):
+    trials = review.tables("Mood")[0]
+    for fit, source in ((ipd.meta_regression, trials), (ipd.multilevel, review)):
+        with pytest.raises(ipd.DataError, match="run opposite ways"):
+            fit(source, moderators=["baseline"], measure="SMD", direction=WAYS)
+    turned = ipd.meta_regression(
+        trials, "baseline", direction={"BDI": "higher", "WHO-5": "lower"}, measure="SMD", exclude=["A", "B"]
+    )
+    assert turned.values["baseline"].tolist() == [35, 38, 39]
