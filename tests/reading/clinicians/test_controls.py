@@ -157,3 +157,17 @@ def test_a_drug_that_both_arms_took_does_not_name_the_treated_one():
 def test_numbered_names_that_list_the_control_first_do_not_name_the_treated_arm():
     sheet = pairs("treat1,treat2", *["Placebo,Yoga"] * 3)
     assert table(quietly(sheet), "arm")[:2] == [["treatment"], ["control"]]
+
+
+def test_a_1_under_an_arms_own_name_may_mark_the_control():
+    sheet = lines("study,usual,events,n", "A,1,2,221", "A,0,2,220", "B,1,16,133", "B,0,7,128")
+    assert question(sheet, columns={"usual": "arm"}).note.code == "control"
+    assert control_sizes(quietly(sheet, columns={"usual": "arm"}, control=1)) == [221, 133]
+    assert control_sizes(quietly(sheet.replace("usual", "Group"))) == [220, 128]
+
+
+@pytest.mark.parametrize("header", ["Comparison#", "Comparison.ID", "Exp_ID"])
+def test_a_comparisons_number_names_no_arm(header):
+    rows = "A,c1,single,5,2,9", "A,c10,mix,6,2,8", "B,c2,single,4,1,7", "B,c11,mix,7,2,6"
+    sheet = lines(f"Study,{header},Diet,Mean,SD,N", *rows)
+    assert question(sheet, columns={"Diet": "arm"}).choices["control"] == ["single", "mix"]

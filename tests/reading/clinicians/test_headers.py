@@ -262,3 +262,14 @@ def test_a_list_of_authors_names_the_trial_and_bare_units_are_no_visits():
     )
     trials = quietly(sheet)
     assert trials.studies == ("Abel and Berg", "Cruz and Diaz") and "Time" in trials.moderators
+
+
+def test_x_is_a_mean_beside_the_mean_age():
+    sheet = lines(
+        "study,n_1,n_2,mean_age_1,mean_age_2,x_1,x_2,SD_1,SD_2,gender_1,gender_2",
+        "A,12,14,468,470,1.46,1.1,0.69,0.68,0.5,0.4",
+    )
+    assert table(quietly(sheet, control="arm 2"), "mean_followup", "sd_followup") == [
+        [1.46, 0.69],
+        [1.1, 0.68],
+    ]

@@ -89,7 +89,7 @@ PARTS: dict[str, dict[str, str]] = {
         "reduction": "reduction, decrease, loss, fall, decline, improvement, pre minus post",
     },
     "arm": {
-        "treatment": """treatment, treatments, treated, treat, trt, tx, tr, ttt, intervention, interventions,
+        "treatment": """treatment, treatments, treated, treat, trt, tx, rx, tr, ttt, intervention, interventions,
             interv, inter, intv, int, iv, ig, eg, tg, experimental, experiment, exper, expt, exp, active, verum,
             exposed, t, e, i, intervencion, intervencao, tratamiento, 试验组, 实验组, 治疗组, 观察组, 干预组""",
         "control": """control, controls, ctrl, ctr, ctl, cntrl, cntl, cont, con, cg, c, comparator, comparison,

@@ -23,6 +23,7 @@ _ARM_IN_NAME = re.compile(r"(.+?)(?: ?[(\[]| [-–] |[_:] ?|(?<=\d{4}),? )([^\W\
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
 _VERSUS = re.compile(r" (?:vs?\.?|versus) ", re.IGNORECASE)
 _EXPERIMENT = r"(?i)^\W*exp(t|eriment)?\W*\d[a-z]?\W*$"  # so that "Exp" is no experimental arm
+_SERIAL = re.compile(r"(?i)(comp(arison)?|exp(eriment)?)[ ._]*(id|no|nr|number|#)\.?")
 _NAMING = frozenset({"arm", "name", "role", "code", "study"})
 _LONG_NAME = 60
 
@@ -36,13 +37,18 @@ def arm_in(column: DraftColumn) -> tuple[str, str] | None:
         and labels <= _NAMING
     )
     is_about_arms = labels & {"arm", "role"} or parse.arm or (labels and parse.number)
-    return (role_of(parse.arm), parse.number) if is_plain and is_about_arms else None
+    is_arm = is_plain and is_about_arms and not _SERIAL.fullmatch(column.text)
+    return (role_of(parse.arm), parse.number) if is_arm else None
 
 
 def _roles_in(column: DraftColumn) -> dict[str, str]:
     """What a column's entries say of the roles, by whole words or by codes."""
     keys = set(map(key_of, column.sample))
-    if not column.codes and (codes := next((codes for codes in CODES if keys == set(codes)), None)):
+    # Under a name such as "usual" or "surgery", a 1 marks that arm, which may be the control.
+    are_codes = not column.codes and (
+        column.kind != "arm" or arm_in(column) or column.is_headed("arm", others=2)
+    )
+    if are_codes and (codes := next((codes for codes in CODES if keys == set(codes)), None)):
         control = codes[role_of(alone(column.text).arm) == "control"]
         return {value: "control" if key_of(value) == control else "treatment" for value in column.entries}
     return {value: role_of(column.codes.get(value, {}).get("arm", value)) for value in column.entries}
@@ -103,7 +109,9 @@ def find_arms_down(draft: Draft) -> None:
 
 def _may_hold_roles(draft: Draft, column: DraftColumn) -> bool:
     """A "comparator" may be another treatment beside a placebo."""
-    is_wordy = column.is_text and not column.is_flag and len(column.sample) < 100
+    is_wordy = (
+        column.is_text and not (column.is_flag or _SERIAL.fullmatch(column.text)) and len(column.sample) < 100
+    )
     return is_wordy and not (arm_in(column) or column.share("(?i)^(compar|refer)") or "only" in draft.answers)
 
 

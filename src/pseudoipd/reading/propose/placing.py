@@ -194,9 +194,8 @@ def attach_spreads(draft: Draft) -> None:
     counts = Counter(column.text for column in columns.values())
     heads = [c for c in columns.values() if c.is_location or (c.effect and c.holds_pairs)]
     placed = [c for c in heads if (c.effect or c.visit or c.arm or c.statistics) and not c.is_count]
-    placed = [
-        c for c in placed if c.statistic != "x" or not any(o.is_centre and o.arm == c.arm for o in heads)
-    ]
+    with_means = {column.arm for column in heads if column.is_centre and is_result(column)}
+    placed = [column for column in placed if column.statistic != "x" or column.arm not in with_means]
     served = {(c.place, bool(c.effect)) for c in columns.values() if c.is_spread and counts[c.text] == 1}
     unsure: dict[DraftColumn, Columns] = {}
     # A field such as "sd" says no more of its place than the header does.
