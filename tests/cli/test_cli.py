@@ -1,6 +1,8 @@
 import json
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -188,3 +190,35 @@ def test_flags_drop_a_row_and_correct_a_cell(run):
     sheet.loc[2, "Final mean"] = 11.5
     expected = ipd.one_stage(ipd.read(sheet[2:])).estimate
     assert json.loads(run("fit", "trials.csv", "--json", *flags))["estimate"] == pytest.approx(expected)
+
+
+ACROSS = "Study,Outcome,n_e,mean_e,sd_e,n_c,mean_c,sd_c"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            f"{ACROSS},Intervention,Comparator",
+            'A,Pain,9,5,2,9,7,2,"Yoga 8""",Run',
+            'B,Pain,8,7,2,8,4,3,Run,"Yoga 8"""',
+        ],
+        [
+            f"{ACROSS},g,SE",
+            "A,Pain,9,5,2,9,7,2,0.95,0.5",
+            "B,Pain,9,,,9,,,0.4,0.5",
+            "C,Sleep,8,5,2,8,7,2,0.9,0.5",
+        ],
+        [f"{ACROSS},n_END,mean_END,sd_END", "A,Pain,9,5,2,9,7,2,8,6,2", "B,Pain,7,5,2,7,7,3,6,6,3"],
+    ],
+    ids=["swapped", "opposed", "further arm"],
+)
+def test_an_offered_answer_can_be_typed_as_it_is_printed(run, lines):
+    Path("trials.csv").write_text("\n".join(lines))
+    with pytest.raises(ipd.DataError) as raised:
+        ipd.read("trials.csv", outcome="Pain")
+    remedy = raised.value.note.remedies[0]
+    flags = shlex.split(as_flags([remedy]).removeprefix("Add ").partition(f" {remedy.purpose}")[0])
+    trials = ipd.read("trials.csv", outcome="Pain", **{remedy.keyword: remedy.value})
+    found = json.loads(run("fit", "trials.csv", "--json", "--outcome", "Pain", "--measure", "SMD", *flags))
+    assert found["estimate"] == pytest.approx(ipd.analyse(trials, measure="SMD").primary.estimate)

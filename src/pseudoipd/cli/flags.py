@@ -14,6 +14,7 @@ from pseudoipd.notes import Remedy, adviser
 from pseudoipd.settings import Settings, choices
 
 _TWO = tuple[str, str]
+_PARTS_OF_MEANING = ("kind", "statistics", "visit", "time", "arm", "outcome", "contrast", "marks", "level")
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,35 @@ def _legends(typed: Sequence[str]) -> dict[str, dict[str, str]]:
     return legends
 
 
+def _rows(typed: Sequence[str]) -> dict[int | str, Any]:
+    """Some answers are for one trial or outcome, as in repeated=Lee 2020=arms."""
+    rows: dict[int | str, Any] = {}
+    for place, answer in _pairs(typed):
+        row, _, name = place.partition("=")
+        earlier = own if isinstance(own := rows.get(row), dict) else {}
+        rows[int(row) if row.isdigit() else row] = earlier | {name: answer} if name else answer
+    return rows
+
+
+def _columns(typed: Sequence[str]) -> dict[str, Any]:
+    """A whole meaning is given part by part, as in Pain=statistics=mean."""
+    columns: dict[str, Any] = {}
+    for place, said in _lists(typed).items():
+        header, _, part = place.rpartition("=")
+        if header and part in _PARTS_OF_MEANING:
+            earlier = own if isinstance(own := columns.get(header), dict) else {}
+            columns[header] = earlier | {part: said if part in ("statistics", "marks") else said[-1]}
+        else:
+            columns[place] = said[-1]
+    return columns
+
+
 def _repeatable(name: str, help: str, metavar: str, parse: Callable[[Any], Any]) -> Flag:
     return Flag(name, f"{help} Repeatable.", list[str], metavar, parse)
 
 
 READING = {
-    "sheet": Flag("--sheet", "The worksheet to read."),
+    "sheet": _repeatable("--sheet", "The worksheet to read.", "NAME", _one_or_list),
     "outcome": _repeatable(
         "--outcome", "The outcome, or several in order of priority.", "NAME", _one_or_list
     ),
@@ -116,14 +140,14 @@ READING = {
     "control": _repeatable("--control", "The control arm's label.", "[STUDY=]LABEL", _labels(_mapping)),
     "arms": _repeatable("--arm", "An arm to keep.", "[STUDY=]LABEL", _labels(_lists)),
     "study": _repeatable("--study-column", "A column that names the study.", "HEADER", _one_or_list),
-    "columns": _repeatable("--column", "What a column holds.", "HEADER=FIELD", _mapping),
+    "columns": _repeatable("--column", "What a column holds.", "HEADER=FIELD", _columns),
     "legend": _repeatable("--legend", "What a code stands for.", "HEADER=CODE=WORDS", _legends),
     "where": _repeatable("--where", "Keep only rows with this value.", "HEADER=VALUE", _lists),
     "rows": _repeatable(
         "--row",
-        "Keep or drop a row by its number, or the hidden, struck or repeated ones.",
+        "Keep or drop a row by its number, or answer a question about rows.",
         "ROW=ANSWER",
-        lambda typed: {int(row) if row.isdigit() else row: answer for row, answer in _pairs(typed)},
+        _rows,
     ),
     "cells": _repeatable("--cell", "Correct a cell, such as C7=46.6.", "CELL=VALUE", _mapping),
     "contrast": Flag("--contrast", "What a ready-made difference is: ancova, change or followup."),
@@ -225,7 +249,8 @@ def _as_flag(remedy: Remedy) -> str:
     if flag.kind == _TWO:
         return " ".join([flag.name, *_typed(remedy.value)])
     # Of the two kinds of quotation mark, Windows's command prompt knows only the double.
-    quoted = (item if re.fullmatch(r"[\w.=:+-]+", item) else f'"{item}"' for item in _typed(remedy.value))
+    items = (item.replace('"', r"\"") for item in _typed(remedy.value))
+    quoted = (item if re.fullmatch(r"[\w.=:+-]+", item) else f'"{item}"' for item in items)
     return " ".join(f"{flag.name} {item}" for item in quoted)
 
 
