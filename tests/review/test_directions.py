@@ -36,12 +36,32 @@ def findings(review):
 def test_a_domain_of_scales_takes_shared_directions_and_an_smd(review):
     domain = ipd.read_review(SHEET).with_groupings(domains={"Feeling": ["BDI", "WHO-5"]})
     assert domain.waiting["Feeling"].note.code == "directions"
-    assert estimate(domain.with_methods(direction=WAYS | {"HADS": "lower"}), "Feeling") == estimate(review)
+    assert estimate(domain.with_methods(direction=WAYS), "Feeling") == estimate(review)
 
 
-def test_shared_directions_leave_other_scales_alone():
-    plain = ipd.read_review(SHEET).with_methods(measure="SMD")
-    assert estimate(plain.with_methods(direction={"VAS": "lower"})) == estimate(plain)
+def test_shared_directions_serve_each_outcome_that_has_those_scales(review):
+    sheet = SHEET + "A,CBT,Pain,VAS,24,6,2,4,2\nA,Control,Pain,VAS,26,6,2,5,2\n"
+    shared = ipd.read_review(sheet).with_methods(measure="SMD", direction=WAYS)
+    assert (estimate(shared), shared.settings("Pain").direction) == (estimate(review), None)
+    assert estimate(shared.with_methods(direction=WAYS | {"VAS": "lower"})) == estimate(review)
+
+
+def test_a_direction_for_a_scale_that_has_gone_is_not_passed_over():
+    shared = ipd.read_review(SHEET).with_methods(measure="SMD", direction=WAYS)
+    respelt = shared.updated(SHEET.replace("BDI", "Beck").replace("WHO-5", "Well-being"))[0]
+    assert respelt.waiting["Mood"].note.code == "direction"
+
+
+def test_an_smd_that_was_reversed_already_is_not_reversed_twice(review):
+    rows = [
+        f"{line},{smd},0.3"
+        for line, smd in zip(SHEET.splitlines()[1::2], (1.1, 1, 0.7, 0.6, 0.3), strict=True)
+    ]
+    only = "F,CBT,Mood,BDI,20,,,,,0.9,0.3", "F,Control,Mood,BDI,20,,,,,,"
+    sheet = "\n".join([f"{SHEET.splitlines()[0]},Hedges g,SE of g", *rows, *SHEET.splitlines()[2::2], *only])
+    asked = ipd.read_review(sheet).with_changes("Mood", measure="SMD", direction=WAYS)
+    answered = asked.with_sheet(asked.sheet.answer(asked.waiting["Mood"].note.remedies[0]))
+    assert answered.analyses["Mood"].primary.studies.set_index("study")["estimate"]["F"] == pytest.approx(-0.9)
 
 
 def test_the_sheets_own_smds_may_show_that_scales_run_both_ways(review):

@@ -80,7 +80,11 @@ def _check(answers: Mapping[str, Any]) -> None:
         if answers.get(keyword, allowed[0]) not in allowed:
             raise DataError(f"{answers[keyword]!r} is not a choice of {keyword}.", choices={keyword: allowed})
     for row, said in answers.get("rows", {}).items():
-        if row == "swapped" and isinstance(said, Mapping):
+        if row == "swapped":
+            if not isinstance(said, Mapping):
+                raise DataError(
+                    '"swapped" takes the control of each pair, such as {"Running and Yoga": "Running"}.'
+                )
             continue
         allowed = _ROW_ANSWERS.get(row, ("drop", "keep"))
         ways = said.values() if row in ("repeated", "opposed") and isinstance(said, Mapping) else [said]

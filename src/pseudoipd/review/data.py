@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from pseudoipd.completion.scales import plain_label
 from pseudoipd.errors import DataError, SetAsideWarning
 from pseudoipd.memory import Memory
 from pseudoipd.notes import Note
@@ -73,6 +74,14 @@ class ReviewData:
     @property
     def studies(self) -> tuple[str, ...]:
         return self.measurements.studies if self.measurements else self.select({}).names
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """Every outcome, scale and trial that a direction could name."""
+        outcomes = self.measurements.outcomes.values() if self.measurements else ()
+        return frozenset(
+            plain_label(name) for one in outcomes for name in (one.name, *one.scales, *one.studies)
+        )
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -57,8 +57,10 @@ def tables_for(data: ReviewData, recipe: Recipe) -> tuple[Any, Memory]:
     return data.recall((recipe.model, choices), lambda: model_named(recipe.model).choose(data, choices))
 
 
-def settings_for(recipe: Recipe, methods: Mapping[str, Any], tables: list[Trials]) -> Settings:
-    """The recipe's own settings over those of the shared methods that suit its tables."""
+def settings_for(
+    recipe: Recipe, methods: Mapping[str, Any], tables: list[Trials], labels: frozenset[str] = frozenset()
+) -> Settings:
+    """The recipe's own settings over those of the shared methods that suit its tables. `labels` are the sheet's."""
     foreign: set[str] = set()
     if tables:
         kind = KINDS[tables[0].kind]
@@ -78,8 +80,9 @@ def settings_for(recipe: Recipe, methods: Mapping[str, Any], tables: list[Trials
     direction = settings.direction
     if isinstance(direction, Mapping):
         texts = (text for trials in tables for own in trials.texts("outcome", "scale") for text in own)
-        labels = set(map(plain_label, {*texts, *present}))
-        own = {name: way for name, way in direction.items() if plain_label(name) in labels}
+        in_tables = set(map(plain_label, {*texts, *present}))
+        # A name that the sheet no longer has is kept, so that it is refused and not passed over.
+        own = {key: way for key, way in direction.items() if plain_label(key) not in labels - in_tables}
         direction = plain(own) or (direction if "direction" in recipe.settings else None)
     return naming_only(settings.model_copy(update={"exclude": exclude, "direction": direction}), present)
 
@@ -104,7 +107,7 @@ def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -
         return tables
 
     def fitted() -> Any:
-        settings = settings_for(recipe, methods, tables)
+        settings = settings_for(recipe, methods, tables, data.labels)
         domains = [name for name in several(recipe.choices.get("outcome")) if name in data.groupings.domains]
         is_directed = "direction" in recipe.settings or isinstance(settings.direction, Mapping)
         cautions = {note.code for trials in tables if trials.reading for note in trials.reading.cautions}

@@ -220,7 +220,7 @@ class Review:
 
     def settings(self, name: str) -> Settings:
         """Those in force for an analysis: its own, over the shared methods."""
-        return settings_for(self.recipe(name), self.methods, self.tables(name))
+        return settings_for(self.recipe(name), self.methods, self.tables(name), self.data.labels)
 
     def _with_recipe(self, recipe: Recipe, given: Mapping[str, Any]) -> Self:
         checking.require_usable(self.data, recipe, given)

@@ -15,11 +15,8 @@ if TYPE_CHECKING:
 AnyReview = TypeVar("AnyReview", bound="Review")
 Rows = frozenset[tuple[int, int]]  # each a grid and one of its rows
 _NONE: Rows = frozenset()
-_BY_TRIAL = (
-    "time",
-    "control",
-    "arms",
-)  # choices that may be a dictionary by trial, or a list that ends in one
+# Keywords that may be a dictionary by trial, or a list that ends in one.
+_BY_TRIAL = ("time", "control", "arms", "direction")
 
 
 def rows_by_trial(sheet: "Sheet") -> dict[str, Rows]:

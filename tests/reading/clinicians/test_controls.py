@@ -171,3 +171,9 @@ def test_a_comparisons_number_names_no_arm(header):
     rows = "A,c1,single,5,2,9", "A,c10,mix,6,2,8", "B,c2,single,4,1,7", "B,c11,mix,7,2,6"
     sheet = lines(f"Study,{header},Diet,Mean,SD,N", *rows)
     assert question(sheet, columns={"Diet": "arm"}).choices["control"] == ["single", "mix"]
+
+
+def test_a_mistyped_answer_about_places_is_asked_again():
+    sheet = pairs("Intervention,Comparator", "Yoga,Running", "Running,Yoga", "Yoga,Running")
+    assert question(sheet, rows={"swapped": {"Running and Yoga": "Runing"}}).note.code == "swapped"
+    assert control_sizes(quietly(sheet, rows={"swapped": {"Running and Yoga": "running"}})) == [26, 41, 17]

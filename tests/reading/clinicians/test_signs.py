@@ -71,10 +71,8 @@ def test_an_adjusted_difference_may_follow_the_change_and_not_the_follow_up():
 
 def test_signs_that_run_both_ways_are_not_reversed():
     sheet = across("Hedges g,SE", "0.8,0.3", "-1.0,0.2", "0.5,0.4")
-    assert question(sheet, rows={"opposed": "reverse"}).choices["rows"] == [
-        {"opposed": "drop"},
-        {"opposed": "keep"},
-    ]
+    assert question(sheet).choices["rows"] == [{"opposed": "drop"}, {"opposed": "keep"}]
+    assert quietly(sheet, rows={"opposed": "reverse"}).studies == ("Abel", "Cruz")
 
 
 def test_a_difference_in_change_is_doubted_beside_final_means():
@@ -105,3 +103,31 @@ def test_a_correction_is_of_the_reversed_value():
     review = review.with_edit("Outcome", "Diaz", "treatment", diff_followup=-4.4, ci_low_diff_followup=-7.8)
     fields = "diff_followup", "ci_low_diff_followup", "ci_high_diff_followup"
     assert of_diaz(review.trials(), *fields) == [-4.4, -7.8, -1]
+
+
+@pytest.mark.parametrize(("cells", "is_asked"), [("5.7,1.1", True), ("0.2,1.1", False)])
+def test_one_adjusted_difference_is_doubted_if_it_is_large(cells, is_asked):
+    review = ipd.read_review(across("Adjusted mean difference,SE", cells, "3,1.2", arms=(OWN[0], ONLY)))
+    assert bool(review.waiting) == is_asked
+
+
+def test_opposed_differences_are_not_pooled_as_the_sheets_own_effects():
+    trials = quietly(across("diff_followup,se_diff_followup", "5.7,1.9", "5.6,1.2", arms=OWN))
+    assert ipd.analyse(trials, effect="sheet").primary.estimate < -5
+
+
+def test_a_list_of_outcomes_takes_each_ones_answer():
+    pain = (f"{arms},Pain,{g},0.3" for arms, g in zip((*OWN, ONLY), (0.8, 1.0, 0.5), strict=True))
+    sleep = (
+        "Eng,30,8,2,31,9,2,Sleep,-0.5,0.3",
+        "Fox,30,7,2,31,9.5,2,Sleep,-1,0.3",
+        "Gil,9,,,9,,,Sleep,-0.4,0.3",
+    )
+    sheet = lines(f"{ACROSS},Outcome,Hedges g,SE", *pain, *sleep)
+    trials = quietly(sheet, outcome=["Pain", "Sleep"], rows={"opposed": {"Pain": "reverse"}})
+    assert [smd for (smd,) in table(trials, "diff_smd")[::2]] == [-0.8, -1, -0.5, -0.5, -1, -0.4]
+
+
+def test_one_answer_for_all_does_not_reverse_an_outcome_that_shows_nothing():
+    sheet = across("Outcome,Hedges g,SE", "Pain,0.8,0.3", "Pain,1.0,0.2", "Function,0.5,0.4")
+    assert question(sheet, outcome="Function", rows={"opposed": "reverse"}).note.code == "sign"

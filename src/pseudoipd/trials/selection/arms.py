@@ -174,8 +174,10 @@ def _one_way_round(work: Work, records: Records, is_control: Values, is_pair: Va
         return is_control
     treated, control = (names[first_in(trial, own)] for own in (~is_control, is_control))
     pair = np.minimum(treated, control) + " and " + np.maximum(treated, control)
-    chosen = each(lambda name: said.get(name, ""), pair)
-    is_open = is_pair & (chosen == "") & (variety(groups(pair), control, is_pair) > 1)
+    chosen = each(lambda name: key_of(said.get(name, "")), pair)
+    is_turned = chosen == each(key_of, treated)
+    is_answered = is_turned | (chosen == each(key_of, control)) | (chosen == "keep")
+    is_open = is_pair & ~is_answered & (variety(groups(pair), control, is_pair) > 1)
     for at in np.flatnonzero(is_open)[:1]:
         one, other, is_own = treated[at], control[at], is_open & (pair == pair[at])
         ways = {name: f"if {name} is the control in all of them" for name in (other, one)}
@@ -184,7 +186,7 @@ def _one_way_round(work: Work, records: Records, is_control: Values, is_pair: Va
         first, second = (listed(records["study"][is_own & (control == name)], 4) for name in (other, one))
         question = f"{one} is compared with {other} in {first}, but {other} with {one} in {second}."
         work.ask("swapped", question, remedies)
-    return is_control ^ (is_pair & (chosen == treated))
+    return is_control ^ (is_pair & is_turned)
 
 
 def _other_names(work: Work, records: Records, names: list[str]) -> list[Remedy]:

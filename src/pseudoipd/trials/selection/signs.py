@@ -1,59 +1,132 @@
 """Ready-made differences may be control minus treated, or positive for a benefit. The arms' own numbers show it."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_KINDS
 from pseudoipd.notes import Note, Remedy
-from pseudoipd.trials.columnar import Records, Values, anywhere, first_in
+from pseudoipd.trials.columnar import (
+    Records,
+    Values,
+    anywhere,
+    blank,
+    distinct,
+    each,
+    first_in,
+    groups,
+    total,
+)
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
-_WAYS = {"reverse": "to reverse them all", "drop": "to do without them", "keep": "to use them as they are"}
+_WAYS = {
+    "reverse": "to reverse those that do",
+    "drop": "to do without them",
+    "keep": "to use them as they are",
+}
 _OPPOSITES = {"": "", "t_": "t_", "ci_low_": "ci_high_", "ci_high_": "ci_low_"}
 _VISITS = ("followup", "change")
 _CENTRES = [f"{name}_{visit}" for name in ("mean", "median") for visit in _VISITS]
 
 
+class Evidence(NamedTuple):
+    """For each arm, how many differences like its own have the sign of their arms' numbers, and how many have not."""
+
+    agreeing: Values
+    opposing: Values
+    is_borrowed: Values  # from the rest of the sheet
+
+
 def with_one_sign(work: Work, arms: Records) -> Records:
-    """Each outcome is judged and answered alone: a column may run with the arms for one, and not for another."""
+    """Each outcome is answered alone: a column may run with the arms for one outcome or scale, and not for another."""
     for kind in (kind for kind in CONTRAST_KINDS if arms.has([f"diff_{kind}"]).any()):
-        agrees, opposes = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
-        agreeing, opposing, where = int(agrees.sum()), int(opposes.sum()), ""
-        if kind == "smd" and not any(arms["direction"]):
-            _doubt_directions(work, arms["scale"], agrees, opposes)
-        if not agreeing and opposing < 2:
-            sheet, where = work.measurements.records, " in the sheet"
-            is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
-            in_sheet = _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
-            agreeing, opposing = max((agreeing, opposing), np.sum(in_sheet, axis=1).tolist(), key=sum)
-        # With no baseline to show it, an imbalance may set a few adjusted differences against the follow-up's.
-        is_loose = kind in ("ancova", "change") and not arms.has(["mean_baseline", "mean_change"]).any()
-        if opposing <= (max(agreeing, 1) if is_loose else agreeing / 2):
+        trial, outcome = arms.by("study"), work.measurements.records["outcome"][arms["record"]]
+        agreeing, opposing, is_borrowed = _evidence(work, arms, kind, outcome)
+        if not (is_doubted := arms.has([f"diff_{kind}"]) & (2 * opposing > agreeing)).any():
             continue
-        is_used = arms.has([f"diff_{kind}"]) & anywhere(arms.by("study"), ~_gives(arms, kind))
-        ways = {way: why for way, why in _WAYS.items() if way != "reverse" or opposing > agreeing}
-        way = _answer(work, arms["outcome"][0])
-        if way not in ways and is_used.any():
+        is_plain, is_used = (
+            is_doubted & (opposing > agreeing),
+            is_doubted & anywhere(trial, ~_gives(arms, kind)),
+        )
+        way = _answers(work, outcome, is_borrowed)
+        for at in np.flatnonzero(is_open := is_used & (way == ""))[:1]:
+            where = " in the sheet" * bool(is_borrowed[at])
+            count = f"{opposing[at]:g} of {agreeing[at] + opposing[at]:g} comparisons{where}"
             question = (
-                f"In {opposing} of {agreeing + opposing} comparisons{where}, the ready-made difference has the "
-                f"opposite sign to the arms' own numbers. It could be used for {listed(arms['study'][is_used], 4)}."
+                f"In {count}, the ready-made difference has the opposite sign to the arms' own numbers. "
             )
-            work.ask("sign", question, [_remedy(work, arms["outcome"][0], *own) for own in ways.items()])
-        if way == "reverse" and way in ways:
-            arms = _reversed(work, arms, kind)
+            question += f"It could be used for {listed(arms['study'][is_open], 4)}."
+            ways = [way for way in _WAYS if way != "reverse" or is_plain[is_open].any()]
+            work.ask("sign", question, [_remedy(work, distinct(outcome[is_open]), way) for way in ways])
+        if (is_reversed := is_plain & (way == "reverse")).any():
+            arms = _reversed(work, arms, kind, is_reversed)
             work.notes.append(
-                "The ready-made differences are reversed, since they ran against the arms' numbers."
+                f"Ready-made differences are reversed for {listed(arms['study'][is_reversed], 6)}."
             )
-        elif way == "drop" or (way != "keep" and kind == "smd" and opposing > agreeing):
-            is_lost = is_used & anywhere(arms.by("study"), ~arms.has(_CENTRES))
-            lost = dict.fromkeys(arms["study"][is_lost], "its ready-made difference has no sure sign")
-            arms = work.set_aside(arms.without([f for f in arms.numbers if f.endswith(f"diff_{kind}")]), lost)
+        # A lone difference of means stays, for the checks to show.
+        is_spare = is_plain & ((kind == "smd") | (opposing > 1))
+        if (is_dropped := (is_used | is_spare) & ~is_reversed & (way != "keep")).any():
+            names = listed(arms["study"][is_dropped], 6)
             work.notes.append(
-                "The ready-made differences are not used, since they run against the arms' numbers."
+                f"Ready-made differences that run against the arms' numbers are not used for {names}."
+            )
+            is_lost = is_dropped & anywhere(trial, ~arms.has(_CENTRES))
+            arms = arms.without(
+                [field for field in arms.numbers if field.endswith(f"diff_{kind}")], is_dropped
+            )
+            arms = work.set_aside(
+                arms, dict.fromkeys(arms["study"][is_lost], "its difference has no sure sign")
             )
     return arms
+
+
+def _evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
+    """That of an arm's scale if it is of one mind, or else of its outcome, or else of the whole sheet."""
+    agrees, opposes, is_large = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
+    if kind == "smd" and not any(arms["direction"]):
+        _doubt_directions(work, arms["scale"], agrees, opposes)
+    scale = groups(outcome, arms["scale"])
+    is_clear = np.where(
+        anywhere(scale, agrees), ~anywhere(scale, opposes), anywhere(scale, opposes & is_large)
+    )
+    is_clear &= arms["scale"] != ""
+    agreeing, opposing = (
+        np.where(is_clear, total(scale, own), total(groups(outcome), own)) for own in (agrees, opposes)
+    )
+    if not (is_thin := ~is_clear & (agreeing == 0) & (opposing < 2)).any():
+        return Evidence(agreeing, opposing, is_thin)
+    sheet = work.measurements.records
+    is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
+    in_sheet = [
+        own.sum() for own in _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
+    ]
+    is_thin &= in_sheet[0] + in_sheet[1] > opposing
+    return Evidence(
+        np.where(is_thin, in_sheet[0], agreeing), np.where(is_thin, in_sheet[1], opposing), is_thin
+    )
+
+
+def _compared(
+    records: Records, kind: str, is_control: Values, within: Values
+) -> tuple[Values, Values, Values]:
+    """Which differences agree in sign with one of their arm's own, which with none, and which exceed their SE."""
+    line, given = records.by("line"), records.number(f"diff_{kind}")
+    control = np.where(anywhere(line, is_control), first_in(line, is_control), first_in(within, is_control))
+    change = records.number("mean_followup") - records.number("mean_baseline")
+    own = np.array([centre - centre[control] for centre in (*map(records.number, _CENTRES), change)])
+    estimate = np.where(np.isnan(given), records["spare_difference"], given)
+    signs = np.where(is_control | ~is_control[control], np.nan, own * estimate)
+    agrees = (signs > 0).sum(axis=0) > 0
+    se, variance, low, high, t, p = (
+        records.number(f"{name}_diff_{kind}") for name in ("se", "var", "ci_low", "ci_high", "t", "p")
+    )
+    is_large = np.abs(estimate) > np.fmin.reduce([se, np.abs(variance) ** 0.5, np.abs(high - low) / 4])
+    is_large |= (np.abs(t) > 1) | (p < 0.3) | np.isnan(given)
+    # With no baseline to show it, an imbalance may set a small adjusted difference against the follow-up's.
+    is_chance = (kind in ("ancova", "change")) & ~is_large & ~records.has(["mean_baseline", "mean_change"])
+    return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees & ~is_chance, is_large
 
 
 def _gives(arms: Records, kind: str) -> Values:
@@ -78,40 +151,35 @@ def _doubt_directions(work: Work, scales: Values, agrees: Values, opposes: Value
         )
 
 
-def _compared(records: Records, kind: str, is_control: Values, within: Values) -> tuple[Values, Values]:
-    """The ready-made differences that agree in sign with one of their arm's own, and those that agree with none."""
-    line, estimate = records.by("line"), records.number(f"diff_{kind}")
-    control = np.where(anywhere(line, is_control), first_in(line, is_control), first_in(within, is_control))
-    centres = [
-        *map(records.number, _CENTRES),
-        records.number("mean_followup") - records.number("mean_baseline"),
-    ]
-    own = np.where(is_control | ~is_control[control], np.nan, [own - own[control] for own in centres])
-    signs = own * np.where(np.isnan(estimate), records["spare_difference"], estimate)
-    agrees = (signs > 0).sum(axis=0) > 0
-    return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees
+def _answers(work: Work, outcome: Values, is_borrowed: Values) -> Values:
+    """One answer for all is not taken for an outcome that only the others cast doubt on."""
+    if isinstance(said := work.choices.get("opposed", ""), Mapping):
+        return each(lambda name: said.get(name, ""), outcome)
+    is_meant = ~is_borrowed | (said != "reverse") | (len(work.measurements.outcomes) == 1)
+    return np.where(is_meant, blank(len(outcome), said), "")
 
 
-def _answer(work: Work, outcome: str) -> str | None:
-    return said.get(outcome) if isinstance(said := work.choices.get("opposed"), Mapping) else said
+def _remedy(work: Work, outcomes: list[str], way: str) -> Remedy:
+    every, said = work.measurements.outcomes, work.choices.get("opposed", {})
+    earlier = said if isinstance(said, Mapping) else dict.fromkeys(every, said)
+    return Remedy(
+        "rows",
+        {"opposed": {**earlier, **dict.fromkeys(outcomes, way)} if len(every) > 1 else way},
+        _WAYS[way],
+    )
 
 
-def _remedy(work: Work, outcome: str, way: str, purpose: str) -> Remedy:
-    others = {name: said for name in work.measurements.outcomes if (said := _answer(work, name))}
-    others = dict(said) if isinstance(said := work.choices.get("opposed"), Mapping) else others
-    is_only = len(work.measurements.outcomes) == 1
-    return Remedy("rows", {"opposed": way if is_only else others | {outcome: way}}, purpose)
-
-
-def _reversed(work: Work, arms: Records, kind: str) -> Records:
+def _reversed(work: Work, arms: Records, kind: str, rows: Values) -> Records:
     """A correction is of the value that the user saw, which was reversed already."""
     fields = {f"{new}diff_{kind}": f"{old}diff_{kind}" for new, old in _OPPOSITES.items()}
-    fields = {new: old for new, old in fields.items() if old in arms.numbers}
+    fields = {new: old for new, old in fields.items() if arms.numbers.keys() >= {new, old}}
     edits = [(arms["record"] == at, *edit) for at, *edit in work.measurements.corrected if edit[0] in fields]
-    typed = {field: arms.number(field).copy() for field in {*fields, *fields.values()}}
-    for rows, field, old, _ in reversed(edits):
-        typed[field][rows] = old
-    numbers = {new: -typed[old] for new, old in fields.items()}
-    for rows, field, _, new in edits:
-        numbers[field][rows] = new
-    return arms.without(typed).with_numbers(numbers, {new: arms.cells[old] for new, old in fields.items()})
+    typed = {field: arms.numbers[field].copy() for field in fields}
+    for own, field, old, _ in reversed(edits):
+        typed[field][own] = old
+    numbers = {new: np.where(rows, -typed[old], typed[new]) for new, old in fields.items()}
+    for own, field, _, new in edits:
+        numbers[field][own] = new
+    return arms.with_numbers(
+        numbers, {new: np.where(rows, arms.cells[old], arms.cells[new]) for new, old in fields.items()}
+    )
