@@ -61,7 +61,9 @@ def test_an_smd_that_was_reversed_already_is_not_reversed_twice(review):
     sheet = "\n".join([f"{SHEET.splitlines()[0]},Hedges g,SE of g", *rows, *SHEET.splitlines()[2::2], *only])
     asked = ipd.read_review(sheet).with_changes("Mood", measure="SMD", direction=WAYS)
     answered = asked.with_sheet(asked.sheet.answer(asked.waiting["Mood"].note.remedies[0]))
-    assert answered.analyses["Mood"].primary.studies.set_index("study")["estimate"]["F"] == pytest.approx(-0.9)
+    assert answered.analyses["Mood"].primary.studies.set_index("study")["estimate"]["F"] == pytest.approx(
+        -0.9
+    )
 
 
 def test_the_sheets_own_smds_may_show_that_scales_run_both_ways(review):

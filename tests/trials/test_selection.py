@@ -82,8 +82,8 @@ def test_a_network_needs_no_control():
 def test_a_correction_reaches_every_table_that_uses_its_cell(measurements):
     first = select(measurements, "Pain", "first")
     corrections = [
-        measurements.correction(first, "Abel", "Tai Chi", "sd_baseline", 7),
-        measurements.correction(first, "Cruz", "Tai Chi", "r", 0.6),
+        *measurements.corrections(first, "Abel", "Tai Chi", "sd_baseline", 7),
+        *measurements.corrections(first, "Cruz", "Tai Chi", "r", 0.6),
     ]
     corrected = measurements.with_corrections(Correction(**asdict(one)) for one in corrections)
     assert table(select(corrected, "Pain", "last"), "sd_baseline", "r")[::2] == [

@@ -12,7 +12,7 @@ from pseudoipd.errors import DataError, SetAsideWarning
 from pseudoipd.memory import Memory
 from pseudoipd.notes import Note
 from pseudoipd.review.bias import COLUMN, BiasTable, Rating, Ratings, bias_table
-from pseudoipd.review.bias.tools import is_about_bias, is_score, level_in
+from pseudoipd.review.bias.tools import TOOLS, is_about_bias, is_score, level_in
 from pseudoipd.review.groupings import Groupings
 from pseudoipd.trials import Trials, selection
 from pseudoipd.trials.columnar import key_of, several
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pseudoipd.reading import Sheet
 
 Result = TypeVar("Result")
+_LEVELS = {key_of(word): level for tool in TOOLS.values() for level, word in tool.words.items()}
 
 
 def attempted(compute: Callable[[], Result]) -> Result | DataError:
@@ -89,7 +90,7 @@ class ReviewData:
         own = self.measurements.moderators if self.measurements else self.select({}).moderators
         if self.measurements and any(self.measurements.records["design"]):
             own = ("design", *own)
-        return (*own, *self.groupings.bands, *([COLUMN] if self.bias().overall else []))
+        return tuple(dict.fromkeys([*own, *self.groupings.bands, *([COLUMN] if self.bias().overall else [])]))
 
     def named_by(self, choice: Any) -> list[Outcome]:
         """The sheet's outcomes that a choice names, itself or by their scales. No choice names them all."""
@@ -137,7 +138,9 @@ class ReviewData:
             return replace(self, source=self.source.edit(study, arm, **cells))
         assert self.corrected is not None
         arm = trials.edit(study, arm, **cells).edits[-1].arm
-        made = [self.corrected.correction(trials, study, arm, name, value) for name, value in cells.items()]
+        made = [
+            one for cell in cells.items() for one in self.corrected.corrections(trials, study, arm, *cell)
+        ]
         latest = {replace(one, value=None): one for one in (*self.corrections, *made)}
         return replace(self, corrections=tuple(latest.values()))
 
@@ -190,8 +193,10 @@ class ReviewData:
 def trials_with(trials: Trials, values: Mapping[str, Any]) -> list[str]:
     """The trials that have one of the given values in any of the given columns."""
 
-    def key(value: Any) -> str:
-        return key_of(f"{value:.12g}" if isinstance(value, float) else value)
+    def key(column: str, value: Any) -> str:
+        """Each tool has its own words for a level of risk."""
+        text = key_of(f"{value:.12g}" if isinstance(value, float) else value)
+        return _LEVELS.get(text, text) if column == COLUMN else text
 
     columns = {column: attempted(partial(trials.trial_values, column)) for column in values}
     return [
@@ -199,5 +204,5 @@ def trials_with(trials: Trials, values: Mapping[str, Any]) -> list[str]:
         for column, own in columns.items()
         if not isinstance(own, DataError)  # this outcome's trials do not have it
         for study, value in own.dropna().items()
-        if key(value) in set(map(key, several(values[column])))
+        if key(column, value) in {key(column, wanted) for wanted in several(values[column])}
     ]

@@ -121,6 +121,8 @@ def sensitivity_table(review: "Review") -> pd.DataFrame:
 def _added_to(recipe: Recipe, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """A variant that leaves trials out does not bring back those that the analysis has left out."""
     changes = dict(keywords)
+    if "effect" in changes:  # it is for every trial
+        changes.setdefault("routes", {})
     if "exclude" in changes:
         changes["exclude"] = [*several(recipe.settings.get("exclude")), *several(changes["exclude"])]
     for keyword in {"without", "where"} & changes.keys():

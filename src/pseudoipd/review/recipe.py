@@ -18,6 +18,14 @@ ModelName = Literal["pairwise", "multilevel", "network"]
 CHOICES = ("outcome", "time", "comparison", "control", "arms", "where", "without")
 # The parts of a recipe that are set by a keyword of their own name.
 PARTS = ("name", "model", "figure", "certainty", "certainties", "familiar_scale")
+# What an analysis says of its outcome, withdrawn.
+OF_ONE_OUTCOME: Mapping[str, Any] = {
+    **dict.fromkeys(
+        ("outcome_name", "unit", "direction", "important_difference", "control_risk", "familiar_scale")
+    ),
+    "certainty": Certainty(),
+    "certainties": {},
+}
 # Those that no fit depends on.
 _COSMETIC = {"number", "name", "figure", "certainty", "certainties", "familiar_scale", "origin", "proposed"}
 

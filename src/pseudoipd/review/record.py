@@ -21,7 +21,7 @@ from pseudoipd.review.headlines import Headline, headlines_of
 from pseudoipd.review.model import analysis_for, settings_for, suited, tables_for
 from pseudoipd.review.planned import Planned, sensitivity_table, subgroup_table
 from pseudoipd.review.proposals import Origin, named, with_proposals
-from pseudoipd.review.recipe import Recipe, plain, updated
+from pseudoipd.review.recipe import OF_ONE_OUTCOME, Recipe, plain, updated
 from pseudoipd.settings import Settings
 from pseudoipd.settings.options import FrozenDict
 from pseudoipd.trials import Trials
@@ -238,16 +238,22 @@ class Review:
     def with_changes(self, name: str, /, **keywords: Any) -> Self:
         """Change an analysis's choices, settings, `name`, `model`, `figure`, `certainty` or `familiar_scale`.
 
-        None withdraws a choice or a setting.
+        None withdraws a choice or a setting. Another outcome does not keep the old one's unit, direction or certainty.
         """
         if keywords.get("name") in self.recipes.keys() - {name}:
             raise SettingsError(Note(f"Another analysis is called {keywords['name']}.", code="name_taken"))
         recipe = self.recipe(name)
         if keywords.get("name") and recipe.origin and recipe.origin[0] in _UNNAMED:
             keywords.setdefault("outcome_name", keywords["name"])
+        if "outcome" in keywords and self._is_another(recipe.choices.get("outcome"), keywords["outcome"]):
+            recipe = recipe.changed(**OF_ONE_OUTCOME)
         if "model" in keywords:
             recipe = suited(recipe.changed(model=keywords["model"]))
         return self._with_recipe(recipe.changed(**keywords), keywords) if keywords else self
+
+    def _is_another(self, outcome: Any, other: Any) -> bool:
+        old, new = ({one.name for one in self.data.named_by(own)} for own in (outcome, other))
+        return bool(old and new) and old.isdisjoint(new)
 
     def without_analysis(self, name: str) -> Self:
         gone = self.recipe(name)

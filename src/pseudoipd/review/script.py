@@ -20,7 +20,9 @@ _WIDTH = 100
 def script(review: "Review") -> str:
     """The data come first, as saved; what was asked of them is spelt out, to be read and changed."""
     data = trimmed(review)
-    bare = type(review)(replace(data, groupings=Groupings()), declined=review.declined)
+    # Its analyses are spelt out, so an update is not to propose them again.
+    declined = (*review.declined, *filter(None, (recipe.origin for recipe in review.asked)))
+    bare = type(review)(replace(data, groupings=Groupings()), declined=declined)
     saved = bare.to_json()
     lines = [
         "import pseudoipd as ipd",

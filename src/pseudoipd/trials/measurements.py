@@ -173,17 +173,26 @@ class Measurements:
         table, row = self.lines[line].tolist()
         return Cell(table, row, column)
 
-    def correction(
+    def corrections(
         self, trials: Trials, study: str, arm: str, field: str, value: float | str | None
-    ) -> Correction:
-        """For a cell of a table that was selected from these measurements, or from a renamed or corrected copy."""
+    ) -> list[Correction]:
+        """For a cell of a table that was selected from these measurements, or from a renamed or corrected copy.
+
+        A control that the sheet repeats is corrected in each of its rows.
+        """
         records = self.records
-        record, number = _source(trials, study, arm, field)
+        record, number, joined = _source(trials, study, arm, field)
         if number >= 0 and field in records.cells and records.cells[field][record] != number:
             record = next(iter(np.flatnonzero(records.cells[field] == number).tolist()), record)
-        names = [records[name][record] for name in _NAMES]
-        repeat = self._named(names).tolist().index(record)
-        return Correction(*names, field, value, repeat)  # type: ignore[call-arg]
+        is_result = has_result(records.take(np.array([record, *joined])))
+        copies = [at for at, own in zip(joined, is_result[1:], strict=True) if own == is_result[0]]
+        found, rows = [], dict.fromkeys([record, *(copies if field in NUMBER_FIELDS else ())])
+        if self.choices.get("control_size") == "divided" and field in ("n", "events") and value is not None:
+            value = _number(field, value) / len(rows)
+        for at in rows:
+            names = [records[name][at] for name in _NAMES]
+            found.append(Correction(*names, field, value, self._named(names).tolist().index(at)))  # type: ignore[call-arg]
+        return found
 
     def _named(self, names: Iterable[str]) -> Values:
         at = np.arange(len(self.records))
@@ -321,13 +330,20 @@ def visits_of(records: Records) -> list[str]:
     return distinct(later["visit"][visit_order(later)])
 
 
-def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int]:
-    """The record behind a value of a selected table, and the number of its cell."""
+def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int, list[int]]:
+    """The record behind a value of a selected table, the number of its cell, and all the records of its arm."""
     arms = trials.reading.arms if trials.reading else None
     rows = np.flatnonzero((arms["study"] == study) & (arms["arm"] == arm)).tolist() if arms else []
     if not arms or not len(rows):
         raise DataError(f"The sheet has no arm called {arm!r} in {study}.")
-    return int(arms["record"][rows[0]]), int(arms.cells[field][rows[0]]) if field in arms.cells else -1
+    if field in NUMBER_FIELDS and arms["person"][rows[0]] == "all":
+        message = (
+            f"The numbers of {study} are worked out from its people's rows. Correct those, in the sheet."
+        )
+        raise DataError(Note(message, code="from_people"))
+    number = int(arms.cells[field][rows[0]]) if field in arms.cells else -1
+    joined = arms["joined"][rows[0]].split() if "joined" in arms.labels else []
+    return int(arms["record"][rows[0]]), number, list(map(int, joined))
 
 
 def _renamed(names: Values, new: Mapping[str, str]) -> Values:

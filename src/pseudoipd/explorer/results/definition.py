@@ -26,8 +26,14 @@ from pseudoipd.explorer.view import View
 from pseudoipd.review import Review
 from pseudoipd.trials.columnar import distinct, several
 from pseudoipd.trials.measurements import Measurements, Outcome
+from pseudoipd.wording import listed
 
 _VISITS = {"first": "Each trial's first", "last": "Each trial's last"}
+_JUDGED = {
+    "certainty": "the certainty",
+    "certainties": "the certainty",
+    "familiar_scale": "the familiar scale",
+}
 _MOST_VALUES = 30  # a column with more is no use for picking rows
 
 
@@ -90,7 +96,7 @@ def _members(session: Session, review: Review, measurements: Measurements) -> li
 
 
 def _choose(keyword: str, session: Session, value: Any) -> Session:
-    return session.with_changes(**{keyword: value})
+    return _naming_losses(session, session.with_changes(**{keyword: value}), keyword)
 
 
 def _choices(session: Session, review: Review, measurements: Measurements) -> Iterator[Element]:
@@ -127,7 +133,19 @@ def _visit(time: Any) -> str:
 
 
 def _adopt(session: Session, model: str) -> Session:
-    return session.with_changes(model=model, **arrangement_of(model).adopted)
+    return _naming_losses(
+        session, session.with_changes(model=model, **arrangement_of(model).adopted), "model"
+    )
+
+
+def _naming_losses(before: Session, after: Session, changed: str) -> Session:
+    """Another outcome or model has no place for some of what was set."""
+    old, new = (
+        {*own.choices, *own.settings, *own.model_dump(exclude_defaults=True).keys() & _JUDGED.keys(), changed}
+        for own in (before.recipe, after.recipe)
+    )
+    lost = listed(_JUDGED.get(key) or f"“{title(key)}”" for key in sorted(old - new))
+    return after.saying(f"That withdrew {lost}. Undo brings it back.") if lost else after
 
 
 def _toggle(keyword: str, session: Session, change: tuple[Any, bool]) -> Session:

@@ -28,5 +28,9 @@ class Ratings(Options):
         return type(self)(**{**vars(self), **changes})
 
     def with_entries(self, ratings: Iterable[Rating]) -> Self:
-        latest = {(one.study, one.domain, one.outcome): one for one in (*self.entries, *ratings)}
+        """The latest come last, since one domain may go by several names."""
+        latest: dict[tuple[str, str, str], Rating] = {}
+        for one in (*self.entries, *ratings):
+            latest.pop(place := (one.study, one.domain, one.outcome), None)
+            latest[place] = one
         return self.replace(entries=list(latest.values()))

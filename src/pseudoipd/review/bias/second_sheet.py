@@ -15,6 +15,7 @@ from pseudoipd.review.bias.tools import is_about_bias, level_in
 from pseudoipd.wording import listed
 
 _LONGEST_RATING = 25  # anything longer is the support for a judgement
+_OUTCOME_HEADERS = ("outcome", "outcomes", "outcomename", "endpoint")
 _MISSING = ("", "na", "n/a", "nr")
 
 
@@ -43,6 +44,9 @@ def read_ratings(
             )
         )
     ratings = [rating for own, _ in tables for rating in own]
+    if not ratings and (unmatched := [note for _, said in tables for note in said]):
+        summary = f"No row of this sheet names one of the review's outcomes ({listed(outcomes, 6)}):"
+        raise DataError(Note(summary, code="unmatched"), unmatched)
     if not ratings:
         raise DataError(Note("No column of this sheet rates a risk of bias.", code="no_ratings"))
     seen: dict[tuple[str, str, str], str] = {}
@@ -81,6 +85,10 @@ def _ratings(
     others = [column for column in range(len(headers)) if column not in used and headers[column]]
     rated = [column for column in others if _rates(headers[column], body[:, column])]
     by_outcome = next((c for c in others if any(_key(cell) in outcomes for cell in body[:, c])), None)
+    if by_outcome is None and len(outcomes) > 1:
+        by_outcome = next(
+            (c for c in others if _key(headers[c]) in _OUTCOME_HEADERS and c not in rated), None
+        )
     ratings, unknown = [], []
     for row in range(top + 1, len(names)):
         cells, study = grid.cells[row], names[row]

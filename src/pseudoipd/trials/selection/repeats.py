@@ -16,6 +16,7 @@ from pseudoipd.trials.columnar import (
     is_first,
     least,
     members,
+    total,
     variety,
 )
 from pseudoipd.trials.measurements import has_result
@@ -87,7 +88,16 @@ def _merged(work: Work, records: Records) -> Records:
     records = records.labelled(
         **{label: records[label][first_in(arm, records[label] != "")] for label in (*_TEXT, "gap")}
     )
-    return records.take(leader[is_first(arm)])
+    # So that a correction can reach every row of an arm.
+    own = (
+        records.labels["joined"]
+        if "joined" in records.labels
+        else records["record"].astype(str).astype(object)
+    )
+    joined = own.copy()
+    for rows in members(arm, total(arm, np.ones(len(arm))) > 1):
+        joined[rows] = " ".join(own[rows])
+    return records.labelled(joined=joined).take(leader[is_first(arm)])
 
 
 def _clashes(records: Records, arm: Values, fields: tuple[str, ...] = ()) -> Values:
