@@ -16,7 +16,6 @@ from pseudoipd.trials.columnar import (
     is_first,
     least,
     members,
-    total,
     variety,
 )
 from pseudoipd.trials.measurements import has_result
@@ -88,16 +87,14 @@ def _merged(work: Work, records: Records) -> Records:
     records = records.labelled(
         **{label: records[label][first_in(arm, records[label] != "")] for label in (*_TEXT, "gap")}
     )
-    # So that a correction can reach every row of an arm.
-    own = (
-        records.labels["joined"]
-        if "joined" in records.labels
-        else records["record"].astype(str).astype(object)
-    )
-    joined = own.copy()
-    for rows in members(arm, total(arm, np.ones(len(arm))) > 1):
-        joined[rows] = " ".join(own[rows])
-    return records.labelled(joined=joined).take(leader[is_first(arm)])
+    return records.labelled(joined=_joined(records, arm)).take(leader[is_first(arm)])
+
+
+def _joined(records: Records, arm: Values) -> Values:
+    """The numbers of all the records of each one's arm, as text, so that a correction can reach them all."""
+    own = records["joined"] if "joined" in records.labels else each("{} ".format, records["record"])
+    order = np.argsort(arm, kind="stable")
+    return np.add.reduceat(own[order], np.flatnonzero(is_first(arm[order])))[arm]
 
 
 def _clashes(records: Records, arm: Values, fields: tuple[str, ...] = ()) -> Values:

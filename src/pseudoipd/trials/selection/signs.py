@@ -1,12 +1,11 @@
-"""Ready-made differences may be control minus treated, or positive for a benefit. The arms' own numbers show it."""
+"""Ready-made differences may be control minus treated, or positive for a benefit. They are not pooled so unasked."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_KINDS
-from pseudoipd.notes import Note, Remedy
+from pseudoipd.notes import Remedy
 from pseudoipd.trials.columnar import (
     Records,
     Values,
@@ -14,10 +13,8 @@ from pseudoipd.trials.columnar import (
     blank,
     distinct,
     each,
-    first_in,
-    groups,
-    total,
 )
+from pseudoipd.trials.selection.opposition import CENTRES, LATER, evidence
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
@@ -27,23 +24,13 @@ _WAYS = {
     "keep": "to use them as they are",
 }
 _OPPOSITES = {"": "", "t_": "t_", "ci_low_": "ci_high_", "ci_high_": "ci_low_"}
-_VISITS = ("followup", "change")
-_CENTRES = [f"{name}_{visit}" for name in ("mean", "median") for visit in _VISITS]
-
-
-class Evidence(NamedTuple):
-    """For each arm, how many differences like its own have the sign of their arms' numbers, and how many have not."""
-
-    agreeing: Values
-    opposing: Values
-    is_borrowed: Values  # from the rest of the sheet
 
 
 def with_one_sign(work: Work, arms: Records) -> Records:
     """Each outcome is answered alone: a column may run with the arms for one outcome or scale, and not for another."""
     for kind in (kind for kind in CONTRAST_KINDS if arms.has([f"diff_{kind}"]).any()):
         trial, outcome = arms.by("study"), work.measurements.records["outcome"][arms["record"]]
-        agreeing, opposing, is_borrowed = _evidence(work, arms, kind, outcome)
+        agreeing, opposing, is_borrowed = evidence(work, arms, kind, outcome)
         if not (is_doubted := arms.has([f"diff_{kind}"]) & (2 * opposing > agreeing)).any():
             continue
         is_plain, is_used = (
@@ -72,7 +59,7 @@ def with_one_sign(work: Work, arms: Records) -> Records:
             work.notes.append(
                 f"Ready-made differences that run against the arms' numbers are not used for {names}."
             )
-            is_lost = is_dropped & anywhere(trial, ~arms.has(_CENTRES))
+            is_lost = is_dropped & anywhere(trial, ~arms.has(CENTRES))
             arms = arms.without(
                 [field for field in arms.numbers if field.endswith(f"diff_{kind}")], is_dropped
             )
@@ -82,73 +69,12 @@ def with_one_sign(work: Work, arms: Records) -> Records:
     return arms
 
 
-def _evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
-    """That of an arm's scale if it is of one mind, or else of its outcome, or else of the whole sheet."""
-    agrees, opposes, is_large = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
-    if kind == "smd" and not any(arms["direction"]):
-        _doubt_directions(work, arms["scale"], agrees, opposes)
-    scale = groups(outcome, arms["scale"])
-    is_clear = np.where(
-        anywhere(scale, agrees), ~anywhere(scale, opposes), anywhere(scale, opposes & is_large)
-    )
-    is_clear &= arms["scale"] != ""
-    agreeing, opposing = (
-        np.where(is_clear, total(scale, own), total(groups(outcome), own)) for own in (agrees, opposes)
-    )
-    if not (is_thin := ~is_clear & (agreeing == 0) & (opposing < 2)).any():
-        return Evidence(agreeing, opposing, is_thin)
-    sheet = work.measurements.records
-    is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
-    in_sheet = [
-        own.sum() for own in _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
-    ]
-    is_thin &= in_sheet[0] + in_sheet[1] > opposing
-    return Evidence(
-        np.where(is_thin, in_sheet[0], agreeing), np.where(is_thin, in_sheet[1], opposing), is_thin
-    )
-
-
-def _compared(
-    records: Records, kind: str, is_control: Values, within: Values
-) -> tuple[Values, Values, Values]:
-    """Which differences agree in sign with one of their arm's own, which with none, and which exceed their SE."""
-    line, given = records.by("line"), records.number(f"diff_{kind}")
-    control = np.where(anywhere(line, is_control), first_in(line, is_control), first_in(within, is_control))
-    change = records.number("mean_followup") - records.number("mean_baseline")
-    own = np.array([centre - centre[control] for centre in (*map(records.number, _CENTRES), change)])
-    estimate = np.where(np.isnan(given), records["spare_difference"], given)
-    signs = np.where(is_control | ~is_control[control], np.nan, own * estimate)
-    agrees = (signs > 0).sum(axis=0) > 0
-    se, variance, low, high, t, p = (
-        records.number(f"{name}_diff_{kind}") for name in ("se", "var", "ci_low", "ci_high", "t", "p")
-    )
-    is_large = np.abs(estimate) > np.fmin.reduce([se, np.abs(variance) ** 0.5, np.abs(high - low) / 4])
-    is_large |= (np.abs(t) > 1) | (p < 0.3) | np.isnan(given)
-    # With no baseline to show it, an imbalance may set a small adjusted difference against the follow-up's.
-    is_chance = (kind in ("ancova", "change")) & ~is_large & ~records.has(["mean_baseline", "mean_change"])
-    return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees & ~is_chance, is_large
-
-
 def _gives(arms: Records, kind: str) -> Values:
     """The arms whose own numbers are preferred to a ready-made difference of this kind."""
     if kind != "smd":
         return arms.has([f"mean_{kind}"])
-    whole = (arms.has([f"mean_{visit}"]) & arms.has([f"sd_{visit}", f"se_{visit}"]) for visit in _VISITS)
+    whole = (arms.has([f"mean_{visit}"]) & arms.has([f"sd_{visit}", f"se_{visit}"]) for visit in LATER)
     return np.logical_or(*whole)
-
-
-def _doubt_directions(work: Work, scales: Values, agrees: Values, opposes: Values) -> None:
-    """A reviewer who turns the SMDs of some scales round, and not the others', knows that they run both ways."""
-    kept, turned = (set(scales[own]) - {""} for own in (agrees, opposes))
-    if kept - turned and turned - kept and len(kept & turned) < len(kept ^ turned):
-        names = (listed(sorted(own), 6) for own in (turned - kept, kept - turned))
-        message = (
-            "The sheet's own SMDs are reversed for {}, and not for {}: the scales may run opposite ways."
-        )
-        remedies = [Remedy("direction", purpose="for each scale")]
-        work.cautions.append(
-            Note(message.format(*names), code="mixed_directions", severity="warning", remedies=remedies)
-        )
 
 
 def _answers(work: Work, outcome: Values, is_borrowed: Values) -> Values:
