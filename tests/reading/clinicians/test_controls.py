@@ -131,7 +131,7 @@ def control_sizes(trials):
 @pytest.mark.parametrize("headers", ["Intervention,Comparator", "treat1,treat2"])
 @pytest.mark.parametrize(("choice", "sizes"), [(0, [26, 41, 17]), (1, [24, 39, 15]), (2, [26, 39, 17])])
 def test_two_treatments_that_change_places_are_asked_about(headers, choice, sizes):
-    sheet = pairs(headers, "Yoga,Placebo", "Placebo,Yoga", "Yoga,Placebo")
+    sheet = pairs(headers, "Yoga,Placebo", "placebo,yoga", "Yoga,Placebo")
     assert control_sizes(answer(sheet, "swapped", choice)) == sizes
 
 

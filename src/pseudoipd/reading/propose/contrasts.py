@@ -22,7 +22,7 @@ def find_contrasts(draft: Draft) -> None:
     is_within = len({column.arm for column in plain} - {""}) > 1 or (draft.is_long and on_controls and plain)
     if draft.is_long and draft.is_control is None and "control" not in draft.answers:
         _ask_whose_difference(draft, plain)
-    are_ratios = (draft.labels("statistic").get("contrast") == "ratio").all()
+    are_ratios = len(draft.rows) and (draft.labels("statistic").get("contrast") == "ratio").all()
     for column in effects:
         is_code = column.is_flag and len(draft.rows) > 4 and not column.is_spread
         is_of_arm = column.arm and column.effect != "difference"

@@ -169,12 +169,16 @@ def _ask_for_control(
 def _one_way_round(work: Work, records: Records, is_control: Values, is_pair: Values) -> Values:
     """The controls. Two treatments that change places between the sets of columns would have opposite signs."""
     trial, names, said = records.by("study"), records["group"], work.choices.get("swapped", {})
-    is_pair = is_pair & (records["columns"] != "")
+    if not (is_pair := is_pair & (records["columns"] != "")).any():
+        return is_control
+    names = names[first_in(groups(each(key_of, names)))]
     if not said and set(names[is_pair & is_control]).isdisjoint(names[is_pair & ~is_control]):
         return is_control
     treated, control = (names[first_in(trial, own)] for own in (~is_control, is_control))
-    pair = np.minimum(treated, control) + " and " + np.maximum(treated, control)
-    chosen = each(lambda name: key_of(said.get(name, "")), pair)
+    is_in_order = each(key_of, treated) < each(key_of, control)
+    pair = np.where(is_in_order, treated + " and " + control, control + " and " + treated)
+    by_key = {key_of(name): key_of(answer) for name, answer in said.items()}
+    chosen = each(lambda name: by_key.get(key_of(name), ""), pair)
     is_turned = chosen == each(key_of, treated)
     is_answered = is_turned | (chosen == each(key_of, control)) | (chosen == "keep")
     is_open = is_pair & ~is_answered & (variety(groups(pair), control, is_pair) > 1)
