@@ -19,7 +19,7 @@ from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
 _WAYS = {
-    "reverse": "to reverse those that do",
+    "reverse": "to reverse the ready-made differences",
     "drop": "to do without them",
     "keep": "to use them as they are",
 }
