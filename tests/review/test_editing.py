@@ -36,6 +36,19 @@ def test_a_divided_control_is_corrected_as_a_whole():
     assert frame.query("study == 'Bose 2018' and role == 'control'")["n"].tolist() == [30]
 
 
+def test_rows_of_final_values_and_changes_are_not_parts_of_an_arm():
+    sheet = """Study,Type,Intervention,n_e,mean_e,sd_e,n_c,mean_c,sd_c
+Abel 2019,Final,Yoga,24,25.0,7.0,26,29.0,6.2
+Abel 2019,Change,Yoga,24,-6.0,5.0,26,-2.0,5.2
+Bose 2018,Final,Yoga,30,26.0,7.1,15,29.4,6.4
+Bose 2018,Final,Pilates,32,27.2,6.6,15,29.4,6.4
+"""
+    review = ipd.read_review(sheet, columns={"n_c": "n divided"}).with_edit(
+        "Outcome", "Abel 2019", "Yoga", n=28
+    )
+    assert review.trials().to_frame()["n"].tolist() == [28, 26, 30, 30, 32]
+
+
 def test_a_summary_of_people_is_not_corrected_in_their_place():
     people = ipd.read_review(ipd.pseudo_ipd(ipd.example("sleep_apnea"), seed=1).drop(columns="treated"))
     arm = people.trials().to_frame().iloc[0]

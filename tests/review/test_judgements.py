@@ -202,3 +202,13 @@ def test_a_familiar_scale_s_sd_may_be_small_but_not_zero():
     assert FamiliarScale(name="EQ-5D", sd=0.2).sd == 0.2
     with pytest.raises(ipd.DataError):
         FamiliarScale(name="EQ-5D", sd=0)
+
+
+@pytest.mark.parametrize(
+    ("cell", "outcomes"),
+    [("All outcomes", [""]), ("N/A", [""]), ("Pain, Sleep", ["Pain", "Sleep"]), ("Pain and disability", [])],
+)
+def test_a_second_sheet_may_rate_several_outcomes_in_a_row(cell, outcomes):
+    review = ipd.read_review(long_sheet(["Pain", "Sleep"], trials=3))
+    review, _ = review.with_bias_sheet(f'Study,Outcome,Overall\nTrial 1,"{cell}",High\nTrial 2,Pain,Low\n')
+    assert [one.outcome for one in review.data.ratings.entries if one.study == "Trial 1"] == outcomes

@@ -181,14 +181,14 @@ class Measurements:
         A control that the sheet repeats is corrected in each of its rows.
         """
         records = self.records
-        record, number, joined = _source(trials, study, arm, field)
+        record, number, joined, parts = _source(trials, study, arm, field)
         if number >= 0 and field in records.cells and records.cells[field][record] != number:
             record = next(iter(np.flatnonzero(records.cells[field] == number).tolist()), record)
         is_result = has_result(records.take(np.array([record, *joined])))
         copies = [at for at, own in zip(joined, is_result[1:], strict=True) if own == is_result[0]]
         found, rows = [], dict.fromkeys([record, *(copies if field in NUMBER_FIELDS else ())])
-        if self.choices.get("control_size") == "divided" and field in ("n", "events") and value is not None:
-            value = _number(field, value) / len(rows)
+        if parts > 1 and field in ("n", "events") and value is not None:
+            value = _number(field, value) / parts
         for at in rows:
             names = [records[name][at] for name in _NAMES]
             found.append(Correction(*names, field, value, self._named(names).tolist().index(at)))  # type: ignore[call-arg]
@@ -330,8 +330,8 @@ def visits_of(records: Records) -> list[str]:
     return distinct(later["visit"][visit_order(later)])
 
 
-def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int, list[int]]:
-    """The record behind a value of a selected table, the number of its cell, and all the records of its arm."""
+def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int, list[int], float]:
+    """The record and cell behind a value of a selected table, all its arm's records, and how many add up to its n."""
     arms = trials.reading.arms if trials.reading else None
     rows = np.flatnonzero((arms["study"] == study) & (arms["arm"] == arm)).tolist() if arms else []
     if not arms or not len(rows):
@@ -343,7 +343,8 @@ def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int,
         raise DataError(Note(message, code="from_people"))
     number = int(arms.cells[field][rows[0]]) if field in arms.cells else -1
     joined = arms["joined"][rows[0]].split() if "joined" in arms.labels else []
-    return int(arms["record"][rows[0]]), number, list(map(int, joined))
+    parts = arms["parts"][rows[0]] if "parts" in arms.labels else 1
+    return int(arms["record"][rows[0]]), number, list(map(int, joined)), parts
 
 
 def _renamed(names: Values, new: Mapping[str, str]) -> Values:

@@ -131,3 +131,28 @@ def test_a_list_of_outcomes_takes_each_ones_answer():
 def test_one_answer_for_all_does_not_reverse_an_outcome_that_shows_nothing():
     sheet = across("Outcome,Hedges g,SE", "Pain,0.8,0.3", "Pain,1.0,0.2", "Function,0.5,0.4")
     assert question(sheet, outcome="Function", rows={"opposed": "reverse"}).note.code == "sign"
+
+
+@pytest.mark.parametrize("se", ["9", ""])
+def test_adjusted_differences_that_mirror_the_arms_are_doubted_however_uncertain(se):
+    sheet = across("Adjusted mean difference,SE", f"5.5,{se}", f"5.9,{se}", "3,1.2")
+    assert of_diaz(answer(sheet, "sign"), "diff_ancova") == [-3]
+
+
+def test_one_adjustment_may_overturn_a_small_difference():
+    arms = (OWN[0], "Cruz,41,26.3,5.8,39,26.5,5.1", ONLY)
+    sheet = across("Adjusted mean difference,SE", "-5.2,1.2", "1.3,1.2", "-2,1.2", arms=arms)
+    assert of_diaz(quietly(sheet), "diff_ancova") == [-2]
+
+
+def test_a_difference_near_zero_does_not_vouch_for_its_scale():
+    arms = (*OWN, "Eng,30,14.1,5,30,14,5", ONLY)
+    cells = ("BDI,0.8,0.3", "BDI,1.0,0.2", "PHQ,0.03,0.26", "PHQ,0.5,0.4")
+    assert of_diaz(answer(across("Scale,Hedges g,SE", *cells, arms=arms), "sign"), "diff_smd") == [-0.5]
+
+
+def test_a_correction_does_not_undo_the_reversal_of_other_trials():
+    sheet = across("Hedges g,SE", "0.8,0.3", "1.0,0.2", "0.5,0.4")
+    review = ipd.read_review(sheet, rows={"opposed": "reverse"})
+    review = review.with_edit("Outcome", "Cruz", "treatment", diff_smd=-1.02)
+    assert [smd for (smd,) in table(review.trials(), "diff_smd")[::2]] == [-0.8, -1.02, -0.5]

@@ -16,6 +16,7 @@ from pseudoipd.wording import listed
 
 _LONGEST_RATING = 25  # anything longer is the support for a judgement
 _OUTCOME_HEADERS = ("outcome", "outcomes", "outcomename", "endpoint")
+_EVERY_OUTCOME = ("", "na", "all", "alloutcomes", "both", "overall")
 _MISSING = ("", "na", "n/a", "nr")
 
 
@@ -93,16 +94,25 @@ def _ratings(
     for row in range(top + 1, len(names)):
         cells, study = grid.cells[row], names[row]
         typed = "" if by_outcome is None else cells[by_outcome]
-        outcome = outcomes.get(_key(typed), None if _key(typed) not in ("", "all") else "")
+        named = _outcomes_in(typed, outcomes)
         given = [column for column in rated if cells[column].casefold() not in _MISSING]
-        if study and outcome is not None:
-            ratings += [Rating(study, headers[column], cells[column], outcome) for column in given]
+        if study and named:
+            ratings += [Rating(study, headers[c], cells[c], outcome) for outcome in named for c in given]
         elif given:
             label = " ".join([*cells[used], typed]).strip()
             unknown.append(
                 Note(f"{label} is not in the review.", row=row + 1, code="unmatched", severity="warning")
             )
     return ratings, unknown
+
+
+def _outcomes_in(cell: str, outcomes: dict[str, str]) -> list[str]:
+    """The review's outcomes that a cell names, or "" for the whole trial."""
+    if _key(cell) not in outcomes and _key(cell) in _EVERY_OUTCOME:
+        return [""]
+    names = [cell] if _key(cell) in outcomes else re.split(r"[,;&]| and ", cell)
+    keys = [key for key in map(_key, names) if key]
+    return [outcomes[key] for key in keys] if outcomes.keys() >= set(keys) else []
 
 
 def _rates(header: str, cells: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """Whether ready-made differences have the sign that their arms' own numbers give."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from pseudoipd.wording import listed
 LATER = ("followup", "change")
 CENTRES = [f"{name}_{visit}" for name in ("mean", "median") for visit in LATER]
 
+_MIRROR = 0.25  # sizes within 3 to 5 of each other
+
 
 class Evidence(NamedTuple):
     """For each arm, how many differences like its own have the sign of their arms' numbers, and how many have not."""
@@ -23,12 +26,15 @@ class Evidence(NamedTuple):
 
 def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
     """That of an arm's scale if it is of one mind, or else of its outcome, or else of the whole sheet."""
+    arms = as_typed(work, arms, arms["record"], kind)
     agrees, opposes, is_large = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
     if kind == "smd" and not any(arms["direction"]):
-        _doubt_directions(work, arms["scale"], agrees, opposes)
+        _doubt_directions(work, arms["scale"], agrees & is_large, opposes & is_large)
     scale = groups(outcome, arms["scale"])
     is_clear = np.where(
-        anywhere(scale, agrees), ~anywhere(scale, opposes), anywhere(scale, opposes & is_large)
+        anywhere(scale, agrees & is_large),
+        ~anywhere(scale, opposes),
+        anywhere(scale, opposes & is_large),
     )
     is_clear &= arms["scale"] != ""
     agreeing, opposing = (
@@ -37,6 +43,7 @@ def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
     if not (is_thin := ~is_clear & (agreeing == 0) & (opposing < 2)).any():
         return Evidence(agreeing, opposing, is_thin)
     sheet = work.measurements.records
+    sheet = as_typed(work, sheet, np.arange(len(sheet)), kind)
     is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
     in_sheet = [
         own.sum() for own in _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
@@ -45,6 +52,17 @@ def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
     return Evidence(
         np.where(is_thin, in_sheet[0], agreeing), np.where(is_thin, in_sheet[1], opposing), is_thin
     )
+
+
+def as_typed(work: Work, records: Records, positions: Values, kind: str) -> Records:
+    """Without the corrections of reversed differences, which are of the value that the user saw."""
+    said, outcomes = work.choices.get("opposed"), work.measurements.records["outcome"]
+    for at, field, old, _ in reversed(work.measurements.corrected):
+        way = said.get(outcomes[at]) if isinstance(said, Mapping) else said
+        if way == "reverse" and field.endswith(f"diff_{kind}"):
+            typed = np.where(positions == at, np.nan if old is None else old, records.number(field))
+            records = records.with_numbers({field: typed})
+    return records
 
 
 def _compared(
@@ -63,8 +81,10 @@ def _compared(
     )
     is_large = np.abs(estimate) > np.fmin.reduce([se, np.abs(variance) ** 0.5, np.abs(high - low) / 4])
     is_large |= (np.abs(t) > 1) | (p < 0.3) | np.isnan(given)
-    # With no baseline to show it, an imbalance may set a small adjusted difference against the follow-up's.
-    is_chance = (kind in ("ancova", "change")) & ~is_large & ~records.has(["mean_baseline", "mean_change"])
+    # With no baseline to show it, an imbalance may set an adjusted difference against the follow-up's.
+    is_mirrored = (np.abs(estimate + own) < _MIRROR * np.abs(estimate - own)).any(axis=0)
+    is_chance = (kind in ("ancova", "change")) & ~records.has(["mean_baseline", "mean_change"])
+    is_chance &= ~is_mirrored & (~is_large | (agrees.sum() >= (signs < 0).any(axis=0).sum()))
     return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees & ~is_chance, is_large
 
 

@@ -52,7 +52,7 @@ def citations(arms: Records) -> Values:
 
 def whole_controls(work: Work, records: Records, arm: Values) -> Records:
     """A control that is repeated for each treated arm may give its whole n every time, or a part of it."""
-    records = _restore_equal_parts(work, records, arm)
+    typed, records = size_of(records), _restore_equal_parts(work, records, arm)
     results = groups(
         *(values for field, values in records.numbers.items() if field not in SIZES and "diff_" not in field),
         arm,
@@ -74,6 +74,8 @@ def whole_controls(work: Work, records: Records, arm: Values) -> Records:
                 records["study"][at],
                 records["arm"][at],
             )
+    if work.choices.get("control_size") == "divided":
+        return records.labelled(parts=np.fmax(np.round(size_of(records) / np.fmax(typed, 1)), 1))
     return records
 
 

@@ -14,7 +14,7 @@ from pseudoipd.trials.columnar import (
     distinct,
     each,
 )
-from pseudoipd.trials.selection.opposition import CENTRES, LATER, evidence
+from pseudoipd.trials.selection.opposition import CENTRES, LATER, as_typed, evidence
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
@@ -96,16 +96,14 @@ def _remedy(work: Work, outcomes: list[str], way: str) -> Remedy:
 
 
 def _reversed(work: Work, arms: Records, kind: str, rows: Values) -> Records:
-    """A correction is of the value that the user saw, which was reversed already."""
+    """A corrected value stays as it was typed."""
     fields = {f"{new}diff_{kind}": f"{old}diff_{kind}" for new, old in _OPPOSITES.items()}
     fields = {new: old for new, old in fields.items() if arms.numbers.keys() >= {new, old}}
-    edits = [(arms["record"] == at, *edit) for at, *edit in work.measurements.corrected if edit[0] in fields]
-    typed = {field: arms.numbers[field].copy() for field in fields}
-    for own, field, old, _ in reversed(edits):
-        typed[field][own] = old
-    numbers = {new: np.where(rows, -typed[old], typed[new]) for new, old in fields.items()}
-    for own, field, _, new in edits:
-        numbers[field][own] = new
+    typed = as_typed(work, arms, arms["record"], kind).numbers
+    numbers = {new: np.where(rows, -typed[old], arms.numbers[new]) for new, old in fields.items()}
+    for at, field, *_ in work.measurements.corrected:
+        if field in fields:
+            numbers[field] = np.where(arms["record"] == at, arms.numbers[field], numbers[field])
     return arms.with_numbers(
         numbers, {new: np.where(rows, arms.cells[old], arms.cells[new]) for new, old in fields.items()}
     )
