@@ -30,8 +30,10 @@ def test_a_repeated_control_is_corrected_in_all_of_its_rows(letters, field, type
     assert edited.trials().to_frame().equals(retyped.trials().to_frame())
 
 
-def test_a_divided_control_is_corrected_as_a_whole():
-    review = ipd.read_review(THREE_ARMS.format("", "").replace(",31", ",16"), columns={"n_c": "n divided"})
+@pytest.mark.parametrize("sizes", [(16, 16), (31, 15), (10, 20), (15, ""), ("", 15), (15, 150)])
+def test_a_divided_control_is_corrected_as_a_whole(sizes):
+    sheet = THREE_ARMS.format("", "").replace(",31", ",{}").format(*sizes)
+    review = ipd.read_review(sheet, columns={"n_c": "n divided"})
     frame = review.with_edit("Outcome", "Bose 2018", "control", n=30).trials().to_frame()
     assert frame.query("study == 'Bose 2018' and role == 'control'")["n"].tolist() == [30]
 

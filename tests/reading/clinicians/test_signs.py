@@ -156,3 +156,17 @@ def test_a_correction_does_not_undo_the_reversal_of_other_trials():
     review = ipd.read_review(sheet, rows={"opposed": "reverse"})
     review = review.with_edit("Outcome", "Cruz", "treatment", diff_smd=-1.02)
     assert [smd for (smd,) in table(review.trials(), "diff_smd")[::2]] == [-0.8, -1.02, -0.5]
+
+
+def test_adjusted_differences_that_agree_do_not_excuse_large_ones_that_do_not():
+    sheet = across("Adjusted mean difference,SE", "-5.2,1.2", "2.4,0.6", "3,1.2")
+    assert question(sheet).note.code == "sign"
+
+
+@pytest.mark.parametrize("se", ["", "0.4"])
+def test_a_scale_that_agrees_is_not_reversed_however_uncertain(se):
+    arms = (*OWN, "Eng,12,15.5,5,12,14,5", ONLY)
+    cells = ("BDI,0.8,0.3", "BDI,1.0,0.2", f"WHO-5,0.29,{se}", "WHO-5,0.5,0.4")
+    sheet = across("Scale,Hedges g,SE", *cells, arms=arms)
+    assert of_diaz(quietly(sheet, rows={"opposed": "reverse"}), "diff_smd") == [0.5]
+    assert ipd.read_review(sheet).with_methods(measure="SMD").attempt("Outcome").note.code == "directions"

@@ -52,7 +52,7 @@ def citations(arms: Records) -> Values:
 
 def whole_controls(work: Work, records: Records, arm: Values) -> Records:
     """A control that is repeated for each treated arm may give its whole n every time, or a part of it."""
-    typed, records = size_of(records), _restore_equal_parts(work, records, arm)
+    records = _restore_equal_parts(work, records, arm)
     results = groups(
         *(values for field, values in records.numbers.items() if field not in SIZES and "diff_" not in field),
         arm,
@@ -74,8 +74,6 @@ def whole_controls(work: Work, records: Records, arm: Values) -> Records:
                 records["study"][at],
                 records["arm"][at],
             )
-    if work.choices.get("control_size") == "divided":
-        return records.labelled(parts=np.fmax(np.round(size_of(records) / np.fmax(typed, 1)), 1))
     return records
 
 
@@ -84,6 +82,10 @@ def _restore_equal_parts(work: Work, records: Records, arm: Values) -> Records:
     is_counted, is_control = has_result(records) & (n > 0), records["role"] == "control"
     is_treated = is_counted & ~is_control
     parts = variety(trial, arm, is_treated)
+    if work.choices.get("control_size") == "divided":
+        # A corrected n is shared equally between the rows, whatever they held.
+        rows = variety(arm, records["line"], has_result(records))
+        records = records.labelled(parts=np.where(is_control & (rows >= parts), parts, 1))
     is_repeated = (
         is_control
         & (parts > 1)
