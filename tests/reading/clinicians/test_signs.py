@@ -170,3 +170,10 @@ def test_a_scale_that_agrees_is_not_reversed_however_uncertain(se):
     sheet = across("Scale,Hedges g,SE", *cells, arms=arms)
     assert of_diaz(quietly(sheet, rows={"opposed": "reverse"}), "diff_smd") == [0.5]
     assert ipd.read_review(sheet).with_methods(measure="SMD").attempt("Outcome").note.code == "directions"
+
+
+@pytest.mark.parametrize("estimates", [(5.7, 5.6), ("", "")])
+def test_an_interval_with_no_estimate_has_a_sign_too(estimates):
+    cells = f"{estimates[0]},2,9.4", f"{estimates[1]},3,8.2", ",1,7"
+    trials = answer(across("diff_followup,ci_low_diff_followup,ci_high_diff_followup", *cells), "sign")
+    assert of_diaz(trials, "ci_low_diff_followup", "ci_high_diff_followup") == [-7, -1]

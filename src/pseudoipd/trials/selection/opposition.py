@@ -70,16 +70,17 @@ def _compared(
     records: Records, kind: str, is_control: Values, within: Values
 ) -> tuple[Values, Values, Values, Values]:
     """Which differences have the sign of one of their arm's own, or of none; which exceed their SE, or are near 0."""
+    se, variance, low, high, t, p = (
+        records.number(f"{name}_diff_{kind}") for name in ("se", "var", "ci_low", "ci_high", "t", "p")
+    )
     line, given = records.by("line"), records.number(f"diff_{kind}")
+    given = np.where(np.isnan(given), (low + high) / 2, given)
     control = np.where(anywhere(line, is_control), first_in(line, is_control), first_in(within, is_control))
     change = records.number("mean_followup") - records.number("mean_baseline")
     own = np.array([centre - centre[control] for centre in (*map(records.number, CENTRES), change)])
     estimate = np.where(np.isnan(given), records["spare_difference"], given)
     signs = np.where(is_control | ~is_control[control], np.nan, own * estimate)
     agrees = (signs > 0).sum(axis=0) > 0
-    se, variance, low, high, t, p = (
-        records.number(f"{name}_diff_{kind}") for name in ("se", "var", "ci_low", "ci_high", "t", "p")
-    )
     se = np.fmin.reduce([se, np.abs(variance) ** 0.5, np.abs(high - low) / 4])
     is_slight = np.abs(estimate) < (_SLIGHT_SMD if kind == "smd" else se / 2)
     is_large = np.abs(estimate) > se

@@ -28,10 +28,10 @@ _OPPOSITES = {"": "", "t_": "t_", "ci_low_": "ci_high_", "ci_high_": "ci_low_"}
 
 def with_one_sign(work: Work, arms: Records) -> Records:
     """Each outcome is answered alone: a column may run with the arms for one outcome or scale, and not for another."""
-    for kind in (kind for kind in CONTRAST_KINDS if arms.has([f"diff_{kind}"]).any()):
+    for kind in (kind for kind in CONTRAST_KINDS if _has_sign(arms, kind).any()):
         trial, outcome = arms.by("study"), work.measurements.records["outcome"][arms["record"]]
         agreeing, opposing, is_borrowed = evidence(work, arms, kind, outcome)
-        if not (is_doubted := arms.has([f"diff_{kind}"]) & (2 * opposing > agreeing)).any():
+        if not (is_doubted := _has_sign(arms, kind) & (2 * opposing > agreeing)).any():
             continue
         is_plain, is_used = (
             is_doubted & (opposing > agreeing),
@@ -67,6 +67,10 @@ def with_one_sign(work: Work, arms: Records) -> Records:
                 arms, dict.fromkeys(arms["study"][is_lost], "its difference has no sure sign")
             )
     return arms
+
+
+def _has_sign(arms: Records, kind: str) -> Values:
+    return arms.has(f"{prefix}diff_{kind}" for prefix in _OPPOSITES)
 
 
 def _gives(arms: Records, kind: str) -> Values:
