@@ -38,6 +38,16 @@ def test_a_divided_control_is_corrected_as_a_whole(sizes):
     assert frame.query("study == 'Bose 2018' and role == 'control'")["n"].tolist() == [30]
 
 
+def test_a_divided_control_keeps_its_correction_when_another_arm_gets_its_n():
+    sheet = THREE_ARMS.format("", "").replace(",31", ",15").replace(",32,", ",,")
+    review = ipd.read_review(sheet, columns={"n_c": "n divided"})
+    review = review.with_edit("Outcome", "Bose 2018", "control", n=34).with_edit(
+        "Outcome", "Bose 2018", "Yoga", n=29
+    )
+    frame = review.updated(THREE_ARMS.format("", "").replace(",31", ",15"))[0].trials().to_frame()
+    assert frame.query("study == 'Bose 2018'")["n"].tolist() == [29, 34, 32]
+
+
 def test_rows_of_final_values_and_changes_are_not_parts_of_an_arm():
     sheet = """Study,Type,Intervention,n_e,mean_e,sd_e,n_c,mean_c,sd_c
 Abel 2019,Final,Yoga,24,25.0,7.0,26,29.0,6.2

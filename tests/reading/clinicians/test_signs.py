@@ -139,15 +139,22 @@ def test_adjusted_differences_that_mirror_the_arms_are_doubted_however_uncertain
     assert of_diaz(answer(sheet, "sign"), "diff_ancova") == [-3]
 
 
-def test_one_adjustment_may_overturn_a_small_difference():
-    arms = (OWN[0], "Cruz,41,26.3,5.8,39,26.5,5.1", ONLY)
-    sheet = across("Adjusted mean difference,SE", "-5.2,1.2", "1.3,1.2", "-2,1.2", arms=arms)
-    assert of_diaz(quietly(sheet), "diff_ancova") == [-2]
+def test_adjusted_differences_that_overturn_small_ones_are_doubted():
+    arms = ("Abel,24,27.7,7.3,26,28.1,6.6", "Cruz,41,26.0,5.8,39,26.5,5.1", ONLY)
+    sheet = across("Adjusted mean difference,SE", "1.5,1.0", "1.8,1.1", "3.5,1.2", arms=arms)
+    assert of_diaz(answer(sheet, "sign"), "diff_ancova") == [-3.5]
 
 
-def test_a_difference_near_zero_does_not_vouch_for_its_scale():
+def test_one_opposed_smd_is_not_outvoted_by_another_scale():
+    arms = (*OWN, "Eng,30,15.2,5,30,14,5", ONLY)
+    cells = ("BDI,-0.8,0.3", "BDI,-1.0,0.2", "WHO-5,-0.24,0.26", "WHO-5,-0.6,0.4")
+    assert of_diaz(answer(across("Scale,Hedges g,SE", *cells, arms=arms), "sign"), "diff_smd") == [0.6]
+
+
+@pytest.mark.parametrize("slight", ["0.03,0.26", "0.12,0.37", "0.03,"])
+def test_a_difference_near_zero_does_not_vouch_for_its_scale(slight):
     arms = (*OWN, "Eng,30,14.1,5,30,14,5", ONLY)
-    cells = ("BDI,0.8,0.3", "BDI,1.0,0.2", "PHQ,0.03,0.26", "PHQ,0.5,0.4")
+    cells = ("BDI,0.8,0.3", "BDI,1.0,0.2", f"PHQ,{slight}", "PHQ,0.5,0.4")
     assert of_diaz(answer(across("Scale,Hedges g,SE", *cells, arms=arms), "sign"), "diff_smd") == [-0.5]
 
 

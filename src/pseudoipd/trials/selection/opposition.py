@@ -13,7 +13,7 @@ from pseudoipd.wording import listed
 LATER = ("followup", "change")
 CENTRES = [f"{name}_{visit}" for name in ("mean", "median") for visit in LATER]
 
-_SLIGHT_SMD = 0.1  # rounding, or another way of working it out, may turn its sign
+_SLIGHT_SMD = 0.1  # with no SE: another way of working it out may turn so small a sign
 _MIRROR = 0.25  # sizes within 3 to 5 of each other
 
 
@@ -28,14 +28,14 @@ class Evidence(NamedTuple):
 def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
     """That of an arm's scale if it is of one mind, or else of its outcome, or else of the whole sheet."""
     arms = as_typed(work, arms, arms["record"], kind)
-    agrees, opposes, is_large, is_slight = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
+    agrees, opposes, is_slight = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
     if kind == "smd" and not any(arms["direction"]):
         _doubt_directions(work, arms["scale"], agrees & ~is_slight, opposes & ~is_slight)
     scale = groups(outcome, arms["scale"])
     is_clear = np.where(
         anywhere(scale, agrees & ~is_slight),
         ~anywhere(scale, opposes),
-        anywhere(scale, opposes & is_large),
+        anywhere(scale, opposes & ~is_slight),
     )
     is_clear &= arms["scale"] != ""
     agreeing, opposing = (
@@ -68,8 +68,8 @@ def as_typed(work: Work, records: Records, positions: Values, kind: str) -> Reco
 
 def _compared(
     records: Records, kind: str, is_control: Values, within: Values
-) -> tuple[Values, Values, Values, Values]:
-    """Which differences have the sign of one of their arm's own, or of none; which exceed their SE, or are near 0."""
+) -> tuple[Values, Values, Values]:
+    """Which differences have the sign of one of their arm's own, which of none, and which are near 0."""
     se, variance, low, high, t, p = (
         records.number(f"{name}_diff_{kind}") for name in ("se", "var", "ci_low", "ci_high", "t", "p")
     )
@@ -82,14 +82,14 @@ def _compared(
     signs = np.where(is_control | ~is_control[control], np.nan, own * estimate)
     agrees = (signs > 0).sum(axis=0) > 0
     se = np.fmin.reduce([se, np.abs(variance) ** 0.5, np.abs(high - low) / 4])
-    is_slight = np.abs(estimate) < (_SLIGHT_SMD if kind == "smd" else se / 2)
+    is_slight = np.abs(estimate) < np.where(np.isnan(se), _SLIGHT_SMD * (kind == "smd"), se / 2)
     is_large = np.abs(estimate) > se
     is_large |= (np.abs(t) > 1) | (p < 0.3) | np.isnan(given)
-    # With no baseline to show it, an imbalance may set an adjusted difference against the follow-up's.
+    # With no baseline to show it, an imbalance may set a small adjusted difference against the follow-up's.
     is_mirrored = (np.abs(estimate + own) < _MIRROR * np.abs(estimate - own)).any(axis=0)
     is_chance = (kind in ("ancova", "change")) & ~records.has(["mean_baseline", "mean_change"])
-    is_chance &= ~is_mirrored & (~is_large | (np.abs(own) < se / 2).any(axis=0))
-    return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees & ~is_chance, is_large, is_slight
+    is_chance &= ~is_mirrored & ~is_large
+    return agrees, ((signs < 0).sum(axis=0) > 0) & ~agrees & ~is_chance, is_slight
 
 
 def _doubt_directions(work: Work, scales: Values, agrees: Values, opposes: Values) -> None:
