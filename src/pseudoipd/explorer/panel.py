@@ -118,10 +118,10 @@ class Explorer(ui.VBox):
             page = pages.page_of(session)
             mark(self.sidebar, "hidden", not page.has_settings)
             mark(self._side_column, "hidden", not page.side)
+            self._summaries.show(session)  # first, so that a save never holds an older result than the screen
             self.head.show(session, pages.HEAD)
             self.content.show(session, page.cards, page.key, dragging)
             self.side.show(session, page.side)
-            self._summaries.show(session)
             if page.has_settings:
                 self.sidebar.show(session, dragging)
         except Exception as error:  # the bar must still lead away from it, and Undo still work
