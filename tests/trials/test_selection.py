@@ -9,6 +9,7 @@ from sheets import question, quietly, table
 from pseudoipd.reading import Sheet
 from pseudoipd.trials.measurements import Correction
 from pseudoipd.trials.selection import comparison, select, select_each
+from pseudoipd.trials.tracing import corrections_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::pseudoipd.SetAsideWarning")
 VISITS = {"Abel": (1, 8, 52), "Cruz": (12, 14), "Diaz": (104,)}
@@ -82,8 +83,8 @@ def test_a_network_needs_no_control():
 def test_a_correction_reaches_every_table_that_uses_its_cell(measurements):
     first = select(measurements, "Pain", "first")
     corrections = [
-        *measurements.corrections(first, "Abel", "Tai Chi", "sd_baseline", 7),
-        *measurements.corrections(first, "Cruz", "Tai Chi", "r", 0.6),
+        *corrections_for(measurements, first, "Abel", "Tai Chi", "sd_baseline", 7),
+        *corrections_for(measurements, first, "Cruz", "Tai Chi", "r", 0.6),
     ]
     corrected = measurements.with_corrections(Correction(**asdict(one)) for one in corrections)
     assert table(select(corrected, "Pain", "last"), "sd_baseline", "r")[::2] == [

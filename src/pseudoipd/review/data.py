@@ -17,6 +17,7 @@ from pseudoipd.review.groupings import Groupings
 from pseudoipd.trials import Trials, selection
 from pseudoipd.trials.columnar import key_of, several
 from pseudoipd.trials.measurements import Correction, Measurements, Outcome
+from pseudoipd.trials.tracing import corrections_for
 
 if TYPE_CHECKING:
     from pseudoipd.reading import Sheet
@@ -139,7 +140,9 @@ class ReviewData:
         assert self.corrected is not None
         arm = trials.edit(study, arm, **cells).edits[-1].arm
         made = [
-            one for cell in cells.items() for one in self.corrected.corrections(trials, study, arm, *cell)
+            one
+            for cell in cells.items()
+            for one in corrections_for(self.corrected, trials, study, arm, *cell)
         ]
         latest = {replace(one, value=None): one for one in (*self.corrections, *made)}
         return replace(self, corrections=tuple(latest.values()))

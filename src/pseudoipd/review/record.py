@@ -64,9 +64,8 @@ class Review:
     characteristics: tuple[str, ...] = ()
     title: str | None = None
     figure: FigureOptions = field(default_factory=FigureOptions)
-    first_rows: Mapping[str, renaming.Rows] = field(
-        default_factory=dict
-    )  # of trials that may be renamed; not saved
+    # Of trials that may be renamed. They are not saved.
+    first_rows: Mapping[str, renaming.Rows] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: "Sheet | Trials | Analysis") -> Self:
@@ -123,7 +122,7 @@ class Review:
         review = renaming.following(self, sheet)
         return review._with_data(review.data)
 
-    @property
+    @cached_property
     def stranded(self) -> tuple[Note, ...]:
         """Notes of the corrections, ratings and settings for which another reading of the sheet has left no place."""
         return tuple(Note(words, code="stranded", severity="warning") for words in stranding.stranded(self))

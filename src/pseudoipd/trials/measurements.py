@@ -24,7 +24,6 @@ from pseudoipd.trials.columnar import (
     variety,
 )
 from pseudoipd.trials.provenance import Reading
-from pseudoipd.trials.record import Trials
 
 PERCENT = "percent change"
 UNNAMED = "means"  # the name of an outcome that has none, where there are others
@@ -173,26 +172,10 @@ class Measurements:
         table, row = self.lines[line].tolist()
         return Cell(table, row, column)
 
-    def corrections(
-        self, trials: Trials, study: str, arm: str, field: str, value: float | str | None
-    ) -> list[Correction]:
-        """For a cell of a table that was selected from these measurements, or from a renamed or corrected copy.
-
-        A control that the sheet repeats is corrected in each of its rows.
-        """
-        records = self.records
-        record, number, joined, parts = _source(trials, study, arm, field)
-        if number >= 0 and field in records.cells and records.cells[field][record] != number:
-            record = next(iter(np.flatnonzero(records.cells[field] == number).tolist()), record)
-        is_result = has_result(records.take(np.array([record, *joined])))
-        copies = [at for at, own in zip(joined, is_result[1:], strict=True) if own == is_result[0]]
-        found, rows = [], dict.fromkeys([record, *(copies if field in NUMBER_FIELDS else ())])
-        if parts > 1 and field in ("n", "events") and value is not None:
-            value = _number(field, value) / parts
-        for at in rows:
-            names = [records[name][at] for name in _NAMES]
-            found.append(Correction(*names, field, value, self._named(names).tolist().index(at)))  # type: ignore[call-arg]
-        return found
+    def correction(self, record: int, field: str, value: float | str | None) -> Correction:
+        """Of one record, which it finds again by its names."""
+        names = [self.records[name][record] for name in _NAMES]
+        return Correction(*names, field, value, self._named(names).tolist().index(record))  # type: ignore[call-arg]
 
     def _named(self, names: Iterable[str]) -> Values:
         at = np.arange(len(self.records))
@@ -227,7 +210,7 @@ class Measurements:
                 )
             old = records.number(name)[record]
             records = records.with_numbers(
-                {name: np.where(reached, _number(name, value), records.number(name))}
+                {name: np.where(reached, as_number(name, value), records.number(name))}
             )
         elif name in self.moderators:
             reached = sharing("study", "arm")
@@ -330,29 +313,12 @@ def visits_of(records: Records) -> list[str]:
     return distinct(later["visit"][visit_order(later)])
 
 
-def _source(trials: Trials, study: str, arm: str, field: str) -> tuple[int, int, list[int], float]:
-    """The record and cell behind a value of a selected table, all its arm's records, and how many add up to its n."""
-    arms = trials.reading.arms if trials.reading else None
-    rows = np.flatnonzero((arms["study"] == study) & (arms["arm"] == arm)).tolist() if arms else []
-    if not arms or not len(rows):
-        raise DataError(f"The sheet has no arm called {arm!r} in {study}.")
-    if field in NUMBER_FIELDS and arms["person"][rows[0]] == "all":
-        message = (
-            f"The numbers of {study} are worked out from its people's rows. Correct those, in the sheet."
-        )
-        raise DataError(Note(message, code="from_people"))
-    number = int(arms.cells[field][rows[0]]) if field in arms.cells else -1
-    joined = arms["joined"][rows[0]].split() if "joined" in arms.labels else []
-    parts = arms["parts"][rows[0]] if "parts" in arms.labels else 1
-    return int(arms["record"][rows[0]]), number, list(map(int, joined)), parts
-
-
 def _renamed(names: Values, new: Mapping[str, str]) -> Values:
     by_key = {key_of(old): name for old, name in new.items()}
     return each(lambda name: by_key.get(key_of(name), name), names)
 
 
-def _number(field: str, value: Any) -> float:
+def as_number(field: str, value: Any) -> float:
     try:
         return np.nan if value is None else float(value)
     except ValueError:

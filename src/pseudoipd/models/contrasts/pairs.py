@@ -148,9 +148,7 @@ class Pairs:
         places = zip(self.study[dropped], self.arms[dropped, 1], strict=True)
         set_aside = (*self.set_aside, *(Note(reason, study, arm, code=code) for study, arm in places))
         if dropped.all():
-            raise DataError(
-                Note("No effect can be used:", code="no_effects", remedies=ways_out(set_aside)), set_aside
-            )
+            raise _no_effects(set_aside)
         return replace(self, rows=self.rows[~dropped], set_aside=set_aside)
 
     @cached_property
@@ -285,8 +283,12 @@ def pairs_of(
                     if study in effects.set_aside_reasons
                 ]
     if not layers:
-        raise DataError(
-            Note("No effect can be used:", code="no_effects", remedies=ways_out(set_aside)), set_aside
-        )
+        raise _no_effects(set_aside)
     trial = pd.factorize(np.array([name for layer in layers for name in layer.effects.names], object))[0]
     return Pairs(tables, layers, wholes, np.argsort(trial, kind="stable"), tuple(dict.fromkeys(set_aside)))
+
+
+def _no_effects(set_aside: Sequence[Note]) -> DataError:
+    return DataError(
+        Note("No effect can be used:", code="no_effects", remedies=ways_out(set_aside)), set_aside
+    )

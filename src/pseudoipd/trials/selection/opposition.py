@@ -29,14 +29,11 @@ def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
     """That of an arm's scale if it is of one mind, or else of its outcome, or else of the whole sheet."""
     arms = as_typed(work, arms, arms["record"], kind)
     agrees, opposes, is_slight = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
+    vouches, accuses = agrees & ~is_slight, opposes & ~is_slight
     if kind == "smd" and not any(arms["direction"]):
-        _doubt_directions(work, arms["scale"], agrees & ~is_slight, opposes & ~is_slight)
+        _doubt_directions(work, arms["scale"], vouches, accuses)
     scale = groups(outcome, arms["scale"])
-    is_clear = np.where(
-        anywhere(scale, agrees & ~is_slight),
-        ~anywhere(scale, opposes),
-        anywhere(scale, opposes & ~is_slight),
-    )
+    is_clear = np.where(anywhere(scale, vouches), ~anywhere(scale, opposes), anywhere(scale, accuses))
     is_clear &= arms["scale"] != ""
     agreeing, opposing = (
         np.where(is_clear, total(scale, own), total(groups(outcome), own)) for own in (agrees, opposes)
@@ -46,12 +43,10 @@ def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
     sheet = work.measurements.records
     sheet = as_typed(work, sheet, np.arange(len(sheet)), kind)
     is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
-    in_sheet = [
-        own.sum() for own in _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
-    ]
-    is_thin &= in_sheet[0] + in_sheet[1] > opposing
+    agrees, opposes, _ = _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
+    is_thin &= (agrees | opposes).sum() > opposing
     return Evidence(
-        np.where(is_thin, in_sheet[0], agreeing), np.where(is_thin, in_sheet[1], opposing), is_thin
+        np.where(is_thin, agrees.sum(), agreeing), np.where(is_thin, opposes.sum(), opposing), is_thin
     )
 
 

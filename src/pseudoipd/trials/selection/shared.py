@@ -79,19 +79,20 @@ def whole_controls(work: Work, records: Records, arm: Values) -> Records:
 
 def _restore_equal_parts(work: Work, records: Records, arm: Values) -> Records:
     trial, n = records.by("study"), size_of(records)
-    is_counted, is_control = has_result(records) & (n > 0), records["role"] == "control"
+    is_result, told = has_result(records), work.choices.get("control_size")
+    is_counted, is_control = is_result & (n > 0), records["role"] == "control"
     is_treated = is_counted & ~is_control
     # An arm that lacks its n still took a part of the control.
-    every = variety(trial, arm, has_result(records) & ~is_control)
-    rows, counted = (variety(arm, records["line"], own) for own in (has_result(records), is_counted))
+    every = variety(trial, arm, is_result & ~is_control)
+    counted = variety(arm, records["line"], is_counted)
     parts = np.where(counted >= every, every, variety(trial, arm, is_treated))
-    if work.choices.get("control_size") == "divided":
+    if told == "divided":
         # A corrected n is shared equally between the rows, whatever they held.
+        rows = variety(arm, records["line"], is_result)
         records = records.labelled(parts=np.where(is_control & (rows >= every), every, 1))
     is_repeated = is_control & (parts > 1) & (counted >= parts) & (variety(arm, n, is_counted) == 1)
     if not is_repeated.any() or not (header := work.choices.get("size_header")):
         return records
-    told = work.choices.get("control_size")
     treated_n = total(trial, np.where(is_treated, n, 0)) / np.fmax(total(trial, is_treated), 1)
     is_small = is_repeated & (np.abs(parts * n - treated_n) <= _BALANCE * treated_n)
     small, repeated = (distinct(records["study"][mask]) for mask in (is_small, is_repeated))

@@ -6,14 +6,7 @@ import numpy as np
 
 from pseudoipd.completion.fields import CONTRAST_KINDS
 from pseudoipd.notes import Remedy
-from pseudoipd.trials.columnar import (
-    Records,
-    Values,
-    anywhere,
-    blank,
-    distinct,
-    each,
-)
+from pseudoipd.trials.columnar import Records, Values, anywhere, blank, distinct, each
 from pseudoipd.trials.selection.opposition import CENTRES, LATER, as_typed, evidence
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
