@@ -3,6 +3,7 @@
 import pytest
 from explorer.driver import Driver, is_hidden
 from explorer.reviews import TRIALS, review_sheet
+from review.test_directions import SHEET as OPPOSITE_SCALES
 from whole_reviews import long_sheet
 
 import pseudoipd as ipd
@@ -270,3 +271,17 @@ def test_a_multilevel_model_offers_its_own_intervals():
     offered = dict(driver.control("test").widget.options)
     assert "knha" not in offered.values()
     assert driver.set("test", offered["Cluster-robust (CR2)"]).analysis.settings.test == "cr2"
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_click_on_smd_asks_which_way_each_scale_runs(is_shared):
+    driver = Driver(ipd.read_review(OPPOSITE_SCALES))
+    if is_shared:
+        driver.act("The whole review").set("measure", "SMD")
+    else:
+        driver.act("Mood: Standardised mean difference, to standardise them")
+    assert driver.review.waiting["Mood"].note.code == "directions"
+    driver.act("Mood: direction of BDI", "Lower is better").act(
+        "Mood: direction of WHO-5", "Higher is better"
+    )
+    assert (driver.review.analyses["Mood"].primary.studies.estimate > 0).all()

@@ -89,7 +89,37 @@ def test_baselines_on_opposite_scales_are_no_moderator(review):
     for fit, source in ((ipd.meta_regression, trials), (ipd.multilevel, review)):
         with pytest.raises(ipd.DataError, match="run opposite ways"):
             fit(source, moderators=["baseline"], measure="SMD", direction=WAYS)
+        with pytest.raises(ipd.DataError, match=r"different scales \(BDI and WHO-5"):
+            fit(source, moderators=["baseline"], measure="SMD", direction="lower")
     turned = ipd.meta_regression(
         trials, "baseline", direction={"BDI": "higher", "WHO-5": "lower"}, measure="SMD", exclude=["A", "B"]
     )
     assert turned.values["baseline"].tolist() == [35, 38, 39]
+
+
+def test_scales_with_no_direction_are_named_beside_the_result():
+    trials = ipd.read(SHEET)
+    pairwise = ipd.analyse(trials, measure="SMD")
+    for notes in (
+        pairwise.notes,
+        *(fit(trials, measure="SMD").notes for fit in (ipd.multilevel, ipd.network)),
+    ):
+        [note] = [note for note in notes if note.code == "same_way"]
+        assert "BDI and WHO-5" in note
+    for settings in ({"exclude": ["A", "B"]}, {"direction": "lower"}, {"measure": "MD"}):
+        assert "same_way" not in [note.code for note in pairwise.replace(**settings).notes]
+
+
+@pytest.mark.parametrize("model", ["pairwise", "multilevel", "network"])
+@pytest.mark.parametrize("scales", ["Scale", "Questionnaire version"])
+def test_a_column_that_marks_only_the_exceptions_is_asked_about(model, scales):
+    marks = ["Direction", *[""] * 4, *["higher is better"] * 6]
+    sheet = "\n".join(map(",".join, zip(SHEET.replace("Scale", scales).splitlines(), marks, strict=True)))
+    asked = ipd.read_review(sheet).with_changes("Mood", name="Mood", model=model, measure="SMD")
+    lower, _ = asked.waiting["Mood"].note.remedies
+    assert lower.value == dict.fromkeys(["BDI"] if scales == "Scale" else "AB", "lower")
+    right = ipd.read_review(SHEET).with_changes(
+        "Mood", name="Mood", model=model, measure="SMD", direction=WAYS
+    )
+    answered = asked.with_changes("Mood", direction=lower.value)
+    assert answered.summary().estimate.tolist() == pytest.approx(right.summary().estimate.tolist())

@@ -242,7 +242,7 @@ def along_baseline(arm):
 
 
 def version_1(trials, **settings):
-    saved = json.loads(ipd.analyse(trials, **settings).to_json())
+    saved = json.loads(ipd.analyse(trials, **{"direction": "lower"} | settings).to_json())
     saved["settings"] = {name: value for name, value in settings.items() if name != "measure"}
     return ipd.Analysis.from_json(json.dumps(saved | {"format_version": 1}))
 

@@ -14,7 +14,7 @@ from pseudoipd.completion.designs import Contrast, contrasts_of, designs_of, giv
 from pseudoipd.completion.fields import SUMMARY_FIELDS, VISITS
 from pseudoipd.completion.filling import Filling
 from pseudoipd.completion.geometric import FROM_MOMENTS, is_geometric
-from pseudoipd.completion.scales import directions, mixed_scales
+from pseudoipd.completion.scales import DIRECTED, directions, mixed_scales
 from pseudoipd.completion.table import about_trials
 from pseudoipd.completion.validation import Kind
 from pseudoipd.notes import Note
@@ -117,6 +117,11 @@ class Layout:
     @cached_property
     def mixed_scales(self) -> Note | None:
         return mixed_scales(self.filling.derived, self.arms)
+
+    @cached_property
+    def directed(self) -> list[tuple[str, ...]]:
+        texts = (self.table.trial_text(field)[self.groups.first[:, 0]] for field in DIRECTED)
+        return list(zip(*texts, self.groups.names, strict=True)) if self.kind == "continuous" else []
 
     @cached_property
     def r_was_imputed_before(self) -> Mask:

@@ -1,6 +1,6 @@
 """Which trials measure on the same scale, and which way each scale runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,11 +12,12 @@ from pseudoipd.completion.table import ArmTable, about_trials
 from pseudoipd.completion.validation import Kind
 from pseudoipd.errors import DataError
 from pseudoipd.notes import Note, Remedy
-from pseudoipd.settings import Direction
+from pseudoipd.settings import Direction, Settings
 from pseudoipd.wording import listed
 
 _SPAN = 10
 _CHANGE_SPAN = 30  # wider, since a change's SD can be a small part of a visit's on one scale
+DIRECTED = ("direction", "scale", "outcome")  # and then the trial
 _LABELS = ("scale", "unit", "outcome")
 
 
@@ -105,6 +106,43 @@ def mixed_scales(cells: Cells, arms: Mask) -> Note | None:
     return Note(
         why, code="mixed_scales", severity="warning", remedies=remedies[: 1 if is_standardised else 2]
     )
+
+
+def are_standardised(cells: Cells, arms: Mask, settings: Settings) -> bool:
+    """Whether SMDs are worked out here. Whoever made a ready-made one has chosen its sign."""
+    return settings.measure == "SMD" and settings.effect != "sheet" and bool(_on_own_scale(cells)[arms].any())
+
+
+def check_directions(
+    said: Sequence[Sequence[str]], may_differ: bool, chosen: Direction | Mapping[str, Direction] | None
+) -> list[Note]:
+    """`said` has each effect's `DIRECTED`. If its scale `may_differ` from another's, a guess could change its sign.
+
+    What is missing is asked for if other directions are given, or `chosen` is empty. Otherwise it is noted.
+    """
+    if chosen or not said:
+        return []
+    better, scales, outcomes, studies = zip(*said, strict=True)
+    outcomes = outcomes if len(set(outcomes)) > 1 else ("",) * len(outcomes)
+    labels = [scale or outcome for scale, outcome in zip(scales, outcomes, strict=True)]
+    known, kinds = set(better) - {""}, set(map(plain_label, set(labels)))
+    # Where no scale is named, a column of directions may mark only the exceptions.
+    are_several = len(kinds - {""}) > 1 or (known and "" in kinds)
+    names = (label or study for label, study, way in zip(labels, studies, better, strict=True) if not way)
+    if not (len(known) > 1 or (may_differ and are_several)) or not (unknown := list(dict.fromkeys(names))):
+        return []
+    if chosen is None and not known:
+        statement = (
+            f"These scales have no direction, and are taken to run the same way: {listed(unknown, 12)}."
+        )
+        remedy = Remedy("direction", purpose="for each scale")
+        return [Note(statement, code="same_way", severity="warning", remedies=[remedy])]
+    ways = [
+        Remedy("direction", dict.fromkeys(unknown, way) if known else way, f"if {way} is better on them all")
+        for way in ("lower", "higher")
+    ]
+    question = f"Scales may run opposite ways. Is lower or higher better for {listed(unknown, 12)}?"
+    raise DataError(Note(question, code="directions", facts={"scales": unknown}, remedies=ways))
 
 
 def directions(

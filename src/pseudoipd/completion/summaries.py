@@ -14,6 +14,7 @@ from pseudoipd.completion.designs import Designs, require_cluster_sizes
 from pseudoipd.completion.fields import VISITS
 from pseudoipd.completion.layout import Layout
 from pseudoipd.completion.medians import estimation_variances
+from pseudoipd.completion.scales import are_standardised, check_directions
 from pseudoipd.completion.table import ArmTable
 from pseudoipd.notes import Note
 from pseudoipd.settings import Direction, Settings
@@ -251,6 +252,20 @@ class Summaries:
     def mixed_scales(self) -> Note | None:
         """Why the effect measure must be chosen, if it must."""
         return self.layout.mixed_scales
+
+    @property
+    def directed(self) -> list[tuple[str, ...]]:
+        """Each trial's direction, scale, outcome and name. Counts are never reversed, and have none."""
+        return self.layout.directed
+
+    @property
+    def are_standardised(self) -> bool:
+        return are_standardised(self.layout.cells, self.layout.arms, self.settings)
+
+    @cached_property
+    def direction_notes(self) -> list[Note]:
+        """Raises DataError if a direction must be given."""
+        return check_directions(self.directed, self.are_standardised, self.settings.direction)
 
     @property
     def donors(self) -> Donors:

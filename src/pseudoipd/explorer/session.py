@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pseudoipd.errors import DataError
+from pseudoipd.explorer.directions import asking_directions
 from pseudoipd.explorer.history import Pin, Snapshot
 from pseudoipd.explorer.hosts.shelf import Shelf, Slot
 from pseudoipd.review import Review
@@ -163,7 +164,7 @@ class Session:
 
     def with_review(self, review: Review) -> Self:
         """The same review, changed."""
-        return replace(self, review=review)
+        return replace(self, review=asking_directions(review, self.review))
 
     def with_update(self, name: str, content: bytes) -> Self:
         """Raises DataError if the file cannot be read."""

@@ -57,6 +57,7 @@ class Analysis(BaseAnalysis):
         measure_for(self.outcome_kind, self.settings)
         if self.kind == "continuous" and self.settings.measure is None and self.summaries.mixed_scales:
             raise DataError(self.summaries.mixed_scales)
+        _ = self.summaries.direction_notes
         # A column that does not exist is the caller's mistake. One that cannot be used is among the `refusals`.
         require_columns(self.trials, filter(None, [self.settings.subgroup, *self.settings.moderators]))
 
@@ -252,7 +253,8 @@ class Analysis(BaseAnalysis):
     @property
     def notes(self) -> tuple[Note, ...]:
         """To show beside the result: what completion assumed, and what was asked for and not given."""
-        return (*self.summaries.notes, *self.ignored, *self.refusals.values())
+        assumed = (*self.summaries.notes, *self.summaries.direction_notes)
+        return (*assumed, *self.ignored, *self.refusals.values())
 
     @property
     def direction(self) -> str | None:

@@ -18,7 +18,7 @@ def from_version_1(trials: Trials, settings: Settings) -> Settings:
     settings = _clusters_at_full_weight(trials, settings)
     if trials.kind == "continuous" and settings.measure is None and trials.summaries(settings).mixed_scales:
         settings = settings.replace(measure="MD")
-    return _direction_of_trials_in_use(trials, settings)
+    return _scales_as_they_stand(trials, _direction_of_trials_in_use(trials, settings))
 
 
 def _clusters_at_full_weight(trials: Trials, settings: Settings) -> Settings:
@@ -48,3 +48,13 @@ def _direction_of_trials_in_use(trials: Trials, settings: Settings) -> Settings:
     if summaries.direction == "lower":
         return settings.replace(direction="higher") if lead > 0 else settings
     return settings.replace(direction="lower") if lead >= 0 else settings
+
+
+def _scales_as_they_stand(trials: Trials, settings: Settings) -> Settings:
+    """A trial with no direction, among others that had one, was not asked about and never reversed."""
+    summaries = trials.summaries(settings)
+    try:
+        _ = summaries.direction_notes
+    except DataError:
+        return settings.replace(direction=summaries.direction)
+    return settings

@@ -6,14 +6,11 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-import pandas as pd
-
 from pseudoipd.completion.naming import naming_only
-from pseudoipd.completion.scales import plain_label
+from pseudoipd.completion.scales import DIRECTED, check_directions, plain_label
 from pseudoipd.errors import DataError
 from pseudoipd.memory import Memory
 from pseudoipd.models.kinds import KINDS
-from pseudoipd.notes import Note, Remedy
 from pseudoipd.review.base import BaseAnalysis
 from pseudoipd.review.data import ReviewData, attempted, trials_with
 from pseudoipd.review.recipe import Recipe, plain
@@ -88,16 +85,9 @@ def settings_for(
 
 
 def _require_directions(tables: list[Trials]) -> None:
-    """The scales of a domain may run opposite ways, and a guess would change a sign."""
-    arms = pd.concat(
-        trials.to_frame().reindex(columns=["outcome", "scale", "direction"]) for trials in tables
-    )
-    scales = arms["scale"].astype(object).where(arms["scale"].notna(), arms["outcome"])
-    if scales.nunique() > 1 and len(unknown := scales[arms["direction"].isna()]):
-        ways = [Remedy("direction", way, f"if {way} is better on them all") for way in ("lower", "higher")]
-        facts = {"scales": list(scales.unique())}
-        question = f"Is lower or higher better for {listed(unknown)}?"
-        raise DataError(Note(question, code="directions", facts=facts, remedies=ways))
+    """One direction for the whole review does not say that the scales of a domain all run that way."""
+    said = [own for trials in tables for own in zip(*trials.texts(*DIRECTED), trials.studies, strict=True)]
+    check_directions(said, may_differ=True, chosen={})
 
 
 def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -> Any:
@@ -109,7 +99,9 @@ def analysis_for(data: ReviewData, recipe: Recipe, methods: Mapping[str, Any]) -
     def fitted() -> Any:
         settings = settings_for(recipe, methods, tables, data.labels)
         domains = [name for name in several(recipe.choices.get("outcome")) if name in data.groupings.domains]
-        is_directed = "direction" in recipe.settings or isinstance(settings.direction, Mapping)
+        is_directed = settings.direction and (
+            "direction" in recipe.settings or isinstance(settings.direction, Mapping)
+        )
         cautions = {note.code for trials in tables if trials.reading for note in trials.reading.cautions}
         if (domains or ("mixed_directions" in cautions and settings.effect != "sheet")) and not is_directed:
             memory.recall(_require_directions, lambda: _require_directions(tables))

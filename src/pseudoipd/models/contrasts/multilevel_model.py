@@ -17,7 +17,7 @@ from pseudoipd.models.counts.tables import is_double_zero
 from pseudoipd.models.curves import basis_for
 from pseudoipd.models.effects.conversion import with_sign, without_allowance
 from pseudoipd.models.intervals import Inference
-from pseudoipd.models.two_stage.moderators import BASELINE, require_one_direction
+from pseudoipd.models.two_stage.moderators import BASELINE, require_one_scale
 from pseudoipd.notes import Note
 from pseudoipd.trials import Trials
 
@@ -52,7 +52,9 @@ class Multilevel:
         sign, self.direction, reversed_signs = aligned(pairs, settings.direction)
         self.notes += reversed_signs
         if BASELINE in self.values and not any(BASELINE in trials.moderators for trials in tables):
-            require_one_direction(sign * pairs.turned_round)
+            require_one_scale(
+                sign * pairs.turned_round, () if settings.measure == "MD" else pairs.text("scale")
+            )
         self.y = sign * pairs.estimate
         # As in two stages, only a plain pool's default interval allows for converted medians.
         allows = settings.test in ("cr2-kr", "capped-kr") and not self.bases and pairs.conversion.any()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pseudoipd.arrays import Array
-from pseudoipd.completion.scales import plain_label
+from pseudoipd.completion.scales import check_directions, plain_label
 from pseudoipd.errors import DataError
 from pseudoipd.models.contrasts.options import Chosen
 from pseudoipd.models.contrasts.pairs import Pairs, Values, pairs_of
@@ -84,9 +84,10 @@ def aligned(
     replaces a column that has only one, and otherwise says which way the result should run. The commoner
     direction is that of the whole tables, so that leaving effects out never turns the others round.
     """
-    better = pairs.text("direction")
-    if not better.any() and not isinstance(chosen, dict):
-        return np.ones(len(better)), chosen, []
+    better, said = pairs.text("direction"), [own for whole in pairs.wholes for own in whole.directed]
+    assumed = check_directions(said, any(whole.are_standardised for whole in pairs.wholes), chosen)
+    if not (better.any() or (isinstance(chosen, dict) and chosen)):
+        return np.ones(len(better)), chosen if isinstance(chosen, str) else None, assumed
     outcome, scale = pairs.text("outcome"), pairs.text("scale")
     better, voters = (
         _directions(better, (outcome, scale, pairs.study), chosen),

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from pseudoipd.arrays import Array
+from pseudoipd.completion.scales import plain_label
 from pseudoipd.errors import DataError
 from pseudoipd.models.curves import Basis, basis_for
 from pseudoipd.models.effects.conversion import without_allowance
@@ -98,9 +99,16 @@ def require_columns(trials: Trials, columns: Iterable[str]) -> None:
             trials.moderator(column)
 
 
-def require_one_direction(signs: Array) -> None:
-    if len(set(signs)) > 1:
-        message = "The baselines are on scales that run opposite ways, so they cannot be one moderator."
+def require_one_scale(signs: Array, scales: Iterable[str]) -> None:
+    """For the baselines to be one moderator."""
+    named = {plain_label(scale): scale for scale in scales if scale}
+    if len(set(signs)) > 1 or len(named) > 1:
+        kind = (
+            "scales that run opposite ways"
+            if len(set(signs)) > 1
+            else f"different scales ({listed(named.values())})"
+        )
+        message = f"The baselines are on {kind}, so they cannot be one moderator."
         raise DataError(
             Note(message, code="baselines_differ", remedies=[Remedy("moderators", purpose="without it")])
         )
@@ -126,7 +134,9 @@ def values_by_trial(
         if column == BASELINE and column not in trials.moderators:
             summaries = trials.summaries(settings)
             signs = pd.Series(np.where(summaries.flipped, -1, 1), index=summaries.studies)
-            require_one_direction(signs[list(fit.contributions.names)].to_numpy())
+            used = list(fit.contributions.names)
+            scales = {study: scale for _, scale, _, study in summaries.directed if settings.measure != "MD"}
+            require_one_scale(signs[used].to_numpy(), (scales.get(study, "") for study in used))
             return signs * summaries.mean_baseline[0, :, 1]
         return trials.trial_values(column)
 
