@@ -273,11 +273,11 @@ def test_a_multilevel_model_offers_its_own_intervals():
     assert driver.set("test", offered["Cluster-robust (CR2)"]).analysis.settings.test == "cr2"
 
 
-@pytest.mark.parametrize("is_shared", [False, True])
-def test_a_click_on_smd_asks_which_way_each_scale_runs(is_shared):
+@pytest.mark.parametrize("is_in_sidebar", [False, True])
+def test_a_click_on_smd_asks_which_way_each_scale_runs(is_in_sidebar):
     driver = Driver(ipd.read_review(OPPOSITE_SCALES))
-    if is_shared:
-        driver.act("The whole review").set("measure", "SMD")
+    if is_in_sidebar:
+        driver.set("measure", "SMD")
     else:
         driver.act("Mood: Standardised mean difference, to standardise them")
     assert driver.review.waiting["Mood"].note.code == "directions"

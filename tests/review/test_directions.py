@@ -123,3 +123,19 @@ def test_a_column_that_marks_only_the_exceptions_is_asked_about(model, scales):
     )
     answered = asked.with_changes("Mood", direction=lower.value)
     assert answered.summary().estimate.tolist() == pytest.approx(right.summary().estimate.tolist())
+
+
+@pytest.mark.parametrize("benefit", ["-", ""])
+def test_smds_that_were_aligned_by_direction_are_not_reversed_again(benefit):
+    sheet = """Study,Scale,Direction,n int,mean int,sd int,n con,mean con,sd con,Hedges g,SE
+Abel,ODI,Lower is better,24,25.0,7.0,26,29.0,6.2,~0.60,0.29
+Bose,ODI,Lower is better,36,25.1,6.4,34,30.0,7.1,~0.72,0.25
+Cruz,ODI,Lower is better,40,7.3,5.5,39,10.5,5.1,~0.60,0.23
+Egan,SF-36,Higher is better,50,70,17,48,60,16,~0.60,0.20
+Fox,PSFS,Higher is better,55,,,58,,,~0.50,0.19
+Gil,RMDQ,Lower is better,45,,,44,,,~0.80,0.22
+""".replace("~", benefit)
+    with pytest.raises(ipd.DataError, match="on like scales"):
+        ipd.read(sheet)
+    fit = ipd.analyse(ipd.read(sheet, rows={"opposed": "reverse"}), measure="SMD").primary
+    assert fit.studies.estimate.tolist()[-2:] == pytest.approx([-0.5, -0.8])

@@ -184,3 +184,27 @@ def test_an_interval_with_no_estimate_has_a_sign_too(estimates):
     cells = f"{estimates[0]},2,9.4", f"{estimates[1]},3,8.2", ",1,7"
     trials = answer(across("diff_followup,ci_low_diff_followup,ci_high_diff_followup", *cells), "sign")
     assert of_diaz(trials, "ci_low_diff_followup", "ci_high_diff_followup") == [-7, -1]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Intervention,Comparator,n1i,m1i,sd1i,n2i,m2i,sd2i",
+        "Intervention type,Control type,n_e,mean_e,sd_e,n_c,mean_c,sd_c",
+    ],
+)
+def test_treatments_that_change_places_under_other_headers(header):
+    sheet = f"Study,{header}\nAbel,Yoga,Running,24,25,7,26,29,6\nBose,Running,Yoga,34,30,7,36,25,6"
+    trials = ipd.read(sheet, rows={"swapped": {"Running and Yoga": "Running"}})
+    assert ipd.analyse(trials).primary.studies.estimate.tolist() == [-4, -5]
+
+
+def test_a_difference_between_two_controls_makes_no_column_of_changes():
+    sheet = """Study,Arm,N,Final mean,Final SD,Adjusted MD,SE
+Abel,Yoga,24,25.0,7.0,-4.4,1.3
+Abel,Usual care,26,29.0,6.2,,
+Cruz,Yoga,41,20.9,5.8,-5.2,1.0
+Cruz,Usual care,39,26.5,5.1,,
+Cruz,Waitlist,40,30.3,5.5,4.0,1.0
+"""
+    assert ipd.analyse(ipd.read(sheet)).primary.studies.estimate[0] == -4.4

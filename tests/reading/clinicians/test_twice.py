@@ -216,3 +216,41 @@ class TestSeveralResultsFromTheSamePeople:
         )
         remedies = question(lines("Study,Group,Tag,N,Mean,SD", *rows)).note.remedies
         assert {"Tag": "scale"} not in [remedy.value for remedy in remedies]
+
+
+@pytest.mark.parametrize("whole", ["Abel 2019", "Abel 2019 (total)"])
+def test_the_whole_trial_is_kept_wherever_it_stands_among_its_subgroups(whole):
+    parts = "Abel 2019 (women),30,21.4,7.1,31,27.4,6.2", "Abel 2019 (men),18,23.4,7.1,20,28.4,6.2"
+    trials = answer(lines(ACROSS, *parts, f"{whole},{ABEL}", CRUZ), "same_people")
+    assert table(trials, "n") == [[50], [52], [41], [39]]
+
+
+def test_lettered_papers_with_one_registration():
+    rows = f"Abel 2019a,{ABEL},NCT01234567", f"Abel 2019b,{AGAIN},NCT01234567", f"{CRUZ},NCT07654321"
+    assert list(answer(lines(f"{ACROSS},Registry", *rows), "same_people").studies) == [
+        "Abel 2019a",
+        "Cruz 2020",
+    ]
+
+
+def test_two_papers_with_the_same_baselines():
+    header = f"{ACROSS},Int baseline mean,Int baseline SD,Con baseline mean,Con baseline SD"
+    rows = f"Abel 2019,{ABEL},31.5,6.1,30.8,5.9", f"Abel 2021,{AGAIN},31.5,6.1,30.8,5.9"
+    others = f"{CRUZ},28.2,4.4,28.9,4.9", "Diaz 2022,30,27.1,6.0,31,30.9,5.7,33.0,5.2,32.4,5.5"
+    trials = answer(lines(header, *rows, *others), "same_people")
+    assert list(trials.studies) == ["Abel 2019", "Cruz 2020", "Diaz 2022"]
+
+
+def test_a_shared_control_with_no_events():
+    header = "Study,Intervention,Events int,Total int,Events con,Total con"
+    sheet = lines(header, "Cruz 2020a,Low dose,2,80,0,81", "Cruz 2020b,High dose,3,82,0,81")
+    assert table(answer(sheet, "same_control"), "study", "n") == [["Cruz 2020", n] for n in (80, 81, 82)]
+    assert len(answer(sheet, "same_control", 1).studies) == 2
+    two = lines("Study,Arm,Events,N", "Cruz,Drug,2,80", "Cruz,Placebo,0,40", "Cruz,Sham,0,40")
+    assert table(quietly(two), "n") == [[80], [40], [40]]
+
+
+def test_the_parts_of_a_control_whose_sd_is_typed_once():
+    header = "Study,Intervention,n_e,mean_e,sd_e,n_c,mean_c,sd_c"
+    sheet = lines(header, "Bose,Yoga,30,26,7.1,15,29,6.4", "Bose,Pilates,30,27,7.1,16,29,")
+    assert table(quietly(sheet), "n") == [[30], [31], [30]]

@@ -129,7 +129,7 @@ FILLERS = LINKS | spellings(
     within, paired, width"""
 )
 UNITS = spellings(
-    """kg, lbs, cm, mm, mmhg, mm hg, mg dl, mmol l, mmol mol, mg l, g l, g dl, ng ml, pg ml, umol l, nmol l,
+    """kg, lb, lbs, cm, mm, mmhg, mm hg, mg dl, mmol l, mmol mol, mg l, g l, g dl, ng ml, pg ml, umol l, nmol l,
     ug l, ug dl, pmol l, iu l, u l, kg m 2, ml kg min, ml min, m s, ms, bpm, kcal, points, seconds, watts,
     degrees, ml, dl"""
 )
@@ -218,5 +218,6 @@ DESCRIPTORS = spellings(
 FRACTION = r"^(?:[\d.,]+ ?%? ?\()?\d+ ?/ ?\d+"  # 9/50, or 18% (9/50)
 OWN_SIZE = r"\d ?(/|(out )?of) ?\d|[nN] ?= ?\d"  # a cell that gives its own n
 ZEROS = ("", ".0", ".00", ",0", ",00")  # that a program may save after a code
+CODE = re.compile(rf"(\d\d?)(?:{'|'.join(map(re.escape, ZEROS))})")
 YES = spellings("yes, y, true, t, x") | {f"1{zeros}" for zeros in ZEROS}
 NO = spellings("no, n, false, f") | {code + zeros for code in ("0", "-1") for zeros in ZEROS}

@@ -1,6 +1,7 @@
 """The columns that name arms, and which arms are controls."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from statistics import median
@@ -14,10 +15,10 @@ from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import CODES, is_matched_control, lettered, role_of
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import ROLES
-from pseudoipd.reading.propose.column import DraftColumn
+from pseudoipd.reading.propose.column import Columns, DraftColumn
 from pseudoipd.reading.propose.draft import Draft
 from pseudoipd.reading.propose.halves import pair_in
-from pseudoipd.trials.columnar import anywhere, distinct, each, filled_down, groups, key_of
+from pseudoipd.trials.columnar import anywhere, distinct, each, filled_down, groups, key_of, several
 
 _ARM_IN_NAME = re.compile(r"(.+?)(?: ?[(\[]| [-–] |[_:] ?|(?<=\d{4}),? )([^\W\d_][^()\[\]]*)[)\]]?")
 _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
@@ -154,6 +155,7 @@ def find_arms_across(draft: Draft) -> None:
     texts = [c for c in draft.free if c.share(is_numeric) < 0.5 and median(map(len, c.sample)) < _LONG_NAME]
     texts = [column for column in texts if not (column.is_flag or "code" in labels_in(column.text)[0])]
     naming = {column: said for column in texts if (said := arm_in(column)) and not column.share(_EXPERIMENT)}
+    naming = naming or _types_that_name(texts)
     if not draft.arms and {bool(c.contrast) for c in draft.of_kind("numbers") if c.is_location} == {True}:
         is_numbered = {number for _, number in naming.values()} >= {"1", "2"}
         draft.arms = ["arm 1", "arm 2"] if is_numbered else ["treatment", "control"]
@@ -182,8 +184,20 @@ def find_arms_across(draft: Draft) -> None:
             column.arm = own[0]
             taken.update(own)
     if set(draft.arms) in ({"arm 1", "arm 2"}, {"arm 0", "arm 1"}):
-        _give_sides(draft, [role for role, number in naming.values() if role and not number])
+        by_role = {column: role for column, (role, number) in naming.items() if role and not number}
+        _give_sides(draft, list(by_role.values()))
+        _name_sides(draft, by_role)
     return give_roles(draft)
+
+
+def _types_that_name(texts: Columns) -> dict[DraftColumn, tuple[str, str]]:
+    """ "Intervention type" and "Control type" name the arms, if one entry stands on both sides."""
+    typed = {
+        c: said
+        for c in texts
+        if (said := arm_in(replace(c, text=re.sub("(?i)type", "", c.text)))) and said[0]
+    }
+    return typed if len(typed) == 2 and set.intersection(*(set(column.entries) for column in typed)) else {}
 
 
 def _both_names(arms: list[str], value: str) -> dict[str, str] | None:
@@ -220,6 +234,22 @@ def _give_sides(draft: Draft, order: list[str]) -> None:
     if is_bare and not (is_program or is_named):
         statement = "The headers only number the arms. Arm 1 is taken to be the treated arm, as in RevMan."
         draft.say("numbered_arms", statement, "warning", [Remedy("control", "arm 1", "if it is the control")])
+
+
+def _name_sides(draft: Draft, by_role: dict[DraftColumn, str]) -> None:
+    """Once it is known which numbered arm is the control, "Intervention" and "Comparator" name them."""
+    sides, told = (
+        {**draft.sides, **draft.roles},
+        [key_of(own) for own in several(draft.answers.get("control"))],
+    )
+    if len(told) == 1 and told[0] in draft.arms:
+        sides = {arm: ROLES[arm == told[0]] for arm in draft.arms}
+    firsts = {role: column for column, role in reversed(by_role.items())}
+    # Numbered names, or an answer that runs against the program's order, leave it in doubt.
+    if not draft.of_kind("arm") and sides.items() >= draft.sides.items():
+        for arm in (arm for arm in sides if sides[arm] in firsts):
+            firsts[sides[arm]].read_as("arm", "describes")
+            firsts[sides[arm]].arm = arm
 
 
 def _ask_about_letter(draft: Draft, column: DraftColumn, letters: list[str]) -> None:

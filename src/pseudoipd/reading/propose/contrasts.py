@@ -5,11 +5,11 @@ import numpy as np
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.headers.vocabulary import WEAK
 from pseudoipd.reading.meaning import CONTRASTS
-from pseudoipd.reading.propose.column import Columns
+from pseudoipd.reading.propose.column import Columns, DraftColumn
 from pseudoipd.reading.propose.draft import Draft, Options, headers_of
 from pseudoipd.reading.propose.sets import has_sizes
 from pseudoipd.reading.propose.unusable import RATIO
-from pseudoipd.trials.columnar import Values
+from pseudoipd.trials.columnar import Values, anywhere
 
 _DIFFERENCES = ("difference", "between")
 
@@ -18,7 +18,7 @@ def find_contrasts(draft: Draft) -> None:
     """A "difference" that every arm has is its own change. Any other compares two arms."""
     effects = [column for column in draft.open if column.effect]
     plain = [column for column in effects if column.effect == "difference" and column.is_location]
-    on_controls = draft.is_control is None or any(np.nansum(abs(c.numbers[draft.is_control])) for c in plain)
+    on_controls = any(_is_given_for_controls(draft, column) for column in plain)
     is_within = len({column.arm for column in plain} - {""}) > 1 or (draft.is_long and on_controls and plain)
     if draft.is_long and draft.is_control is None and "control" not in draft.answers:
         _ask_whose_difference(draft, plain)
@@ -42,6 +42,15 @@ def find_contrasts(draft: Draft) -> None:
     for column in (column for column in effects if column.contrast == "unknown"):
         kinds = {c.contrast for c in effects if c.outcome == column.outcome and c.contrast and c.is_location}
         column.contrast = kinds.pop() if len(kinds) == 1 else "unknown"
+
+
+def _is_given_for_controls(draft: Draft, column: DraftColumn) -> bool:
+    """In most trials, and not only for a waiting list that is compared with another control."""
+    if draft.is_control is None:
+        return True
+    is_given = np.abs(column.numbers) > 0
+    lacking = anywhere(draft.trial, draft.is_control & ~is_given) & is_given
+    return draft.share_of_trials(is_given & draft.is_control & ~lacking) > draft.share_of_trials(lacking) / 2
 
 
 def _ask_whose_difference(draft: Draft, plain: Columns) -> None:

@@ -5,7 +5,8 @@ from collections import Counter
 
 from pseudoipd.reading.headers.entries import statistics_said, way_named
 from pseudoipd.reading.headers.parsing import alone
-from pseudoipd.reading.headers.vocabulary import BIAS, YES, spellings
+from pseudoipd.reading.headers.roles import words_in
+from pseudoipd.reading.headers.vocabulary import BIAS, DESCRIPTORS, UNITS, YES, spellings
 from pseudoipd.reading.headers.words import labels_in, words_of
 from pseudoipd.reading.plan import HEADINGS
 from pseudoipd.reading.propose.column import DraftColumn
@@ -21,6 +22,9 @@ _CLUSTERS = "(?i)^(class|school|student|individual|cluster|patient|participant)"
 _FLAGGING = re.compile(r"(?i)^is[ _]|\?$| (instead of|rather than|not) SDs?")
 _CHANGE = re.compile(r"(?i)change|delta|cfb|gain score|[Δ∆]|pre.*post diff")
 _PLAIN_CHANGE = re.compile(r"(?i)(%|percent\w*) ?change|change (from|score|value)|mean change|cfb|[Δ∆]")
+_OF_UNITS = spellings("of, for, the, reported, original, as")
+_OF_RANGES = re.compile(r"(?i)[\W_]*((scale|score|possible|outcome|instrument|range)[\W_]*)+")
+_RANGE = re.compile(r"(?i)[01] ?([-–]|to) ?\d+( ?[a-z]+)?")
 _MOST_CODES = 12
 _MOST_ROWS = 2000  # that are counted to tell what kind of column it is
 
@@ -134,9 +138,30 @@ def find_outcomes(draft: Draft) -> None:
     ]
     if scales and not draft.of_kind("scale"):
         max(scales, key=lambda c: (c.is_headed("scale"), c.is_filled.sum())).read_as("scale")
-    units = [c for c in draft.free if c.is_text and c.is_headed("unit", also=("name", "outcome", "scale"))]
-    if (units := [column for column in units if not column.share(_CLUSTERS)]) and not draft.of_kind("unit"):
-        units[0].read_as("unit")
+    _find_ranges(draft)
+    units = [column for column in draft.free if _names_units(draft, column)]
+    if units and not draft.of_kind("unit"):
+        min(units, key=lambda column: len(labels_in(column.text)[1])).read_as("unit")
     for column in draft.of_kind("unit"):
         column.encode(lambda unit: PERCENT in (statistics_said(unit) or {}).values() and {"variant": PERCENT})
         column.encode(lambda unit: key_of(unit) in ("none", "unitless") and {"unit": "no unit"})
+
+
+def _find_ranges(draft: Draft) -> None:
+    """Entries such as "0-10" and "0-100" tell scales apart, if nothing else does."""
+    scale = groups(draft.trial * 0, *(column.cells for column in draft.of_kind("outcome", "scale")))
+    for column in (c for c in draft.free if _OF_RANGES.fullmatch(c.text) and c.share(_RANGE.fullmatch) > 0.7):
+        if (variety(scale, column.cells, column.is_filled) > 1).any():
+            column.read_as("scale")
+
+
+def _names_units(draft: Draft, column: DraftColumn) -> bool:
+    """As "Unit of measurement" does, and "Weight unit" unless another column holds a weight."""
+    if not (column.is_text and column.is_headed("unit", also=("name", "outcome", "scale"), others=2)):
+        return False
+    words = set(labels_in(column.text)[1]) - _OF_UNITS
+    others = {word.text for other in draft.columns if other is not column for word in words_of(other.text)}
+    is_measured = column.share(lambda unit: words_in(unit) in UNITS) > 0.5
+    return (not words or (is_measured and words.isdisjoint(DESCRIPTORS | others))) and not column.share(
+        _CLUSTERS
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.headers.entries import design_of
-from pseudoipd.reading.headers.vocabulary import YES
+from pseudoipd.reading.headers.vocabulary import CODE, YES
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft, Options
@@ -28,7 +28,6 @@ _OF_PEOPLE = (
 # Entries that may, or may not, mean that the same people had both treatments.
 _UNSURE = re.compile(rf"(?i)c|cr|w|(within|paired|intra|self.controlled|repeated.measures?){_OF_PEOPLE}")
 _PLAIN = re.compile(rf"(?i)b|bw|(individual(ly)?|parallel|between|independent|unpaired){_OF_PEOPLE}")
-_CODE = re.compile(r"\d(\.0)?")
 _NAMES_DESIGNS = re.compile(r"(?i)(research|experimental|rct)\W?_?design|design\W?_?(code|type)")
 _IF = {
     "crossover": "if the same people had both treatments",
@@ -56,7 +55,7 @@ def ask_about_designs(draft: Draft) -> None:
     for column in draft.of_kind("design", "moderator"):
         if unsure := _unsettled(draft, column):
             rows, plain = np.isin(column.cells, unsure), dict.fromkeys(unsure, "parallel")
-            is_bare = unsure == column.sample and all(map(_CODE.fullmatch, unsure))
+            is_bare = unsure == column.sample and all(map(CODE.fullmatch, unsure))
             usual = {column: "moderator"} if is_bare else draft.explaining(column, plain)
             options: Options = {"if each arm has its own people": usual}
             for entry, design in product(unsure, _IF):
@@ -74,7 +73,7 @@ def _unsettled(draft: Draft, column: DraftColumn) -> list[str]:
     unsettled = (value for value in said if said[value].get("design") == value)
     unsure = [value for value in unsettled if _UNSURE.fullmatch(value) and value in column.cells]
     is_headed = column.kind == "design" or (_NAMES_DESIGNS.fullmatch(column.text) and not column.told)
-    codes = filter(_CODE.fullmatch, column.sample) if is_headed and len(column.sample) > 1 else ()
+    codes = filter(CODE.fullmatch, column.sample) if is_headed and len(column.sample) > 1 else ()
     return [*unsure, *(code for code in codes if said.get(code, {}).get("design", code) == code)]
 
 

@@ -11,6 +11,7 @@ from pseudoipd.reading.headers.entries import visit_named
 from pseudoipd.reading.headers.legends import legend_in
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import role_of
+from pseudoipd.reading.headers.vocabulary import CODE
 from pseudoipd.reading.meaning import ROLES
 from pseudoipd.reading.propose.arms import arm_in
 from pseudoipd.reading.propose.banners import is_known
@@ -66,7 +67,8 @@ def idle_legends(draft: Draft) -> set[int]:
 
 def _for_entries(column: DraftColumn, legend: dict[str, str]) -> dict[str, str]:
     words = {key_of(code): own for code, own in legend.items()}
-    keys = {entry: key_of(tidy(entry)).removesuffix(".0") for entry in column.entries} if words else {}
+    keys = {entry: key_of(tidy(entry)) for entry in column.entries} if words else {}
+    keys |= {entry: code[1] for entry, key in keys.items() if (code := CODE.fullmatch(key))}
     return {entry: words[key] for entry, key in keys.items() if key in words}
 
 

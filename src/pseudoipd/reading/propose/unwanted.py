@@ -7,7 +7,7 @@ import numpy as np
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.apply.body import heading_of
-from pseudoipd.reading.headers.vocabulary import NO, RULED_OUT, YES, spellings
+from pseudoipd.reading.headers.vocabulary import CODE, NO, RULED_OUT, YES, spellings
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import Kind
 from pseudoipd.reading.propose.column import DraftColumn
@@ -120,9 +120,11 @@ def _is_headed(column: DraftColumn, kind: str) -> bool:
 
 def _may_mark(column: DraftColumn) -> bool:
     """Its entries are neither yes nor no. Under "Inclusion" or "Use" these are about people or treatments."""
-    are_codes = column.is_text or (column.share(r"^[012]([.,]00?)?$") == 1 and not labels_in(column.text)[1])
+    are_codes = (
+        column.share(CODE.fullmatch) == 1 and np.nanmax(column.numbers) <= 2 and not labels_in(column.text)[1]
+    )
     is_headed = _is_headed(column, "drop") or _is_headed(column, "keep")
-    return is_headed and are_codes and not _OF_PEOPLE.search(column.text)
+    return is_headed and (column.is_text or are_codes) and not _OF_PEOPLE.search(column.text)
 
 
 def _kind_of_marker(column: DraftColumn) -> Kind | None:

@@ -86,6 +86,13 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
         is_control = _one_way_round(
             work, records, is_control, is_untold & has_both & (variety(trial, arm) == 2)
         )
+    records = records.labelled(role=np.where(is_control, "control", "treatment").astype(object))
+    return work.leave(records, is_spare, "not the control that is compared")
+
+
+def with_controls(work: Work, records: Records) -> Records:
+    """Without the trials, and the ready-made differences, that compare nothing with a control."""
+    trial, is_control = records.by("study"), records["role"] == "control"
     records = _without_side_contrasts(work, records, is_control)
     is_alone = ~anywhere(trial, is_control) & ~anywhere(trial, has_contrast(records))
     is_backwards = is_control & has_contrast(records)
@@ -100,8 +107,7 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
         records["study"][is_backwards],
         "its ready-made difference is the control's from the treated arm; reverse it, and put the control second",
     )
-    records = records.labelled(role=np.where(is_control, "control", "treatment").astype(object))
-    return work.set_aside(work.leave(records, is_spare, "not the control that is compared"), reasons)
+    return work.set_aside(records, reasons)
 
 
 def _without_side_contrasts(work: Work, records: Records, is_control: Values) -> Records:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from os.path import commonprefix
 
@@ -14,13 +14,14 @@ from pseudoipd.trials.columnar import (
     Values,
     distinct,
     each,
+    first_in,
     groups,
     members,
     total,
     variety,
 )
 from pseudoipd.trials.measurements import has_result
-from pseudoipd.trials.selection.shared import citations, cited, size_of
+from pseudoipd.trials.selection.shared import POOLED, citations, cited, size_of
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
@@ -46,12 +47,16 @@ def name_shared_controls(work: Work, arms: Records) -> Records:
     # Across the sheet, a treated arm is repeated too, once for each of its trial's controls.
     may_repeat = is_control | ((arms["columns"] != "") & (variety(trial, arms["arm"], is_control) > 1))
     may_repeat &= sum(~np.isnan(arms.numbers[field]) for field in fields) >= 2
-    if (is_counted := is_control & (arms.number("events") > 0)).any():
+    if (is_counted := is_control & (arms.number("events") >= 0)).any():
         may_repeat, fields = is_counted, ["events", "n"]
-    same = groups(may_repeat, np.where(is_control, -1, trial), *map(arms.number, fields))
+    # Controls with no events agree so easily that they need one name, and are only ever asked about.
+    is_empty = arms.number("events") == 0
+    within = np.where(is_control, -1, trial), np.where(is_empty, arms["arm"], "")
+    same = groups(may_repeat, *within, *map(arms.number, fields))
     if not (is_twin := may_repeat & (total(same, may_repeat) > 1)).any():
         return arms
-    stems = each(cited, arms["study"])
+    papers = each(cited, arms["study"])
+    stems = np.where(is_empty, arms["study"], papers)
     # Counts may agree by chance, so then the year must agree too.
     years = [each(partial(re.sub, r"\D", ""), arms["study"])] if "events" in fields else []
     alike = groups(same, _authors(arms["study"]), *years)
@@ -59,7 +64,7 @@ def name_shared_controls(work: Work, arms: Records) -> Records:
     is_telling = (variety(same, alike) == 1) | ("events" in fields)
     doubted = members(alike, is_twin & is_telling & (variety(alike, stems) > 1))
     for rows in doubted if _are_one(work, arms, doubted, "same_control", "have the same control") else ():
-        stems[rows] = _shared_start(distinct(arms["study"][rows]))
+        stems[rows] = _shared_start(distinct(papers[rows]))
     twins = defaultdict(list)
     for at in np.flatnonzero(is_twin).tolist():
         twins[same[at], stems[at]].append(at)
@@ -98,25 +103,92 @@ def _joined(work: Work, arms: Records, twins: list[tuple[str, list[int]]]) -> Re
         studies.add(whole)
         for at in np.flatnonzero(np.isin(arms["study"], names)) if len(names) > 1 else []:
             suffix = arms["study"][at].removeprefix(stem).strip(" ()[].,:;_-")
-            study[at], arm[at] = whole, f"{arms['arm'][at]} ({suffix})" if suffix else arms["arm"][at]
+            study[at], arm[at] = whole, _tagged(arms["arm"][at], suffix)
+            work.parts[arms["study"][at]] = whole, suffix
         arm[controls] = arms["arm"][controls[0]]
         joining = f", so {listed(names)} are one trial" if len(names) > 1 else ""
         message = f"{work.rows(arms['line'][controls])} give the same arm, which is counted once{joining}"
         work.flag("shared_control", message, whole)
+    return _renamed(arms, study, arm)
+
+
+def _tagged(arm: str, suffix: str) -> str:
+    return f"{arm} ({suffix})" if suffix else arm
+
+
+def _renamed(arms: Records, study: Values, arm: Values) -> Records:
     return arms.labelled(
         study=study, arm=arm, group=np.where(arms["group"] == arms["arm"], arm, arms["group"])
     )
 
 
 def without_same_people(work: Work, arms: Records) -> Records:
-    """Under one citation or registration, "trials" may be one trial's outcomes, visits, analyses or reports."""
+    return _with_one_of_each(work, arms, _same_people(work, arms))
+
+
+def named_alike(tables: list[tuple[Work, Records]]) -> list[tuple[Work, Records]]:
+    """Each table is one scale at one visit. A trial that has several names among them is given one."""
+    if len(tables) < 2 or tables[0][0].choices.get("as_exported"):
+        return tables
+    parts = {name: whole for work, _ in tables for name, whole in work.parts.items()}
+    tables = [(work, _as_parts(arms, parts)) for work, arms in tables]
+    labels = ("study", "role", "line")
+    every = Records.joined(
+        [
+            Records(
+                {"table": np.full(len(arms), at), **{own: arms[own] for own in labels}},
+                arms.numbers,
+                arms.cells,
+            )
+            for at, (_, arms) in enumerate(tables)
+        ]
+    )
+    sets = _same_people(
+        tables[0][0], every.take(every["table"] == every["table"][first_in(every.by("study"))])
+    )
+    # A trial that is set aside in one table is the same people there too.
+    sets += [names for work, _ in tables for names in work.namesakes]
+    wholes = {name: names[0] for names in sets for name in names}
+    tables = [(work, _with_one_of_each(work, arms, sets)) for work, arms in tables]
+    return [
+        (work, arms.labelled(study=each(lambda name: wholes.get(name, name), arms["study"])))
+        for work, arms in tables
+    ]
+
+
+def _as_parts(arms: Records, parts: Mapping[str, tuple[str, str]]) -> Records:
+    """Names that share a control in another table are one trial's here too."""
+    if parts.keys().isdisjoint(arms["study"]):
+        return arms
+    study, suffix = np.array([parts.get(name, (name, "")) for name in arms["study"]], object).T
+    is_only_control = (arms["role"] == "control") & (variety(groups(study), arms["study"]) == 1)
+    return _renamed(
+        arms, study, np.array([*map(_tagged, arms["arm"], np.where(is_only_control, "", suffix))], object)
+    )
+
+
+def _same_people(work: Work, arms: Records) -> list[list[str]]:
+    """The "trials" that are one trial's outcomes, visits, analyses, subgroups or reports, each set's largest first."""
     paper = citations(arms)
     doubted = [*_under_one_citation(work, arms, paper), *_under_one_registration(work, arms)]
-    doubted += _of_one_size(arms, paper)
-    if not _are_one(work, arms, doubted, "same_people", "may be the same people"):
-        return arms
-    sets = (distinct(arms["study"][rows]) for rows in doubted)
-    return work.set_aside(arms, {name: f"the same people as {own[0]}" for own in sets for name in own[1:]})
+    doubted += [*_of_one_size(arms, paper), *_with_one_baseline(arms)]
+    sets: list[set[int]] = []
+    for rows in map(set, doubted):
+        sets = [
+            *(own for own in sets if own.isdisjoint(rows)),
+            rows.union(*(own for own in sets if own & rows)),
+        ]
+    if not _are_one(work, arms, list(map(sorted, sets)), "same_people", "may be the same people"):
+        return []
+    size = _sizes(arms).sum(axis=1)
+    return [distinct(arms["study"][sorted(rows, key=lambda row: (-size[row], row))]) for rows in sets]
+
+
+def _with_one_of_each(work: Work, arms: Records, sets: list[list[str]]) -> Records:
+    work.namesakes += sets
+    studies = set(arms["study"]) if sets else set()
+    present = ([name for name in names if name in studies] for names in sets)
+    return work.set_aside(arms, {name: f"the same people as {own[0]}" for own in present for name in own[1:]})
 
 
 def _under_one_citation(work: Work, arms: Records, paper: Values) -> Iterator[list[int]]:
@@ -129,7 +201,7 @@ def _under_one_citation(work: Work, arms: Records, paper: Values) -> Iterator[li
     for rows in members(paper, (variety(paper, trial) > 1) & (sizes[:, 0] > 0)):
         firsts = dict(zip(arms["study"][rows], sizes[rows], strict=True))
         plain = [name for name in firsts if not _LETTERED.search(name)]
-        has_bare = any(cited(name) == name for name in plain)
+        has_bare = any(cited(name) == name or POOLED.search(name.removeprefix(cited(name))) for name in plain)
         while plain:
             like = [own for own in plain if has_bare or np.allclose(firsts[own], firsts[plain[0]], _LIKE)]
             if len(like) > 1:
@@ -141,6 +213,18 @@ def _under_one_citation(work: Work, arms: Records, paper: Values) -> Iterator[li
             if any(map(_LETTERED.search, names := distinct(arms["study"][rows][twins]))):
                 why = "one citation and the same sample sizes. If they are the same people, they are counted twice"
                 work.flag("same_people", f"{listed(names)} have {why}.", names[0])
+
+
+def _with_one_baseline(arms: Records) -> list[list[int]]:
+    """One author's, with the same baseline means and SDs in both arms. If others have them too, they are fillers."""
+    if not arms.numbers.keys() >= {"mean_baseline", "sd_baseline"}:
+        return []
+    trial, fields = arms.by("study"), (arms.numbers["mean_baseline"], arms.numbers["sd_baseline"])
+    firsts = [first_in(trial, arms["role"] == role) for role in ("control", "treatment")]
+    values = [field[at] for field in fields for at in firsts]
+    same = groups(*values)
+    is_twin = np.isfinite(values).all(axis=0) & (values[0] != values[1]) & (variety(same, trial) > 1)
+    return members(same, is_twin & (variety(same, _authors(arms["study"])) == 1)) if is_twin.any() else []
 
 
 def _of_one_size(arms: Records, paper: Values) -> list[list[int]]:
@@ -166,7 +250,7 @@ def _sizes(arms: Records) -> Values:
 
 
 def _under_one_registration(work: Work, arms: Records) -> Iterator[list[int]]:
-    """Other papers with one registry's number."""
+    """Those with one registry's number."""
     for header in work.measurements.moderators:
         cells = work.measurements.columns[header][arms["line"]]
         if any(map(_REGISTERED.fullmatch, cells[:_FIRST_ARMS])):
@@ -174,4 +258,4 @@ def _under_one_registration(work: Work, arms: Records) -> Iterator[list[int]]:
                 each(lambda cell: bool(_REGISTERED.fullmatch(cell)), cells, bool),
                 groups(cells),
             )
-            yield from members(number, is_known & (variety(number, each(cited, arms["study"])) > 1))
+            yield from members(number, is_known & (variety(number, arms["study"]) > 1))

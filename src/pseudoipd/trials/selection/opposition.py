@@ -23,30 +23,42 @@ class Evidence(NamedTuple):
     agreeing: Values
     opposing: Values
     is_borrowed: Values  # from the rest of the sheet
+    is_of_scales: Values  # and not of the whole outcome
 
 
 def evidence(work: Work, arms: Records, kind: str, outcome: Values) -> Evidence:
-    """That of an arm's scale if it is of one mind, or else of its outcome, or else of the whole sheet."""
+    """That of an arm's scale if it is of one mind; or else of its direction, its outcome, or the whole sheet."""
     arms = as_typed(work, arms, arms["record"], kind)
     agrees, opposes, is_slight = _compared(arms, kind, arms["role"] == "control", arms.by("study"))
     vouches, accuses = agrees & ~is_slight, opposes & ~is_slight
     if kind == "smd" and not any(arms["direction"]):
         _doubt_directions(work, arms["scale"], vouches, accuses)
-    scale = groups(outcome, arms["scale"])
-    is_clear = np.where(anywhere(scale, vouches), ~anywhere(scale, opposes), anywhere(scale, accuses))
-    is_clear &= arms["scale"] != ""
-    agreeing, opposing = (
-        np.where(is_clear, total(scale, own), total(groups(outcome), own)) for own in (agrees, opposes)
+    is_clear, (agreeing, opposing) = (
+        np.zeros(len(arms), bool),
+        (total(groups(outcome), own) for own in (agrees, opposes)),
     )
+    # A reviewer may have turned round the SMDs of all the scales that run one way.
+    for label in ("direction", "scale"):
+        alike = groups(outcome, arms[label][first_in(arms.by("study"), arms[label] != "")])
+        is_of_one_mind = np.where(
+            anywhere(alike, vouches), ~anywhere(alike, opposes), anywhere(alike, accuses)
+        )
+        is_of_one_mind &= anywhere(alike, arms[label] != "")
+        agreeing = np.where(is_of_one_mind, total(alike, agrees), agreeing)
+        opposing = np.where(is_of_one_mind, total(alike, opposes), opposing)
+        is_clear |= is_of_one_mind
     if not (is_thin := ~is_clear & (agreeing == 0) & (opposing < 2)).any():
-        return Evidence(agreeing, opposing, is_thin)
+        return Evidence(agreeing, opposing, is_thin, is_clear)
     sheet = work.measurements.records
     sheet = as_typed(work, sheet, np.arange(len(sheet)), kind)
     is_control = np.where(sheet["role"] != "", sheet["role"], sheet["side"]) == "control"
     agrees, opposes, _ = _compared(sheet, kind, is_control, sheet.by("study", "outcome", "scale", "time"))
     is_thin &= (agrees | opposes).sum() > opposing
     return Evidence(
-        np.where(is_thin, agrees.sum(), agreeing), np.where(is_thin, opposes.sum(), opposing), is_thin
+        np.where(is_thin, agrees.sum(), agreeing),
+        np.where(is_thin, opposes.sum(), opposing),
+        is_thin,
+        is_clear,
     )
 
 

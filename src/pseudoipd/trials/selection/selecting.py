@@ -24,9 +24,10 @@ from pseudoipd.trials.findings import findings_in
 from pseudoipd.trials.measurements import Measurements, has_result, is_later
 from pseudoipd.trials.provenance import Reading, Unused
 from pseudoipd.trials.record import Trials
-from pseudoipd.trials.selection.arms import pick_arms, with_roles
+from pseudoipd.trials.selection.arms import pick_arms, with_controls, with_roles
 from pseudoipd.trials.selection.cells import at_cells, edits_of, is_corrected, sheet_flags
 from pseudoipd.trials.selection.frame import columns_of, context_of, usable, with_one_size, without_people
+from pseudoipd.trials.selection.namesakes import named_alike
 from pseudoipd.trials.selection.outcomes import choose_outcome, keep_where, named_as_one, wanted_records
 from pseudoipd.trials.selection.questions import check_answered, columns_read, raise_first
 from pseudoipd.trials.selection.repeats import into_arms
@@ -55,7 +56,7 @@ def select(
     )
     check_answered(work, records)
     records = choose_visit(work, settle_visits(work, _in_line(work, records)), time)
-    chosen = _arms(work, records, needs_control)
+    chosen = _arms(work, _with_roles(work, records, needs_control))
     check_answered(work, chosen, is_last=True)
     return _trials(work, chosen)
 
@@ -73,17 +74,18 @@ def select_each(
     asked = _begin(measurements, outcome=outcome, time=time, control=control, arms=arms, where=where)
     records = _candidates(asked)
     check_answered(asked, records, is_last=True)
-    found, empty = [], None
-    for work, own in _parts(asked, _in_line(asked, records), time):
+    # Which arm is the control, and which trials are one, must be the same at every visit and on every scale.
+    records, found, empty = _with_roles(asked, _in_line(asked, records), needs_control), [], None
+    for work, own in _parts(asked, records, time):
         try:
-            found.append(_trials(work, _arms(work, own, needs_control)))
+            found.append((work, _arms(work, own)))
         except DataError as error:
             if error.note.code != "no_trials":
                 raise
             empty = error
     if not found:
         raise empty or DataError(Note("No trial has a visit at that time.", code="no_visit"))
-    return found
+    return [_trials(work, arms) for work, arms in named_alike(found)]
 
 
 def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Note]:
@@ -109,7 +111,7 @@ def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Not
                 arm=records["arm"] + " " + records["record"].astype(str).astype(object),
             )
             with suppress(DataError):
-                arms = _arms(work, records, needs_control=False, keeps_gaps=True)
+                arms = _arms(work, _with_roles(work, records, needs_control=False), keeps_gaps=True)
             found += [
                 own
                 for note in _findings(_frozen(columns_of(work, arms)))
@@ -186,7 +188,7 @@ def _parts(asked: Work, records: Records, time: Any) -> Iterator[tuple[Work, Rec
             else [np.flatnonzero(is_later).tolist()]
         )
         for visit in visits:
-            work = Work(asked.measurements, asked.choices, reasons=dict(asked.reasons))
+            work = Work(asked.measurements, asked.choices, unused=[*asked.unused], reasons={**asked.reasons})
             is_own = np.isin(np.arange(len(own)), visit)
             is_own = anywhere(own.by("study"), is_own) & (
                 is_own | ~has_result(own) & (own["is_baseline"] | (own["time"] == own["time"][visit[0]]))
@@ -198,10 +200,13 @@ def _parts(asked: Work, records: Records, time: Any) -> Iterator[tuple[Work, Rec
                     raise
 
 
-def _arms(work: Work, records: Records, needs_control: bool, keeps_gaps: bool = False) -> Records:
+def _with_roles(work: Work, records: Records, needs_control: bool) -> Records:
+    return with_roles(work, records, work.choices.get("control"), needs_control) if len(records) else records
+
+
+def _arms(work: Work, records: Records, keeps_gaps: bool = False) -> Records:
     if len(records):
-        records = with_roles(work, records, work.choices.get("control"), needs_control)
-        records = pick_arms(work, records, work.choices.get("arms"))
+        records = pick_arms(work, with_controls(work, records), work.choices.get("arms"))
     if len(records):
         records = into_arms(work, without_people(work, named_as_one(work, records)))
     if len(records) and not keeps_gaps:

@@ -21,7 +21,7 @@ from pseudoipd.trials.measurements import has_result
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
-_POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
+POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
 _BALANCE = 0.15  # how far the arms of a trial that allocates equally may differ in size
 # What follows a year or, in a name without one, a remark in brackets or a time.
 _AFTER_YEAR = re.compile(
@@ -53,10 +53,11 @@ def citations(arms: Records) -> Values:
 def whole_controls(work: Work, records: Records, arm: Values) -> Records:
     """A control that is repeated for each treated arm may give its whole n every time, or a part of it."""
     records = _restore_equal_parts(work, records, arm)
-    results = groups(
-        *(values for field, values in records.numbers.items() if field not in SIZES and "diff_" not in field),
-        arm,
+    # A spread may be typed only once.
+    centres = (
+        field for field in records.numbers if field.startswith(("mean_", "median_", "gmean_", "events"))
     )
+    results = groups(arm, *map(records.number, centres))
     is_repeated = variety(arm, results, has_result(records)) == 1
     for field in (field for field in SIZES if field in records.numbers):
         sizes = records.numbers[field]
@@ -128,7 +129,7 @@ def without_subtotals(work: Work, arms: Records) -> Records:
     if np.bincount(paper).max(initial=0) < 3:
         return arms
     by_arm, by_study = (
-        each(lambda name: bool(_POOLED.search(name)), arms[label], bool) for label in ("arm", "study")
+        each(lambda name: bool(POOLED.search(name)), arms[label], bool) for label in ("arm", "study")
     )
     is_total = np.zeros(len(arms), dtype=bool)
     # Each set of arms, and how many of the results must agree: fewer where a label says "all" or "pooled".

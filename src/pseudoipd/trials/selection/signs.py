@@ -23,7 +23,7 @@ def with_one_sign(work: Work, arms: Records) -> Records:
     """Each outcome is answered alone: a column may run with the arms for one outcome or scale, and not for another."""
     for kind in (kind for kind in CONTRAST_KINDS if _has_sign(arms, kind).any()):
         trial, outcome = arms.by("study"), work.measurements.records["outcome"][arms["record"]]
-        agreeing, opposing, is_borrowed = evidence(work, arms, kind, outcome)
+        agreeing, opposing, is_borrowed, is_of_scales = evidence(work, arms, kind, outcome)
         if not (is_doubted := _has_sign(arms, kind) & (2 * opposing > agreeing)).any():
             continue
         is_plain, is_used = (
@@ -32,7 +32,7 @@ def with_one_sign(work: Work, arms: Records) -> Records:
         )
         way = _answers(work, outcome, is_borrowed)
         for at in np.flatnonzero(is_open := is_used & (way == ""))[:1]:
-            where = " in the sheet" * bool(is_borrowed[at])
+            where = " in the sheet" if is_borrowed[at] else " on like scales" if is_of_scales[at] else ""
             count = f"{opposing[at]:g} of {agreeing[at] + opposing[at]:g} comparisons{where}"
             question = (
                 f"In {count}, the ready-made difference has the opposite sign to the arms' own numbers. "

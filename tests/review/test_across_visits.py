@@ -1,0 +1,63 @@
+"""In a multilevel model, who the trials and their controls are is settled once, for every visit and scale."""
+
+import pytest
+
+import pseudoipd as ipd
+
+ACROSS = "Study,Intervention,Comparator,Week,Int n,Int mean,Int SD,Con n,Con mean,Con SD,Registration\n"
+OTHERS = """Abel 2019,Yoga,Running,12,24,25.0,7.0,26,29.0,6.2,NCT01111111
+Diaz 2022,Yoga,Running,12,30,27.1,6.0,31,30.9,5.7,NCT02222222
+"""
+
+
+def fitted(rows, /, **answers):
+    fit = ipd.multilevel(ipd.read_review(ACROSS + OTHERS + rows, **answers))
+    return pytest.approx((fit.estimate, fit.se))
+
+
+def asked(rows):
+    with pytest.raises(ipd.DataError) as error:
+        fitted(rows)
+    return error.value.note
+
+
+def test_treatments_that_change_places_at_other_visits():
+    rows = "Cruz 2020,Running,Yoga,8,40,26.0,6.1,42,22.0,5.6,\n"
+    assert asked(rows).code == "swapped"
+    right = fitted("Cruz 2020,Yoga,Running,8,42,22.0,5.6,40,26.0,6.1,\n").expected
+    assert fitted(rows, rows={"swapped": {"Running and Yoga": "Running"}}) == right
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "number"),
+    [("Cruz 2018", "Lopez 2020", "NCT03333333"), ("Cruz 2018 (early)", "Cruz 2018 (late)", "")],
+)
+def test_two_reports_of_one_trial_are_nested_in_it(first, second, number):
+    rows = f"{first},Yoga,Running,12,41,20.9,5.8,39,26.5,5.1,{number}\n"
+    rows += f"{second},Yoga,Running,52,36,22.9,5.9,33,26.9,5.3,{number}\n"
+    assert asked(rows).code == "same_people"
+    right = fitted(rows.replace(second, first)).expected
+    assert fitted(rows, rows={"same_people": "one"}) == right
+    assert fitted(rows, rows={"same_people": "separate"}) != right
+
+
+def test_lettered_rows_that_share_a_control_are_one_trial_at_every_visit():
+    rows = """Cruz 2020a,Yoga,Running,12,40,22.0,6.1,41,26.0,5.6,
+Cruz 2020b,Pilates,Running,12,39,23.0,5.9,41,26.0,5.6,
+Cruz 2020a,Yoga,Running,26,38,21.0,6.1,39,25.0,5.6,
+"""
+    assert fitted(rows) == fitted(rows.replace("2020a", "2020").replace("2020b", "2020")).expected
+
+
+def test_a_visit_after_the_waiting_list_has_ended_compares_nothing():
+    sheet = """Study,Arm,Week,N,Mean,SD
+Abel 2019,CBT,12,24,25.0,7.0
+Abel 2019,Waitlist,12,26,29.0,6.2
+Cruz 2020,CBT,8,41,20.9,5.8
+Cruz 2020,Relaxation,8,40,23.3,5.5
+Cruz 2020,Waitlist,8,39,26.5,5.1
+Cruz 2020,CBT,26,38,20.1,5.8
+Cruz 2020,Relaxation,26,37,23.0,5.5
+"""
+    effects = ipd.multilevel(ipd.read_review(sheet)).effects
+    assert effects.estimate.tolist() == pytest.approx([-4, -5.6, -3.2])
