@@ -71,6 +71,7 @@ class TablePlan:
     # For each arm's name: "control", "treatment", "unsure" if it only might be a control, or "" if it is silent.
     roles: Mapping[str, str] = field(default_factory=dict)
     sides: Mapping[str, str] = field(default_factory=dict)  # the roles of numbered arms, where no name says
+    designs: Mapping[str, str] = field(default_factory=dict)  # by trial, where another table gives them
     decimal: str = "."
     study: str = ""  # the trial, if no column names one
     outcome: str = ""  # the outcome, if only the table's name tells it from another table's

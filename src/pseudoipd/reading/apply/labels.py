@@ -117,6 +117,11 @@ def joined(first: Values, second: Values, between: str = " ") -> Values:
     return np.where(is_both, first + between + second, np.where(first != "", first, second))
 
 
+def name_key(name: str) -> str:
+    """What "Lee et al. (2020)" shares with "Lee 2020", in another table."""
+    return _FULL_STOP.sub("", key_of(name).replace(" et al", "")).translate(_PUNCTUATION)
+
+
 def _one_spelling(names: Values) -> Values:
     """Lee et al. (2020) and Lee et al 2020 are one name."""
     codes, found = pd.factorize(names)

@@ -45,6 +45,10 @@ def records_of(body: Body, first_line: int) -> Records | None:
     records = _named_once(records.take(kept[np.argsort(records["line"][kept], kind="stable")]))
     # A trial's design holds for all of its rows, wherever it is typed.
     trial, design = records.by("study"), records["design"]
+    if body.table.designs:
+        design = np.where(
+            design != "", design, each(lambda own: body.table.designs.get(own, ""), records["study"])
+        )
     if any("paired" in column.meaning.marks for column in body.table.columns):
         design = blank(len(records), "crossover")
     if records.numbers.keys() & _OF_DESIGN:

@@ -1,12 +1,17 @@
 """What a column's codes stand for, as under "Design (1 = parallel, 2 = cross-over)". Other steps see the words."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from pseudoipd.reading.answers import EARLIER_LEGEND, legend_for, place_key
 from pseudoipd.reading.apply.body import decoded
 from pseudoipd.reading.apply.numbers import tidy
+from pseudoipd.reading.files import Grid
 from pseudoipd.reading.headers.entries import visit_named
 from pseudoipd.reading.headers.legends import legend_in
 from pseudoipd.reading.headers.parsing import alone
@@ -18,9 +23,11 @@ from pseudoipd.reading.propose.banners import is_known
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
 from pseudoipd.reading.propose.visits import unit_in
-from pseudoipd.trials.columnar import key_of
+from pseudoipd.trials.columnar import each, filled_down, key_of
 
 _LONGEST_CODE = 8
+_WIDEST_CODEBOOK = 10  # columns
+_MOST_CODES = 30
 _OF_ARMS = re.compile(r"(?i)\W*(notes?\W*|key\W*)?(group|arm)")
 _OF_NOTHING = re.compile(r"(?i)\W*(notes?|key|legend|codes?|coding|treatment|intervention)?")
 _OPPOSITES = {"yes": "no", "no": "yes"}
@@ -32,12 +39,13 @@ class Source(NamedTuple):
     is_its_own: bool = True  # and not a note that could be about any column
 
 
-def read_legends(draft: Draft, idle: Collection[int]) -> None:
+def read_legends(draft: Draft, beside: Sequence[Grid], idle: Collection[int]) -> None:
     """The columns at `idle` take only the user's legend."""
     notes = [note for note in draft.remarks if legend_in(note)[1]]
+    codebook = _codebook(beside, {key_of(column.text) for column in draft.columns})
     for column in (column for column in draft.columns if column.position >= 0 and column.kind != "numbers"):
         found = {}
-        sources = () if column.position in idle else _sources(draft, column, notes)
+        sources = () if column.position in idle else _sources(draft, column, notes, codebook)
         for source in (source for source in sources if source.legend):
             if (own := _explained(column, source)) and not _is_plain(draft, column, source.header):
                 column.text, found = source.header, own
@@ -80,8 +88,10 @@ def _is_plain(draft: Draft, column: DraftColumn, header: str) -> bool:
     return is_of_people or are_visits or bool(unit_in(header))
 
 
-def _sources(draft: Draft, column: DraftColumn, notes: list[str]) -> Iterator[Source]:
-    """The header, a cell under it, notes, a comment on it, and an earlier copy."""
+def _sources(
+    draft: Draft, column: DraftColumn, notes: list[str], codebook: dict[str, list[str]]
+) -> Iterator[Source]:
+    """The header, a cell under it, notes, a comment on it, another worksheet, and an earlier copy."""
     if column.kind == "study" or column.share(lambda entry: len(entry) <= _LONGEST_CODE) < 0.5:
         return
     header, grid, at = column.text, draft.grid, column.position
@@ -95,10 +105,30 @@ def _sources(draft: Draft, column: DraftColumn, notes: list[str]) -> Iterator[So
     texts += [note[named.end() :] for note in notes if header and (named := re.search(opening, note))]
     texts += filter(_OF_ARMS.match, notes) if notes and arm_in(column) else ()
     texts += [text for row, own, text in grid.comments if own == at and row in draft.table.header_rows]
-    yield from (Source(legend_in(text)[1], header) for text in texts)
+    yield from (Source(legend_in(text)[1], header) for text in (*texts, *codebook[key_of(header)]))
     if notes and arm_in(column) and column.share(str.isdecimal) == 1:
         keys = (legend_in(note) for note in notes if "=" in note)  # and not numbered footnotes
         bare = [legend for lead, legend in keys if _OF_NOTHING.fullmatch(lead)]
         lines = {code: words for legend in bare if len(legend) == 1 for code, words in legend.items()}
         yield from (Source(legend, header, is_its_own=False) for legend in (*bare, lines))
     yield Source(draft.answers.get(EARLIER_LEGEND, {}).get(place_key(draft.place, column.header), {}), header)
+
+
+def _codebook(beside: Sequence[Grid], headers: set[str]) -> dict[str, list[str]]:
+    """What other worksheets say beside each header: in a cell, or with a row for each code."""
+    found = defaultdict[str, list[str]](list)
+    for grid in (grid for grid in beside if 1 < grid.shape[1] <= _WIDEST_CODEBOOK):
+        for at in range(min(grid.shape[1] - 1, 3)):
+            names = each(key_of, filled_down(grid.cells[:, at], np.cumsum((grid.cells == "").all(axis=1))))
+            for name in headers.intersection(names) - {""}:
+                columns = grid.cells[names == name, at + 1 :][:_MOST_CODES].T
+                columns = columns[columns[:, 0] != ""]  # rows that fill others are about something else
+                found[name] += map("; ".join, columns)
+                found[name] += (
+                    "; ".join(
+                        f"{code} = {own}" for code, own in zip(codes, words, strict=True) if code and own
+                    )
+                    for codes, words in pairwise(columns)
+                    if all(map(CODE.fullmatch, filter(None, codes)))
+                )
+    return found

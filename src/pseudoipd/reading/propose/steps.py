@@ -1,9 +1,9 @@
 """The steps by which one table's plan is proposed, in their order."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,8 @@ _LABELS = (
     descriptions.find_outcomes, arms.find_both_sizes,
 )  # fmt: skip
 _NUMBERS = (
-    placing.read_headers, unusable.skip_unusable, sets.check_values, placing.attach_spreads, contrasts.find_contrasts,
+    placing.read_headers, visits.leave_baseline_to_rows, unusable.skip_unusable, sets.check_values,
+    placing.attach_spreads, contrasts.find_contrasts,
     changes.find_changes_in_names, sets.find_people, sets.name_locations, changes.find_changes_by_value,
     placing.attach_sizes, counts.name_counts, sets.keep_whole_sets, visits.name_follow_ups, visits.date_visits,
     visits.find_time_units, arms.find_arms_across, contrasts.settle_contrasts,
@@ -65,14 +66,28 @@ _DOUBTS = (
 )  # fmt: skip
 
 
+class Setting(NamedTuple):
+    """What is around a table."""
+
+    source: str = ""  # its file's name
+    beside: Sequence[Grid] = ()  # the worksheets that are not read
+    is_visit: bool = False  # it is one of several, and named for its visit
+
+
+def labels_of(grid: Grid, table: TablePlan) -> Draft:
+    """For a table whose numbers are not read."""
+    _read_labels(draft := _begin(grid, table, 0, {}), Setting())
+    return draft
+
+
 def plan_table(
-    grid: Grid, table: TablePlan, place: int, answers: Mapping[str, Any], name: str
+    grid: Grid, table: TablePlan, place: int, answers: Mapping[str, Any], setting: Setting
 ) -> tuple[TablePlan, Draft]:
     corrections = corrections_in(answers, place, grid)
     begin = partial(_begin, corrected(grid, corrections), table, place, answers)
-    _read_labels(draft := begin(), name)
+    _read_labels(draft := begin(), setting)
     if idle := legends.idle_legends(draft):
-        _read_labels(draft := begin(), name, idle)
+        _read_labels(draft := begin(), setting, idle)
     for step in (*_NUMBERS, *_DOUBTS):
         step(draft)
     # A question lapses if none of its columns is used after all.
@@ -85,11 +100,13 @@ def plan_table(
     return replace(table, columns=columns, dropped=dropped, cells=corrections), draft
 
 
-def _read_labels(draft: Draft, name: str, idle: Collection[int] = ()) -> None:
+def _read_labels(draft: Draft, setting: Setting, idle: Collection[int] = ()) -> None:
     descriptions.find_bias(draft)
     studies.name_trials(draft)
     rows.drop_remarks(draft)
-    legends.read_legends(draft, idle)
+    legends.read_legends(draft, setting.beside, idle)
+    if setting.is_visit and not draft.headings:
+        visits.date_by_worksheet(draft)
     if draft.headings:
         _tell(draft.columns[-1], draft.answers, [])
     draft.find_trials()
@@ -98,7 +115,7 @@ def _read_labels(draft: Draft, name: str, idle: Collection[int] = ()) -> None:
     unwanted.drop_unwanted(draft)
     studies.tell_trials_apart(draft)
     own = draft.table.name
-    arms.find_one_trial(draft, own if studies.is_citation(own) else name or own or "unnamed trial")
+    arms.find_one_trial(draft, own if studies.is_citation(own) else setting.source or own or "unnamed trial")
     arms.find_arms_down(draft)
     for column in draft.free if draft.answers.get("only") else ():
         column.read_as("moderator", "unasked")

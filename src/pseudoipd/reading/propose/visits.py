@@ -10,9 +10,10 @@ from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.vocabulary import YES, spellings
 from pseudoipd.reading.headers.words import labels_in, words_of
 from pseudoipd.reading.meaning import VISITS, Meaning, field_of
+from pseudoipd.reading.plan import HEADINGS
 from pseudoipd.reading.propose.column import Columns, DraftColumn
 from pseudoipd.reading.propose.draft import Draft, Options
-from pseudoipd.trials.columnar import anywhere, each, groups, least, variety
+from pseudoipd.trials.columnar import anywhere, blank, each, groups, least, variety
 from pseudoipd.trials.times import UNITS, time_in
 from pseudoipd.wording import listed
 
@@ -36,6 +37,28 @@ def unit_in(header: str) -> str:
 
 def _is_visit(entry: str) -> object:
     return time_in(entry) or visit_named(entry)
+
+
+def names_a_visit(name: str) -> bool:
+    return bool(visit_named(name) or ((time := time_in(name, whole=True)) and time.unit))
+
+
+def date_by_worksheet(draft: Draft) -> None:
+    """The table's name stands over it, as a heading would."""
+    draft.headings, name = [(draft.table.top, draft.table.name)], draft.table.name
+    draft.columns.append(DraftColumn(HEADINGS, "worksheet", "worksheet", blank(len(draft.rows), name)))
+    draft.columns[-1].read_as("visit")
+
+
+def leave_baseline_to_rows(draft: Draft) -> None:
+    """In a table of baselines alone, a header that says so adds nothing."""
+    if any(column.position == HEADINGS and _is_baseline(column) for column in draft.of_kind("visit")):
+        for column in (column for column in draft.open if column.visit == "baseline"):
+            column.visit = ""
+
+
+def _is_baseline(worksheet: DraftColumn) -> bool:
+    return [alone(name).visit for name in worksheet.entries] == ["baseline"]
 
 
 def find_visits(draft: Draft) -> None:
@@ -102,7 +125,7 @@ def date_visits(draft: Draft) -> None:
         amounts = each(times.get, column.cells).astype(float)
         # Time 0 is the end of treatment if the sheet has another baseline, or if several trials end there.
         ends_there = draft.share_of_trials((amounts == 0) & ~anywhere(draft.trial, amounts > 0)) > 0.25
-        is_start = not (has_baseline or ends_there or (amounts < 0).any())
+        is_start = not (has_baseline or (ends_there and column.position != HEADINGS) or (amounts < 0).any())
         has_waves = not has_baseline and {"T1", "T2"} <= {alone(value).time for value in column.sample}
         for value in column.entries:
             amount = times.get(value, np.nan)
