@@ -1,6 +1,6 @@
 """The multilevel model: coverage of its intervals, and speed beside metafor with clubSandwich.
 
-python benchmarks/multilevel.py coverage | speed | sliders      (speed needs R, with metafor and clubSandwich)
+python benchmarks/multilevel.py coverage | smd | speed | sliders      (speed needs R, with metafor and clubSandwich)
 """
 
 import sys
@@ -77,6 +77,38 @@ def coverage() -> None:
     show(summary.sort_index().reset_index().to_dict("records"))
 
 
+def standardised(rng: np.random.Generator, effects: int, n: int, effect: float) -> list[ipd.Trials]:
+    """Ten trials of people whose measurements correlate at 0.5. Effects vary by 0.2 at each level."""
+    shape = (10, 2, n, effects)
+    people = (rng.normal(size=(*shape[:3], 1)) + rng.normal(size=shape)) / np.sqrt(2)
+    people[:, 1] += rng.normal(effect, 0.2, (10, 1, 1)) + rng.normal(0, 0.2, (10, 1, effects))
+    arms = {"study": np.repeat([*"ABCDEFGHIJ"], 2), "role": ["control", "treatment"] * 10, "n": n}
+    return [
+        ipd.Trials.from_frame(
+            pd.DataFrame(
+                {**arms, "mean_followup": own.mean(-1).ravel(), "sd_followup": own.std(-1, ddof=1).ravel()}
+            )
+        )
+        for own in np.moveaxis(people, -1, 0)
+    ]
+
+
+def smd() -> None:
+    """Bias and coverage of a pooled SMD, by how the variances within a trial are taken."""
+    rng, rows = np.random.default_rng(3), []
+    for effects, n, effect in product((4, 12, 30), (10, 30), (0.5, 1.5)):
+        reviews = [standardised(rng, effects, n, effect) for _ in range(RUNS)]
+        row = {"effects": effects, "n": n, "SMD": effect}
+        for variances in ("own", None):
+            fits = [multilevel(tables, measure="SMD", effect_variances=variances) for tables in reviews]
+            row[f"bias, {variances or 'default'}"] = np.mean([fit.estimate for fit in fits]) - effect
+            row[f"covered, {variances or 'default'}"] = 100 * np.mean(
+                [f.ci[0] < effect < f.ci[1] for f in fits]
+            )
+        rows.append(row)
+    show(rows)
+
+
 def review(effects: int, seed: int) -> list[ipd.Trials]:
     """Two outcomes at three visits. A trial has some of each, and one or two treated arms."""
     rng, rows, count = np.random.default_rng(seed), [], 0
@@ -136,5 +168,5 @@ def sliders() -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("coverage", "speed", "sliders"):
-        {"coverage": coverage, "speed": speed, "sliders": sliders}[name]()
+    for name in sys.argv[1:] or ("coverage", "smd", "speed", "sliders"):
+        {"coverage": coverage, "smd": smd, "speed": speed, "sliders": sliders}[name]()

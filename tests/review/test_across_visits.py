@@ -61,3 +61,34 @@ Cruz 2020,Relaxation,26,37,23.0,5.5
 """
     effects = ipd.multilevel(ipd.read_review(sheet)).effects
     assert effects.estimate.tolist() == pytest.approx([-4, -5.6, -3.2])
+
+
+def test_many_smds_from_small_trials_keep_their_sign():
+    rows = [
+        f"{study},Test {test},4,{20 - (test + shift) / 5},1,4,20,1"
+        for shift, study in enumerate("ABCD", 1)
+        for test in range(30)
+    ]
+    review = ipd.read_review("\n".join(["Study,Scale,n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows]))
+    fit, own = (
+        ipd.multilevel(review, measure="SMD", **settings) for settings in ({}, {"effect_variances": "own"})
+    )
+    by_trial = fit.effects.groupby("study").estimate.mean()
+    assert fit.studies.estimate.tolist() == pytest.approx(by_trial.tolist())
+    assert by_trial.min() < fit.estimate < by_trial.max() < 0 < own.estimate
+    assert f"{own.estimate:.2f}" in next(note for note in fit.notes if note.code == "variances_averaged")
+    assert fit.sweep(rho=[0.5]).estimate[0] == pytest.approx(fit.estimate)
+
+
+def test_a_few_smds_keep_their_own_variances():
+    review = ipd.read_review(
+        ACROSS + OTHERS + "Abel 2019,Yoga,Running,26,20,24.0,7.0,22,29.0,6.2,NCT01111111"
+    )
+    fit, own = (
+        ipd.multilevel(review, measure="SMD", **settings) for settings in ({}, {"effect_variances": "own"})
+    )
+    assert (
+        fit.estimate
+        == own.estimate
+        != ipd.multilevel(review, measure="SMD", effect_variances="averaged").estimate
+    )

@@ -48,7 +48,7 @@ def _modelled(file: str, reading: dict[str, Any], model: dict[str, Any]) -> "Rev
     chosen: dict[str, Any] = {name: reading.pop(name) for name in ("outcome", "time") if name in reading}
     opened = load(file) if file.lower().endswith(".json") else read_review(file, **reading)
     review = opened if isinstance(opened, Review) else Review.of(opened)
-    is_multilevel = model.pop("multilevel", False) or "rho" in model
+    is_multilevel = model.pop("multilevel", False) or not model.keys().isdisjoint(("rho", "effect_variances"))
     if model.pop("network", False) and is_multilevel:
         raise SettingsError("An analysis is multilevel or a network, not both.")
     kind: dict[str, Any] = {"model": "multilevel", "time": None} if is_multilevel else {"model": "network"}

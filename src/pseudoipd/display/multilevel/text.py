@@ -92,6 +92,8 @@ def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
         f"We pooled the effects in a multilevel model with random effects {levels}, fitted by REML"
         f"{covariance} {cite('working_model')}."
     )
+    if fit.model.settings.effect_variances == "averaged":
+        yield f"Each effect was given the average of its trial's sampling variances {cite('working_model')}."
     yield _intervals(fit.settings.test, cite)
     if second := analysis.regression:
         terms = listed(f"{basis.name} (as {_SHAPES[basis.shape]})" for basis in second.model.bases)
@@ -128,7 +130,7 @@ def r_code(analysis: MultilevelAnalysis) -> str:
     model, pairs = fit.model, analysis.pairs
     columns = {
         "study": pairs.study, "arm": pairs.arms[:, 1], "cell": model.cell, "yi": model.y[0],
-        "vi": pairs.variance[0], "control_share": pairs.control_share,
+        "vi": model.variance[0], "control_share": pairs.control_share,
     }  # fmt: skip
     levels = "study/effect" if analysis.varies_within else "study"
     return f"""effects <- {data_frame(columns)}

@@ -27,6 +27,7 @@ from pseudoipd.wording import counted, listed
 
 # Tipton (2015, doi:10.1037/met0000011) found robust tests unreliable below this.
 FEWEST_DF = 4
+_MOST_BIAS = 0.5  # SEs, which costs an interval about 3 points of its coverage
 
 
 def _centre(solution: Solution) -> Array:
@@ -107,10 +108,6 @@ class MultilevelFit(Fit):
         """One row per effect, by trial. `weight` is a percentage, and can be negative if effects correlate highly."""
         model, pairs = self.model, self.model.pairs
         own = wald(model.y[0], np.sqrt(pairs.variance[0]), np.inf, self.level)
-        weight = np.empty(len(pairs.rows))
-        for rows, block in zip(pairs.clusters.blocks, model.covariances(np.array([self.rho])), strict=True):
-            total = block[0] + self.tau2 + self.omega2 * np.eye(rows.shape[1])
-            weight[rows] = np.linalg.inv(total).sum(-1)
         columns = {
             "study": pairs.study,
             "arm": pairs.arms[:, 1],
@@ -122,7 +119,7 @@ class MultilevelFit(Fit):
             "se": own.se,
             "ci_low": own.low,
             "ci_high": own.high,
-            "weight": 100 * weight / weight.sum(),
+            "weight": 100 * model.weights(self.tau2, self.omega2),
             "route": pairs.route,
             "fitted": model.design @ self.terms.estimate,
         }
@@ -199,10 +196,31 @@ def multilevel(tables: Trials | Sequence[Trials], **options: Any) -> MultilevelF
     return fit_multilevel(tables, settings_of(MultilevelSettings, tables[0].settings, options))
 
 
+def _solved(model: Multilevel) -> tuple[Multilevel, Solution]:
+    """A large SMD has a large variance, so among correlated ones it gets little or negative weight.
+
+    The pool is then drawn to 0, or past it. Averaging a trial's variances mends that.
+    """
+    solution = model.solve()
+    if model.settings.effect_variances or model.scale != "SMD" or model.pairs.clusters.sizes.max() < 2:
+        return model, solution
+    averaged = model.averaged()
+    fits = solution, averaged.solve()
+    own, other = (infer(fit, _centre(fit), "z", model.settings.level) for fit in fits)
+    if not (np.abs(own.estimate - other.estimate) > _MOST_BIAS * other.se).any():
+        return model, solution
+    words = (
+        f"Each trial's variances were averaged. With each effect's own, large SMDs get too little weight, and the "
+        f"estimate is {own.estimate.item():.2f}."
+    )
+    averaged.notes = [*model.notes, Note(words, code="variances_averaged")]
+    return averaged, fits[1]
+
+
 def fit_multilevel(tables: Sequence[Trials], settings: MultilevelSettings) -> MultilevelFit:
     """`multilevel`, from settings that are already validated."""
-    model = Multilevel(tables, settings)
-    solution, pairs = model.solve(), model.pairs
+    model, solution = _solved(Multilevel(tables, settings))
+    pairs = model.pairs
     fit, (tau2, omega2) = solution.fit, solution.theta[:, 0].tolist()
     if not solution.valid[0]:
         words = (

@@ -1,6 +1,8 @@
 """The effects of every table, with their covariance and design."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -64,12 +66,32 @@ class Multilevel:
             self.notes += without_allowance(converted, "A model with moderators")
         self.cell = pairs.each(lambda layer: np.full(len(layer.summaries.studies), layer.cell))
 
+    def averaged(self) -> Self:
+        other = copy(self)
+        other.settings = self.settings.model_copy(update={"effect_variances": "averaged"})
+        return other
+
+    @property
+    def variance(self) -> Array:
+        """(B, N), as the model takes them."""
+        own, clusters = self.pairs.variance, self.pairs.clusters
+        is_averaged = self.settings.effect_variances == "averaged"
+        return clusters.spread(clusters.total(own) / clusters.sizes) if is_averaged else own
+
+    def weights(self, tau2: float, omega2: float) -> Array:
+        """(N,), each effect's share in the average."""
+        weight = np.empty(len(self.design))
+        blocks = zip(self.pairs.clusters.blocks, self.covariances(np.array([self.settings.rho])), strict=True)
+        for rows, block in blocks:
+            weight[rows] = np.linalg.inv(block[0] + tau2 + omega2 * np.eye(rows.shape[1])).sum(-1)
+        return weight / weight.sum()
+
     def covariances(self, rho: Array) -> list[Array]:
         """se se' C A. C is 1 in one cell and otherwise rho; A is 1 for one arm and otherwise the control's share."""
         pairs, blocks = self.pairs, []
         arm, se, shared = (
             pd.factorize(pairs.arms[:, 1])[0],
-            np.sqrt(pairs.variance),
+            np.sqrt(self.variance),
             np.sqrt(pairs.control_share),
         )
         for rows in pairs.clusters.blocks:

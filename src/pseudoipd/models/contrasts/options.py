@@ -30,6 +30,11 @@ class MultilevelSettings(_OwnSettings):
         title="Correlation between effects",
         description="Between two outcomes, scales or visits that are measured in the same people.",
     )
+    effect_variances: Literal["own", "averaged"] | None = Field(
+        None,
+        title="Variances within a trial",
+        description="Each effect's own, or their average. Unset: their own, unless that biases an SMD.",
+    )
     test: Test = Field(  # type: ignore[assignment]
         "cr2-kr",
         title="Interval method",
