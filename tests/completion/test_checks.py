@@ -221,3 +221,12 @@ def test_a_slight_or_rounded_disagreement_keeps_ancova(cells, warnings):
     trials = table(trial("A", **VISITS | {"sd_baseline": 10.01}, **cells))
     assert len(found(trials, "r_contradicts_sds")) == warnings
     assert effects(trials).routes == ("ancova",)
+
+
+@pytest.mark.parametrize(("rows", "doubted"), [(16, 16), (2, 0)])
+def test_change_sds_that_are_standard_errors_of_independent_means(rows, doubted):
+    frame = CLEAN.drop(columns="r")
+    frame.loc[: rows - 1, "sd_change"] = frame.eval(
+        "((sd_baseline ** 2 + sd_followup ** 2) / n) ** 0.5"
+    ).round(2)
+    assert len(found(Trials.from_frame(frame), "change_sd_is_se")) == doubted

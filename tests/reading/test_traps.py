@@ -6,7 +6,8 @@
 import pytest
 from sheets import question, quietly, table
 
-from pseudoipd.reading import read
+import pseudoipd as ipd
+from pseudoipd.reading import Meaning, read
 
 ACROSS = "n_e,mean_e,sd_e,n_c,mean_c,sd_c"
 FINAL = ("mean_followup", "sd_followup")
@@ -325,3 +326,54 @@ class TestNames:
         trials = read(two_arms(f"{headers},x", f"{cells},3", f"{cells},3"))
         assert list(trials.moderators) == ["x"]
         assert table(trials, "mean_followup", "events")[0] == [None, None]
+
+
+def test_words_that_may_name_a_statistic_or_a_visit_among_others_that_do_not():
+    rows = "A,zone,20,91,29,20,122,28", "A,entry,20,27,10,20,39,18", "B,count,12,60,20,12,70,22"
+    assert (
+        question("\n".join(["study,assay,n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows])).note.code == "rival_rows"
+    )
+
+
+def test_papers_with_one_name_and_two_reference_numbers():
+    rows = [
+        "154,Huang 2017,Control,8,40,5",
+        ",,Drug,8,30,5",
+        "159,Huang 2017,Sham,10,200,30",
+        ",,Other,10,150,30",
+    ]
+    assert question("\n".join(["RefID,Study,Arm,n,Mean,SD", *rows])).note.code == "study"
+
+
+def test_an_outcome_called_pct():
+    header = "Study,Arm,crp_mean,crp_sd,crp_n,pct_mean,pct_sd,pct_n"
+    trials = quietly(f"{header}\nA,Drug,5,2,20,27,10,19\nA,Placebo,6,2,21,39,18,18", outcome="pct")
+    assert table(trials, "n", "mean_followup") == [[19, 27], [18, 39]]
+
+
+def test_one_arms_tiny_sizes_are_still_sizes():
+    rows = "A,2,10,2,5,9,2", "B,2,11,2,6,9.5,2", "C,13,12,2,7,10,2"
+    trials = quietly("\n".join(["Study,n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows]))
+    assert table(trials, "n")[::2] == [[2], [2], [13]]
+
+
+def test_rows_that_contradict_a_spread_that_the_user_named():
+    sheet = 'Study,Arm,N,Mean,x,Type\nA,Drug,25,2,0.3,"mean, SEM"\nA,Placebo,25,3,1.2,"mean, SD"'
+    columns = {"x": Meaning("numbers", ("se",)), "Type": "statistic"}
+    as_rows_say, _ = question(sheet, columns=columns).note.remedies
+    frame = quietly(sheet, columns=columns | as_rows_say.value).to_frame()
+    assert (frame.se_followup[0], frame.sd_followup[1]) == (0.3, 1.2)
+
+
+def test_the_sd_of_paired_differences():
+    sheet = "Study,N,Diff,Spread\nAbel,9,6.4,6\nBerg,36,-0.1,1.8"
+    columns = {"Diff": "diff_followup", "Spread": Meaning("numbers", ("sd",), contrast="followup")}
+    fit = ipd.analyse(quietly(sheet, columns=columns | {"N": "n paired"})).primary
+    assert fit.studies.se.tolist() == pytest.approx([2, 0.3])
+    assert question(sheet, columns=columns | {"N": "n per arm"}).choices["columns"][0] == {"N": "n paired"}
+
+
+def test_a_treated_arm_that_is_repeated_with_its_control_is_counted_once():
+    header = "Study,Control n,Control mean,Control SD,Yoga n,Yoga mean,Yoga SD,Diet n,Diet mean,Diet SD"
+    rows = "Abel 2019a,12,21,9,12,38,9.5,12,23,13", "Abel 2019b,12,21,9,12,38,9.5,12,37,8"
+    assert sorted(table(quietly("\n".join([header, *rows])), "mean_followup")) == [[21], [23], [37], [38]]

@@ -110,6 +110,10 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
         form, advice = _cluster_sizes(question), []
     elif "direction" in error.choices and note.facts.get("scales"):
         form = _directions(question, session)
+    elif (
+        note.code in ("scale", "time") and names and session.open_review.recipe(names[0]).model == "pairwise"
+    ):
+        form = row(_as_model(question, "multilevel", "Use them all, in a multilevel model"))
     return tag(
         "div.asking",
         heading,
@@ -189,18 +193,23 @@ def _controls(question: _Question, session: Session) -> Element:
         lambda session, change: question.drafted(session, toggled(picked(session), change)),
     )
 
-    def as_networks(session: Session) -> Session:
-        review = session.open_review
-        for number in [review.recipe(name).number for name in question.names]:
-            review = review.with_changes(review.name_of(number) or "", model="network")
-        return session.with_review(review)
-
     return row(
         boxes,
         button(f"{question.about}: these are the controls", answer, "These are the controls"),
-        bool(question.names)
-        and button(f"{question.about}: a network", as_networks, "None: compare them all in a network"),
+        bool(question.names) and _as_model(question, "network", "None: compare them all in a network"),
     )
+
+
+def _as_model(question: _Question, model: str, text: str) -> Element:
+    """Another model needs no answer."""
+
+    def adopted(session: Session) -> Session:
+        review = session.open_review
+        for number in [review.recipe(name).number for name in question.names]:
+            review = review.with_changes(review.name_of(number) or "", model=model)
+        return session.with_review(review)
+
+    return button(f"{question.about}: a {model}" + " model" * (model != "network"), adopted, text)
 
 
 def direction_menus(name: str, chosen: Mapping[str, str | None], act: Callable[..., Session]) -> Element:

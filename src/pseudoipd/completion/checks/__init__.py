@@ -38,6 +38,7 @@ class Check:
 
 CHECKS = (
     Check("se_as_sd", "warning", spreads.se_as_sd, ("r", "sd")),
+    Check("change_sd_is_se", "warning", spreads.change_sd_is_se, ("r", "sd")),
     Check("sd_contradicts_se", "warning", spreads.sd_contradicts_se, ("r", "sd")),
     Check("derived_sd", "warning", spreads.derived_sd, ("r", "sd")),
     Check("slipped_point", "warning", magnitudes.slipped_point, ("r", "sd")),

@@ -85,6 +85,24 @@ def se_as_sd(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
         yield doubt(cells, arm, list(by_column), " ".join([*by_column.values(), advice]))
 
 
+def change_sd_is_se(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
+    """√(SD₁²/n + SD₂²/n) is the SE of a difference between independent means. Several arms must show it."""
+    table = cells.table
+    if "sd_change" not in table.numbers:
+        return
+    se = np.sqrt((table["sd_baseline"] ** 2 + table["sd_followup"] ** 2) / cells["n"])
+    if (is_near := np.abs(table["sd_change"] - se) < 0.02 * se).any():
+        is_near &= np.abs(table["sd_change"] - se) <= rounding(table, "sd_change") + 1e-3 * se
+    for arm in np.flatnonzero(is_near & (is_near.sum() > max(2, table.has("sd_change").sum() / 4))):
+        yield doubt(
+            cells,
+            arm,
+            ("sd_change",),
+            f"The change SD, {se[arm]:.4g}, is √(SD₁²/n + SD₂²/n). That is an SE, and makes the trial look far too "
+            "precise. Clear it, or leave its column unread.",
+        )
+
+
 def sd_contradicts_se(cells: Cells, context: ArmTable | None) -> Iterator[Note]:
     table = cells.table
     for visit in VISITS:

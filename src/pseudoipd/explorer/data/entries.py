@@ -6,7 +6,7 @@ from functools import partial
 from pseudoipd.explorer.data import words
 from pseudoipd.explorer.data.chips import Chip, chips
 from pseudoipd.explorer.data.state import Mapper
-from pseudoipd.explorer.elements import Element, caption, menu, tag, text_box
+from pseudoipd.explorer.elements import Child, Element, button, caption, menu, tag, text_box
 from pseudoipd.explorer.session import Session
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.meaning import SHARED_CELLS, VISITS, Meaning
@@ -14,6 +14,7 @@ from pseudoipd.reading.plan import Column
 
 Code = Mapping[str, str]
 _MOST_LISTED = 12
+_MOST_IN_MENU = 500
 _MOST_CODES = 24
 _LONGEST_CODE = 2
 _NAMING = ("arm", "outcome", "scale")
@@ -123,18 +124,50 @@ def _with_use(position: int, entry: str, is_used: bool, session: Session) -> Ses
     return mapper.with_sheet(mapper.sheet.with_codes(position, {entry: code}, mapper.index))
 
 
+def _with_only(position: int, session: Session, entry: str | None) -> Session:
+    """The first choice leaves out the rows of every other entry, and a later one brings its own back. None, all."""
+    mapper = Mapper(session)
+    column = mapper.columns[position]
+    is_out = _left_out(mapper, column)
+    is_first = entry is not None and not any(is_out.values())
+    codes = {
+        own: {
+            **_said(column, own),
+            "drop": "yes" if own != entry and (is_first or (out and entry is not None)) else "",
+        }
+        for own, out in is_out.items()
+    }
+    return mapper.with_sheet(mapper.sheet.with_codes(position, codes, mapper.index))
+
+
+def _left_out(mapper: Mapper, column: Column) -> dict[str, bool]:
+    return {own: bool(column.codes.get(own, {}).get("drop")) for own in _read(column, _typed(mapper, column))}
+
+
 def rows_to_use(mapper: Mapper, column: Column) -> Element | None:
-    """A chip for each of a column's few entries. The rows of one that is off are left out of every analysis."""
-    found = _read(column, _typed(mapper, column))
-    if not 1 < len(found) <= _MOST_LISTED or column.meaning.kind in ("study", "drop", "keep"):
+    """A chip for each of a few entries, or a menu of many. Rows that are off are left out of every analysis."""
+    is_out = _left_out(mapper, column)
+    if not 1 < len(is_out) <= _MOST_IN_MENU or column.meaning.kind in ("study", "drop", "keep"):
         return None
-    is_out = {entry: bool(column.codes.get(entry, {}).get("drop")) for entry in found}
+    found, more = list(is_out), list[Child]()
+    if len(found) > _MOST_LISTED:
+        act, is_narrowed = partial(_with_only, column.position), any(is_out.values())
+        others = sorted((entry for entry in found if is_out[entry] or not is_narrowed), key=str.casefold)
+        found = [entry for entry in found if is_narrowed and not is_out[entry]]
+        more = [
+            menu("Use rows with", others, None, act, _shown, "Also…" if is_narrowed else "Only…"),
+            is_narrowed and button("Use rows with any entry", partial(act, entry=None), "Use all", "link"),
+        ]
     offered = (
         Chip(
-            shortened(entry) or "(blank)",
+            _shown(entry),
             partial(_with_use, column.position, entry, is_out[entry]),
             not is_out[entry],
         )
         for entry in found
     )
-    return chips("Use rows with", offered)
+    return chips("Use rows with", offered, *more)
+
+
+def _shown(entry: str) -> str:
+    return shortened(entry) or "(blank)"

@@ -1,6 +1,6 @@
 """Under the sheet: the trials as they are now read, and whatever still holds up their result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,10 +19,12 @@ from pseudoipd.explorer.questions import asking
 from pseudoipd.explorer.session import Session
 from pseudoipd.explorer.view import View
 from pseudoipd.notes import Note
+from pseudoipd.reading.answers import cell_key, place_key
 from pseudoipd.review import Review
 from pseudoipd.trials import Trials
 from pseudoipd.trials.columnar import several
 from pseudoipd.trials.measurements import Cell, Outcome, has_result
+from pseudoipd.trials.selection import rows_of
 from pseudoipd.wording import counted, listed
 
 _PREVIEWED = "previewed analysis"
@@ -36,7 +38,7 @@ def preview(view: View) -> Element:
     found = review.question or (review.attempt(name) if name else _nothing(review))
     tables = review.tables(name) if name and not review.question else []
     outcome = _outcome(review, name)
-    frame = tables[0].reported.to_frame() if tables else _as_measured(review, outcome)
+    frame = tables[0].reported.to_frame() if tables else _as_measured(review, name, outcome)
     is_asked = isinstance(found, DataError) and ("control" in found.choices or "table" in found.note.facts)
     return joined(
         row(
@@ -86,11 +88,12 @@ def _outcome(review: Review, name: str | None) -> Outcome | None:
     return next((outcomes[one] for one in (*wanted, *outcomes) if one in outcomes), None)
 
 
-def _as_measured(review: Review, outcome: Outcome | None) -> pd.DataFrame | None:
+def _as_measured(review: Review, name: str | None, outcome: Outcome | None) -> pd.DataFrame | None:
     """The numbers as they stand, while they do not yet make trials."""
     if outcome is None or (measurements := review.measurements) is None:
         return None
-    records = measurements.records.take(measurements.positions[outcome.name])
+    where = review.recipe(name).choices.get("where") if name else None
+    records = rows_of(measurements, outcome.name, where)
     frame = pd.DataFrame(
         {name: records[name] for name in ("study", "arm", "role", "time")} | dict(records.numbers)
     )
@@ -102,9 +105,8 @@ def _held_up(error: DataError, name: str | None, outcome: Outcome | None, mapper
     cells = [Cell(*problem.facts["cell"]) for problem in error.problems if "cell" in problem.facts]
     red = {cell for cell, mark in marks_of(mapper.review).items() if mark.kind == "error"}
     if cells and red.issuperset(cells) and not error.choices:
-        return tag(
-            "p.error", f"{counted(len(set(cells)), 'cell')} in red cannot be right. ", _to_cell(cells[0])
-        )
+        count = tag("p.error", f"{counted(len(red), 'cell')} in red cannot be right. ", _to_cell(cells[0]))
+        return joined(count, _for_every(red))
     # This page shows how the columns were read, and is itself the advice that has no answer in it.
     problems = [problem for problem in error.problems if problem.code != "columns_read"]
     answers = [remedy for remedy in error.note.remedies if remedy.value is not None]
@@ -118,6 +120,23 @@ def _held_up(error: DataError, name: str | None, outcome: Outcome | None, mapper
         return keeping_other_controls(asking(asked, [], mapper.session), outcome.arms)
     names = [name] if name and not (mapper.review.question or "table" in error.note.facts) else []
     return asking(asked, names, mapper.session, _to_cell(cells[0]) if cells else _pointer(error.note, mapper))
+
+
+def _for_every(cells: Collection[Cell]) -> Element:
+    def without_rows(session: Session) -> Session:
+        mapper = Mapper(session)
+        rows = {place_key(cell.table, cell.row + 1): "drop" for cell in cells}
+        return mapper.with_sheet(mapper.sheet.with_answers(rows=rows))
+
+    def emptied(session: Session) -> Session:
+        mapper = Mapper(session)
+        return mapper.with_sheet(mapper.sheet.with_answers(cells={cell_key(*cell): "" for cell in cells}))
+
+    rows = counted(len({cell[:2] for cell in cells}), "row")
+    return row(
+        button("Leave out the rows with red cells", without_rows, f"Leave out {rows}"),
+        button("Empty the red cells", emptied, f"Treat {'them' if len(cells) > 1 else 'it'} as missing"),
+    )
 
 
 def _to_cell(cell: Cell) -> Element:

@@ -23,6 +23,7 @@ from pseudoipd.explorer.elements import (
 from pseudoipd.explorer.questions import asked_together, asking, direction_menus, is_question
 from pseudoipd.explorer.session import DATA, OVERVIEW, Session
 from pseudoipd.explorer.view import View
+from pseudoipd.reading.apply.account import shortened
 from pseudoipd.review import Review
 from pseudoipd.trials.columnar import distinct, several
 from pseudoipd.trials.measurements import Measurements, Outcome
@@ -34,7 +35,7 @@ _JUDGED = {
     "certainties": "the certainty",
     "familiar_scale": "the familiar scale",
 }
-_MOST_VALUES = 30  # a column with more is no use for picking rows
+_MOST_VALUES, _MOST_IN_MENU = 30, 500  # of a column's entries
 
 
 def question(view: View) -> Element | None:
@@ -183,28 +184,42 @@ def _narrowing(session: Session, review: Review, measurements: Measurements) -> 
     }
     return [
         fold("Choose the scales and arms", tag("div.fields", fields)),
-        _by_column("where", "Use only some rows", rows, choices),
-        _by_column("without", "Leave out a kind of trial", trials, choices),
+        _by_column("where", "Use only some rows", rows, session),
+        _by_column("without", "Leave out a kind of trial", trials, session),
     ]
 
 
 def _by_column(
-    keyword: str, heading: str, values: Mapping[str, list[str]], choices: Mapping[str, Any]
+    keyword: str, heading: str, values: Mapping[str, list[str]], session: Session
 ) -> Element | bool:
-    given = choices.get(keyword, {})
+    given = session.recipe.choices.get(keyword, {})
     offered = {name: own for name, own in values.items() if 1 < len(own) <= _MOST_VALUES}
-    fields = [
-        field(
-            name,
-            ticks(
-                f"{heading}, {name}",
-                values.get(name, ()),
-                several(given.get(name)),
-                partial(_toggle_value, keyword, name),
-            ),
-        )
-        for name in {**given, **offered}
+    long = [
+        name for name, own in values.items() if _MOST_VALUES < len(own) <= _MOST_IN_MENU and max(own) >= "A"
     ]
+    key = f"{keyword} by a long column"
+
+    def of(name: str) -> Element:
+        label, act, own = f"{heading}, {name}", partial(_toggle_value, keyword, name), values.get(name, ())
+        if name not in long:
+            return field(name, ticks(label, own, several(given.get(name)), act))
+        add = menu(
+            label,
+            sorted(own, key=str.casefold),
+            None,
+            lambda now, one: act(now, (one, True)),
+            shortened,
+            "Add…",
+        )
+        return field(name, [ticks(label, (), several(given.get(name)), act), add])
+
+    opened = [name for name in long if name == session.draft(key)]
+    fields = list(map(of, dict.fromkeys([*given, *offered, *opened])))
+    if long:
+        other = menu(
+            f"{heading}, by", long, None, lambda now, name: now.with_draft(key, name), blank="Choose…"
+        )
+        fields.append(field("A column with many entries", other))
     return bool(fields) and fold(heading, tag("div.fields", fields), open=bool(given))
 
 

@@ -110,7 +110,9 @@ def _numbers(body: Body, block: Block, columns: list[Column], lines: Values) -> 
     if any(sizes := body.labels.get("n", block.arm)):
         put("n", each(lambda text: float(text or "nan"), sizes, float), np.ones(size, bool), -1)
     labels = {"study": body.labels.study, "line": lines, "gap": gap, "spare_difference": spare}
-    records = Records(labels, numbers, cells)
+    records = _with_paired_ses(
+        Records(labels, numbers, cells), any("paired" in c.meaning.marks for c in columns)
+    )
     return _with_counts(records) if block.variant == "events" else records
 
 
@@ -127,7 +129,11 @@ def _fields(body: Body, column: Column, statistic: str) -> Iterator[tuple[str, V
     if meaning.contrast:
         kinds, is_after_baseline = _kinds(body, meaning), body.labels.get("visit") != "baseline"
         for kind in dict.fromkeys(kinds):
-            if (field := contrast_field(statistic, kind)) in NUMBER_FIELDS or kind == "unknown":
+            if (
+                (field := contrast_field(statistic, kind)) in NUMBER_FIELDS
+                or kind == "unknown"
+                or statistic == "sd"
+            ):
                 yield field, (kinds == kind) & is_after_baseline
     elif statistic == "n" or statistic == "value" or f"{statistic}_change" in NUMBER_FIELDS:
         for visit, rows in body.visits(column).items():
@@ -138,6 +144,17 @@ def _fields(body: Body, column: Column, statistic: str) -> Iterator[tuple[str, V
         yield statistic, ~body.visits(column).get("baseline", np.zeros(size, bool))
     else:
         yield statistic, np.ones(size, bool)
+
+
+def _with_paired_ses(records: Records, is_paired: bool) -> Records:
+    """The SD of each person's difference between treatments gives an SE, if one n is said to be of them all."""
+    for field in [field for field in records.numbers if field.startswith("sd_diff_")]:
+        se, n = field.replace("sd", "se", 1), records.number("n")
+        if is_paired:
+            own = records.numbers[field] / np.sqrt(np.where(n > 0, n, np.nan))
+            records = records.with_numbers({se: np.where(records.has([se]), records.number(se), own)})
+        records = records.without([field])
+    return records
 
 
 def _with_counts(records: Records) -> Records:

@@ -58,7 +58,10 @@ def read_together(texts: Sequence[str], may_name_arms: bool = True) -> list[Pars
     # Beside "SD cases", the cases of "n cases" are a name too, though the word could be a statistic.
     names = {own[0].key for own in ranked.values() if own[0].key and own[0].statistics in (("sd",), ("se",))}
     names = {key for key in names if not visit_named(" ".join(key))}
-    counted = _counted_names([parse for own in options.values() for parse in own])
+    every = [parse for own in options.values() for parse in own]
+    counted = _counted_names(every)
+    # No n is a percentage, so beside "PCT n" the PCT of "PCT SD" is a name.
+    names |= {("pct",)} if {("n",), ("sd",)} <= {p.statistics for p in every if p.key == ("pct",)} else set()
 
     def best(first: Parse, *others: Parse) -> Parse:
         is_open = not (first.key or first.arm or (first.statistics and len(first.spelling("effect")) > 1))

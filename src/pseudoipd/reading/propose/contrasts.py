@@ -109,6 +109,21 @@ def _settle(draft: Draft, columns: Columns, outcome: str, kind: str) -> None:
         draft.ask("contrast", question, columns, options, rows=rows)
 
 
+def ask_about_paired_sds(draft: Draft) -> None:
+    """An SD of differences gives an SE only if each person had both treatments."""
+    sds = [column for column in draft.of_kind("numbers") if column.contrast and column.statistics == ("sd",)]
+    sizes = [column for column in draft.results if column.statistics == ("n",)]
+    if sds and not any("paired" in column.marks for column in sizes):
+        options: Options = {
+            f"if the same {c.header!r} people had each treatment": {c: "n paired"} for c in sizes
+        }
+        options["to leave it out"] = dict.fromkeys(sds, "ignore")
+        question = (
+            "An SD of differences, under {}, can be used only with the n of people who had both treatments."
+        )
+        draft.ask("paired_sd", question, sds, options)
+
+
 def _filled(draft: Draft, columns: Columns, arms: list[str]) -> Values:
     """The rows in which one of these columns has a value, for at least two arms if arms run across."""
     none = np.zeros(len(draft.rows), bool)

@@ -6,7 +6,7 @@ from collections import Counter
 from pseudoipd.reading.headers.entries import statistics_said, way_named
 from pseudoipd.reading.headers.parsing import alone
 from pseudoipd.reading.headers.roles import words_in
-from pseudoipd.reading.headers.vocabulary import BIAS, DESCRIPTORS, UNITS, YES, spellings
+from pseudoipd.reading.headers.vocabulary import BIAS, DESCRIPTORS, UNITS, WEAK, YES, spellings
 from pseudoipd.reading.headers.words import labels_in, words_of
 from pseudoipd.reading.plan import HEADINGS
 from pseudoipd.reading.propose.column import DraftColumn
@@ -22,6 +22,7 @@ _CLUSTERS = "(?i)^(class|school|student|individual|cluster|patient|participant)"
 _FLAGGING = re.compile(r"(?i)^is[ _]|\?$| (instead of|rather than|not) SDs?")
 _CHANGE = re.compile(r"(?i)change|delta|cfb|gain score|[Δ∆]|pre.*post diff")
 _PLAIN_CHANGE = re.compile(r"(?i)(%|percent\w*) ?change|change (from|score|value)|mean change|cfb|[Δ∆]")
+_PLAIN_BASELINE = re.compile(r"(?i)base|pre")
 _OF_UNITS = spellings("of, for, the, reported, original, as")
 _OF_RANGES = re.compile(r"(?i)[\W_]*((scale|score|possible|outcome|instrument|range)[\W_]*)+")
 _RANGE = re.compile(r"(?i)[01] ?([-–]|to) ?\d+( ?[a-z]+)?")
@@ -56,6 +57,8 @@ def find_statistics(draft: Draft) -> None:
             common = Counter(column.cells[column.is_filled][:_MOST_ROWS].tolist())
             sample = dict(common.most_common(None if column.told else 16))
             found = {value: own for value in sample if (own := statistics_said(value)) is not None}
+            # Beside other words, "count" or "entry" may be what was measured.
+            found = {v: found[v] for v in found if len(found) == len(sample) or not _is_vague(v, found[v])}
             is_most = len(found) > 1 and sum(map(sample.__getitem__, found)) > 0.7 * common.total()
             is_said = (
                 any(own.keys() - {"visit", "final", "variant"} for own in found.values()) or "msd" in found
@@ -72,6 +75,12 @@ def find_statistics(draft: Draft) -> None:
             if any("measure" in own for own in found.values()):
                 found |= {value: {"contrast": "other"} for value in found if statistics_said(value) is None}
             column.kind, column.codes = "statistic", dict(filter(all, found.items())) | column.codes
+
+
+def _is_vague(entry: str, said: dict[str, str]) -> bool:
+    return key_of(entry) in WEAK - {"g", "d", "or"} or (
+        said.get("visit") == "baseline" and not _PLAIN_BASELINE.search(entry)
+    )
 
 
 def _outcome_rank(draft: Draft, c: DraftColumn) -> int:

@@ -230,7 +230,9 @@ def ask_about_totals(draft: Draft) -> None:
 def ask_about_rows_statistics(draft: Draft) -> None:
     """A row marked SE, median or change may have its numbers under SD, mean or follow-up, converted or not."""
     labels, rows, doubted = draft.labels("statistic"), np.zeros(len(draft.rows), bool), Columns()
-    for column in (c for c in draft.open if "by_row" not in c.marks and draft.of_kind("statistic")):
+    is_told = any(column.told for column in draft.of_kind("statistic"))
+    columns = [c for c in draft.results if c.is_whole and c.told and is_told] + draft.open
+    for column in (c for c in columns if "by_row" not in c.marks and draft.of_kind("statistic")):
         beside = [other for other in draft.results if other.outcome == column.outcome]
         present = {name for other in beside for name in (*other.statistics, other.visit)}
         present |= {"iqr", "range"} if "median" in present else set()
@@ -245,9 +247,14 @@ def ask_about_rows_statistics(draft: Draft) -> None:
     keys = {
         f"{label}{own}" for label in ("visit", "final", *_SAID_BY_ROW) for c in doubted for own in _scopes(c)
     }
-    marking = [c for c in draft.of_kind("statistic") if keys & set().union(*c.codes.values()) and not c.told]
+    fixed: Options = {column: column.meaning for column in doubted if column.told}
+    marking = [
+        c
+        for c in draft.of_kind("statistic")
+        if keys & set().union(*c.codes.values()) and (fixed or not c.told)
+    ]
     if marking:
-        options = {"if the numbers are as the rows say": dict.fromkeys(marking, "statistic")}
+        options = {"if the numbers are as the rows say": fixed or dict.fromkeys(marking, "statistic")}
         options["if they are as the headers say"] = dict.fromkeys(marking, "moderator")
         question = "For some rows, {} names another statistic than the headers do."
         draft.ask(

@@ -29,6 +29,12 @@ def _beside(draft: Draft, column: DraftColumn) -> Columns:
     return [other for other in draft.results if other.place == column.place and other is not column]
 
 
+def _completes_a_pair(draft: Draft, size: DraftColumn) -> bool:
+    """Whether it is its arm's only n, and another arm has one of a usual size."""
+    others = [c for c in draft.results if c.statistic == size.statistic and c.arm and c is not size]
+    return bool(size.arm) and all(c.arm != size.arm for c in others) and any(c.median > 2 for c in others)
+
+
 def check_values(draft: Draft) -> None:
     texts, has_spreads = {c.text: c for c in draft.open}, any(c.is_spread for c in draft.results)
     has_totals = has_sizes(draft) or any(column.share(FRACTION) for column in draft.results)
@@ -50,6 +56,7 @@ def check_values(draft: Draft) -> None:
         is_coded = len(draft.rows) > 8 and column.is_flag and {*column.numbers[column.is_filled]} == {0, 1}
         is_marker = is_coded or (column.is_flag and column.is_weak)
         is_tiny = column.statistic in _SIZES and column.median <= 2 and not column.share(GROUPED.fullmatch)
+        is_tiny = is_tiny and not _completes_a_pair(draft, column)
         if (
             (column.statistic in _SIZES and ("percent" in column.marks or is_tiny))
             or (column.statistic == "clusters" and column.is_flag)

@@ -28,6 +28,7 @@ _VAGUE = re.compile("(?i)ref|cit|pub")
 _PART = re.compile(
     rf"(?i)\W*({ANALYSES}|(wo)?men|(fe)?males?|(high|low)[ -]dose|follow[ -]?up|(short|long)[ -]term|subgroup.*)"
 )
+_RECORD = re.compile(r"(?i)(ref|pm|record|covidence)[ _.]?id")
 _PHRASE = re.compile(r"(at|on|in|with|without|after|during) [a-z ]+")
 _SECOND_LINE = re.compile(r"(et al\.?,? )?\(?(19|20)\d\d[a-z]?\)?")
 _LONG_NAME = 60
@@ -138,7 +139,10 @@ def tell_trials_apart(draft: Draft) -> None:
     are_few = 10 * len(name.entries) < len(draft.rows) and not name.share(is_citation)
     rivals = [column for column in rivals if 1 < len(column.entries) < len(draft.rows) + are_few]
     cited = [c for c in rivals if c.share(is_citation) > 0.7 and not _VAGUE.search(c.text)]
-    for column in [*[column for column in rivals if column.has_numbers][:1], *cited]:
+    # One paper may report several trials, but two papers should not pass for one.
+    papers = (c for c in draft.free if _RECORD.fullmatch(c.text) and 1 < len(c.entries) < len(draft.rows))
+    split = [column for column in papers if _differs(draft.trial, without_missing(column.cells)).any()]
+    for column in [*[column for column in rivals if column.has_numbers][:1], *cited, *split]:
         code = filled_down(without_missing(column.cells), draft.trial)
         splits, joins = _differs(draft.trial, code), _differs(groups(code), draft.trial) & (code != "")
         # Numbers that do both count within each paper. Names that only split are a trial's parts.

@@ -28,6 +28,7 @@ from pseudoipd.wording import listed
 _LIKE = 0.25  # how far the sizes of one trial's analyses or visits may differ
 _TELLING_SIZES = (50, 300)
 _COMMON_NAME = 10  # papers, among which two may have the same sizes by chance
+_MEANS = ("mean_followup", "mean_change")
 _FIRST_ARMS = 50  # that are enough to tell a column of registry numbers
 _REGISTERED = re.compile(r"(NCT|ISRCTN|ACTRN|ChiCTR|DRKS|UMIN|IRCT|CTRI|NTR)[ /A-Z-]*\d[\w/-]+")
 _FIRST_WORD = re.compile(r"(?m)^([^\W\d_]*).*")
@@ -106,6 +107,9 @@ def _joined(work: Work, arms: Records, twins: list[tuple[str, list[int]]]) -> Re
             study[at], arm[at] = whole, _tagged(arms["arm"][at], suffix)
             work.parts[arms["study"][at]] = whole, suffix
         arm[controls] = arms["arm"][controls[0]]
+        # With three arms across, a treated arm may have been repeated with the control.
+        is_own = (study == whole) & arms.has(_MEANS)
+        arm[is_own] = arm[first_in(groups(arms["arm"], *arms.numbers.values()), is_own)][is_own]
         joining = f", so {listed(names)} are one trial" if len(names) > 1 else ""
         message = f"{work.rows(arms['line'][controls])} give the same arm, which is counted once{joining}"
         work.flag("shared_control", message, whole)

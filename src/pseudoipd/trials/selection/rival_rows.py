@@ -18,7 +18,7 @@ Headers = tuple[str, ...]
 _SERIAL = re.compile(r"(?i)(\b|_)(id|no|nr|num|es|code|row|index)\d*$|^\[")
 _OF_TRIALS = re.compile(r"(?i)study|trial|exp|sample|cohort|site")
 _MOST_CODES = 12
-_MOST_VALUES = 24
+_MOST_VALUES = 12
 _FIRST_VALUES = 4
 _LIKELY_SHARE = 0.25  # of the trials, that a filter must keep to be among the first answers
 
@@ -141,6 +141,7 @@ def _keeping(work: Work, records: Records, headers: Headers) -> tuple[list[Remed
     where, total = work.choices.get("where") or {}, len(set(records["study"]))
     # A blank seldom marks the rows that are wanted.
     common = sorted(trials.most_common(_MOST_VALUES), key=lambda kept: not any(kept[0]))
+    common = [(values, count) for values, count in common if count > 1 or total <= _MOST_VALUES]
     remedies = [
         Remedy(
             "where",

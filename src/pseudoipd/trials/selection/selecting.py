@@ -88,6 +88,17 @@ def select_each(
     return [_trials(work, arms) for work, arms in named_alike(found)]
 
 
+def rows_of(measurements: Measurements, outcome: str, where: Mapping[str, Any] | None) -> Records:
+    """One outcome's records in the rows that are wanted, or in every row if no row is."""
+    work, records = (
+        _begin(measurements, where=where),
+        measurements.records.take(measurements.positions[outcome]),
+    )
+    with suppress(DataError):
+        return keep_where(work, records, work.choices.get("where") or {})
+    return records
+
+
 def doubts(measurements: Measurements, trials: Trials | None = None) -> list[Note]:
     """A note for every impossible, unreadable or doubtful cell, with its place in `facts["cell"]`."""
     if trials is not None and trials.reading and trials.reading.arms:

@@ -1,0 +1,58 @@
+"""One click for many rows or cells."""
+
+import pytest
+from explorer.data.mapping import Mapping
+from explorer.driver import Driver
+
+import pseudoipd as ipd
+
+HEADER = "Study,Drug given,n_e,mean_e,sd_e,n_c,mean_c,sd_c"
+DRUGS = "\n".join(
+    [HEADER, *(f"Trial {i},Drug {i // 2},20,{5 + i / 10},2,21,{9 + i / 7},2" for i in range(80))]
+)
+
+
+def studies(review):
+    return list(review.tables(next(iter(review.recipes)))[0].studies)
+
+
+@pytest.mark.parametrize(
+    ("label", "left"), [("Leave out the rows with red cells", "AD"), ("Empty the red cells", "ABCD")]
+)
+def test_every_red_cell(label, left):
+    sds = zip("ABCD", (2, 0, -1, 3), strict=True)
+    mapping = Mapping("\n".join([HEADER, *(f"{name},x,20,5,{sd},21,{ord(name) / 9},2" for name, sd in sds)]))
+    assert studies(mapping.act(label).review) == list(left)
+
+
+def test_a_few_of_a_columns_many_entries_are_kept():
+    mapping = Mapping(DRUGS).columns("B").act("Use rows with", "Drug 3").act("Use rows with", "Drug 30")
+    assert studies(mapping.review) == ["Trial 6", "Trial 7", "Trial 60", "Trial 61"]
+    assert studies(mapping.act("Use rows with: Drug 3").review) == ["Trial 60", "Trial 61"]
+    assert len(studies(mapping.act("Use rows with any entry").review)) == 80
+
+
+def test_one_analysis_keeps_a_few_of_many_entries():
+    driver = Driver(ipd.read_review(DRUGS)).act("Data").act("Use only some rows, by", "Drug given")
+    assert studies(driver.act("Use only some rows, Drug given", "Drug 3").review) == ["Trial 6", "Trial 7"]
+
+
+def test_several_results_lead_to_a_multilevel_model():
+    rows = [f"{name},x,20,{mean},2,21,{mean + ord(name) / 30},2" for name in "ABC" for mean in (5, 6.5)]
+    driver = Driver(ipd.read_review("\n".join([HEADER, *rows]), rows={"repeated": "results"}))
+    assert (
+        len(
+            driver.act(f"{driver.session.name}: a multilevel model")
+            .set("measure", "MD")
+            .analysis.primary.effects
+        )
+        == 6
+    )
+
+
+def test_the_preview_follows_a_filter_while_a_question_is_open():
+    sheet = DRUGS + "\nTrial 6,Drug 3,20,1,2,21,3,2"
+    mapping = Mapping(sheet)
+    review = mapping.review.with_changes(mapping.session.name, where={"Drug given": "Drug 3"})
+    shown = Driver(review).act("The whole review").act("Sheet").text("sheet:preview")
+    assert "Trial 7" in shown and "Trial 1" not in shown
