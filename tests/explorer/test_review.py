@@ -285,3 +285,12 @@ def test_a_click_on_smd_asks_which_way_each_scale_runs(is_in_sidebar):
         "Mood: direction of WHO-5", "Higher is better"
     )
     assert (driver.review.analyses["Mood"].primary.studies.estimate > 0).all()
+
+
+def test_the_question_of_directions_comes_and_goes_with_the_smd():
+    driver = Driver(ipd.read_review(OPPOSITE_SCALES).with_methods(direction="lower")).set("measure", "SMD")
+    assert driver.review.waiting["Mood"].note.code == "directions"
+    assert driver.set("measure", "MD").analysis.direction == "lower"
+    assert (
+        driver.set("measure", "SMD").act("Mood: Higher is better, if higher is better on them all").analysis
+    )

@@ -7,6 +7,7 @@ import pytest
 from sheets import question, table
 
 import pseudoipd as ipd
+from pseudoipd.reading import Sheet
 
 BEFORE = ["Abel 2019,Yoga,24,35.5,6.1", "Abel 2019,Control,26,30.8,5.9"]
 AFTER = ["Abel 2019,Yoga,24,25,7", "Abel 2019,Control,26,29,6.2"]
@@ -78,3 +79,18 @@ def test_another_variables_codes_further_down_are_not_taken(gap):
     codebook = ["Variable,Meaning,,", "Group,The arm,,", *gap, ",,Blinding,0 = Yoga; 1 = Placebo"]
     coded = [row.replace("Yoga", "1").replace("Control", "0") for row in (*AFTER, *OTHER)]
     assert not ipd.read(workbook({"Data": [HEADER, *coded], "Codebook": codebook})).plan.legends
+
+
+DESCRIBED = ["Study,Design,Country", "Cruz 2020,Cluster RCT,Spain"]
+
+
+def test_an_excluded_namesake_gives_no_design():
+    trials = ipd.read(workbook({"Excluded": DESCRIBED, "Results": [HEADER, *AFTER, *OTHER]}))
+    assert not any(trials.texts("design")[0])
+
+
+def test_designs_outlive_their_worksheet():
+    results = [HEADER, *AFTER, *OTHER]
+    sheet = Sheet.open(workbook({"Characteristics": DESCRIBED, "Results": results}))
+    for later in (sheet.without_unused().with_cell(1, 2, "25"), sheet.carried_to("\n".join(results))[0]):
+        assert list(later.trials().texts("design")[0]) == ["", "cluster"]

@@ -39,6 +39,10 @@ def test_two_reports_of_one_trial_are_nested_in_it(first, second, number):
     right = fitted(rows.replace(second, first)).expected
     assert fitted(rows, rows={"same_people": "one"}) == right
     assert fitted(rows, rows={"same_people": "separate"}) != right
+    review = ipd.read_review(ACROSS + OTHERS + rows, rows={"same_people": "one"})
+    for at, name in enumerate((second, first)):
+        fit = ipd.multilevel(review, exclude=[name])
+        assert fitted(rows.splitlines()[at]) == (fit.estimate, fit.se)
 
 
 def test_lettered_rows_that_share_a_control_are_one_trial_at_every_visit():
@@ -59,7 +63,9 @@ Cruz 2020,Waitlist,8,39,26.5,5.1
 Cruz 2020,CBT,26,38,20.1,5.8
 Cruz 2020,Relaxation,26,37,23.0,5.5
 """
-    effects = ipd.multilevel(ipd.read_review(sheet)).effects
+    analysis = ipd.read_review(sheet).alone(model="multilevel")
+    effects = analysis.primary.effects
+    assert analysis.tables[0].reading.cautions == ("Not used: Cruz 2020, 26 weeks (no control arm).",)
     assert effects.estimate.tolist() == pytest.approx([-4, -5.6, -3.2])
 
 
@@ -92,3 +98,14 @@ def test_a_few_smds_keep_their_own_variances():
         == own.estimate
         != ipd.multilevel(review, measure="SMD", effect_variances="averaged").estimate
     )
+
+
+def test_a_later_visit_with_few_people_keeps_its_lesser_weight():
+    rows = [
+        f"T{k},Yoga,Running,{week},{n + k},{mean},5,{n + k},20,5,"
+        for k in range(8)
+        for week, n, mean in ((8, 100, 17.5 + k / 20), (52, 30, 19.5 - k / 20))
+    ]
+    review = ipd.read_review(ACROSS + "\n".join(rows))
+    averaged = ipd.multilevel(review, measure="SMD", effect_variances="averaged")
+    assert averaged.estimate == pytest.approx(ipd.multilevel(review).estimate / 5, abs=0.005)

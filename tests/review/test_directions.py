@@ -118,6 +118,7 @@ def test_a_column_that_marks_only_the_exceptions_is_asked_about(model, scales):
     asked = ipd.read_review(sheet).with_changes("Mood", name="Mood", model=model, measure="SMD")
     lower, _ = asked.waiting["Mood"].note.remedies
     assert lower.value == dict.fromkeys(["BDI"] if scales == "Scale" else "AB", "lower")
+    assert asked.with_methods(direction="lower").waiting["Mood"].note.code == "directions"
     right = ipd.read_review(SHEET).with_changes(
         "Mood", name="Mood", model=model, measure="SMD", direction=WAYS
     )

@@ -322,3 +322,11 @@ def test_what_an_analysis_cannot_give_is_none_or_has_its_reason():
     assert list(finals.unavailable) == ["ancova", "change"] and finals.absolute_risks is None
     counts = ipd.analyse(ipd.read(COUNTS))
     assert (counts.residual_structures, counts.model_comparison) == (None, None)
+
+
+def test_version_1_let_one_direction_replace_a_column_of_exceptions():
+    trials = ipd.read(arms(direction=np.repeat(np.array(["higher", *[None] * 5], object), 2)))
+    saved = json.loads(ipd.analyse(trials, measure="SMD", direction="higher").to_json())
+    saved |= {"format_version": 1, "settings": {"measure": "SMD", "direction": "lower"}}
+    opened = ipd.Analysis.from_json(json.dumps(saved))
+    assert opened.direction == "lower" and not opened.summaries.flipped.any()

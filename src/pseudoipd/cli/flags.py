@@ -166,7 +166,7 @@ MODELS = {
         metavar="VALUE",
         parse=_number,
     ),
-    "effect_variances": Flag("--effect-variances", "Within a trial of a multilevel model: own or averaged."),
+    "effect_variances": Flag("--effect-variances", "For the SMDs of a multilevel model: own or averaged."),
     "network": Flag("--network", "Compare every treatment with every other, for each outcome.", bool),
     "reference": Flag("--reference", "What the others are compared with. Unset: the commonest control."),
     "treatment_column": Flag("--treatment-column", "A column that names each treated arm's treatment."),

@@ -118,14 +118,16 @@ def check_directions(
 ) -> list[Note]:
     """`said` has each effect's `DIRECTED`. If its scale `may_differ` from another's, a guess could change its sign.
 
-    What is missing is asked for if other directions are given, or `chosen` is empty. Otherwise it is noted.
+    What is missing is asked for if the table gives other directions, or `chosen` is empty. Otherwise it is noted.
     """
-    if chosen or not said:
+    if not said or (chosen and isinstance(chosen, Mapping)):
         return []
     better, scales, outcomes, studies = zip(*said, strict=True)
     outcomes = outcomes if len(set(outcomes)) > 1 else ("",) * len(outcomes)
     labels = [scale or outcome for scale, outcome in zip(scales, outcomes, strict=True)]
     known, kinds = set(better) - {""}, set(map(plain_label, set(labels)))
+    if chosen and (not known or chosen in known):
+        return []
     # Where no scale is named, a column of directions may mark only the exceptions.
     are_several = len(kinds - {""}) > 1 or (known and "" in kinds)
     names = (label or study for label, study, way in zip(labels, studies, better, strict=True) if not way)

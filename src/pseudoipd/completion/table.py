@@ -165,8 +165,9 @@ def _numbers(column: Any) -> tuple[Array, list[tuple[int, object]]]:
 
 def _plain(column: Any) -> NDArray[Any]:
     """Numbers or text, so that a moderator comes back from JSON as it went in."""
-    cells = np.asarray(column, dtype=object)
-    if pd.api.types.infer_dtype(cells) in ("integer", "floating", "mixed-integer-float"):
+    is_numeric = isinstance(column, np.ndarray) and column.dtype == float
+    cells = np.asarray(column, dtype=float if is_numeric else object)
+    if is_numeric or pd.api.types.infer_dtype(cells) in ("integer", "floating", "mixed-integer-float"):
         values = _numbers(cells)[0]
         whole = np.isfinite(values).all() and (values % 1 == 0).all() and (np.abs(values) < 2**53).all()
         return values.astype(np.int64) if whole else np.where(np.isfinite(values), values, np.nan)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from pseudoipd.errors import DataError
 from pseudoipd.explorer.advice import as_controls, problems, title, words
+from pseudoipd.explorer.by_model import arrangement_of
 from pseudoipd.explorer.elements import (
     Child,
     Element,
@@ -206,7 +207,9 @@ def _as_model(question: _Question, model: str, text: str) -> Element:
     def adopted(session: Session) -> Session:
         review = session.open_review
         for number in [review.recipe(name).number for name in question.names]:
-            review = review.with_changes(review.name_of(number) or "", model=model)
+            review = review.with_changes(
+                review.name_of(number) or "", model=model, **arrangement_of(model).adopted
+            )
         return session.with_review(review)
 
     return button(f"{question.about}: a {model}" + " model" * (model != "network"), adopted, text)

@@ -21,6 +21,7 @@ from pseudoipd.wording import listed
 EARLIER_LEGEND = (
     "earlier_legend"  # what an earlier copy of the sheet said, for columns that now have no legend
 )
+EARLIER_DESIGNS = "earlier_designs"  # likewise, if the worksheet that gave them has gone
 SELECTING = ("outcome", "time", "control", "arms", "where")
 OF_ONE_TABLE = ("columns", "legend", "where", "study", "rows", "cells", "header")
 _KEYWORDS = (*SELECTING, *OF_ONE_TABLE, "sheet", "encoding", "decimal", "codes", "only", "contrast")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pseudoipd.notes import Note
-from pseudoipd.reading.answers import EARLIER_LEGEND, OF_ONE_TABLE, cell_key, place_key
+from pseudoipd.reading.answers import EARLIER_DESIGNS, EARLIER_LEGEND, OF_ONE_TABLE, cell_key, place_key
 from pseudoipd.reading.apply.body import Body
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.files.limits import HEADER_ROWS
@@ -21,7 +21,7 @@ from pseudoipd.trials.columnar import filled_down, in_words, key_of, several
 
 _LETTER = re.compile(r" ?\[[A-Z]+\]$")
 _BY_HEADER = ("columns", "legend", "codes", "where", "study")
-_AFRESH = (*OF_ONE_TABLE, EARLIER_LEGEND, "codes", "sheet")
+_AFRESH = (*OF_ONE_TABLE, EARLIER_DESIGNS, EARLIER_LEGEND, "codes", "sheet")
 _INHERITED = "This copy has no legend for {!r}, so its codes are read as the earlier sheet explained them."
 _GONE = "The column {!r} is no longer in the sheet."
 
@@ -110,6 +110,7 @@ def carried(
     """A plan for the new grids, and a note for each answer that no longer applies or column that is read anew."""
     lapsed: list[str] = []
     answers = {key: said for key, said in old.answers.items() if key not in _AFRESH}
+    answers |= {EARLIER_DESIGNS: old.designs} if old.designs else {}
     bare = propose(answers)
     if len(bare.table_names) > 1 and {table.name for table in old.tables} <= set(bare.table_names):
         answers["sheet"] = old.answers.get("sheet", [table.name for table in old.tables])

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 else:
     SavedNote = Annotated[Any, PlainValidator(Note.from_dict), PlainSerializer(Note.to_dict)]
 
+OTHER_ENTRIES = "(any other entry)"  # in `codes`, where it may say to drop their rows
 HEADINGS = -1  # the position of the column that is made of a table's section headings
 
 
@@ -37,6 +38,10 @@ class Column:
     reason: str = ""  # why it is doubted or not used
     codes: Codes = field(default_factory=dict)
     legend: Mapping[str, str] = field(default_factory=dict)  # words for entries; `codes` go by these
+
+
+def is_dropped(codes: Codes, entry: str) -> bool:
+    return bool(codes.get(entry, {}).get("drop", codes.get(OTHER_ENTRIES, {}).get("drop")))
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,11 @@ class Plan:
         """By header. Columns of several tables keep the codes for which they have the same words."""
         coded = {column.header for column in self.columns if column.legend}
         return {own: _agreed(c for c in self.columns if c.header == own) for own in sorted(coded)}
+
+    @property
+    def designs(self) -> dict[str, str]:
+        """By trial, those that come from tables which are not read."""
+        return {study: design for table in self.tables for study, design in table.designs.items()}
 
     @property
     def names(self) -> dict[str, dict[str, str]]:

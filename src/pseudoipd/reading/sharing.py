@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pseudoipd.reading.answers import EARLIER_LEGEND, cell_key, merged, place_key
+from pseudoipd.reading.answers import EARLIER_DESIGNS, EARLIER_LEGEND, cell_key, merged, place_key
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.meaning import Meaning
 from pseudoipd.reading.plan import Column, Plan
@@ -45,6 +45,7 @@ def pruned(grids: Sequence[Grid], plan: Plan, also: Collection[str]) -> tuple[tu
         place_key(at, c.header): c.legend for at, t in enumerate(tables) for c in t.columns if c.legend
     }
     answers |= {EARLIER_LEGEND: legends} if legends else {}
+    answers |= {EARLIER_DESIGNS: plan.designs} if plan.designs else {}
     plan = replace(plan, tables=tuple(tables), notes=notes, answers=answers)
     return tuple(_keeping(grid, kept[place]) for place, grid in enumerate(grids)), plan
 

@@ -56,5 +56,7 @@ def _scales_as_they_stand(trials: Trials, settings: Settings) -> Settings:
     try:
         _ = summaries.direction_notes
     except DataError:
-        return settings.replace(direction=summaries.direction)
+        # One that was chosen replaced all that the table gave.
+        chosen = isinstance(settings.direction, str) and dict.fromkeys(trials.studies, settings.direction)
+        return settings.replace(direction=chosen or summaries.direction)
     return settings

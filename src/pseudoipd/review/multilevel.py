@@ -54,6 +54,8 @@ class MultilevelAnalysis(AnalysisOfPairs):
         idle = super().idle
         if not self.sensitivity.has_repeats:
             idle["rho"] = Note("No trial has more than one scale or visit.", code="no_repeats")
+        if "standardiser" in idle:
+            idle["effect_variances"] = idle["standardiser"]
         return idle
 
     @property

@@ -14,7 +14,7 @@ from pseudoipd.models.contrasts.options import not_offered
 from pseudoipd.models.contrasts.pairs import Pairs
 from pseudoipd.notes import Note
 from pseudoipd.review import storage
-from pseudoipd.review.base import BaseAnalysis
+from pseudoipd.review.base import BaseAnalysis, Size
 from pseudoipd.trials import Trials
 
 
@@ -77,6 +77,13 @@ class AnalysisOfPairs(BaseAnalysis):
             for study, count in zip(whole.studies, whole.participants, strict=True):
                 most[study] = np.fmax(most.get(study, np.nan), count)
         return most
+
+    @cached_property
+    def size(self) -> Size:
+        """A trial's later reports are not counted, but may assume an r."""
+        used = set(self.pairs.study)
+        assuming = tuple(study for study in self._assuming_r if study in used)
+        return self.size_of(self.primary.contributions.names)._replace(assuming_r=assuming)
 
     @property
     def _own_effects(self) -> list[tuple[Summaries, Routed]]:

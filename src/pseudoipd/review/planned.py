@@ -91,7 +91,7 @@ def _as_moderator(analysis: Any, column: str) -> Iterator[dict[str, Any]]:
     groups = fit.curve(column)
     test = {"df": 1, "p_difference": fit.coefficients.p[1]} if len(groups) == 2 else {}
     for group in groups.itertuples():
-        size = analysis.size_of(analysis.pairs.study[fit.model.values[column] == group.x])
+        size = analysis.size_of(analysis.pairs.trial[fit.model.values[column] == group.x])
         yield {
             "subgroup": group.x,
             "trials": size.trials,

@@ -68,7 +68,7 @@ class MultilevelSensitivity:
     def has_repeats(self) -> bool:
         """Whether some trial has two scales or visits, so that rho plays a part."""
         model = self._fit.model
-        return len(set(zip(model.pairs.study, model.cell, strict=True))) > self._fit.k
+        return len(set(zip(model.pairs.trial, model.cell, strict=True))) > self._fit.k
 
     @cached_property
     def rhos(self) -> pd.DataFrame | None:

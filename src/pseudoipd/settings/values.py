@@ -96,7 +96,7 @@ LABELS: Mapping[str, Mapping[str, str]] = {
         "change": "SD of the change",
         "own": "SD of the values compared",
     },
-    "effect_variances": {"own": "Each effect's own", "averaged": "Averaged"},
+    "effect_variances": {"own": "That SMD", "averaged": "Its trial's average"},
     "direction": {"lower": "Lower is better", "higher": "Higher is better"},
     "quantile_method": {
         "ir": "Interval regression",

@@ -25,7 +25,7 @@ class Unused:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the reader made of a sheet. The last three fields are neither saved nor compared."""
+    """What the reader made of a sheet. The last four fields are neither saved nor compared."""
 
     source: str = ""
     layout: str = ""
@@ -39,6 +39,8 @@ class Reading:
     paths: tuple[Path, ...] = field(default=(), compare=False)
     plan: "Plan | None" = field(default=None, compare=False, repr=False)
     arms: "Records | None" = field(default=None, compare=False, repr=False)  # where each value came from
+    # Names under which the same people have other scales or visits.
+    namesakes: tuple[tuple[str, ...], ...] = field(default=(), compare=False, repr=False)
 
     def unused_frame(self) -> pd.DataFrame:
         """The rows, columns and cells that gave nothing: place, value, reason."""

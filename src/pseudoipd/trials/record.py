@@ -140,7 +140,7 @@ class Trials:
             columns=["study", "reason"],
         )
 
-    @property
+    @cached_property
     def moderators(self) -> tuple[str, ...]:
         """The columns that subgroups or a meta-regression could use."""
         text = self._table.text

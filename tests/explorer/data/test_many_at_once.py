@@ -28,6 +28,10 @@ def test_every_red_cell(label, left):
 def test_a_few_of_a_columns_many_entries_are_kept():
     mapping = Mapping(DRUGS).columns("B").act("Use rows with", "Drug 3").act("Use rows with", "Drug 30")
     assert studies(mapping.review) == ["Trial 6", "Trial 7", "Trial 60", "Trial 61"]
+    assert studies(mapping.review.updated(DRUGS + "\nNew,Drug 99,20,5,2,21,7,2")[0]) == studies(
+        mapping.review
+    )
+    assert studies(mapping.say("Holds: Not used").review) == ["Trial 6", "Trial 7", "Trial 60", "Trial 61"]
     assert studies(mapping.act("Use rows with: Drug 3").review) == ["Trial 60", "Trial 61"]
     assert len(studies(mapping.act("Use rows with any entry").review)) == 80
 

@@ -34,6 +34,7 @@ def test_the_measure_is_asked_for(columns):
         ("Unit of analysis", "knee", "person"),
         ("Dose unit", "mg/L", "ml"),
         ("Fluid,Fluid unit", "30,ml", "2,dl"),
+        ("Scale range", "0-100", "0 to 100"),
         ("Age range", "1-10", "0-18"),
     ],
 )
@@ -43,3 +44,17 @@ def test_the_units_of_other_things_say_nothing(columns):
 
 def test_a_range_that_follows_the_scale_does_not_rename_it():
     assert list(with_columns("Scale,Range", "BDI,0-63", "HAMD,0-52").texts("scale")[0]) == ["BDI", "HAMD"]
+
+
+def test_the_range_of_each_arms_results_is_no_unit():
+    rows = "A,Drug,20,3,0-10", "A,Placebo,21,5,1-9", "B,Drug,30,2,0-7", "B,Placebo,31,4,0-10"
+    assert ipd.read(lines("Study,Group,N,Median,Range", *rows)).to_frame().max_followup.tolist() == [
+        10,
+        9,
+        7,
+        10,
+    ]
+
+
+def test_ranges_leave_the_scales_their_names():
+    assert list(with_columns("Scale,Range", "VAS,0-10", "VAS,0-100").texts("scale")[0]) == ["VAS", "VAS"]

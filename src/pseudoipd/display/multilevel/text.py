@@ -83,7 +83,7 @@ def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
     yield from describe_completion(analysis, assumes_sds=analysis.sensitivity.sd_ratios is not None)
     levels = "for trials and for effects within trials" if analysis.varies_within else "for trials"
     shared = []
-    if len(set(zip(pairs.study, fit.model.cell, strict=True))) < len(pairs.study):
+    if len(set(zip(pairs.trial, fit.model.cell, strict=True))) < len(pairs.study):
         shared.append("shared controls")
     if analysis.sensitivity.has_repeats:
         shared.append(f"a correlation of {fit.rho:g} between effects in the same people")
@@ -92,8 +92,8 @@ def methods(analysis: MultilevelAnalysis, cite: Citations) -> Iterator[str]:
         f"We pooled the effects in a multilevel model with random effects {levels}, fitted by REML"
         f"{covariance} {cite('working_model')}."
     )
-    if fit.model.settings.effect_variances == "averaged":
-        yield f"Each effect was given the average of its trial's sampling variances {cite('working_model')}."
+    if fit.model.settings.effect_variances == "averaged" and fit.scale == "SMD":
+        yield "So that weights did not depend on the effects, each variance was computed from its trial's mean effect."
     yield _intervals(fit.settings.test, cite)
     if second := analysis.regression:
         terms = listed(f"{basis.name} (as {_SHAPES[basis.shape]})" for basis in second.model.bases)
@@ -129,7 +129,7 @@ def r_code(analysis: MultilevelAnalysis) -> str:
     fit = analysis.primary
     model, pairs = fit.model, analysis.pairs
     columns = {
-        "study": pairs.study, "arm": pairs.arms[:, 1], "cell": model.cell, "yi": model.y[0],
+        "study": pairs.trial, "arm": pairs.arms[:, 1], "cell": model.cell, "yi": model.y[0],
         "vi": model.variance[0], "control_share": pairs.control_share,
     }  # fmt: skip
     levels = "study/effect" if analysis.varies_within else "study"

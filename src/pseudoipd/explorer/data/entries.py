@@ -10,7 +10,7 @@ from pseudoipd.explorer.elements import Child, Element, button, caption, menu, t
 from pseudoipd.explorer.session import Session
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.meaning import SHARED_CELLS, VISITS, Meaning
-from pseudoipd.reading.plan import Column
+from pseudoipd.reading.plan import OTHER_ENTRIES, Column, is_dropped
 
 Code = Mapping[str, str]
 _MOST_LISTED = 12
@@ -125,23 +125,22 @@ def _with_use(position: int, entry: str, is_used: bool, session: Session) -> Ses
 
 
 def _with_only(position: int, session: Session, entry: str | None) -> Session:
-    """The first choice leaves out the rows of every other entry, and a later one brings its own back. None, all."""
+    """Keep this entry, and leave out all that are not kept, in later copies too. None brings them all back."""
     mapper = Mapper(session)
     column = mapper.columns[position]
-    is_out = _left_out(mapper, column)
-    is_first = entry is not None and not any(is_out.values())
-    codes = {
-        own: {
-            **_said(column, own),
-            "drop": "yes" if own != entry and (is_first or (out and entry is not None)) else "",
+    if entry is None:
+        marked = (own for own, code in column.codes.items() if "drop" in code)
+        codes = {
+            own: {key: said for key, said in _said(column, own).items() if key != "drop"} for own in marked
         }
-        for own, out in is_out.items()
-    }
+    else:
+        codes = {entry: {**_said(column, entry), "drop": ""}}
+        codes |= {} if any(_left_out(mapper, column).values()) else {OTHER_ENTRIES: {"drop": "yes"}}
     return mapper.with_sheet(mapper.sheet.with_codes(position, codes, mapper.index))
 
 
 def _left_out(mapper: Mapper, column: Column) -> dict[str, bool]:
-    return {own: bool(column.codes.get(own, {}).get("drop")) for own in _read(column, _typed(mapper, column))}
+    return {own: is_dropped(column.codes, own) for own in _read(column, _typed(mapper, column))}
 
 
 def rows_to_use(mapper: Mapper, column: Column) -> Element | None:

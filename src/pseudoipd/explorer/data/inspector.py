@@ -23,7 +23,7 @@ from pseudoipd.wording import counted, listed
 _MOST_LISTED = 30
 _MOST_GUESSES = 6
 _MOST_HEADER_ROWS = 4
-_AS_TRIALS = {"one": "They are one trial", "separate": "They are trials of different people"}
+_AS_TRIALS = {"one": "They are one trial", "separate": "They are different people"}
 # What can be said of all the rows of one kind.
 _ROW_RULES = {
     "repeated": (
@@ -43,7 +43,7 @@ _ROW_RULES = {
     ),
     "swapped": ("Where two treatments change places", {}),
     "same_control": ("Where trials have the same control", _AS_TRIALS),
-    "same_people": ("Where trials may be the same people", _AS_TRIALS),
+    "same_people": ("Where trials may be the same people", _AS_TRIALS | {"one": "They are the same people"}),
 }
 _HINTS = (
     "Click a heading to say what its column holds. Drag to pick several.",

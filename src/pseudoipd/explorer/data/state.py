@@ -95,7 +95,7 @@ class Mapper:
         for at, meaning in meanings.items():
             if self.columns[at].codes and not (meaning and meaning.kind == self.columns[at].meaning.kind):
                 said = (self.answer("codes") or {}).get(self.columns[at].header, {})
-                left_out = {entry: {"drop": "yes"} for entry, code in said.items() if code.get("drop")}
+                left_out = {entry: {"drop": code["drop"]} for entry, code in said.items() if "drop" in code}
                 sheet = sheet.with_codes(at, None, self.index)
                 sheet = sheet.with_codes(at, left_out, self.index) if left_out else sheet
         sheet = sheet.with_columns(meanings, self.index)

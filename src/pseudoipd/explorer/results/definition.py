@@ -25,6 +25,7 @@ from pseudoipd.explorer.session import DATA, OVERVIEW, Session
 from pseudoipd.explorer.view import View
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.review import Review
+from pseudoipd.trials import Trials
 from pseudoipd.trials.columnar import distinct, several
 from pseudoipd.trials.measurements import Measurements, Outcome
 from pseudoipd.wording import listed
@@ -177,9 +178,11 @@ def _narrowing(session: Session, review: Review, measurements: Measurements) -> 
         several_of("arms", "Arms to keep", arms, "With none ticked, all arms of a role are combined."),
     ]
     rows = {name: list(distinct(measurements.columns[name])) for name in measurements.moderators}
+    # A multilevel analysis has one table of all its trials, which is far quicker to go through than each visit's.
+    whole = session.analysis.trials if session.analysis else None
     trials = {
         name: [words(name, value) for value in one.trial_values(name).dropna().unique()]
-        for one in session.tables
+        for one in ([whole] if isinstance(whole, Trials) else session.tables[:1])
         for name in one.moderators
     }
     return [
@@ -227,11 +230,9 @@ def _directions(session: Session) -> Element | None:
     """Scales in one pool may run opposite ways."""
     if isinstance(session.error, DataError) and "direction" in session.error.choices:
         return None  # the question asks
-    frames = [trials.to_frame() for trials in session.tables]
     for column in ("scale", "outcome"):
-        scales = list(
-            dict.fromkeys(name for frame in frames if column in frame for name in frame[column].dropna())
-        )
+        names = (name for trials in session.tables for name in trials.texts(column)[0])
+        scales = list(filter(None, dict.fromkeys(names)))
         if len(scales) > 1:
             break
     else:

@@ -109,7 +109,7 @@ class MultilevelFit(Fit):
         model, pairs = self.model, self.model.pairs
         own = wald(model.y[0], np.sqrt(pairs.variance[0]), np.inf, self.level)
         columns = {
-            "study": pairs.study,
+            "study": pairs.trial,
             "arm": pairs.arms[:, 1],
             "control": pairs.arms[:, 0],
             **{field: pairs.text(field) for field in ("outcome", "scale", "time")},
@@ -199,7 +199,7 @@ def multilevel(tables: Trials | Sequence[Trials], **options: Any) -> MultilevelF
 def _solved(model: Multilevel) -> tuple[Multilevel, Solution]:
     """A large SMD has a large variance, so among correlated ones it gets little or negative weight.
 
-    The pool is then drawn to 0, or past it. Averaging a trial's variances mends that.
+    The pool is then drawn to 0, or past it. Putting the trial's mean SMD in each variance mends that.
     """
     solution = model.solve()
     if model.settings.effect_variances or model.scale != "SMD" or model.pairs.clusters.sizes.max() < 2:
@@ -210,8 +210,8 @@ def _solved(model: Multilevel) -> tuple[Multilevel, Solution]:
     if not (np.abs(own.estimate - other.estimate) > _MOST_BIAS * other.se).any():
         return model, solution
     words = (
-        f"Each trial's variances were averaged. With each effect's own, large SMDs get too little weight, and the "
-        f"estimate is {own.estimate.item():.2f}."
+        "Each variance was worked out from its trial's average SMD. From each effect's own, large SMDs get too "
+        f"little weight, and the estimate is {own.estimate.item():.2f}."
     )
     averaged.notes = [*model.notes, Note(words, code="variances_averaged")]
     return averaged, fits[1]

@@ -18,6 +18,7 @@ from pseudoipd.models.contrasts.vectors import turned
 from pseudoipd.models.counts.tables import is_double_zero
 from pseudoipd.models.curves import basis_for
 from pseudoipd.models.effects.conversion import with_sign, without_allowance
+from pseudoipd.models.effects.routes import independent_people
 from pseudoipd.models.intervals import Inference
 from pseudoipd.models.two_stage.moderators import BASELINE, require_one_scale
 from pseudoipd.notes import Note
@@ -73,10 +74,15 @@ class Multilevel:
 
     @property
     def variance(self) -> Array:
-        """(B, N), as the model takes them."""
+        """(B, N), as the model takes them. If averaged, each SMD's g² / 2N has its trial's mean g."""
         own, clusters = self.pairs.variance, self.pairs.clusters
-        is_averaged = self.settings.effect_variances == "averaged"
-        return clusters.spread(clusters.total(own) / clusters.sizes) if is_averaged else own
+        if self.settings.effect_variances != "averaged" or self.scale != "SMD":
+            return own
+        people = self.pairs.each(lambda layer: independent_people(layer.summaries))
+        mean = clusters.spread(clusters.total(self.y) / clusters.sizes)
+        # A ready-made SMD may have no n, or a variance without that term.
+        rest = own - self.y**2 / (2 * people)
+        return np.where(rest > 0, rest + mean**2 / (2 * people), own)
 
     def weights(self, tau2: float, omega2: float) -> Array:
         """(N,), each effect's share in the average."""

@@ -32,8 +32,8 @@ class MultilevelSettings(_OwnSettings):
     )
     effect_variances: Literal["own", "averaged"] | None = Field(
         None,
-        title="Variances within a trial",
-        description="Each effect's own, or their average. Unset: their own, unless that biases an SMD.",
+        title="An SMD's variance is from",
+        description="Itself, or its trial's average SMD. Unset: itself, unless that biases the pool.",
     )
     test: Test = Field(  # type: ignore[assignment]
         "cr2-kr",

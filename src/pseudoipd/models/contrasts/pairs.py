@@ -4,7 +4,7 @@ A table is taken in layers: the controls with each trial's first treated arm, th
 A layer is an ordinary set of two-arm trials, completed as part of the whole table.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -212,7 +212,12 @@ class Pairs:
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters(pd.factorize(self.study)[0])
+        return Clusters(_trials(self.tables, self.study))
+
+    @property
+    def trial(self) -> Values:
+        """(N,), one name for all of a trial's pairs. `study` differs if it was reported under several."""
+        return self.study[self.clusters.first][self.clusters.trial]
 
     @property
     def studies(self) -> tuple[str, ...]:
@@ -242,9 +247,12 @@ class Pairs:
             is_partly_used = note.arm is None or (note.study, note.arm) in arms
             fate = "not all of its results are used" if is_partly_used else "not used"
             yield note.changed(message=f"{fate} ({note.message})")
+        for name, whole in dict.fromkeys(zip(self.study, self.trial, strict=True)):
+            if name != whole:
+                yield Note(f"{name} is analysed as part of {whole}, being of the same people.", code="nested")
         # A table's own notes tell of arms that are not combined here, and of signs that are set later.
-        for whole in self.wholes:
-            yield from (note for note in whole.notes if note.code not in _NOT_OF_LAYERS)
+        for table in self.wholes:
+            yield from (note for note in table.notes if note.code not in _NOT_OF_LAYERS)
         for layer in self.layers:
             yield from (
                 note for note in layer.summaries.notes if note.code in ("arms_combined", "periods_averaged")
@@ -284,8 +292,15 @@ def pairs_of(
                 ]
     if not layers:
         raise _no_effects(set_aside)
-    trial = pd.factorize(np.array([name for layer in layers for name in layer.effects.names], object))[0]
+    trial = _trials(tables, [name for layer in layers for name in layer.effects.names])
     return Pairs(tables, layers, wholes, np.argsort(trial, kind="stable"), tuple(dict.fromkeys(set_aside)))
+
+
+def _trials(tables: Sequence[Trials], studies: Iterable[str]) -> Index:
+    """A code for each name, which those of the same people share."""
+    sets = tables[0].reading.namesakes if tables[0].reading else ()
+    wholes = {name: names[0] for names in sets for name in names}
+    return pd.factorize(np.array([wholes.get(name, name) for name in studies], object))[0]
 
 
 def _no_effects(set_aside: Sequence[Note]) -> DataError:

@@ -185,11 +185,15 @@ def standardising_visit(route: str, settings: Settings) -> str:
     return route if route in ("change", "baseline") else "followup"
 
 
+def independent_people(summaries: Summaries) -> Array:
+    """(K,), the N of an SMD's g² / 2N."""
+    independent = (summaries.n / summaries.design_effect).sum(axis=-1)
+    return np.where(analysed_in_pairs(summaries), summaries.n.sum(axis=-1) / 2, independent)
+
+
 def standardised(effects: RouteEffects, route: str, summaries: Summaries, settings: Settings) -> RouteEffects:
     """Hedges' g; NaN for trials that lack the standardiser."""
-    total = summaries.n.sum(axis=-1)
-    independent = (summaries.n / summaries.design_effect).sum(axis=-1)
-    people = np.where(analysed_in_pairs(summaries), total / 2, independent)
+    total, people = summaries.n.sum(axis=-1), independent_people(summaries)
     sd = formulas.pooled_sd(summaries.n, getattr(summaries, f"sd_{standardising_visit(route, settings)}"))
     g, variance = formulas.hedges_g(
         effects.estimate, effects.variance, sd, total - 2, people, settings.smd_formula == "revman"

@@ -11,7 +11,7 @@ from pseudoipd.reading.headers.words import labels_in, words_of
 from pseudoipd.reading.plan import HEADINGS
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft
-from pseudoipd.trials.columnar import groups, is_first, key_of, variety
+from pseudoipd.trials.columnar import each, groups, is_first, key_of, variety
 from pseudoipd.trials.measurements import PERCENT
 
 _RANKS = spellings(
@@ -25,7 +25,7 @@ _PLAIN_CHANGE = re.compile(r"(?i)(%|percent\w*) ?change|change (from|score|value
 _PLAIN_BASELINE = re.compile(r"(?i)base|pre")
 _OF_UNITS = spellings("of, for, the, reported, original, as")
 _OF_RANGES = re.compile(r"(?i)[\W_]*((scale|score|possible|outcome|instrument|range)[\W_]*)+")
-_RANGE = re.compile(r"(?i)[01] ?([-–]|to) ?\d+( ?[a-z]+)?")
+_RANGE = re.compile(r"(?i)([01]) ?(?:[-–]|to) ?(\d+)(?: ?[a-z]+)?")
 _MOST_CODES = 12
 _MOST_ROWS = 2000  # that are counted to tell what kind of column it is
 
@@ -147,21 +147,32 @@ def find_outcomes(draft: Draft) -> None:
     ]
     if scales and not draft.of_kind("scale"):
         max(scales, key=lambda c: (c.is_headed("scale"), c.is_filled.sum())).read_as("scale")
-    _find_ranges(draft)
     units = [column for column in draft.free if _names_units(draft, column)]
     if units and not draft.of_kind("unit"):
         min(units, key=lambda column: len(labels_in(column.text)[1])).read_as("unit")
+    _find_ranges(draft)
     for column in draft.of_kind("unit"):
         column.encode(lambda unit: PERCENT in (statistics_said(unit) or {}).values() and {"variant": PERCENT})
         column.encode(lambda unit: key_of(unit) in ("none", "unitless") and {"unit": "no unit"})
 
 
 def _find_ranges(draft: Draft) -> None:
-    """Entries such as "0-10" and "0-100" tell scales apart, if nothing else does."""
+    """Entries such as "0-10" and "0-100" are units, if one scale has both. A bare "Range" may be of the results."""
     scale = groups(draft.trial * 0, *(column.cells for column in draft.of_kind("outcome", "scale")))
     for column in (c for c in draft.free if _OF_RANGES.fullmatch(c.text) and c.share(_RANGE.fullmatch) > 0.7):
-        if (variety(scale, column.cells, column.is_filled) > 1).any():
-            column.read_as("scale")
+        units = {own: f"points ({m[1]}–{m[2]})" for own in column.entries if (m := _RANGE.fullmatch(own))}
+        own = each(lambda cell: units.get(cell, ""), column.cells)  # noqa: B023
+        is_steady = (variety(groups(scale, draft.trial), own, own != "") <= 1).all()
+        is_likely = column.is_headed("scale", also=("outcome",), others=2) or "ossible" in column.text
+        is_likely |= all(unit.endswith("0)") for unit in units.values())
+        if (
+            is_steady
+            and is_likely
+            and (variety(scale, own, own != "") > 1).any()
+            and not draft.of_kind("unit")
+        ):
+            column.read_as("unit")
+            column.codes = {entry: {"unit": unit} for entry, unit in units.items()} | column.codes
 
 
 def _names_units(draft: Draft, column: DraftColumn) -> bool:

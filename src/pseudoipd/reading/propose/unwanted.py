@@ -1,6 +1,7 @@
 """Rows that the reviewer may have meant to leave out. None goes without an answer."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from pseudoipd.reading.apply.body import heading_of
 from pseudoipd.reading.headers.vocabulary import CODE, NO, RULED_OUT, YES, spellings
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import Kind
+from pseudoipd.reading.plan import is_dropped
 from pseudoipd.reading.propose.column import DraftColumn
 from pseudoipd.reading.propose.draft import Draft, Options
 from pseudoipd.trials.columnar import Values, anywhere, each, key_of
@@ -147,6 +149,6 @@ def _is_worded(column: DraftColumn, kind: str) -> bool:
 def _is_marked(column: DraftColumn, kind: str) -> Values:
     """The rows to leave out. Beside both yes and no, a blank leaves out nothing."""
     if column.codes:
-        return each(lambda cell: bool(column.codes.get(cell, {}).get("drop")), column.cells, bool)
+        return each(partial(is_dropped, column.codes), column.cells, bool)
     is_yes = column.is_filled & ~np.isin(each(key_of, column.cells), list(_DENIALS[kind]))
     return is_yes if kind == "drop" else ~is_yes & (column.is_filled | all(is_yes[column.is_filled]))

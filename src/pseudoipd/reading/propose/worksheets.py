@@ -1,13 +1,13 @@
 """Which of a workbook's tables are read, and what the others say of their trials."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pseudoipd.notes import Note, Remedy
-from pseudoipd.reading.answers import named_headers
+from pseudoipd.reading.answers import EARLIER_DESIGNS, named_headers
 from pseudoipd.reading.apply.labels import name_key
 from pseudoipd.reading.apply.numbers import is_numeric
 from pseudoipd.reading.files import Grid
@@ -27,6 +27,7 @@ _ONE_EACH = (
 )
 _NO_TABLE = Note("No table was found: there should be headers, with trials under them.", code="no_table")
 _SPECIAL_DESIGNS = {"cluster": "cluster", "crossover": "cross-over"}
+_OF_OTHER_TRIALS = re.compile(r"(?i)exclu|screen|ongoing|awaiting")
 _SPECIAL = re.compile(r"(?i)cluster|cross.?over|c-?rct")
 
 
@@ -78,20 +79,22 @@ def choose_tables(
     return likely, [*unread, *(refusal.changed(severity="warning") for refusal in refusals)]
 
 
-def designs_elsewhere(draft: Draft, grids: Sequence[Grid], unread: Iterable[TablePlan]) -> dict[str, str]:
+def designs_elsewhere(draft: Draft, grids: Sequence[Grid], unread: Tables) -> dict[str, str]:
     """The cluster and cross-over trials, where only a table such as "Study characteristics" says which they are."""
+    sources = {} if unread else {"an earlier copy of the sheet": draft.answers.get(EARLIER_DESIGNS, {})}
+    for table in (table for table in unread if not _OF_OTHER_TRIALS.search(table.name)):
+        if _SPECIAL.search(" ".join(grids[table.grid].cells.ravel())):
+            other = labels_of(grids[table.grid], table)
+            designs = zip(other.study, other.labels("design", "moderator").get("design"), strict=True)
+            sources[repr(table.name)] = {name: own for name, own in designs if own in _SPECIAL_DESIGNS}
     found: dict[str, str] = {}
-    for table in (own for own in unread if _SPECIAL.search(" ".join(grids[own.grid].cells.ravel()))):
-        other = labels_of(grids[table.grid], table)
-        said = zip(map(name_key, other.study), other.labels("design", "moderator").get("design"), strict=True)
-        designs = {
-            name: design for name, design in said if design in _SPECIAL_DESIGNS and not is_numeric(name)
-        }
+    for source, said in filter(all, sources.items()):
+        by_key = {name_key(name): design for name, design in said.items() if not is_numeric(name)}
         is_open = ~anywhere(draft.trial, draft.labels("design", "moderator").get("design") != "")
-        own = {name: designs[name_key(name)] for name in draft.study[is_open] if name_key(name) in designs}
-        if own := {name: design for name, design in own.items() if name not in found}:
-            names = listed((f"{name} ({_SPECIAL_DESIGNS[design]})" for name, design in own.items()), 8)
-            statement = f"These designs are taken from {table.name!r}, but nothing else is: {names}."
+        names = (name for name in draft.study[is_open] if name not in found)
+        if own := {name: by_key[name_key(name)] for name in names if name_key(name) in by_key}:
+            listing = listed((f"{name} ({_SPECIAL_DESIGNS[design]})" for name, design in own.items()), 8)
+            statement = f"These designs are taken from {source}, but nothing else is: {listing}."
             draft.say("designs_elsewhere", statement, "warning", rows=np.isin(draft.study, list(own)))
         found |= own
     return found

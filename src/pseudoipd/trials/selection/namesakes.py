@@ -88,11 +88,12 @@ def _shared_start(names: list[str]) -> str:
 def _are_one(work: Work, arms: Records, doubted: list[list[int]], key: str, evidence: str) -> bool:
     """One answer holds for all the sets of trials that are doubted, so the question names them all."""
     if doubted and not work.choices.get(key):
-        ways = {"one": "if they are one trial", "separate": "if they are trials of different people"}
+        one = "the same people" if key == "same_people" else "one trial"
+        ways = {"one": f"if they are {one}", "separate": "if they are different people"}
         remedies = [Remedy("rows", {key: way}, purpose) for way, purpose in ways.items()]
         first, *others = (listed(arms["study"][rows]) for rows in doubted)
         also = f" The same goes for {'; '.join(others)}. Is each set" if others else " Are they"
-        work.ask(key, f"{first} {evidence}.{also} one trial?", remedies)
+        work.ask(key, f"{first} {evidence}.{also} {one}?", remedies)
     return work.choices.get(key) == "one"
 
 
@@ -131,7 +132,7 @@ def without_same_people(work: Work, arms: Records) -> Records:
 
 
 def named_alike(tables: list[tuple[Work, Records]]) -> list[tuple[Work, Records]]:
-    """Each table is one scale at one visit. A trial that has several names among them is given one."""
+    """Each table is one scale at one visit. The names that are one trial's are found among them all."""
     if len(tables) < 2 or tables[0][0].choices.get("as_exported"):
         return tables
     parts = {name: whole for work, _ in tables for name, whole in work.parts.items()}
@@ -150,14 +151,10 @@ def named_alike(tables: list[tuple[Work, Records]]) -> list[tuple[Work, Records]
     sets = _same_people(
         tables[0][0], every.take(every["table"] == every["table"][first_in(every.by("study"))])
     )
-    # A trial that is set aside in one table is the same people there too.
-    sets += [names for work, _ in tables for names in work.namesakes]
-    wholes = {name: names[0] for names in sets for name in names}
     tables = [(work, _with_one_of_each(work, arms, sets)) for work, arms in tables]
-    return [
-        (work, arms.labelled(study=each(lambda name: wholes.get(name, name), arms["study"])))
-        for work, arms in tables
-    ]
+    for work, _ in tables:
+        work.namesakes = sets
+    return tables
 
 
 def _as_parts(arms: Records, parts: Mapping[str, tuple[str, str]]) -> Records:
@@ -182,14 +179,13 @@ def _same_people(work: Work, arms: Records) -> list[list[str]]:
             *(own for own in sets if own.isdisjoint(rows)),
             rows.union(*(own for own in sets if own & rows)),
         ]
-    if not _are_one(work, arms, list(map(sorted, sets)), "same_people", "may be the same people"):
+    if not _are_one(work, arms, list(map(sorted, sets)), "same_people", "may overlap"):
         return []
     size = _sizes(arms).sum(axis=1)
     return [distinct(arms["study"][sorted(rows, key=lambda row: (-size[row], row))]) for rows in sets]
 
 
 def _with_one_of_each(work: Work, arms: Records, sets: list[list[str]]) -> Records:
-    work.namesakes += sets
     studies = set(arms["study"]) if sets else set()
     present = ([name for name in names if name in studies] for names in sets)
     return work.set_aside(arms, {name: f"the same people as {own[0]}" for own in present for name in own[1:]})

@@ -76,6 +76,7 @@ def select_each(
     check_answered(asked, records, is_last=True)
     # Which arm is the control, and which trials are one, must be the same at every visit and on every scale.
     records, found, empty = _with_roles(asked, _in_line(asked, records), needs_control), [], None
+    lost: list[str] = []
     for work, own in _parts(asked, records, time):
         try:
             found.append((work, _arms(work, own)))
@@ -83,8 +84,18 @@ def select_each(
             if error.note.code != "no_trials":
                 raise
             empty = error
+            when = listed(filter(None, (*distinct(own["scale"]), *distinct(own["time"]))))
+            lost += [
+                f"{study}{f', {when}' * bool(when)} ({why})"
+                for study, why in work.reasons.items()
+                if study in own["study"]
+            ]
     if not found:
         raise empty or DataError(Note("No trial has a visit at that time.", code="no_visit"))
+    if lost:
+        found[0][0].cautions.append(
+            Note(f"Not used: {listed(lost, 8)}.", code="part_not_used", severity="warning")
+        )
     return [_trials(work, arms) for work, arms in named_alike(found)]
 
 
@@ -284,4 +295,5 @@ def _reading(work: Work, arms: Records) -> Reading:
         measure=_measure(arms),
         plan=sheet.plan and replace(sheet.plan, answers={**sheet.plan.answers, **said}),
         arms=arms,
+        namesakes=tuple(map(tuple, work.namesakes)),
     )

@@ -24,7 +24,7 @@ class Work:
     reasons: dict[str, str] = field(default_factory=dict)  # for the trials that are set aside
     # For each name that turned out to be part of a trial: that trial, and what the name adds to it.
     parts: dict[str, tuple[str, str]] = field(default_factory=dict)
-    namesakes: list[list[str]] = field(default_factory=list)  # names of the same people
+    namesakes: list[list[str]] = field(default_factory=list)  # names of the same people, across tables
 
     def ask(self, code: str, question: str, remedies: Iterable[Remedy], **facts: Any) -> NoReturn:
         """The plan's notes may offer further answers. The one that has just been given is never offered."""
