@@ -101,7 +101,7 @@ def about(studies: Iterable[str], note: Note) -> Note:
     """The note, ending in the trials of which it is true."""
     names = tuple(dict.fromkeys(studies))
     facts = {**note.facts, "statement": note.message, "studies": names}
-    return note.changed(message=f"{note.message}: {listed(names)}.", facts=facts)
+    return note.changed(message=f"{note.message}: {listed(names).removesuffix('.')}.", facts=facts)
 
 
 def gathered(notes: Iterable[Note]) -> list[Note]:

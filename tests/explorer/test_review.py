@@ -291,6 +291,4 @@ def test_the_question_of_directions_comes_and_goes_with_the_smd():
     driver = Driver(ipd.read_review(OPPOSITE_SCALES).with_methods(direction="lower")).set("measure", "SMD")
     assert driver.review.waiting["Mood"].note.code == "directions"
     assert driver.set("measure", "MD").analysis.direction == "lower"
-    assert (
-        driver.set("measure", "SMD").act("Mood: Higher is better, if higher is better on them all").analysis
-    )
+    assert driver.set("measure", "SMD").act("Mood: Higher is better on them all").analysis

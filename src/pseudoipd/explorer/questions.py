@@ -13,6 +13,7 @@ from pseudoipd.explorer.elements import (
     button,
     caption,
     field,
+    fold,
     menu,
     number_box,
     row,
@@ -31,11 +32,12 @@ from pseudoipd.wording import counted
 _MOST_BUTTONS = 6
 _FIRST_ANSWERS = 3
 _MOST_PROBLEMS = 5
+_MOST_MENUS = 12
 _MOST_NAMED = 4
 # An answer about the sheet's arms or rows holds for every outcome that asks the same.
 _ASKED_ONCE = {"control", "arms", "where"}
 # The values of these answers are in the reader's own terms, so only their purpose is shown.
-_IN_CODE = ("columns", "legend", "rows", "cells", "contrast", "decimal", "study", "time")
+_IN_CODE = ("columns", "legend", "rows", "cells", "contrast", "decimal", "study", "time", "direction")
 
 
 def is_question(error: Exception) -> TypeGuard[DataError]:
@@ -111,10 +113,9 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
         form, advice = _cluster_sizes(question), []
     elif "direction" in error.choices and note.facts.get("scales"):
         form = _directions(question, session)
-    elif (
+    may_use_all = (
         note.code in ("scale", "time") and names and session.open_review.recipe(names[0]).model == "pairwise"
-    ):
-        form = row(_as_model(question, "multilevel", "Use them all, in a multilevel model"))
+    )
     return tag(
         "div.asking",
         heading,
@@ -123,6 +124,7 @@ def asking(error: DataError, names: Sequence[str], session: Session, heading: Ch
         len(listed) > _MOST_PROBLEMS and caption(f"And {len(listed) - _MOST_PROBLEMS} more."),
         form,
         bool(answers) and row(_answers(question, answers, session)),
+        bool(may_use_all) and row(_as_model(question, "multilevel", "Use them all, in a multilevel model")),
         bool(advice) and caption(as_controls(advice)),
     )
 
@@ -245,9 +247,9 @@ def _directions(question: _Question, session: Session) -> Element:
             return question.answered(session, Remedy("direction", chosen))
         return question.drafted(session, chosen)
 
-    return direction_menus(
-        question.about, {scale: question.draft(session, {}).get(scale) for scale in scales}, choose
-    )
+    chosen = {scale: question.draft(session, {}).get(scale) for scale in scales}
+    menus = direction_menus(question.about, chosen, choose)
+    return fold("Say for each", menus) if len(scales) > _MOST_MENUS else menus
 
 
 def _cluster_sizes(question: _Question) -> Element:

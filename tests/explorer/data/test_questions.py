@@ -33,7 +33,7 @@ def test_a_few_of_many_answers_are_shown_and_the_rest_on_request():
 
 def test_the_answer_that_takes_every_scale_is_among_the_first():
     answers = with_many("Scale").answers
-    assert len(answers) == 6 and "All 8" in answers[-2]
+    assert len(answers) == 6 and "All 8" in answers[-3]
 
 
 def test_an_answer_that_keeps_some_rows_is_shown_and_can_be_taken_back():

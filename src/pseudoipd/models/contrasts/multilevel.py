@@ -212,7 +212,7 @@ def _solved(model: Multilevel) -> tuple[Multilevel, Solution]:
     words = (
         "Each variance was worked out from its trial's average SMD. From each effect's own, large SMDs get too "
         f"little weight, and the estimate is {own.estimate.item():.2f}."
-    )
+    ).replace("-", "−")
     averaged.notes = [*model.notes, Note(words, code="variances_averaged")]
     return averaged, fits[1]
 
