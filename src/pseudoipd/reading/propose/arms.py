@@ -221,7 +221,7 @@ def _give_sides(draft: Draft, order: list[str]) -> None:
     # In the r1 and n1 of BUGS, and the treat1 of netmeta, the first arm is the control as often as not.
     is_unordered = any(c.parse.statistics == ("r",) and c.is_count for c in draft.results)
     is_unordered |= any(alone(column.text).arm for column in draft.of_kind("arm") if not column.told)
-    is_program = any(re.search(r"\di$|_arm\d$|^Total \d$", column.text) for column in draft.results)
+    is_program = any(re.search(r"(?i)\di$|_arm\d$|^Total \d$", column.text) for column in draft.results)
     may_be_control = any(role_of(name) == "unsure" for _, name in first)
     is_unordered |= bool(may_be_control or is_network - {""}) and not is_program
     if draft.arms[0] == "arm 2" or order[:2] == ["control", "treatment"] or is_unordered:
