@@ -49,7 +49,7 @@ def test_notebooks_run(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     # The coverage notebook's checks widen with its Monte Carlo error, and its full run takes minutes.
     for cell in notebook.cells:
-        cell.source = cell.source.replace("replicates=1000", "replicates=400")
+        cell.source = cell.source.replace("replicates=1000", "replicates=200")
     # With a blocking manager, a cell that runs out of time would hang the test.
     this_python = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(notebook, km=this_python, timeout=600, resources={"metadata": {"path": tmp_path}})

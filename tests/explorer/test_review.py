@@ -292,3 +292,13 @@ def test_the_question_of_directions_comes_and_goes_with_the_smd():
     assert driver.review.waiting["Mood"].note.code == "directions"
     assert driver.set("measure", "MD").analysis.direction == "lower"
     assert driver.set("measure", "SMD").act("Mood: Higher is better on them all").analysis
+
+
+def test_a_scale_that_a_newer_sheet_brings_is_asked_about():
+    earlier = (
+        "\n".join(OPPOSITE_SCALES.splitlines()[:5]).replace("BDI,41", "PHQ,41").replace("BDI,39", "PHQ,39")
+    )
+    driver = Driver(ipd.read_review(earlier)).set("measure", "SMD").act("Mood: Lower is better on them all")
+    driver = Driver(driver.review.updated("\n".join([earlier, *OPPOSITE_SCALES.splitlines()[5:7]]))[0])
+    driver.act("Mood: direction of WHO-5", "Higher is better")
+    assert (driver.analysis.primary.studies.estimate < 0).all()

@@ -92,5 +92,10 @@ def test_an_excluded_namesake_gives_no_design():
 def test_designs_outlive_their_worksheet():
     results = [HEADER, *AFTER, *OTHER]
     sheet = Sheet.open(workbook({"Characteristics": DESCRIBED, "Results": results}))
-    for later in (sheet.without_unused().with_cell(1, 2, "25"), sheet.carried_to("\n".join(results))[0]):
+    newer = workbook({"Results": results, "Notes": ["Study,Note,Checked", "Cruz 2020,Wrote to author,yes"]})
+    for later in (
+        sheet.carried_to(newer)[0],
+        sheet.without_unused().with_cell(1, 2, "25"),
+        sheet.carried_to("\n".join(results))[0],
+    ):
         assert list(later.trials().texts("design")[0]) == ["", "cluster"]

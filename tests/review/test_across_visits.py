@@ -109,3 +109,12 @@ def test_a_later_visit_with_few_people_keeps_its_lesser_weight():
     review = ipd.read_review(ACROSS + "\n".join(rows))
     averaged = ipd.multilevel(review, measure="SMD", effect_variances="averaged")
     assert averaged.estimate == pytest.approx(ipd.multilevel(review).estimate / 5, abs=0.005)
+
+
+def test_each_report_of_a_trial_keeps_its_own_risk_of_bias():
+    rows = "Cruz 2018,Yoga,Running,12,41,20.9,5.8,39,26.5,5.1,NCT03333333\n"
+    rows += "Lopez 2020,Yoga,Running,52,36,22.9,5.9,33,26.9,5.3,NCT03333333"
+    review = ipd.read_review(ACROSS + OTHERS + rows, rows={"same_people": "one"})
+    review = review.with_changes(*review.recipes, name="All", model="multilevel", time=None)
+    [finding] = review.with_bias([("Lopez 2020", "Overall", "high")]).findings()
+    assert finding.weight_by_bias["high"] == pytest.approx(finding.analysis.primary.effects.weight.iloc[-1])

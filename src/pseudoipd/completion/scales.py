@@ -139,12 +139,17 @@ def check_directions(
         )
         remedy = Remedy("direction", purpose="for each scale")
         return [Note(statement, code="same_way", severity="warning", remedies=[remedy])]
+    question = f"Scales may run opposite ways. Is lower or higher better for {listed(unknown, 12)}?"
+    raise DataError(asking_for(unknown, Note(question, code="directions"), by_name=bool(known)))
+
+
+def asking_for(scales: Sequence[str], question: Note, by_name: bool = True) -> Note:
+    """With the answers that give all these scales one direction."""
     ways = [
-        Remedy("direction", dict.fromkeys(unknown, way) if known else way, f"if {way} is better on them all")
+        Remedy("direction", dict.fromkeys(scales, way) if by_name else way, f"if {way} is better on them all")
         for way in ("lower", "higher")
     ]
-    question = f"Scales may run opposite ways. Is lower or higher better for {listed(unknown, 12)}?"
-    raise DataError(Note(question, code="directions", facts={"scales": unknown}, remedies=ways))
+    return question.changed(facts={"scales": list(scales)}, remedies=ways)
 
 
 def directions(
@@ -210,5 +215,7 @@ def _by_scale(
             problems[name] = Note("needs a direction too", column=column, value=name, code="no_direction")
     if problems:
         summary = "Every scale needs a direction, lower or higher:"
-        raise DataError(Note(summary, code="direction", remedies=[Remedy("direction")]), problems.values())
+        question = Note(summary, code="direction", remedies=[Remedy("direction")])
+        is_only_lacking = all(problem.code == "no_direction" for problem in problems.values())
+        raise DataError(asking_for([*problems], question) if is_only_lacking else question, problems.values())
     return np.array(ways, dtype=object)

@@ -80,6 +80,9 @@ class _Question(NamedTuple):
 
     def answered(self, session: Session, remedy: Remedy) -> Session:
         review, keyword = session.open_review, remedy.keyword
+        if keyword == "direction" and isinstance(remedy.value, str) and "scales" in self.note.facts:
+            # It does not hold for a scale that a newer sheet may bring.
+            remedy = Remedy(keyword, dict.fromkeys(self.note.facts["scales"], remedy.value))
         known = model_named(review.recipe(self.names[0]).model).settings.model_fields if self.names else {}
         # "study" is a setting too, but no error asks for that one.
         if not self.names or keyword == "study" or keyword not in (*CHOICES, *known):

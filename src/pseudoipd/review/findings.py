@@ -66,7 +66,9 @@ def finding(review: "Review", title: str) -> Finding:
     headline = review.headlines[title]
     analysis, recipe = headline.analysis, headline.recipe
     fit, size = analysis.primary, analysis.size
-    weights = fit.studies.groupby("study", sort=False)["weight"].sum()
+    # A trial's reports may be rated differently.
+    shares = fit.effects.assign(study=analysis.pairs.study) if analysis.model == "multilevel" else fit.studies
+    weights = shares.groupby("study", sort=False)["weight"].sum()
     overall = review.bias(headline.name).overall
     by_bias: dict[Level | None, float] = {}
     for study, weight in weights.items():

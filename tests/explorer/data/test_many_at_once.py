@@ -60,3 +60,15 @@ def test_the_preview_follows_a_filter_while_a_question_is_open():
     review = mapping.review.with_changes(mapping.session.name, where={"Drug given": "Drug 3"})
     shown = Driver(review).act("The whole review").act("Sheet").text("sheet:preview")
     assert "Trial 7" in shown and "Trial 1" not in shown
+
+
+@pytest.mark.parametrize("trials", [3, 20])
+def test_an_entry_that_is_typed_once_holds_for_its_trials_rows(trials):
+    rows = (f"T{i},Land {i},4,20,5,2,21,{6 + i / 9},2\n,,12,20,4,2,21,{8 + i / 9},2" for i in range(trials))
+    mapping = Mapping("\n".join(["Study,Country,Week,n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows])).columns("B")
+    if trials > 3:
+        mapping.act("Use rows with", "Land 1")
+    else:
+        mapping.act("Use rows with: Land 0").act("Use rows with: Land 2")
+    records = mapping.review.measurements.records
+    assert set(zip(records["study"], records["time"], strict=True)) == {("T1", "4 weeks"), ("T1", "12 weeks")}

@@ -254,3 +254,10 @@ def test_the_parts_of_a_control_whose_sd_is_typed_once():
     header = "Study,Intervention,n_e,mean_e,sd_e,n_c,mean_c,sd_c"
     sheet = lines(header, "Bose,Yoga,30,26,7.1,15,29,6.4", "Bose,Pilates,30,27,7.1,16,29,")
     assert table(quietly(sheet), "n") == [[30], [31], [30]]
+
+
+def test_unnamed_treated_arms_may_have_the_same_counts():
+    sheet = lines(
+        "Study,Events int,Total int,Events con,Total con", "Seo 2017a,2,33,2,6", "Seo 2017b,2,33,2,6"
+    )
+    assert sorted(table(quietly(sheet), "n")) == [[6], [33], [33]]

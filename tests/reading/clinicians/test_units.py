@@ -17,6 +17,8 @@ def with_columns(headers, first, second):
         ("Unit of measure", "kg", "lb"),
         ("Reported units", "kg", "lb"),
         ("Weight unit", "kg", "lb"),
+        ("Unit,Scale range", "points,0-10", "points,0-100"),
+        ("Score range", "0-10", "0-24"),
         ("Scale", "0-10", "0-100"),
         ("Scale range", "0 to 10", "0 to 100"),
         ("Scale,Range", "VAS,0-10", "VAS,0-100 mm"),

@@ -1,5 +1,6 @@
 """A network's contrasts and design, ready to be solved."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pseudoipd.arrays import Array, Index, Mask
-from pseudoipd.errors import SettingsError
+from pseudoipd.errors import DataError, SettingsError
 from pseudoipd.models.contrasts.inference import Test, infer
 from pseudoipd.models.contrasts.multiarm import allows_one_stage, in_one_stage, in_two_stages
 from pseudoipd.models.contrasts.options import NetworkSettings
@@ -23,6 +24,7 @@ from pseudoipd.notes import Note, Remedy
 from pseudoipd.trials import Trials
 from pseudoipd.trials.order import alphabetical
 
+_NUMBERED = re.compile(r"(arm|column set) \d+")  # as the reader names sets of columns
 _TESTS: dict[str, Test] = {
     "capped-kr": "capped-kr",
     "kenward-roger": "kenward-roger",
@@ -70,6 +72,10 @@ class Network:
         self.pairs = pairs
         named = [(merged[a], merged[b]) for a, b in pairs.first_arms]
         check_connected(pairs.study, named, settings.exclude)
+        if all(_NUMBERED.fullmatch(name) for pair in named for name in pair):
+            words = "The arms are only numbered, and a network needs to know which treatment each had."
+            remedy = Remedy("columns", purpose="to say which columns name the arms")
+            raise DataError(Note(words, code="numbered_arms", remedies=[remedy]))
         everything = sorted({name for pair in named for name in pair}, key=alphabetical)
         wanted = settings.reference or min(everything, key=arms.usual.index)
         reference = next((name for name in everything if name.casefold() == wanted.casefold()), None)

@@ -90,6 +90,13 @@ def _for_table(trials: Trials, settings: Settings) -> Settings:
     return naming_only(settings, trials.studies).model_copy(update={"direction": None})
 
 
+def completed(tables: Sequence[Trials], settings: Settings) -> Iterator[Summaries]:
+    """Of the tables that have a trial which is not excluded."""
+    for trials in tables:
+        if not set((own := _for_table(trials, settings)).exclude) >= set(trials.studies):
+            yield trials.summaries(own)
+
+
 def _effects(summaries: Summaries, settings: Settings, counts: bool) -> Effects:
     if not counts:
         return effects_for(summaries, settings, "best" if preferred_route(settings) else settings.effect)

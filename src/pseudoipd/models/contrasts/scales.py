@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pseudoipd.arrays import Array
-from pseudoipd.completion.scales import check_directions, plain_label
+from pseudoipd.completion.scales import asking_for, check_directions, plain_label
 from pseudoipd.errors import DataError
 from pseudoipd.models.contrasts.options import Chosen
-from pseudoipd.models.contrasts.pairs import Pairs, Values, pairs_of
+from pseudoipd.models.contrasts.pairs import Pairs, Values, completed, pairs_of
 from pseudoipd.models.kinds import KINDS, measure_for
 from pseudoipd.notes import Note, Remedy
 from pseudoipd.settings import Direction, Measure
@@ -28,10 +28,11 @@ def on_one_scale(
     if not settings.measure and len(stated) == 1 and stated <= {*KINDS[tables[0].kind].measures}:
         settings = settings.replace(measure=stated.pop())
     measure = measure_for(KINDS[tables[0].kind], settings)
+    is_open = settings.measure is None and measure == "MD"
+    if is_open and any(summaries.geometric.any() for summaries in completed(tables, settings)):
+        return on_one_scale(tables, settings.replace(measure="GMR"), r, merged)
     pairs = pairs_of(tables, settings, r, merged)
-    if settings.measure is None and measure == "MD":
-        if any(whole.geometric.any() for whole in pairs.wholes):
-            return on_one_scale(tables, settings.replace(measure="GMR"), r, merged)
+    if is_open:
         _check_one_scale(pairs)
     return pairs, settings, measure
 
@@ -100,7 +101,9 @@ def aligned(
     if unknown.any() and ((isinstance(chosen, dict) and chosen) or (lower and higher)):
         problems = [Note("needs a direction too", value=name) for name in dict.fromkeys(names[unknown])]
         summary = "Say whether lower or higher is better, for every scale:"
-        raise DataError(Note(summary, code="direction_needed", remedies=[Remedy("direction")]), problems)
+        raise DataError(
+            asking_for([*dict.fromkeys(names[unknown])], Note(summary, code="direction_needed")), problems
+        )
     flipped = better != target
     if not (lower and higher and flipped.any()):
         return np.ones(len(better)), target, []

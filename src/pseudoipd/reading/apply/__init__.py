@@ -8,7 +8,7 @@ from pseudoipd.completion.fields import FIELDS
 from pseudoipd.notes import Note
 from pseudoipd.reading.apply.account import cell_notes, reading_of
 from pseudoipd.reading.apply.body import Body
-from pseudoipd.reading.apply.labels import joined, without_missing
+from pseudoipd.reading.apply.labels import for_whole_trials, joined, without_missing
 from pseudoipd.reading.apply.numbers import is_missing, plain_numbers
 from pseudoipd.reading.apply.records import records_of
 from pseudoipd.reading.files import Grid
@@ -21,9 +21,7 @@ from pseudoipd.trials.columnar import (
     blank,
     distinct,
     each,
-    first_in,
     groups,
-    is_first,
 )
 from pseudoipd.trials.completed import COMPLETION_COLUMNS
 from pseudoipd.trials.measurements import UNNAMED, Measurements, has_result, is_later, lines_about, no_records
@@ -72,9 +70,8 @@ def _text(body: Body, column: Column) -> Values:
     kept = {"NR"} if is_abbreviated and len(set(cells) - {"", "NA"}) > 1 else set()
     kept = {"?", "-", "/"} if column.meaning.kind == "bias" else kept
     cells = without_missing(cells, lambda cell: is_missing(cell) and cell not in kept)
-    is_typed_once = not any(cells[~is_first(body.trial)]) and set(cells) - {"", "x", "X", "1"}
-    if is_typed_once and column.header not in COMPLETION_COLUMNS:
-        cells = cells[first_in(body.trial)]
+    if column.header not in COMPLETION_COLUMNS:
+        cells = for_whole_trials(cells, body.trial)
     if body.table.decimal == "," and plain_numbers(cells, ",") is not None:
         return each(lambda cell: cell.replace(",", "."), cells)
     return cells

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pseudoipd.reading.apply.labels import Labels
-from pseudoipd.reading.apply.numbers import GROUPED, read_cells
+from pseudoipd.reading.apply.numbers import GROUPED, PAIRS, read_cells
 from pseudoipd.reading.files import Grid
 from pseudoipd.reading.meaning import CENTRES
 from pseudoipd.reading.plan import HEADINGS, Column, CorrectedCell, TablePlan
@@ -128,4 +128,5 @@ def _as_said(statistics: tuple[str, ...], centre: str, spread: str) -> tuple[str
     if statistics == ("any",):
         return (centre or spread or "spread",)
     said = dict.fromkeys(CENTRES, centre) | dict.fromkeys(_SPREADS, spread)
+    said |= zip(PAIRS["ci"], PAIRS.get(spread, ()), strict=False)
     return tuple(said.get(name) or name for name in statistics)

@@ -23,7 +23,7 @@ from pseudoipd.trials.columnar import (
 
 # The kinds of column whose entries are labels as they stand. The entries of others mean only what their codes say.
 _AS_TYPED = ("study", "arm", "outcome", "scale", "person", "design", "unit")
-_JOINED = {"arm": " ", "outcome": ": ", "scale": ", "}
+_JOINED = {"arm": " ", "outcome": ": ", "scale": ", ", "unit": " "}
 _PUNCTUATION = str.maketrans("", "", ",()_ ")
 _FULL_STOP = re.compile(r"\.(?!\d)")
 
@@ -107,6 +107,12 @@ def without_missing(cells: Values, test: Callable[[str], bool] = is_missing) -> 
     """With marks such as "NA" made blank."""
     marks = [cell for cell in set(cells.tolist()) if cell and not cell[-1].isdecimal() and test(cell)]
     return np.where(np.isin(cells, marks), "", cells) if marks else cells
+
+
+def for_whole_trials(cells: Values, trial: Values) -> Values:
+    """What is typed only on each trial's first row holds for its others, unless it is a mark on that row."""
+    is_typed_once = not any(cells[~is_first(trial)]) and set(cells) - {"", "x", "X", "1"}
+    return cells[first_in(trial)] if is_typed_once else cells
 
 
 def joined(first: Values, second: Values, between: str = " ") -> Values:

@@ -61,7 +61,7 @@ PARTS: dict[str, dict[str, str]] = {
         "icc": """icc, intracluster correlation, intra cluster correlation, intraclass correlation,
             intra class correlation, intracluster correlation coefficient, intraclass correlation coefficient""",
         "r_covariate": "covariate correlation",
-        "r_paired": "r paired, crossover correlation, between period correlation",
+        "r_paired": "r paired, crossover correlation, between period correlation, correlation between periods",
     },
     "effect": {
         "difference": "diff, dif, difference, md, mean difference, mean diff, difference in means",

@@ -25,12 +25,15 @@ _SIZE = re.compile(r",? ?[(\[]?\bn ?= ?(\d+)[)\]]?", re.IGNORECASE)
 _VERSUS = re.compile(r" (?:vs?\.?|versus) ", re.IGNORECASE)
 _EXPERIMENT = r"(?i)^\W*exp(t|eriment)?\W*\d[a-z]?\W*$"  # so that "Exp" is no experimental arm
 _SERIAL = re.compile(r"(?i)(comp(arison)?|exp(eriment)?)[ ._]*(id|no|nr|number|#)\.?")
+_BUGS = re.compile(r"(?i)t[\W_]*(\d)\W*")  # as in t[,1]
 _NAMING = frozenset({"arm", "name", "role", "code", "study"})
 _LONG_NAME = 60
 
 
 def arm_in(column: DraftColumn) -> tuple[str, str] | None:
     """The role and the number in a header such as "Group", "Comparator" or "treat1"; None if it says more."""
+    if (numbered := _BUGS.fullmatch(column.text)) and column.is_text:
+        return "", numbered[1]
     labels, others = labels_in(re.sub(r"\(.*=.*\)", "", column.text))
     parse = alone(" ".join(word for word in others if word != "multi"))
     is_plain = (

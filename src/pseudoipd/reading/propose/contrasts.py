@@ -1,5 +1,7 @@
 """Ready-made differences between arms."""
 
+import re
+
 import numpy as np
 
 from pseudoipd.notes import Remedy
@@ -11,6 +13,7 @@ from pseudoipd.reading.propose.sets import has_sizes
 from pseudoipd.reading.propose.unusable import RATIO
 from pseudoipd.trials.columnar import Values, anywhere
 
+_CORRELATION = re.compile(r"(?i)(?!.*(base|pre|clust|class)).*(\bcorr?\b|correl|\brho\b).*")
 _DIFFERENCES = ("difference", "between")
 
 
@@ -82,6 +85,9 @@ def _settle(draft: Draft, columns: Columns, outcome: str, kind: str) -> None:
     own = [column for column in results if (column.is_location if estimates else column.is_spread)]
     has_own = _filled(draft, own, draft.arms)
     is_needed = _filled(draft, estimates or columns, []) & ~has_own
+    # A difference that only cross-over trials have is the paired one, which their arms' numbers cannot give.
+    is_given = _filled(draft, estimates, [])
+    is_needed |= is_given & _are_crossovers(draft, is_given)
     is_needed &= draft.is_control is None or ~draft.is_control
     if kind == "unknown":
         has_one_visit = {c.visit for c in draft.results} <= {"", "followup"} and not draft.said("visit")
@@ -107,6 +113,34 @@ def _settle(draft: Draft, columns: Columns, outcome: str, kind: str) -> None:
             "The sheet does not say what kind of difference is under {}. Logs of ratios cannot be used."
         )
         draft.ask("contrast", question, columns, options, rows=rows)
+
+
+def _are_crossovers(draft: Draft, rows: Values) -> bool:
+    """Whether there are such rows, and every one is a cross-over trial's."""
+    if not (rows.any() and "crossover" in draft.said("design")):
+        return False
+    return bool(
+        anywhere(draft.trial, draft.labels("design", "moderator").get("design") == "crossover")[rows].all()
+    )
+
+
+def ask_about_paired_correlations(draft: Draft) -> None:
+    named = (
+        c
+        for c in (*draft.open, *draft.unread)
+        if _CORRELATION.fullmatch(c.text) and c.statistic != "r_paired"
+    )
+    for column in (column for column in named if abs(column.median) < 1):
+        if _are_crossovers(draft, column.is_filled):
+            options = {"if between the two treatments' periods": {column: "r_paired"}}
+            options["if between baseline and follow-up"] = {column: "r"}
+            options["if it is something else"] = {column: "moderator"}
+            draft.ask(
+                "correlation",
+                "Only cross-over trials have a correlation under {}. What is it?",
+                [column],
+                options,
+            )
 
 
 def ask_about_paired_sds(draft: Draft) -> None:

@@ -160,17 +160,12 @@ def _find_ranges(draft: Draft) -> None:
     """Entries such as "0-10" and "0-100" are units, if one scale has both. A bare "Range" may be of the results."""
     scale = groups(draft.trial * 0, *(column.cells for column in draft.of_kind("outcome", "scale")))
     for column in (c for c in draft.free if _OF_RANGES.fullmatch(c.text) and c.share(_RANGE.fullmatch) > 0.7):
-        units = {own: f"points ({m[1]}–{m[2]})" for own in column.entries if (m := _RANGE.fullmatch(own))}
+        unit = "" if draft.of_kind("unit") else "points "
+        units = {own: f"{unit}({m[1]}–{m[2]})" for own in column.entries if (m := _RANGE.fullmatch(own))}
         own = each(lambda cell: units.get(cell, ""), column.cells)  # noqa: B023
         is_steady = (variety(groups(scale, draft.trial), own, own != "") <= 1).all()
-        is_likely = column.is_headed("scale", also=("outcome",), others=2) or "ossible" in column.text
-        is_likely |= all(unit.endswith("0)") for unit in units.values())
-        if (
-            is_steady
-            and is_likely
-            and (variety(scale, own, own != "") > 1).any()
-            and not draft.of_kind("unit")
-        ):
+        is_likely = key_of(column.text) != "range" or all(own.endswith("0)") for own in units.values())
+        if is_steady and is_likely and (variety(scale, own, own != "") > 1).any():
             column.read_as("unit")
             column.codes = {entry: {"unit": unit} for entry, unit in units.items()} | column.codes
 

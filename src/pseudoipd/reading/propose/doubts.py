@@ -74,7 +74,10 @@ def ask_about_limits(draft: Draft) -> None:
     limits = [
         c for c in draft.open if c.statistic in PAIRS["ci"] and "c" not in c.parse.spelling("statistic")
     ]
-    if limits := [c for c in limits if (c.place, "median") in centres and (c.place, "mean") not in centres]:
+    if draft.said("spread") & {"iqr", "range"}:
+        for column in limits:
+            column.marks.add("by_row")
+    elif limits := [c for c in limits if (c.place, "median") in centres and (c.place, "mean") not in centres]:
         options = {
             f"if {words}": {c: PAIRS[name][c.statistic == "ci_high"] for c in limits}
             for name, words in _LIMITS.items()

@@ -124,6 +124,13 @@ def _is_named(column: DraftColumn, suspicion: Suspicion, unread: Columns) -> boo
     # An SD beside its own mean is another measure's.
     if suspicion.statistics == ("sd",) and any(c.is_centre and c.place == column.place for c in unread):
         return False
+    # The clusters of a whole trial are no arm's. The analysis asks for their size.
+    if (
+        suspicion.statistics == _OF_CLUSTERS
+        and re.search("(?i)total(?!.*size)", column.text)
+        and not column.arm
+    ):
+        return False
     # A plain r is unread only if its values showed it to be an effect size.
     if column.statistics == ("r",) and not column.outcome:
         return False

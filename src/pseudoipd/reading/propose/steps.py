@@ -52,6 +52,7 @@ _NUMBERS = (
     changes.find_changes_in_names, sets.find_people, sets.name_locations, changes.find_changes_by_value,
     placing.attach_sizes, counts.name_counts, sets.keep_whole_sets, visits.name_follow_ups, visits.date_visits,
     visits.find_time_units, arms.find_arms_across, contrasts.settle_contrasts, contrasts.ask_about_paired_sds,
+    contrasts.ask_about_paired_correlations,
 )  # fmt: skip
 _DOUBTS = (
     doubts.settle_pairs, doubts.ask_about_variances, doubts.ask_about_limits, remarks.ask_about_noted_spreads,

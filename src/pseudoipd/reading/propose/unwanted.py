@@ -8,6 +8,7 @@ import numpy as np
 from pseudoipd.notes import Remedy
 from pseudoipd.reading.apply.account import shortened
 from pseudoipd.reading.apply.body import heading_of
+from pseudoipd.reading.apply.labels import for_whole_trials
 from pseudoipd.reading.headers.vocabulary import CODE, NO, RULED_OUT, YES, spellings
 from pseudoipd.reading.headers.words import labels_in
 from pseudoipd.reading.meaning import Kind
@@ -49,7 +50,12 @@ def drop_unwanted(draft: Draft) -> None:
             column.read_as("drop")
     for column in draft.columns:
         if column.kind in ("drop", "keep") or any(own.get("drop") for own in column.codes.values()):
-            rows = _is_marked(column, column.kind)
+            entries = for_whole_trials(column.cells, draft.trial)
+            rows = (
+                each(partial(is_dropped, column.codes), entries, bool)
+                if column.codes
+                else _is_marked(column, column.kind)
+            )
             if lost := listed(draft.study[~anywhere(draft.trial, ~rows)]):
                 draft.say("marked_out", f"{column.header!r} leaves out every row of {lost}.", "warning")
             draft.drop(rows, f"marked in {column.header!r}", column.status)
@@ -148,7 +154,5 @@ def _is_worded(column: DraftColumn, kind: str) -> bool:
 
 def _is_marked(column: DraftColumn, kind: str) -> Values:
     """The rows to leave out. Beside both yes and no, a blank leaves out nothing."""
-    if column.codes:
-        return each(partial(is_dropped, column.codes), column.cells, bool)
     is_yes = column.is_filled & ~np.isin(each(key_of, column.cells), list(_DENIALS[kind]))
     return is_yes if kind == "drop" else ~is_yes & (column.is_filled | all(is_yes[column.is_filled]))

@@ -29,6 +29,7 @@ _NO_TABLE = Note("No table was found: there should be headers, with trials under
 _SPECIAL_DESIGNS = {"cluster": "cluster", "crossover": "cross-over"}
 _OF_OTHER_TRIALS = re.compile(r"(?i)exclu|screen|ongoing|awaiting")
 _SPECIAL = re.compile(r"(?i)cluster|cross.?over|c-?rct")
+_OF_DESIGNS = re.compile(rf"{_SPECIAL.pattern}|parallel")
 
 
 def _ask(question: str, tables: Tables, *others: Remedy) -> list[Note]:
@@ -81,12 +82,14 @@ def choose_tables(
 
 def designs_elsewhere(draft: Draft, grids: Sequence[Grid], unread: Tables) -> dict[str, str]:
     """The cluster and cross-over trials, where only a table such as "Study characteristics" says which they are."""
-    sources = {} if unread else {"an earlier copy of the sheet": draft.answers.get(EARLIER_DESIGNS, {})}
-    for table in (table for table in unread if not _OF_OTHER_TRIALS.search(table.name)):
-        if _SPECIAL.search(" ".join(grids[table.grid].cells.ravel())):
-            other = labels_of(grids[table.grid], table)
-            designs = zip(other.study, other.labels("design", "moderator").get("design"), strict=True)
-            sources[repr(table.name)] = {name: own for name, own in designs if own in _SPECIAL_DESIGNS}
+    about = (table for table in unread if not _OF_OTHER_TRIALS.search(table.name))
+    texts = [(table, " ".join(grids[table.grid].cells.ravel())) for table in about]
+    is_gone = not any(_OF_DESIGNS.search(text) for _, text in texts)
+    sources = {"an earlier copy of the sheet": draft.answers.get(EARLIER_DESIGNS, {})} if is_gone else {}
+    for table in (table for table, text in texts if _SPECIAL.search(text)):
+        other = labels_of(grids[table.grid], table)
+        designs = zip(other.study, other.labels("design", "moderator").get("design"), strict=True)
+        sources[repr(table.name)] = {name: own for name, own in designs if own in _SPECIAL_DESIGNS}
     found: dict[str, str] = {}
     for source, said in filter(all, sources.items()):
         by_key = {name_key(name): design for name, design in said.items() if not is_numeric(name)}

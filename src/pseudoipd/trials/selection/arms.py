@@ -25,6 +25,7 @@ from pseudoipd.trials.provenance import Unused
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
+_MEANS = ("mean_followup", "mean_change")
 _NAMED_BY = ("arm", "group", "columns")
 
 
@@ -77,7 +78,10 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
     has_both = anywhere(trial, is_control) & anywhere(trial, ~is_control & ~is_spare)
     has_pair = variety(trial, arm) > 1
     if not needs_control:
-        is_first_arm = arm == arm[first_in(trial, ~has_contrast(records))]
+        # Ready-made differences are from an arm that has none of its own, whatever that is called.
+        has_own = anywhere(arm, has_contrast(records))
+        is_first_arm = arm == arm[first_in(trial, ~has_own)]
+        has_both &= ~anywhere(trial, is_control & has_own & (records["columns"] != "") & ~records.has(_MEANS))
         is_control = np.where(has_both, is_control, has_pair & is_first_arm)
     elif is_told is None or not is_told.any():
         _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)
@@ -98,7 +102,7 @@ def with_controls(work: Work, records: Records) -> Records:
     is_backwards = is_control & has_contrast(records)
     if is_backwards.any():
         # A difference that is the wrong way round is not needed if the arms have their own numbers.
-        has_own = anywhere(trial, is_control & records.has(["mean_followup", "mean_change"]))
+        has_own = anywhere(trial, is_control & records.has(_MEANS))
         differences = [field for field in records.numbers if "diff_" in field]
         records = records.without(differences, has_own & anywhere(trial, is_backwards))
         is_backwards &= ~has_own

@@ -106,7 +106,11 @@ def columns_of(work: Work, arms: Records) -> dict[str, Values]:
             described[header] = np.where(
                 is_summed & np.isin(arms["study"], distinct(everyone["study"][varies])), "", cells
             )
-    if (measurements.records["group"] != measurements.records["arm"]).any():
+    # Arms such as "Yoga (a)" and "Yoga (b)" are one treatment.
+    is_tagged = (arms["group"] != arms["arm"]) & (arms["group"] != arms["columns"]) & (arms["group"] != "")
+    if (work.parts and is_tagged.any()) or (
+        measurements.records["group"] != measurements.records["arm"]
+    ).any():
         described[GROUP] = arms["group"]
     given = {name: _or_none(own) for name, own in texts.items() if any(own)}
     given |= {

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from os.path import commonprefix
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from pseudoipd.trials.columnar import (
     each,
     first_in,
     groups,
+    least,
     members,
     total,
     variety,
@@ -46,14 +48,25 @@ def name_shared_controls(work: Work, arms: Records) -> Records:
     ]
     trial, is_control = arms.by("study"), arms["role"] == "control"
     # Across the sheet, a treated arm is repeated too, once for each of its trial's controls.
-    may_repeat = is_control | ((arms["columns"] != "") & (variety(trial, arms["arm"], is_control) > 1))
+    paper = citations(arms)
+    is_lettered = ~is_control & (variety(paper, trial) > 1)
+    may_repeat = (
+        is_control | is_lettered | ((arms["columns"] != "") & (variety(trial, arms["arm"], is_control) > 1))
+    )
     may_repeat &= sum(~np.isnan(arms.numbers[field]) for field in fields) >= 2
-    if (is_counted := is_control & (arms.number("events") >= 0)).any():
+    events = arms.number("events")
+    if (
+        is_counted := (is_control & (events >= 0))
+        | (is_lettered & (events > 0) & (arms["arm"] != arms["columns"]))
+    ).any():
         may_repeat, fields = is_counted, ["events", "n"]
     # Controls with no events agree so easily that they need one name, and are only ever asked about.
-    is_empty = arms.number("events") == 0
-    within = np.where(is_control, -1, trial), np.where(is_empty, arms["arm"], "")
+    is_empty = events == 0
+    within = np.where(is_control, -1, paper), np.where(is_empty | is_lettered, arms["arm"], "")
     same = groups(may_repeat, *within, *map(arms.number, fields))
+    # Treated arms may agree by chance, so their sizes must too, or be the halves of an odd one.
+    n = size_of(arms)
+    may_repeat &= ~(is_lettered & (-least(same, -n) - least(same, n) > 1))
     if not (is_twin := may_repeat & (total(same, may_repeat) > 1)).any():
         return arms
     papers = each(cited, arms["study"])
@@ -98,33 +111,45 @@ def _are_one(work: Work, arms: Records, doubted: list[list[int]], key: str, evid
 
 
 def _joined(work: Work, arms: Records, twins: list[tuple[str, list[int]]]) -> Records:
+    """Each set of rows is one arm, and so their trials are one."""
     study, arm, studies = arms["study"].copy(), arms["arm"].copy(), set(arms["study"])
-    for stem, controls in twins:
-        names = distinct(arms["study"][controls])
-        whole = stem if len(names) > 1 and stem not in studies - set(names) else names[0]
-        studies.add(whole)
-        for at in np.flatnonzero(np.isin(arms["study"], names)) if len(names) > 1 else []:
+    stems = {name: stem for stem, rows in twins for name in arms["study"][rows]}
+    for names in (
+        names for names in _united(set(arms["study"][rows]) for _, rows in twins) if len(names) > 1
+    ):
+        rows = np.flatnonzero(np.isin(arms["study"], list(names)))
+        stem = stems[first := arms["study"][rows[0]]]
+        studies.add(whole := first if stem in studies - names else stem)
+        for at in rows:
             suffix = arms["study"][at].removeprefix(stem).strip(" ()[].,:;_-")
             study[at], arm[at] = whole, _tagged(arms["arm"][at], suffix)
             work.parts[arms["study"][at]] = whole, suffix
-        arm[controls] = arms["arm"][controls[0]]
-        # With three arms across, a treated arm may have been repeated with the control.
-        is_own = (study == whole) & arms.has(_MEANS)
-        arm[is_own] = arm[first_in(groups(arms["arm"], *arms.numbers.values()), is_own)][is_own]
-        joining = f", so {listed(names)} are one trial" if len(names) > 1 else ""
-        message = f"{work.rows(arms['line'][controls])} give the same arm, which is counted once{joining}"
+    for _, same in twins:
+        typed, whole = distinct(arms["study"][same]), study[same[0]]
+        is_taken = (study == whole) & (arm == arms["arm"][same[0]])
+        arm[same] = arm[same[0]] if is_taken.any() else arms["arm"][same[0]]
+        joining = f", so {listed(typed)} are one trial" if len(typed) > 1 else ""
+        message = f"{work.rows(arms['line'][same])} give the same arm, which is counted once{joining}"
         work.flag("shared_control", message, whole)
-    return _renamed(arms, study, arm)
+    # With three arms across, a treated arm may have been repeated with the control.
+    is_own = np.isin(arms["study"], list(stems)) & arms.has(_MEANS)
+    arm[is_own] = arm[first_in(groups(study, arms["arm"], *arms.numbers.values()), is_own)][is_own]
+    return arms.labelled(study=study, arm=arm)
+
+
+def _united(sets: Iterable[set[Any]]) -> list[set[Any]]:
+    """With those that overlap made one."""
+    found: list[set[Any]] = []
+    for new in sets:
+        found = [
+            *(own for own in found if own.isdisjoint(new)),
+            new.union(*(own for own in found if own & new)),
+        ]
+    return found
 
 
 def _tagged(arm: str, suffix: str) -> str:
     return f"{arm} ({suffix})" if suffix else arm
-
-
-def _renamed(arms: Records, study: Values, arm: Values) -> Records:
-    return arms.labelled(
-        study=study, arm=arm, group=np.where(arms["group"] == arms["arm"], arm, arms["group"])
-    )
 
 
 def without_same_people(work: Work, arms: Records) -> Records:
@@ -163,9 +188,8 @@ def _as_parts(arms: Records, parts: Mapping[str, tuple[str, str]]) -> Records:
         return arms
     study, suffix = np.array([parts.get(name, (name, "")) for name in arms["study"]], object).T
     is_only_control = (arms["role"] == "control") & (variety(groups(study), arms["study"]) == 1)
-    return _renamed(
-        arms, study, np.array([*map(_tagged, arms["arm"], np.where(is_only_control, "", suffix))], object)
-    )
+    names = map(_tagged, arms["arm"], np.where(is_only_control, "", suffix))
+    return arms.labelled(study=study, arm=np.array([*names], object))
 
 
 def _same_people(work: Work, arms: Records) -> list[list[str]]:
@@ -173,12 +197,7 @@ def _same_people(work: Work, arms: Records) -> list[list[str]]:
     paper = citations(arms)
     doubted = [*_under_one_citation(work, arms, paper), *_under_one_registration(work, arms)]
     doubted += [*_of_one_size(arms, paper), *_with_one_baseline(arms)]
-    sets: list[set[int]] = []
-    for rows in map(set, doubted):
-        sets = [
-            *(own for own in sets if own.isdisjoint(rows)),
-            rows.union(*(own for own in sets if own & rows)),
-        ]
+    sets = _united(map(set, doubted))
     if not _are_one(work, arms, list(map(sorted, sets)), "same_people", "may overlap"):
         return []
     size = _sizes(arms).sum(axis=1)

@@ -13,6 +13,7 @@ from pseudoipd.trials.columnar import (
     each,
     groups,
     is_first,
+    key_of,
     least,
     total,
     variety,
@@ -22,6 +23,8 @@ from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
 POOLED = re.compile(r"\b(combined|pooled|all|both|total|overall|any)\b", re.IGNORECASE)
+_DOSES = re.compile(r"\b(doses?|arms|groups)\b")
+_NEARLY = 0.05
 _BALANCE = 0.15  # how far the arms of a trial that allocates equally may differ in size
 # What follows a year or, in a name without one, a remark in brackets or a time.
 _AFTER_YEAR = re.compile(
@@ -139,7 +142,19 @@ def without_subtotals(work: Work, arms: Records) -> Records:
         (groups(paper, arms["role"]), np.where(by_study, 1, np.inf)),
     ):
         is_total |= _agreements(arms, groups(within, is_total)) >= needed
+    n, names = size_of(arms), each(key_of, arms["arm"])
+    for at in np.flatnonzero(by_arm & ~is_total):
+        is_total[at] = _gathers_doses(
+            names[at], n[at], *(own[(trial == trial[at]) & ~by_arm] for own in (names, n))
+        )
     return work.leave(arms, is_total, "the sum of other arms")
+
+
+def _gathers_doses(name: str, n: float, others: Values, sizes: Values) -> bool:
+    """As "Drug A combined" does, if it is about as large as the arms whose names begin with "Drug A"."""
+    stem = _DOSES.sub("", POOLED.sub("", name)).strip(" ,:-()")
+    is_part = np.array([bool(stem) and other.startswith(stem) for other in others], bool)
+    return bool(is_part.sum() > 1 and abs(sizes[is_part].sum() - n) <= _NEARLY * n)
 
 
 def _agreements(arms: Records, within: Values) -> Values:
