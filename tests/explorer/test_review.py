@@ -302,3 +302,13 @@ def test_a_scale_that_a_newer_sheet_brings_is_asked_about():
     driver = Driver(driver.review.updated("\n".join([earlier, *OPPOSITE_SCALES.splitlines()[5:7]]))[0])
     driver.act("Mood: direction of WHO-5", "Higher is better")
     assert (driver.analysis.primary.studies.estimate < 0).all()
+
+
+def test_the_direction_of_a_scale_that_has_gone_is_forgotten_by_a_click():
+    driver = (
+        Driver(ipd.read_review(OPPOSITE_SCALES))
+        .set("measure", "SMD")
+        .act("Mood: Lower is better on them all")
+    )
+    driver = Driver(driver.review.updated(OPPOSITE_SCALES.replace("BDI", "Beck"))[0]).act("Mood: Forget BDI")
+    assert driver.act("Mood: Lower is better on them all").analysis.direction == "lower"

@@ -41,7 +41,7 @@ Egan 2021,Yoga,Placebo,17,4.1,33,19.5,4.4,34""",
     ],
 )
 def test_a_lettered_trial_of_three_arms(sheet):
-    assert compared(sheet) == compared(re.sub("2019[abc]", "2019", sheet))
+    assert compared(sheet, rows={"same_control": "one"}) == compared(re.sub("2019[abc]", "2019", sheet))
 
 
 BUGS = """Study,t1,r1,n1,t2,r2,n2,t3,r3,n3
@@ -111,3 +111,43 @@ def test_a_correlation_that_only_cross_over_trials_give():
     paired = pytest.approx((2 * 25 * 0.2 / 20) ** 0.5)
     assert errors(sheet, columns=question(sheet).choices["columns"][0])[0] == paired
     assert errors(CROSSED.format("Correlation between periods", "0.8"))[0] == paired
+
+
+def test_treated_arms_that_agree_by_chance():
+    header = "Study,Intervention,Events I,N I,Events C,N C\n"
+    sheet = header + "Kim 2020a,Drug,3,30,12,30\nKim 2020b,Drug,3,30,9,30"
+    assert question(sheet).note.code == "same_control"
+    assert len(ipd.read(sheet, rows={"same_control": "separate"}).studies) == 2
+    assert ipd.read(sheet.replace(",9,", ",12,")).to_frame().n.sum() == 90
+
+
+@pytest.mark.parametrize("parts", [("18,5", "18.5,5"), (",", ",")])
+def test_a_combined_arm_that_its_namesakes_do_not_add_up_to(parts):
+    rows = (
+        "Control,30,20,5",
+        f"Exercise A,15,{parts[0]}",
+        f"Exercise B,15,{parts[1]}",
+        "Exercise (combined),30,14,5",
+    )
+    trials = ipd.read("\n".join(["Study,Arm,N,Mean,SD", *(f"Abel,{row}" for row in rows)]))
+    assert 14 in trials.to_frame().mean_followup.tolist()
+
+
+def test_another_difference_from_a_row_that_begins_with_the_control_is_not_guessed():
+    sheet = "Study,treat1,treat2,MD,SE\nAbel,A,Placebo,-2,0.7\nBerg,A,Placebo,-2,0.6\nCruz,Placebo,A,-2,0.8"
+    assert compared(sheet, contrast="followup")["A", "Placebo"][0] == pytest.approx(-2)
+
+
+def test_columns_of_visits_called_t1_and_t2_name_no_arms():
+    sheet = "Study,T1,T2,N 1,Mean 1,SD 1,N 2,Mean 2,SD 2\nAbel,4 weeks,8 weeks,20,5,2,21,7,2"
+    assert question(sheet).note.code == "control"
+
+
+def test_a_medians_limits_that_its_row_does_not_explain():
+    sheet = """Study,Arm,N,Reported as,Median,Lower,Upper
+Abel,Placebo,50,Median (range),8,1,23
+Abel,A,50,Median (range),6,1,20
+Cruz,Placebo,40,Median,9,6,13
+Cruz,A,41,Median,6,4,10"""
+    frame = ipd.read(sheet, columns=question(sheet).choices["columns"][0]).to_frame()
+    assert (frame.max_followup[0], frame.q3_followup[2]) == (23, 13)

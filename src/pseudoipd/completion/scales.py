@@ -215,7 +215,9 @@ def _by_scale(
             problems[name] = Note("needs a direction too", column=column, value=name, code="no_direction")
     if problems:
         summary = "Every scale needs a direction, lower or higher:"
-        question = Note(summary, code="direction", remedies=[Remedy("direction")])
-        is_only_lacking = all(problem.code == "no_direction" for problem in problems.values())
-        raise DataError(asking_for([*problems], question) if is_only_lacking else question, problems.values())
+        question = Note(summary, code="direction")
+        if gone := [key for key, problem in problems.items() if problem.code == "unknown_scale"]:
+            rest = {key: way for key, way in chosen.items() if key not in gone}
+            question = question.changed(remedies=[Remedy("direction", rest, f"to forget {listed(gone, 4)}")])
+        raise DataError(question if gone else asking_for([*problems], question), problems.values())
     return np.array(ways, dtype=object)

@@ -89,15 +89,16 @@ class _Question(NamedTuple):
             assert review.sheet is not None
             review = review.with_sheet(review.sheet.answer(remedy))
         else:
+            is_added = keyword != "direction" or "scales" in self.note.facts
             for number in [review.recipe(name).number for name in self.names]:
-                review = _with_answer(review, review.name_of(number) or "", remedy)
+                review = _with_answer(review, review.name_of(number) or "", remedy, is_added)
         return self.drafted(session.with_review(review), None).with_draft(self.unfolded, None)
 
 
-def _with_answer(review: Review, name: str, remedy: Remedy) -> Review:
+def _with_answer(review: Review, name: str, remedy: Remedy, is_added: bool) -> Review:
     recipe, value = review.recipe(name), remedy.value
     earlier = {**recipe.choices, **recipe.settings}.get(remedy.keyword)
-    if isinstance(value, Mapping) and isinstance(earlier, Mapping):
+    if is_added and isinstance(value, Mapping) and isinstance(earlier, Mapping):
         value = {**earlier, **value}
     return review.with_changes(name, **{remedy.keyword: value})
 

@@ -72,3 +72,9 @@ def test_an_entry_that_is_typed_once_holds_for_its_trials_rows(trials):
         mapping.act("Use rows with: Land 0").act("Use rows with: Land 2")
     records = mapping.review.measurements.records
     assert set(zip(records["study"], records["time"], strict=True)) == {("T1", "4 weeks"), ("T1", "12 weeks")}
+
+
+def test_a_remark_on_a_trials_first_row_leaves_out_only_that_row():
+    rows = (f"T{i},{'interim' * (i == 0)},4,20,5,2,21,{6 + i},2\n,,12,20,4,2,21,{8 + i},2" for i in range(3))
+    mapping = Mapping("\n".join(["Study,Remark,Week,n_e,mean_e,sd_e,n_c,mean_c,sd_c", *rows])).columns("B")
+    assert len(mapping.act("Use rows with: interim").review.measurements.records) == 10

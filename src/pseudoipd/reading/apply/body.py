@@ -128,5 +128,6 @@ def _as_said(statistics: tuple[str, ...], centre: str, spread: str) -> tuple[str
     if statistics == ("any",):
         return (centre or spread or "spread",)
     said = dict.fromkeys(CENTRES, centre) | dict.fromkeys(_SPREADS, spread)
-    said |= zip(PAIRS["ci"], PAIRS.get(spread, ()), strict=False)
+    for ends in PAIRS.values():
+        said |= zip(ends, PAIRS.get(spread, ()), strict=False)
     return tuple(said.get(name) or name for name in statistics)

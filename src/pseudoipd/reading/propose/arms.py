@@ -18,6 +18,7 @@ from pseudoipd.reading.meaning import ROLES
 from pseudoipd.reading.propose.column import Columns, DraftColumn
 from pseudoipd.reading.propose.draft import Draft
 from pseudoipd.reading.propose.halves import pair_in
+from pseudoipd.reading.propose.visits import is_visit
 from pseudoipd.trials.columnar import anywhere, distinct, each, filled_down, groups, key_of, several
 
 _ARM_IN_NAME = re.compile(r"(.+?)(?: ?[(\[]| [-–] |[_:] ?|(?<=\d{4}),? )([^\W\d_][^()\[\]]*)[)\]]?")
@@ -32,7 +33,7 @@ _LONG_NAME = 60
 
 def arm_in(column: DraftColumn) -> tuple[str, str] | None:
     """The role and the number in a header such as "Group", "Comparator" or "treat1"; None if it says more."""
-    if (numbered := _BUGS.fullmatch(column.text)) and column.is_text:
+    if (numbered := _BUGS.fullmatch(column.text)) and column.is_text and not column.share(is_visit):
         return "", numbered[1]
     labels, others = labels_in(re.sub(r"\(.*=.*\)", "", column.text))
     parse = alone(" ".join(word for word in others if word != "multi"))

@@ -165,6 +165,7 @@ def _find_ranges(draft: Draft) -> None:
         own = each(lambda cell: units.get(cell, ""), column.cells)  # noqa: B023
         is_steady = (variety(groups(scale, draft.trial), own, own != "") <= 1).all()
         is_likely = key_of(column.text) != "range" or all(own.endswith("0)") for own in units.values())
+        is_likely &= len({*units.values()}) <= max(2, len(set(draft.trial)) / 2)  # or they were observed
         if is_steady and is_likely and (variety(scale, own, own != "") > 1).any():
             column.read_as("unit")
             column.codes = {entry: {"unit": unit} for entry, unit in units.items()} | column.codes

@@ -74,14 +74,20 @@ def ask_about_limits(draft: Draft) -> None:
     limits = [
         c for c in draft.open if c.statistic in PAIRS["ci"] and "c" not in c.parse.spelling("statistic")
     ]
-    if draft.said("spread") & {"iqr", "range"}:
+    of_medians = [c for c in limits if (c.place, "median") in centres and (c.place, "mean") not in centres]
+    if is_by_row := bool(draft.said("spread") & {"iqr", "range"}):
+        labels = draft.labels("statistic")
+        is_median, is_unsaid = labels.get("centre") == "median", labels.get("spread") == ""
+        of_medians = [c for c in limits if (c.is_filled & is_unsaid & (is_median | (c in of_medians))).any()]
         for column in limits:
             column.marks.add("by_row")
-    elif limits := [c for c in limits if (c.place, "median") in centres and (c.place, "mean") not in centres]:
-        options = {
-            f"if {words}": {c: PAIRS[name][c.statistic == "ci_high"] for c in limits}
-            for name, words in _LIMITS.items()
-        }
+    if limits := of_medians:
+        options: Options = {}
+        for name, words in _LIMITS.items():
+            ends = {c: PAIRS[name][c.statistic == "ci_high"] for c in limits}
+            options[f"if {words}"] = {
+                c: c.but(statistics=(end,)) if is_by_row else end for c, end in ends.items()
+            }
         draft.ask("spread_kind", "Nothing says what kind of limits are under {}.", limits, options)
 
 

@@ -50,7 +50,9 @@ def drop_unwanted(draft: Draft) -> None:
             column.read_as("drop")
     for column in draft.columns:
         if column.kind in ("drop", "keep") or any(own.get("drop") for own in column.codes.values()):
-            entries = for_whole_trials(column.cells, draft.trial)
+            # What few trials have is a remark on its own row.
+            describes_trials = draft.share_of_trials(column.cells != "") > 0.8
+            entries = for_whole_trials(column.cells, draft.trial) if describes_trials else column.cells
             rows = (
                 each(partial(is_dropped, column.codes), entries, bool)
                 if column.codes

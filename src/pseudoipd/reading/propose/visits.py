@@ -35,7 +35,7 @@ def unit_in(header: str) -> str:
     return next((UNITS[w.text] for w in words_of(header) if w.text in UNITS and len(w.text) > 1), "")
 
 
-def _is_visit(entry: str) -> object:
+def is_visit(entry: str) -> object:
     return time_in(entry) or visit_named(entry)
 
 
@@ -77,7 +77,7 @@ def find_visits(draft: Draft) -> None:
         elif column.has_numbers:
             is_time = (is_headed and (unit or re.search("(?i)time|visit|wave", column.text))) or is_unit
             is_duration = is_unit and column.text.endswith("s") and not draft.varies(column)
-            timed += [column] if is_time and not is_duration and column.share(_is_visit) > 0.8 else []
+            timed += [column] if is_time and not is_duration and column.share(is_visit) > 0.8 else []
         elif (is_headed or is_unit) and not (
             column.is_flag or column.share(lambda own: own.lower() in UNITS) == 1
         ):

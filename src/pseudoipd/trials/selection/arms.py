@@ -78,10 +78,13 @@ def with_roles(work: Work, records: Records, control: Any, needs_control: bool) 
     has_both = anywhere(trial, is_control) & anywhere(trial, ~is_control & ~is_spare)
     has_pair = variety(trial, arm) > 1
     if not needs_control:
-        # Ready-made differences are from an arm that has none of its own, whatever that is called.
+        # Ready-made differences are from an arm that has none of its own. In netmeta's, that may be any.
         has_own = anywhere(arm, has_contrast(records))
         is_first_arm = arm == arm[first_in(trial, ~has_own)]
-        has_both &= ~anywhere(trial, is_control & has_own & (records["columns"] != "") & ~records.has(_MEANS))
+        if work.choices.get("is_first_minus_second"):
+            has_both &= ~anywhere(
+                trial, is_control & has_own & (records["columns"] != "") & ~records.has(_MEANS)
+            )
         is_control = np.where(has_both, is_control, has_pair & is_first_arm)
     elif is_told is None or not is_told.any():
         _ask_for_control(work, records, is_control, is_unsure, has_both, has_pair)

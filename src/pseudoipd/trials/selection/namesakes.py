@@ -1,15 +1,10 @@
-"""One trial under several names, or one arm under several labels, so that its people would be counted twice."""
+"""One trial under several names, as its reports, analyses or subgroups are."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from os.path import commonprefix
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from pseudoipd.notes import Remedy
 from pseudoipd.trials.columnar import (
     Records,
     Values,
@@ -17,139 +12,25 @@ from pseudoipd.trials.columnar import (
     each,
     first_in,
     groups,
-    least,
     members,
     total,
     variety,
 )
 from pseudoipd.trials.measurements import has_result
 from pseudoipd.trials.selection.shared import POOLED, citations, cited, size_of
+from pseudoipd.trials.selection.twins import are_one, authors, tagged, united
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.wording import listed
 
 _LIKE = 0.25  # how far the sizes of one trial's analyses or visits may differ
 _TELLING_SIZES = (50, 300)
 _COMMON_NAME = 10  # papers, among which two may have the same sizes by chance
-_MEANS = ("mean_followup", "mean_change")
 _FIRST_ARMS = 50  # that are enough to tell a column of registry numbers
 _REGISTERED = re.compile(r"(NCT|ISRCTN|ACTRN|ChiCTR|DRKS|UMIN|IRCT|CTRI|NTR)[ /A-Z-]*\d[\w/-]+")
-_FIRST_WORD = re.compile(r"(?m)^([^\W\d_]*).*")
-_NO_AUTHOR = re.compile(r".?|study|trial|rct|exp|experiment|site|cent(re|er)|row|nct")
 # "Lee 2020b" is another paper, and "Lee 2020, study 2" another experiment.
 _LETTERED = re.compile(
     r"(?i)\d{4}\)?[ _-]*([a-z]|\(?\d\d?)(\b(?! ?(we|mo|da|ye))|_)|\b(exp\w*|study|trial)\W*\d"
 )
-
-
-def name_shared_controls(work: Work, arms: Records) -> Records:
-    """Arms with the same results are one: under two labels, under "Lee 2020a" and "Lee 2020b", or if so answered."""
-    fields = [
-        f for f in arms.numbers if f.startswith(("mean_", "sd_", "se_", "median_")) and "diff_" not in f
-    ]
-    trial, is_control = arms.by("study"), arms["role"] == "control"
-    # Across the sheet, a treated arm is repeated too, once for each of its trial's controls.
-    paper = citations(arms)
-    is_lettered = ~is_control & (variety(paper, trial) > 1)
-    may_repeat = (
-        is_control | is_lettered | ((arms["columns"] != "") & (variety(trial, arms["arm"], is_control) > 1))
-    )
-    may_repeat &= sum(~np.isnan(arms.numbers[field]) for field in fields) >= 2
-    events = arms.number("events")
-    if (
-        is_counted := (is_control & (events >= 0))
-        | (is_lettered & (events > 0) & (arms["arm"] != arms["columns"]))
-    ).any():
-        may_repeat, fields = is_counted, ["events", "n"]
-    # Controls with no events agree so easily that they need one name, and are only ever asked about.
-    is_empty = events == 0
-    within = np.where(is_control, -1, paper), np.where(is_empty | is_lettered, arms["arm"], "")
-    same = groups(may_repeat, *within, *map(arms.number, fields))
-    # Treated arms may agree by chance, so their sizes must too, or be the halves of an odd one.
-    n = size_of(arms)
-    may_repeat &= ~(is_lettered & (-least(same, -n) - least(same, n) > 1))
-    if not (is_twin := may_repeat & (total(same, may_repeat) > 1)).any():
-        return arms
-    papers = each(cited, arms["study"])
-    stems = np.where(is_empty, arms["study"], papers)
-    # Counts may agree by chance, so then the year must agree too.
-    years = [each(partial(re.sub, r"\D", ""), arms["study"])] if "events" in fields else []
-    alike = groups(same, _authors(arms["study"]), *years)
-    # Means that other authors' controls have too are fillers, and no evidence.
-    is_telling = (variety(same, alike) == 1) | ("events" in fields)
-    doubted = members(alike, is_twin & is_telling & (variety(alike, stems) > 1))
-    for rows in doubted if _are_one(work, arms, doubted, "same_control", "have the same control") else ():
-        stems[rows] = _shared_start(distinct(papers[rows]))
-    twins = defaultdict(list)
-    for at in np.flatnonzero(is_twin).tolist():
-        twins[same[at], stems[at]].append(at)
-    twins_by_stem = [(stem, rows) for (_, stem), rows in twins.items() if len(rows) > 1]
-    return _joined(work, arms, twins_by_stem) if twins_by_stem else arms
-
-
-def _authors(names: Values) -> Values:
-    """Each name's first word, unless that only says "Trial"."""
-    firsts = np.array(_FIRST_WORD.findall("\n".join(names).lower()), dtype=object)
-    return np.where(each(_NO_AUTHOR.fullmatch, firsts).astype(bool), names, firsts)
-
-
-def _shared_start(names: list[str]) -> str:
-    """Up to the end of a word."""
-    start = commonprefix([f"{name} " for name in names])  # noqa: RUF071
-    return re.sub(r"[\W_]*[^\W_]*$", "", start) or names[0]
-
-
-def _are_one(work: Work, arms: Records, doubted: list[list[int]], key: str, evidence: str) -> bool:
-    """One answer holds for all the sets of trials that are doubted, so the question names them all."""
-    if doubted and not work.choices.get(key):
-        one = "the same people" if key == "same_people" else "one trial"
-        ways = {"one": f"if they are {one}", "separate": "if they are different people"}
-        remedies = [Remedy("rows", {key: way}, purpose) for way, purpose in ways.items()]
-        first, *others = (listed(arms["study"][rows]) for rows in doubted)
-        also = f" The same goes for {'; '.join(others)}. Is each set" if others else " Are they"
-        work.ask(key, f"{first} {evidence}.{also} {one}?", remedies)
-    return work.choices.get(key) == "one"
-
-
-def _joined(work: Work, arms: Records, twins: list[tuple[str, list[int]]]) -> Records:
-    """Each set of rows is one arm, and so their trials are one."""
-    study, arm, studies = arms["study"].copy(), arms["arm"].copy(), set(arms["study"])
-    stems = {name: stem for stem, rows in twins for name in arms["study"][rows]}
-    for names in (
-        names for names in _united(set(arms["study"][rows]) for _, rows in twins) if len(names) > 1
-    ):
-        rows = np.flatnonzero(np.isin(arms["study"], list(names)))
-        stem = stems[first := arms["study"][rows[0]]]
-        studies.add(whole := first if stem in studies - names else stem)
-        for at in rows:
-            suffix = arms["study"][at].removeprefix(stem).strip(" ()[].,:;_-")
-            study[at], arm[at] = whole, _tagged(arms["arm"][at], suffix)
-            work.parts[arms["study"][at]] = whole, suffix
-    for _, same in twins:
-        typed, whole = distinct(arms["study"][same]), study[same[0]]
-        is_taken = (study == whole) & (arm == arms["arm"][same[0]])
-        arm[same] = arm[same[0]] if is_taken.any() else arms["arm"][same[0]]
-        joining = f", so {listed(typed)} are one trial" if len(typed) > 1 else ""
-        message = f"{work.rows(arms['line'][same])} give the same arm, which is counted once{joining}"
-        work.flag("shared_control", message, whole)
-    # With three arms across, a treated arm may have been repeated with the control.
-    is_own = np.isin(arms["study"], list(stems)) & arms.has(_MEANS)
-    arm[is_own] = arm[first_in(groups(study, arms["arm"], *arms.numbers.values()), is_own)][is_own]
-    return arms.labelled(study=study, arm=arm)
-
-
-def _united(sets: Iterable[set[Any]]) -> list[set[Any]]:
-    """With those that overlap made one."""
-    found: list[set[Any]] = []
-    for new in sets:
-        found = [
-            *(own for own in found if own.isdisjoint(new)),
-            new.union(*(own for own in found if own & new)),
-        ]
-    return found
-
-
-def _tagged(arm: str, suffix: str) -> str:
-    return f"{arm} ({suffix})" if suffix else arm
 
 
 def without_same_people(work: Work, arms: Records) -> Records:
@@ -188,7 +69,7 @@ def _as_parts(arms: Records, parts: Mapping[str, tuple[str, str]]) -> Records:
         return arms
     study, suffix = np.array([parts.get(name, (name, "")) for name in arms["study"]], object).T
     is_only_control = (arms["role"] == "control") & (variety(groups(study), arms["study"]) == 1)
-    names = map(_tagged, arms["arm"], np.where(is_only_control, "", suffix))
+    names = map(tagged, arms["arm"], np.where(is_only_control, "", suffix))
     return arms.labelled(study=study, arm=np.array([*names], object))
 
 
@@ -197,8 +78,8 @@ def _same_people(work: Work, arms: Records) -> list[list[str]]:
     paper = citations(arms)
     doubted = [*_under_one_citation(work, arms, paper), *_under_one_registration(work, arms)]
     doubted += [*_of_one_size(arms, paper), *_with_one_baseline(arms)]
-    sets = _united(map(set, doubted))
-    if not _are_one(work, arms, list(map(sorted, sets)), "same_people", "may overlap"):
+    sets = united(map(set, doubted))
+    if not are_one(work, arms, list(map(sorted, sets)), "same_people", "may overlap"):
         return []
     size = _sizes(arms).sum(axis=1)
     return [distinct(arms["study"][sorted(rows, key=lambda row: (-size[row], row))]) for rows in sets]
@@ -243,7 +124,7 @@ def _with_one_baseline(arms: Records) -> list[list[int]]:
     values = [field[at] for field in fields for at in firsts]
     same = groups(*values)
     is_twin = np.isfinite(values).all(axis=0) & (values[0] != values[1]) & (variety(same, trial) > 1)
-    return members(same, is_twin & (variety(same, _authors(arms["study"])) == 1)) if is_twin.any() else []
+    return members(same, is_twin & (variety(same, authors(arms["study"])) == 1)) if is_twin.any() else []
 
 
 def _of_one_size(arms: Records, paper: Values) -> list[list[int]]:
@@ -253,7 +134,7 @@ def _of_one_size(arms: Records, paper: Values) -> list[list[int]]:
     is_odd = (control != treated) & (control >= _TELLING_SIZES[0]) & (variety(same, paper) > 1)
     if not is_odd.any():
         return []
-    author = groups(_authors(arms["study"]))
+    author = groups(authors(arms["study"]))
     is_large = control >= _TELLING_SIZES[1]
     is_odd &= is_large | (variety(author, paper) <= _COMMON_NAME)
     same = groups(same, np.where(is_large, -1, author))

@@ -21,9 +21,10 @@ from pseudoipd.trials.columnar import (
 from pseudoipd.trials.measurements import has_result
 from pseudoipd.trials.provenance import Unused
 from pseudoipd.trials.results import said_of_repeats
-from pseudoipd.trials.selection.namesakes import name_shared_controls, without_same_people
+from pseudoipd.trials.selection.namesakes import without_same_people
 from pseudoipd.trials.selection.rival_rows import ask_about_rows, telling_columns
 from pseudoipd.trials.selection.shared import size_of, whole_controls, without_subtotals
+from pseudoipd.trials.selection.twins import name_shared_controls
 from pseudoipd.trials.selection.work import Work
 from pseudoipd.trials.times import time_in, without_time
 from pseudoipd.wording import listed

@@ -1,6 +1,7 @@
 """Nobody is counted twice: not a repeated control, and not the arms inside a sub-total."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -142,19 +143,27 @@ def without_subtotals(work: Work, arms: Records) -> Records:
         (groups(paper, arms["role"]), np.where(by_study, 1, np.inf)),
     ):
         is_total |= _agreements(arms, groups(within, is_total)) >= needed
-    n, names = size_of(arms), each(key_of, arms["arm"])
+    names = each(key_of, arms["arm"]) if by_arm.any() else by_arm
     for at in np.flatnonzero(by_arm & ~is_total):
-        is_total[at] = _gathers_doses(
-            names[at], n[at], *(own[(trial == trial[at]) & ~by_arm] for own in (names, n))
-        )
+        stem = _DOSES.sub("", POOLED.sub("", names[at])).strip(" ,:-()")
+        parts = [
+            own
+            for own in np.flatnonzero((trial == trial[at]) & ~by_arm)
+            if stem and names[own].startswith(stem)
+        ]
+        is_total[at] = len(parts) > 1 and _is_nearly_their_sum(arms, at, parts)
     return work.leave(arms, is_total, "the sum of other arms")
 
 
-def _gathers_doses(name: str, n: float, others: Values, sizes: Values) -> bool:
-    """As "Drug A combined" does, if it is about as large as the arms whose names begin with "Drug A"."""
-    stem = _DOSES.sub("", POOLED.sub("", name)).strip(" ,:-()")
-    is_part = np.array([bool(stem) and other.startswith(stem) for other in others], bool)
-    return bool(is_part.sum() > 1 and abs(sizes[is_part].sum() - n) <= _NEARLY * n)
+def _is_nearly_their_sum(arms: Records, whole: np.integer, parts: Sequence[np.integer]) -> bool:
+    """In its n and its results, as "Drug A combined" is of the arms whose names begin with "Drug A"."""
+    n, events = size_of(arms), arms.number("events")
+    gaps = [abs(events[parts].sum() - events[whole]) / np.fmax(1, _NEARLY * events[whole])]
+    for visit in ("followup", "change"):
+        mean, sd = arms.number(f"mean_{visit}"), arms.number(f"sd_{visit}")
+        gap = abs(n[parts] @ mean[parts] / n[parts].sum() - mean[whole])
+        gaps.append(gap / np.fmax(_rounding(mean[[whole]])[0], _NEARLY * sd[whole]))
+    return bool(abs(n[parts].sum() - n[whole]) <= _NEARLY * n[whole] and np.fmax.reduce(gaps) <= 1)
 
 
 def _agreements(arms: Records, within: Values) -> Values:
